@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(bsp VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A runtime for bulk-synchronous parallel programs that predicts their cost")
+
+option(BSP_BUILD_APPS "Build the bsp tool, the applications and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(BSP_BUILD_TESTS "Build the tests; needs GoogleTest" OFF)
+option(BSP_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+  endif()
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/warnings.cmake)
+
+add_subdirectory(bsp)
+if(BSP_BUILD_APPS OR BSP_BUILD_TESTS)
+  add_subdirectory(apps)
+endif()
+if(BSP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/package.cmake)

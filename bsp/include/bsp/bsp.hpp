@@ -1,0 +1,10 @@
+#pragma once
+
+#include <bsp/collectives/reduce.hpp>
+#include <bsp/core/error.hpp>
+#include <bsp/core/version.hpp>
+#include <bsp/cost/prediction.hpp>
+#include <bsp/runtime/array.hpp>
+#include <bsp/runtime/environment.hpp>
+#include <bsp/runtime/queue.hpp>
+#include <bsp/runtime/var.hpp>

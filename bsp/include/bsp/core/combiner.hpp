@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <bsp/core/bytes.hpp>
+
+namespace bsp::detail {
+
+/// A binary operation on arrays of some type, which compiled code sees as bytes.
+struct Combiner {
+  /// Sets out[i] = op(left[i], right[i]). `out` may be `left` or `right`; none need be aligned.
+  void (*apply)(void* op, std::byte* out, const std::byte* left, const std::byte* right,
+                std::size_t size_bytes) = nullptr;
+  void* op = nullptr;
+
+  void operator()(std::byte* out, const std::byte* left, const std::byte* right,
+                  std::size_t size_bytes) const {
+    apply(op, out, left, right, size_bytes);
+  }
+  explicit operator bool() const { return apply != nullptr; }
+};
+
+/// The result refers to `op`, which must outlive it.
+template <class T, class Op>
+[[nodiscard]] Combiner combiner_for(Op& op) {
+  return {[](void* erased, std::byte* out, const std::byte* left, const std::byte* right,
+             std::size_t size_bytes) {
+            Op& typed = *static_cast<Op*>(erased);
+            for (std::size_t at = 0; at < size_bytes; at += sizeof(T)) {
+              store(out + at, static_cast<T>(typed(load<T>(left + at), load<T>(right + at))));
+            }
+          },
+          const_cast<std::remove_const_t<Op>*>(&op)};
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace bsp {
+
+template <class Signature>
+class FunctionRef;
+
+/// A parameter that takes any callable without copying it. Valid while that callable lives.
+template <class... Arguments>
+class FunctionRef<void(Arguments...)> {
+ public:
+  template <class Callable>
+    requires(!std::is_same_v<std::remove_cvref_t<Callable>, FunctionRef> &&
+             std::is_invocable_v<Callable&, Arguments...>)
+  FunctionRef(Callable&& callable) {
+    using Target = std::remove_reference_t<Callable>;
+    if constexpr (std::is_function_v<Target>) {
+      target_ = reinterpret_cast<void*>(&callable);
+    } else {
+      target_ = const_cast<std::remove_const_t<Target>*>(std::addressof(callable));
+    }
+    call_ = [](void* target, Arguments... arguments) {
+      (*reinterpret_cast<Target*>(target))(std::forward<Arguments>(arguments)...);
+    };
+  }
+
+  void operator()(Arguments... arguments) const {
+    call_(target_, std::forward<Arguments>(arguments)...);
+  }
+
+ private:
+  void* target_;
+  void (*call_)(void*, Arguments...);
+};
+
+}  // namespace bsp

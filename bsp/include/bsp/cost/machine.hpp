@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bsp {
+
+/// A 95% confidence interval.
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+/// The time of a superstep in which every rank sent and received h words.
+struct ProbePoint {
+  double h = 0;
+  double seconds = 0;
+};
+
+/// How a machine's parameters were measured.
+struct ProbeRecord {
+  /// "blocks" or "scattered".
+  std::string pattern;
+  Interval r;
+  Interval g;
+  Interval l;
+  std::vector<ProbePoint> points;
+};
+
+struct Machine {
+  std::string name{};
+  /// The number of ranks at which g and l hold; 0 if that is not known.
+  int p = 0;
+  /// Flop/s of one rank.
+  double r = 0;
+  /// Seconds per word of 8 bytes.
+  double g = 0;
+  /// Seconds per barrier.
+  double l = 0;
+  std::optional<ProbeRecord> probe = std::nullopt;
+
+  /// Throws FileError, with the line and the cause.
+  [[nodiscard]] static Machine load(const std::string& path);
+  /// Replaces the file only once the new one is whole. Throws FileError.
+  void save(const std::string& path) const;
+  /// The contents of a machine file.
+  [[nodiscard]] std::string to_json() const;
+};
+
+/// Flop/s from "2e9", "3 GFLOP/s" or "46.7Mflops". Throws UsageError.
+[[nodiscard]] double parse_rate(std::string_view text);
+
+/// Seconds from "1e-6", "1.5 us", or "219flops" at `r` flop/s. Throws UsageError.
+[[nodiscard]] double parse_time(std::string_view text, double r);
+
+}  // namespace bsp

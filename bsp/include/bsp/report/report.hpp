@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include <bsp/cost/ledger.hpp>
+#include <bsp/cost/machine.hpp>
+#include <bsp/cost/prediction.hpp>
+#include <bsp/cost/profile.hpp>
+
+// What the bsp tool prints: text for people, JSON for scripts.
+
+namespace bsp::report {
+
+[[nodiscard]] std::string profile_text(const Ledger& ledger, const Profile& profile);
+[[nodiscard]] std::string profile_json(const Ledger& ledger, const Profile& profile);
+
+[[nodiscard]] std::string prediction_text(const Prediction& prediction);
+[[nodiscard]] std::string prediction_json(const Prediction& prediction);
+/// The sums behind a prediction, with the numbers filled in.
+[[nodiscard]] std::string explanation_text(const Prediction& prediction);
+
+[[nodiscard]] std::string machine_text(const Machine& machine);
+
+}  // namespace bsp::report

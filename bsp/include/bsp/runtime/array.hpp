@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <source_location>
+#include <span>
+
+#include <bsp/runtime/detail/array_handle.hpp>
+
+namespace bsp {
+
+/// An array on every rank, of any size there, which the others can write and read.
+/// Every rank makes a World's containers in the same order; making one does not communicate.
+///
+/// Remote calls take effect at the next sync: first all gets, then puts and accumulates in order of
+/// source rank and of issue. They throw UsageError at once if there is no such rank. The owner
+/// checks bounds in the sync, against its size on entering it, and throws UsageError there.
+/// Cost: the bytes of the values towards h, unless `rank` is this one; indices are not counted.
+template <class T>
+class Array {
+ public:
+  /// `size` elements, all bytes zero.
+  Array(World& world, std::size_t size,
+        std::source_location location = std::source_location::current())
+      : handle_(world, detail::ContainerKind::array, detail::element_type<T>(), location) {
+    handle_.resize(size);
+    if constexpr (can_add) {
+      static constexpr std::plus<> add;
+      handle_.set_accumulator(detail::combiner_for<T>(add), nullptr, typeid(add));
+    }
+  }
+
+  /// Over the caller's memory, which must stay valid during every sync that the Array lives
+  /// through.
+  Array(World& world, std::span<T> memory,
+        std::source_location location = std::source_location::current())
+      : Array(world, 0, location) {
+    rebind(memory);
+  }
+
+  /// This rank's element. Throws UsageError past the end; `data` and `span` do not check.
+  [[nodiscard]] T& operator[](std::size_t index) { return handle_.at<T>(index); }
+  [[nodiscard]] const T& operator[](std::size_t index) const { return handle_.at<T>(index); }
+
+  [[nodiscard]] std::size_t size() const { return handle_.endpoint().size; }
+  [[nodiscard]] T* data() { return reinterpret_cast<T*>(handle_.endpoint().data); }
+  [[nodiscard]] const T* data() const { return reinterpret_cast<T*>(handle_.endpoint().data); }
+  [[nodiscard]] std::span<T> span() { return {data(), size()}; }
+  [[nodiscard]] std::span<const T> span() const { return {data(), size()}; }
+  [[nodiscard]] T* begin() { return data(); }
+  [[nodiscard]] T* end() { return data() + size(); }
+  [[nodiscard]] const T* begin() const { return data(); }
+  [[nodiscard]] const T* end() const { return data() + size(); }
+
+  /// Local. Keeps the elements that fit and zeroes new ones; they may move.
+  /// Throws UsageError rather than grow past the caller's memory.
+  void resize(std::size_t size) { handle_.resize(size); }
+
+  /// Local. From now on the Array is `memory`.
+  void rebind(std::span<T> memory) { handle_.rebind(std::as_writable_bytes(memory)); }
+
+  /// Writes into `rank`'s array from `index` on. The values are copied now.
+  void put(int rank, std::size_t index, const T& value) { handle_.put_one(rank, index, value); }
+  void put(int rank, std::size_t index, std::span<const T> values) {
+    handle_.put(rank, index, std::as_bytes(values));
+  }
+
+  /// Writes values[i] to indices[i]. Both are copied now, and must be equally long.
+  template <IndexSpan Indices>
+  void put_indexed(int rank, const Indices& indices, std::span<const T> values) {
+    handle_.put_indexed(rank, detail::IndexList(indices), std::as_bytes(values));
+  }
+
+  /// A put without the copy: nobody may touch either end until the sync returns.
+  void put_unbuffered(int rank, std::size_t index, std::span<const T> values) {
+    handle_.put_unbuffered(rank, index, std::as_bytes(values));
+  }
+
+  /// Like `put`, but adds to what is there.
+  void accumulate(int rank, std::size_t index, const T& value) {
+    handle_.accumulate_one(rank, index, value);
+  }
+  void accumulate(int rank, std::size_t index, std::span<const T> values) {
+    handle_.accumulate(rank, index, std::as_bytes(values));
+  }
+
+  /// Reads what `rank` holds on entering the sync.
+  Future<T> get(int rank, std::size_t index) { return handle_.get_future<T>(rank, index); }
+
+  /// Likewise, without a Future's allocation. `into` must stay valid until the sync returns.
+  void get(int rank, std::size_t index, T& into) { handle_.get_one(rank, index, into); }
+  void get(int rank, std::size_t index, std::span<T> into) {
+    handle_.get(rank, index, std::as_writable_bytes(into));
+  }
+
+  /// Reads indices[i] into into[i]. The indices are copied now.
+  template <IndexSpan Indices>
+  void get_indexed(int rank, const Indices& indices, std::span<T> into) {
+    handle_.get_indexed(rank, detail::IndexList(indices), std::as_writable_bytes(into));
+  }
+
+  /// A get without the owner's copy: nobody may touch either end until the sync returns.
+  void get_unbuffered(int rank, std::size_t index, std::span<T> into) {
+    handle_.get_unbuffered(rank, index, std::as_writable_bytes(into));
+  }
+
+ private:
+  static constexpr bool can_add = requires(T a, T b) { static_cast<T>(a + b); };
+
+  detail::ArrayHandle handle_;
+};
+
+}  // namespace bsp

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <source_location>
+#include <utility>
+
+#include <bsp/runtime/detail/lanes.hpp>
+#include <bsp/runtime/sendable.hpp>
+#include <bsp/runtime/world.hpp>
+
+namespace bsp::detail {
+
+class Container;
+
+enum class ContainerKind : std::uint8_t { var, array, queue };
+
+/// Owns a container. The World knows the container by its address, which a move does not change.
+class Handle {
+ public:
+  Handle(World& world, ContainerKind kind, const ElementType& type, std::source_location location);
+  Handle(Handle&& other) noexcept { std::swap(endpoint_, other.endpoint_); }
+  Handle& operator=(Handle&& other) noexcept {
+    Handle taken(std::move(other));
+    std::swap(endpoint_, taken.endpoint_);
+    return *this;
+  }
+  ~Handle();
+
+  [[nodiscard]] const Endpoint& endpoint() const { return *endpoint_; }
+
+ protected:
+  /// Throws UsageError if it was moved away.
+  [[nodiscard]] Container& container(const char* call) const;
+  /// Also throws if its World is gone, or has no such rank.
+  [[nodiscard]] Container& container_to_reach(int rank, const char* call) const;
+
+ private:
+  const Endpoint* endpoint_ = &no_endpoint;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <ranges>
+#include <span>
+#include <type_traits>
+#include <typeinfo>
+
+namespace bsp {
+
+/// A type whose bytes are its value on another rank too: numbers, and structs, pairs and arrays of
+/// them. Pointers and views are not, nor is anything that owns memory.
+template <class T>
+concept Sendable =
+    std::is_object_v<T> && std::is_trivially_copy_constructible_v<T> &&
+    std::is_trivially_destructible_v<T> && !std::is_pointer_v<T> && !std::ranges::view<T>;
+
+/// Any contiguous range: a vector, a std::span, an array.
+template <class R>
+concept Span = std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
+
+template <Span R>
+using ElementOf = std::ranges::range_value_t<R>;
+
+template <class R>
+concept WritableSpan =
+    Span<R> && !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>;
+
+template <class R>
+concept IndexSpan =
+    Span<R> && std::integral<ElementOf<R>> && sizeof(ElementOf<R>) <= sizeof(std::size_t);
+
+namespace detail {
+
+/// What compiled code knows of a T.
+struct ElementType {
+  const std::type_info* info;
+  std::size_t size_bytes;
+  std::size_t alignment;
+};
+
+template <class T>
+[[nodiscard]] ElementType element_type() {
+  static_assert(Sendable<T>,
+                "bsp sends a value as its bytes, so the type must be trivially copyable and must "
+                "not be a pointer or a view");
+  return {&typeid(T), sizeof(T), alignof(T)};
+}
+
+template <Span R>
+[[nodiscard]] auto span_of(R& range) {
+  return std::span(std::ranges::data(range), std::ranges::size(range));
+}
+
+/// Indices of any integer type.
+struct IndexList {
+  template <IndexSpan R>
+  explicit IndexList(const R& indices)
+      : data(std::ranges::data(indices)),
+        count(std::ranges::size(indices)),
+        width_bytes(sizeof(ElementOf<R>)),
+        is_signed(std::is_signed_v<ElementOf<R>>) {}
+
+  const void* data;
+  std::size_t count;
+  std::size_t width_bytes;
+  bool is_signed;
+};
+
+}  // namespace detail
+}  // namespace bsp

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <source_location>
+
+#include <bsp/runtime/detail/array_handle.hpp>
+
+namespace bsp {
+
+/// One value on every rank, which the others can write and read.
+/// Every rank makes a World's containers in the same order; making one does not communicate.
+/// A call that names a rank throws UsageError if there is no such rank.
+template <class T>
+class Var {
+ public:
+  explicit Var(World& world, const T& initial = T(),
+               std::source_location location = std::source_location::current())
+      : handle_(world, detail::ContainerKind::var, detail::element_type<T>(), location) {
+    handle_.resize(1);
+    detail::store(handle_.endpoint().data, initial);
+  }
+
+  /// This rank's value.
+  [[nodiscard]] T& value() { return handle_.at<T>(0); }
+  [[nodiscard]] const T& value() const { return handle_.at<T>(0); }
+
+  /// Sets `rank`'s value at the next sync. Cost: sizeof(T) towards h.
+  void put(int rank, const T& value) { handle_.put_one(rank, 0, value); }
+
+  /// What `rank` holds on entering the next sync. Cost: sizeof(T) towards h.
+  Future<T> get(int rank) { return handle_.get_future<T>(rank, 0); }
+
+  /// A put to every rank, this one included. Cost: (p - 1) * sizeof(T) towards h.
+  void broadcast(const T& value) { handle_.put_to_all(detail::bytes_of(value)); }
+
+ private:
+  detail::ArrayHandle handle_;
+};
+
+}  // namespace bsp

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <string_view>
+#include <utility>
+
+#include <bsp/core/bytes.hpp>
+
+namespace bsp::detail {
+
+inline constexpr std::size_t cache_line_bytes = 64;
+
+/// Growing, aligned bytes. Unlike a vector it does not zero what the caller is about to write.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t alignment) : storage_(nullptr, Release{alignment}) {}
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Buffer() = default;
+
+  [[nodiscard]] std::byte* data() const { return storage_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] MutableBytes bytes() const { return {data(), size_}; }
+
+  void clear() { size_ = 0; }
+  void reserve(std::size_t capacity) {
+    if (capacity > capacity_) [[unlikely]]
+      grow(capacity);
+  }
+  void resize(std::size_t size) {
+    reserve(size);
+    size_ = size;
+  }
+  /// Adds `count` unwritten bytes, and returns their address.
+  std::byte* extend(std::size_t count) {
+    resize(size_ + count);
+    return data() + (size_ - count);
+  }
+  /// Returns the copy, which stays in place for as long as the reserved capacity suffices.
+  Bytes append(Bytes bytes) {
+    std::byte* to = extend(bytes.size());
+    copy_bytes(to, bytes);
+    return {to, bytes.size()};
+  }
+  template <class T>
+  void push(const T& value) {
+    store(extend(sizeof(T)), value);
+  }
+
+  void swap(Buffer& other) noexcept {
+    std::swap(storage_, other.storage_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+ private:
+  struct Release {
+    std::size_t alignment;
+    void operator()(std::byte* block) const {
+      ::operator delete(block, std::align_val_t{alignment});
+    }
+  };
+
+  void grow(std::size_t capacity);
+
+  std::unique_ptr<std::byte, Release> storage_{nullptr, Release{cache_line_bytes}};
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+/// Walks through bytes that this library wrote, so it does not check their length.
+class ByteReader {
+ public:
+  explicit ByteReader(Bytes bytes) : rest_(bytes) {}
+
+  [[nodiscard]] bool done() const { return rest_.empty(); }
+  [[nodiscard]] Bytes rest() const { return rest_; }
+  Bytes take(std::size_t count) {
+    const Bytes taken = rest_.first(count);
+    rest_ = rest_.subspan(count);
+    return taken;
+  }
+  template <class T>
+  T read() {
+    return load<T>(take(sizeof(T)).data());
+  }
+
+ private:
+  Bytes rest_;
+};
+
+[[nodiscard]] inline Bytes text_bytes(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
+
+[[nodiscard]] inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,13 @@
+#include "core/clock.hpp"
+
+#include <ctime>
+
+namespace bsp::detail {
+
+Nanoseconds now() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+}
+
+}  // namespace bsp::detail

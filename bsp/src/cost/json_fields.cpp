@@ -1,0 +1,111 @@
+#include "cost/json_fields.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+
+namespace bsp::detail {
+namespace {
+
+std::string shown(const Json& value) {
+  if (value.is_array()) return fmt::format("a list of {}", value.size());
+  if (value.is_object()) return "an object";
+  return value.is_string() ? "the text " + excerpt(value.get<std::string>()) : value.dump();
+}
+
+/// The library's message without its error number and its position.
+std::string cause_of(const Json::exception& error) {
+  std::string_view message = error.what();
+  const auto dash = message.find(" - ");
+  message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
+  return printable(message.substr(0, 160));
+}
+
+}  // namespace
+
+Json parse_object(std::string_view text, const std::string& path, std::uint64_t first_line) {
+  Json parsed;
+  try {
+    parsed = Json::parse(text, nullptr, true, true);
+  } catch (const Json::parse_error& error) {
+    const auto before = trimmed(text.substr(0, error.byte));
+    const auto lines = std::count(text.data(), before.data() + before.size(), '\n');
+    throw FileError(path, first_line + lines, "not valid JSON: " + cause_of(error));
+  } catch (const Json::exception& error) {
+    throw FileError(path, first_line, "not valid JSON: " + cause_of(error));
+  }
+  if (!parsed.is_object()) {
+    throw FileError(path, first_line, "expected a JSON object, {...}, but found " + shown(parsed));
+  }
+  return parsed;
+}
+
+void require_format(const Json& object, std::string_view format, int newest_version) {
+  const std::string found = text(object, "format");
+  if (found != format) {
+    throw FieldError("format", fmt::format("is {}; expected \"{}\"",
+                                           found.empty() ? "missing" : excerpt(found), format));
+  }
+  const auto version =
+      as_whole(required(object, "version"), "version", 1, std::numeric_limits<int>::max());
+  if (static_cast<int>(version) > newest_version) {
+    throw FieldError("version", fmt::format("is {}, but this bsp reads only up to {}; upgrade it",
+                                            version, newest_version));
+  }
+}
+
+const Json& required(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  if (found == object.end()) throw FieldError(key, "is missing");
+  return *found;
+}
+
+double as_amount(const Json& value, std::string_view key) {
+  if (!value.is_number()) throw FieldError(key, "must be a number, but is " + shown(value));
+  const auto number = value.get<double>();
+  if (number < 0) throw FieldError(key, "must not be negative, but is " + shown(value));
+  return number;
+}
+
+std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t least,
+                       std::uint64_t most) {
+  const double number = as_amount(value, key);
+  if (number != std::floor(number) || number < static_cast<double>(least) ||
+      number > static_cast<double>(most)) {
+    throw FieldError(key, fmt::format("must be a whole number from {} to {}, but is {}", least,
+                                      most, shown(value)));
+  }
+  return static_cast<std::uint64_t>(number);
+}
+
+const Json& as_list(const Json& value, std::string_view key, std::size_t length) {
+  if (!value.is_array() || (length != 0 && value.size() != length)) {
+    throw FieldError(key,
+                     fmt::format("must be a list{}, but is {}",
+                                 length == 0 ? "" : fmt::format(" of {}", length), shown(value)));
+  }
+  return value;
+}
+
+double amount(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  return found == object.end() ? 0 : as_amount(*found, key);
+}
+
+std::string text(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return "";
+  if (!found->is_string()) throw FieldError(key, "must be text in quotes, but is " + shown(*found));
+  return found->get<std::string>();
+}
+
+int rank_count(const Json& object) {
+  return static_cast<int>(as_whole(required(object, "p"), "p", 1, std::numeric_limits<int>::max()));
+}
+
+}  // namespace bsp::detail

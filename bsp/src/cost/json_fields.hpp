@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+
+namespace bsp::detail {
+
+using Json = nlohmann::json;
+
+/// What is wrong with a value. The reader that catches it adds the file and the line.
+class FieldError : public std::runtime_error {
+ public:
+  FieldError(std::string_view key, const std::string& cause)
+      : std::runtime_error('"' + std::string(key) + "\" " + cause), key_(key) {}
+  [[nodiscard]] const std::string& key() const { return key_; }
+
+ private:
+  std::string key_;
+};
+
+/// JSON with comments. Throws FileError; `text` starts on line `first_line` of `path`.
+[[nodiscard]] Json parse_object(std::string_view text, const std::string& path,
+                                std::uint64_t first_line);
+
+/// Checks `format` and `version`.
+void require_format(const Json& object, std::string_view format, int newest_version);
+
+[[nodiscard]] const Json& required(const Json& object, std::string_view key);
+
+// Each checks a value that stood under `key`.
+[[nodiscard]] double as_amount(const Json& value, std::string_view key);
+[[nodiscard]] std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t least,
+                                     std::uint64_t most);
+/// `length` 0 allows any.
+[[nodiscard]] const Json& as_list(const Json& value, std::string_view key, std::size_t length = 0);
+
+// Each gives zero or "" for a missing key.
+[[nodiscard]] double amount(const Json& object, std::string_view key);
+[[nodiscard]] std::string text(const Json& object, std::string_view key);
+
+[[nodiscard]] int rank_count(const Json& object);
+
+}  // namespace bsp::detail

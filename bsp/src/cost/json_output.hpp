@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+namespace bsp::detail {
+
+/// Keeps its keys in the order of writing.
+using OrderedJson = nlohmann::ordered_json;
+
+/// A count, written without a decimal point where it is whole.
+[[nodiscard]] inline OrderedJson json_count(double count) {
+  if (count == std::floor(count) && std::abs(count) <= 0x1p53) {
+    return static_cast<std::int64_t>(count);
+  }
+  return count;
+}
+
+/// Labels are users' text, which need not be valid UTF-8. An `indent` of -1 gives one line.
+[[nodiscard]] inline std::string json_text(const OrderedJson& json, int indent = -1) {
+  return json.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,149 @@
+#include "cost/ledger_lines.hpp"
+
+#include <cerrno>
+#include <charconv>
+
+#include <bsp/core/version.hpp>
+
+#include "core/system.hpp"
+#include "cost/json_output.hpp"
+
+namespace bsp::detail {
+namespace {
+
+void append_line(Buffer& out, const OrderedJson& line) {
+  out.append(text_bytes(json_text(line) + "\n"));
+}
+
+/// Writes into room that is known to suffice. A JSON library would take several times the
+/// microsecond that recording a superstep may cost.
+class LineWriter {
+ public:
+  explicit LineWriter(std::byte* start) : end_(reinterpret_cast<char*>(start)) {}
+  [[nodiscard]] std::byte* end() const { return reinterpret_cast<std::byte*>(end_); }
+
+  LineWriter& text(std::string_view text) {
+    std::memcpy(end_, text.data(), text.size());
+    end_ += text.size();
+    return *this;
+  }
+  LineWriter& number(std::uint64_t value) { return digits(value); }
+  LineWriter& number(double value) {
+    const bool is_whole =
+        value < 0x1p53 && value == static_cast<double>(static_cast<std::int64_t>(value));
+    return is_whole ? digits(static_cast<std::int64_t>(value)) : digits(value);
+  }
+  LineWriter& seconds(Nanoseconds time) { return time <= 0 ? text("0") : digits(time).text("e-9"); }
+  LineWriter& spread(Nanoseconds largest, Nanoseconds mean) {
+    return text("[").seconds(largest).text(",").seconds(mean).text("]");
+  }
+
+ private:
+  template <class T>
+  LineWriter& digits(T value) {
+    end_ = std::to_chars(end_, end_ + 32, value).ptr;
+    return *this;
+  }
+
+  char* end_;
+};
+
+}  // namespace
+
+std::string naming_keys(std::string_view label, std::string_view source, std::string_view phase,
+                        std::string_view collective) {
+  OrderedJson keys{{"label", label}, {"source", source}};
+  if (!phase.empty()) keys["phase"] = phase;
+  if (!collective.empty()) keys["collective"] = collective;
+  const std::string object = json_text(keys);
+  return object.substr(1, object.size() - 2);
+}
+
+void append_header(Buffer& out, int p, int node_count) {
+  append_line(out, {{"format", "bsp-ledger"},
+                    {"version", 1},
+                    {"p", p},
+                    {"recorder", "bsp " + std::string(version())},
+                    {"program", program_invocation_short_name},
+                    {"host", host_name()},
+                    {"nodes", node_count}});
+}
+
+void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
+                      const StepSummary& summary) {
+  constexpr std::size_t longest_without_naming = 1024;
+  out.reserve(out.size() + naming.size() + longest_without_naming);
+  LineWriter line(out.data() + out.size());
+
+  line.text(R"({"step":)").number(step).text(",").text(naming);
+  line.text(R"(,"w":)").number(summary.w.largest);
+  if (summary.w.largest > 0) line.text(R"(,"w_mean":)").number(summary.w.sum / summary.rank_count);
+  if (summary.bytes > 0) line.text(R"(,"bytes":)").number(summary.bytes);
+  line.text(R"(,"h":)").number(summary.h);
+  line.text(R"(,"volume":)").number(summary.volume);
+  line.text(R"(,"requests":)").number(summary.requests);
+  line.text(R"(,"partners":)").number(summary.partners);
+
+  const Nanoseconds l = summary.shortest_barrier;
+  const Nanoseconds compute = summary.compute.sum / summary.rank_count;
+  const Nanoseconds transfer = summary.transfer.sum / summary.rank_count;
+  const Nanoseconds barrier = summary.barrier.sum / summary.rank_count;
+  line.text(R"(,"seconds":)").seconds(compute + transfer + barrier);
+  line.text(R"(,"compute":)").spread(summary.compute.largest, compute);
+  line.text(R"(,"slowest":)").number(static_cast<std::uint64_t>(summary.slowest_rank));
+  line.text(R"(,"wait":)").spread(summary.barrier.largest - l, barrier - l);
+  line.text(R"(,"transfer":)").spread(summary.transfer.largest, transfer);
+  line.text(R"(,"l":)").seconds(l).text("}\n");
+  out.resize(line.end() - out.data());
+}
+
+void append_parameters(Buffer& out, const std::map<std::string, double>& values) {
+  OrderedJson object = OrderedJson::object();
+  for (const auto& [name, value] : values) object[name] = json_count(value);
+  append_line(out, {{"record", "parameters"}, {"values", object}});
+}
+
+void append_timeline(Buffer& out, std::span<const TimelineSpan> spans) {
+  OrderedJson rows = OrderedJson::array();
+  for (const TimelineSpan& span : spans) {
+    rows.push_back({span.step, span.start_seconds, span.compute_seconds, span.send_seconds,
+                    span.barrier_seconds, span.receive_seconds});
+  }
+  append_line(out, {{"record", "timeline"}, {"rank", spans[0].rank}, {"spans", rows}});
+}
+
+void append_totals(Buffer& out, const RankTotals& totals) {
+  OrderedJson rows = OrderedJson::array();
+  for (const Traffic& row : totals.traffic) {
+    rows.push_back({row.to, row.size_class, json_count(row.messages), json_count(row.bytes)});
+  }
+  append_line(out, {{"record", "totals"},
+                    {"rank", totals.rank},
+                    {"label", totals.label},
+                    {"source", totals.source},
+                    {"phase", totals.phase},
+                    {"count", totals.count},
+                    {"flops", json_count(totals.flops)},
+                    {"bytes", json_count(totals.bytes)},
+                    {"sent_bytes", json_count(totals.sent_bytes)},
+                    {"received_bytes", json_count(totals.received_bytes)},
+                    {"requests", json_count(totals.requests)},
+                    {"compute", totals.compute_seconds},
+                    {"barrier", totals.barrier_seconds},
+                    {"transfer", totals.transfer_seconds},
+                    {"traffic", rows}});
+}
+
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes) {
+  append_line(out, {{"record", "memory"}, {"rank", rank}, {"peak_bytes", peak_bytes}});
+}
+
+void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
+                std::string_view error) {
+  OrderedJson line{
+      {"record", "end"}, {"supersteps", supersteps}, {"recording_seconds", recording_seconds}};
+  if (!error.empty()) line["error"] = error;
+  append_line(out, line);
+}
+
+}  // namespace bsp::detail

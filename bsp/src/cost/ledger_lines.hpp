@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <bsp/cost/ledger.hpp>
+
+#include "core/buffer.hpp"
+#include "cost/step_summary.hpp"
+
+// The lines of docs/ledger.md. Each `append_` function adds one, with its newline.
+
+namespace bsp::detail {
+
+/// The keys that name a superstep, ready for `append_superstep`.
+[[nodiscard]] std::string naming_keys(std::string_view label, std::string_view source,
+                                      std::string_view phase, std::string_view collective);
+
+void append_header(Buffer& out, int p, int node_count);
+void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
+                      const StepSummary& summary);
+void append_parameters(Buffer& out, const std::map<std::string, double>& values);
+/// The spans are one rank's.
+void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);
+void append_totals(Buffer& out, const RankTotals& totals);
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes);
+void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
+                std::string_view error);
+
+}  // namespace bsp::detail

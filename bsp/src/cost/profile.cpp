@@ -1,0 +1,40 @@
+#include <bsp/cost/profile.hpp>
+
+namespace bsp {
+
+void StepSums::add(const Superstep& step) {
+  if (count == 0) timing.emplace();
+  if (!step.timing) timing.reset();
+
+  const auto times = static_cast<double>(step.count);
+  count += step.count;
+  w += times * step.w;
+  h += times * step.h;
+  volume += times * step.volume;
+  if (!timing || !step.timing) return;
+
+  timing->seconds += times * step.timing->seconds;
+  timing->l += times * step.timing->l;
+  for (const auto part : {&Timing::compute, &Timing::wait, &Timing::transfer}) {
+    ((*timing).*part).largest += times * ((*step.timing).*part).largest;
+    ((*timing).*part).mean += times * ((*step.timing).*part).mean;
+  }
+}
+
+Profile::Profile(const Ledger& ledger) {
+  for (const Superstep& step : ledger.supersteps) add(step);
+}
+
+std::size_t Profile::add(const Superstep& step) {
+  const auto key = std::tie(step.phase, step.label, step.source);
+  auto found = places_.find(key);
+  if (found == places_.end()) {
+    found = places_.emplace(key, rows_.size()).first;
+    rows_.push_back({step.phase, step.label, step.source, step.collective, {}});
+  }
+  rows_[found->second].sums.add(step);
+  total_.add(step);
+  return found->second;
+}
+
+}  // namespace bsp

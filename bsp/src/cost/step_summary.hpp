@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/clock.hpp"
+
+namespace bsp::detail {
+
+[[nodiscard]] constexpr std::uint64_t words(std::uint64_t bytes) {
+  return (bytes + 7) / 8;
+}
+
+/// One rank's share of a superstep's traffic.
+struct Counts {
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t received_bytes = 0;
+  std::uint64_t requests = 0;
+  std::uint64_t partners = 0;
+};
+
+/// One rank's time in a superstep.
+struct Durations {
+  Nanoseconds compute = 0;
+  Nanoseconds send = 0;
+  Nanoseconds barrier = 0;
+  Nanoseconds receive = 0;
+
+  [[nodiscard]] Nanoseconds transfer() const { return send + receive; }
+};
+
+template <class T>
+struct Tally {
+  T largest{};
+  T sum{};
+
+  Tally() = default;
+  explicit Tally(T value) : largest(value), sum(value) {}
+  void merge(const Tally& other) {
+    largest = std::max(largest, other.largest);
+    sum += other.sum;
+  }
+};
+
+/// A superstep as one rank saw it, or as several did.
+struct StepSummary {
+  StepSummary(int rank, std::uint32_t at_site, double flops, double memory_bytes,
+              const Counts& counts, const Durations& durations)
+      : site(at_site),
+        slowest_rank(rank),
+        w(flops),
+        bytes(memory_bytes),
+        h(words(std::max(counts.sent_bytes, counts.received_bytes))),
+        volume(words(counts.sent_bytes)),
+        requests(counts.requests),
+        partners(counts.partners),
+        compute(durations.compute),
+        transfer(durations.transfer()),
+        barrier(durations.barrier),
+        shortest_barrier(durations.barrier) {}
+
+  /// Keeps this summary's site.
+  void merge(const StepSummary& other) {
+    if (other.compute.largest > compute.largest) slowest_rank = other.slowest_rank;
+    rank_count += other.rank_count;
+    w.merge(other.w);
+    bytes = std::max(bytes, other.bytes);
+    h = std::max(h, other.h);
+    volume += other.volume;
+    requests = std::max(requests, other.requests);
+    partners = std::max(partners, other.partners);
+    compute.merge(other.compute);
+    transfer.merge(other.transfer);
+    barrier.merge(other.barrier);
+    shortest_barrier = std::min(shortest_barrier, other.shortest_barrier);
+  }
+
+  std::uint32_t site;
+  std::int32_t rank_count = 1;
+  std::int32_t slowest_rank;
+  Tally<double> w;
+  double bytes;
+  std::uint64_t h;
+  std::uint64_t volume;
+  std::uint64_t requests;
+  std::uint64_t partners;
+  Tally<Nanoseconds> compute;
+  Tally<Nanoseconds> transfer;
+  Tally<Nanoseconds> barrier;
+  Nanoseconds shortest_barrier;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,233 @@
+#include "runtime/array_access.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/wording.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// An element size that only the running program knows.
+struct AnyWidth {
+  std::size_t value;
+};
+
+template <std::size_t Size>
+using Width = std::integral_constant<std::size_t, Size>;
+
+/// With a width known to the compiler, the copy of an element is one move and not a call.
+template <class Kernel>
+auto with_width(std::size_t element_bytes, Kernel kernel) {
+  switch (element_bytes) {
+    case 1:
+      return kernel(Width<1>{});
+    case 4:
+      return kernel(Width<4>{});
+    case 8:
+      return kernel(Width<8>{});
+    case 16:
+      return kernel(Width<16>{});
+    default:
+      return kernel(AnyWidth{element_bytes});
+  }
+}
+
+[[noreturn, gnu::cold]] void throw_outside(const Container& array, Route route,
+                                           std::string_view call, Range range) {
+  const std::uint64_t last = range.first + range.count - 1;
+  std::string elements =
+      fmt::format("{} elements from {} on", range.count, index_text(range.first));
+  if (range.count == 1) elements = "element " + index_text(range.first);
+  if (range.count > 1 && last > range.first && static_cast<std::int64_t>(last) > 0) {
+    elements = fmt::format("elements {}..{}", range.first, last);
+  }
+  throw RequestFault(route.source,
+                     fmt::format("{} rank {} covers {} of {}, which has {} there", call,
+                                 route.target, elements, array.name(), array.size));
+}
+
+void require_inside(const Container& array, Route route, std::string_view call, Range range) {
+  if (range.first > array.size || range.count > array.size - range.first) [[unlikely]] {
+    throw_outside(array, route, call, range);
+  }
+}
+
+/// Calls `visit(i, index)` for each index of an indexed record, once it is checked.
+template <class Visit>
+void for_each_index(const Container& array, Route route, std::string_view call, Form form,
+                    std::size_t count, const std::byte* indices, Visit visit) {
+  const auto walk = [&, size = array.size, count, indices, visit]<class Index>(Index) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t index = load<Index>(indices + (i * sizeof(Index)));
+      if (index >= size) [[unlikely]]
+        throw_outside(array, route, call, {index, 1});
+      visit(i, index);
+    }
+  };
+  form == Form::indexed_32 ? walk(std::uint32_t{}) : walk(std::uint64_t{});
+}
+
+bool is_indexed(Form form) {
+  return form == Form::indexed_32 || form == Form::indexed_64;
+}
+
+const std::byte* take_indices(ByteReader& reader, Form form, std::size_t count) {
+  return reader.take(count * (form == Form::indexed_32 ? 4 : 8)).data();
+}
+
+void accumulate(const Container& array, Route route, Range range, Bytes values) {
+  require_inside(array, route, "accumulate to", range);
+  if (!array.accumulator) [[unlikely]] {
+    throw RequestFault(route.source, fmt::format("accumulate to {}, whose elements cannot be added",
+                                                 array.name()));
+  }
+  if (array.is_retired) return;
+  std::byte* target = array.data + (range.first * array.type.size_bytes);
+  array.accumulator(target, target, values.data(), values.size());
+}
+
+/// Any one record of a stream of writes. Returns its payload.
+template <class W>
+std::size_t apply_record(const Container& array, ByteReader& reader, Route route, W width) {
+  const auto tag = reader.read<RecordTag>();
+  Form form = tag < first_accumulate_tag ? Form::range : Form::accumulate_range;
+  Range range{tag % first_accumulate_tag, 1};
+  if (tag >= first_long_tag) {
+    form = static_cast<Form>(tag - first_long_tag);
+    range = reader.read<Range>();
+  }
+  const std::byte* indices = is_indexed(form) ? take_indices(reader, form, range.count) : nullptr;
+  const Bytes values = reader.take(range.count * width.value);
+
+  if (is_indexed(form)) {
+    for_each_index(
+        array, route, "put_indexed to", form, range.count, indices,
+        [data = array.data, from = values.data(), width](std::size_t i, std::size_t index) {
+          if (data == nullptr) return;
+          std::memcpy(data + (index * width.value), from + (i * width.value), width.value);
+        });
+  } else if (form == Form::accumulate_range) {
+    accumulate(array, route, range, values);
+  } else {
+    require_inside(array, route, form == Form::range ? "put to" : "put_unbuffered to", range);
+    if (!array.is_retired) copy_bytes(array.data + (range.first * width.value), values);
+  }
+  return values.size();
+}
+
+/// One comparison with this tells a short put or get that is in bounds from all other records.
+std::size_t plain_tag_limit(const Container& array) {
+  return array.is_retired ? 0 : std::min<std::size_t>(array.size, first_accumulate_tag);
+}
+
+template <class W>
+std::size_t apply_all(const Container& array, Bytes records, Route route, W width) {
+  const std::size_t record_bytes = sizeof(RecordTag) + width.value;
+  const std::size_t limit = plain_tag_limit(array);
+  std::byte* const data = array.data;
+  const std::byte* const end = records.data() + records.size();
+  std::size_t other_bytes = 0;
+  std::size_t other_payload_bytes = 0;
+
+  for (const std::byte* at = records.data(); at != end;) {
+    const std::size_t tag = load<RecordTag>(at);
+    if (tag < limit) [[likely]] {
+      std::memcpy(data + (tag * width.value), at + sizeof(RecordTag), width.value);
+      at += record_bytes;
+    } else {
+      ByteReader reader({at, end});
+      other_payload_bytes += apply_record(array, reader, route, width);
+      other_bytes += reader.rest().data() - at;
+      at = reader.rest().data();
+    }
+  }
+  return other_payload_bytes + ((records.size() - other_bytes) / record_bytes * width.value);
+}
+
+template <class W>
+void serve_long(const Container& array, ByteReader& reader, Route route, GatherBuffer& reply,
+                W width) {
+  const auto tag = reader.read<RecordTag>();
+  if (tag < first_long_tag) throw_outside(array, route, "get from", {tag, 1});
+  const auto form = static_cast<Form>(tag - first_long_tag);
+  const auto range = reader.read<Range>();
+
+  if (is_indexed(form)) {
+    std::byte* to = reply.copied().extend(range.count * width.value);
+    for_each_index(array, route, "get_indexed from", form, range.count,
+                   take_indices(reader, form, range.count),
+                   [data = array.data, to, width](std::size_t i, std::size_t index) {
+                     std::memcpy(to + (i * width.value), data + (index * width.value), width.value);
+                   });
+    return;
+  }
+  require_inside(array, route, form == Form::range ? "get from" : "get_unbuffered from", range);
+  const Bytes values(array.data + (range.first * width.value), range.count * width.value);
+  if (form == Form::unbuffered_range && route.source != route.target) {
+    reply.splice(values);
+  } else {
+    reply.copied().append(values);
+  }
+}
+
+template <class W>
+void serve_all(const Container& array, Bytes records, Route route, GatherBuffer& reply, W width) {
+  constexpr std::size_t batch_bytes = 1024 * sizeof(RecordTag);
+  const std::size_t limit = plain_tag_limit(array);
+  const std::byte* const data = array.data;
+  Buffer& out = reply.copied();
+
+  for (ByteReader reader(records); !reader.done();) {
+    if (load<RecordTag>(reader.rest().data()) >= limit) {
+      serve_long(array, reader, route, reply, width);
+      continue;
+    }
+    const Bytes batch = reader.rest().first(std::min(reader.rest().size(), batch_bytes));
+    out.reserve(out.size() + (batch.size() / sizeof(RecordTag) * width.value));
+    std::byte* to = out.data() + out.size();
+    std::size_t at = 0;
+    for (; at < batch.size(); at += sizeof(RecordTag), to += width.value) {
+      const std::size_t tag = load<RecordTag>(&batch[at]);
+      if (tag >= limit) [[unlikely]]
+        break;
+      std::memcpy(to, data + (tag * width.value), width.value);
+    }
+    out.resize(to - out.data());
+    reader.take(at);
+  }
+}
+
+template <class W>
+void land_all(Bytes landings, ByteReader& reply, W width) {
+  const std::byte* const start = reply.rest().data();
+  const std::byte* from = start;
+  for (ByteReader reader(landings); !reader.done();) {
+    if (auto* into = reader.read<std::byte*>()) [[likely]] {
+      std::memcpy(into, from, width.value);
+      from += width.value;
+    } else {
+      const auto landing = reader.read<LongLanding>();
+      std::memcpy(landing.into, from, landing.size_bytes);
+      from += landing.size_bytes;
+    }
+  }
+  reply.take(from - start);
+}
+
+}  // namespace
+
+std::size_t apply_writes(const Container& array, Bytes records, Route route) {
+  return with_width(array.type.size_bytes,
+                    [&](auto width) { return apply_all(array, records, route, width); });
+}
+
+void serve_reads(const Container& array, Bytes records, Route route, GatherBuffer& reply) {
+  with_width(array.type.size_bytes,
+             [&](auto width) { serve_all(array, records, route, reply, width); });
+}
+
+void land_reads(Bytes landings, std::size_t element_bytes, ByteReader& reply) {
+  with_width(element_bytes, [&](auto width) { land_all(landings, reply, width); });
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "runtime/container.hpp"
+#include "runtime/gather_buffer.hpp"
+
+// Carries out the records of records.hpp on an array.
+
+namespace bsp::detail {
+
+/// A request that its target cannot meet. The engine adds the superstep, and throws UsageError.
+class RequestFault : public std::runtime_error {
+ public:
+  RequestFault(int source_rank, const std::string& cause)
+      : std::runtime_error(cause), source_rank_(source_rank) {}
+  [[nodiscard]] int source_rank() const { return source_rank_; }
+
+ private:
+  int source_rank_;
+};
+
+struct Route {
+  int source;
+  int target;
+};
+
+/// Returns the bytes of payload. For a retired array it only checks the bounds.
+std::size_t apply_writes(const Container& array, Bytes records, Route route);
+
+/// Appends the values that `records` ask for to `reply`.
+void serve_reads(const Container& array, Bytes records, Route route, GatherBuffer& reply);
+
+/// Takes from `reply` the values for `landings`.
+void land_reads(Bytes landings, std::size_t element_bytes, ByteReader& reply);
+
+}  // namespace bsp::detail

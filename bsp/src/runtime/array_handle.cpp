@@ -1,0 +1,237 @@
+#include <functional>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/runtime/detail/array_handle.hpp>
+
+#include "runtime/engine.hpp"
+#include "runtime/wording.hpp"
+
+namespace bsp::detail {
+namespace {
+
+constexpr std::size_t long_header_bytes = sizeof(RecordTag) + sizeof(Range);
+
+[[noreturn]] void throw_usage(const Container& array, const std::string& cause) {
+  throw UsageError(array.engine != nullptr ? array.engine->fault(cause) : cause);
+}
+
+std::byte* store_long_header(std::byte* at, Form form, Range range) {
+  return store(store(at, first_long_tag + static_cast<RecordTag>(form)), range);
+}
+
+void write_range(Container& array, int rank, Form form, std::size_t index, Bytes values) {
+  if (values.empty()) return;
+  Stream& stream = array.engine->outbox().writes_to(array, rank);
+  const bool adds = form == Form::accumulate_range;
+  const RecordTag first_tag = adds ? first_accumulate_tag : 0;
+  const RecordTag end_tag = adds ? first_long_tag : first_accumulate_tag;
+  if (values.size() == array.type.size_bytes && index < end_tag - first_tag) {
+    copy_bytes(store(stream.append_short(), static_cast<RecordTag>(first_tag + index)), values);
+    return;
+  }
+  const Range range{index, values.size() / array.type.size_bytes};
+  // A rank reads its own stream in place, and so needs it in one piece.
+  const bool copies = form != Form::unbuffered_range || rank == array.engine->rank();
+  std::byte* record =
+      stream.append_long(long_header_bytes + (copies ? values.size() : 0), values.size(), 1);
+  std::byte* body = store_long_header(record, form, range);
+  if (copies) {
+    copy_bytes(body, values);
+  } else {
+    stream.splice(values);
+  }
+}
+
+void add_long_landing(Stream& landings, MutableBytes into) {
+  std::byte* record = landings.append_long(sizeof(void*) + sizeof(LongLanding), 0, 0);
+  store(store<void*>(record, nullptr), LongLanding{into.data(), into.size()});
+}
+
+void read_range(Container& array, int rank, Form form, std::size_t index, MutableBytes into) {
+  if (into.empty()) return;
+  const auto [reads, landings] = array.engine->outbox().reads_from(array, rank);
+  if (into.size() == array.type.size_bytes && index < first_accumulate_tag) {
+    store(reads->append_short(), static_cast<RecordTag>(index));
+    store(landings->append_short(), into.data());
+  } else {
+    store_long_header(reads->append_long(long_header_bytes, into.size(), 1), form,
+                      {index, into.size() / array.type.size_bytes});
+    add_long_landing(*landings, into);
+  }
+}
+
+/// Returns all bits that are set in any index. A negative one sets the highest.
+template <class Wire, class Index>
+std::uint64_t convert_as(const IndexList& indices, std::byte* to) {
+  const auto* from = static_cast<const std::byte*>(indices.data);
+  const std::size_t count = indices.count;
+  Index bits = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto index = load<Index>(from + (i * sizeof(Index)));
+    bits |= index;
+    store(to + (i * sizeof(Wire)), static_cast<Wire>(index));
+  }
+  return static_cast<std::uint64_t>(bits);
+}
+
+template <class Wire>
+std::uint64_t convert(const IndexList& indices, std::byte* to) {
+  const auto as = [&]<class Signed>(Signed) {
+    return indices.is_signed ? convert_as<Wire, Signed>(indices, to)
+                             : convert_as<Wire, std::make_unsigned_t<Signed>>(indices, to);
+  };
+  switch (indices.width_bytes) {
+    case 1:
+      return as(std::int8_t{});
+    case 2:
+      return as(std::int16_t{});
+    case 4:
+      return as(std::int32_t{});
+    default:
+      return as(std::int64_t{});
+  }
+}
+
+/// Appends an indexed record, and returns the place for its `value_bytes`.
+std::byte* append_indexed(Stream& stream, const IndexList& indices, std::size_t value_bytes) {
+  const auto record_bytes = [&](std::size_t index_bytes) {
+    return long_header_bytes + (indices.count * index_bytes) + value_bytes;
+  };
+  // Narrowing finds out on the way whether 32 bits suffice, which they nearly always do.
+  stream.reserve(record_bytes(4));
+  const bool is_narrow =
+      convert<std::uint32_t>(indices, stream.cursor + long_header_bytes) >> 32 == 0;
+  const std::size_t size_bytes = record_bytes(is_narrow ? 4 : 8);
+  std::byte* record =
+      stream.append_long(size_bytes, indices.count * stream.format().element_bytes, indices.count);
+  std::byte* body = store_long_header(record, is_narrow ? Form::indexed_32 : Form::indexed_64,
+                                      {0, indices.count});
+  if (!is_narrow) convert<std::uint64_t>(indices, body);
+  return record + (size_bytes - value_bytes);
+}
+
+void require_equal_lengths(const Container& array, const char* call, const IndexList& indices,
+                           Bytes values) {
+  const std::size_t value_count = values.size() / array.type.size_bytes;
+  if (indices.count != value_count) {
+    throw_usage(array, fmt::format("{} on {} has {} indices but {} values", call, array.name(),
+                                   indices.count, value_count));
+  }
+}
+
+}  // namespace
+
+void ArrayHandle::resize(std::size_t count) {
+  Container& array = container("resize");
+  if (array.is_callers_memory && count > array.size) {
+    throw_usage(array,
+                fmt::format("resize of {} to {} elements, but it lies in the caller's memory, "
+                            "which has {}; use rebind",
+                            array.name(), count, array.size));
+  }
+  if (count > std::numeric_limits<std::ptrdiff_t>::max() / array.type.size_bytes) {
+    throw_usage(array, fmt::format("{} cannot have {} elements", array.name(), index_text(count)));
+  }
+  if (!array.is_callers_memory) {
+    const std::size_t old_bytes = array.storage.size();
+    array.storage.resize(count * array.type.size_bytes);
+    if (array.storage.size() > old_bytes) {
+      std::memset(array.storage.data() + old_bytes, 0, array.storage.size() - old_bytes);
+    }
+    array.data = array.storage.data();
+  }
+  array.size = count;
+}
+
+void ArrayHandle::rebind(MutableBytes memory) {
+  Container& array = container("rebind");
+  const MutableBytes own = array.storage.bytes();
+  const bool is_part_of_own = std::greater_equal{}(memory.data(), own.data()) &&
+                              std::less{}(memory.data(), own.data() + own.size());
+  if (!is_part_of_own) array.storage = {};
+  array.is_callers_memory = true;
+  array.data = memory.data();
+  array.size = memory.size() / array.type.size_bytes;
+}
+
+void ArrayHandle::set_accumulator(Combiner combiner, std::shared_ptr<void> owner,
+                                  const std::type_info& type) {
+  Container& array = container("accumulate_with");
+  array.accumulator = combiner;
+  array.accumulator_owner = std::move(owner);
+  if (array.engine != nullptr) array.engine->registry().signature().add(type);
+}
+
+void ArrayHandle::put(int rank, std::size_t index, Bytes values) {
+  write_range(container_to_reach(rank, "put"), rank, Form::range, index, values);
+}
+
+void ArrayHandle::put_to_all(Bytes value) {
+  Container& array = container_to_reach(0, "broadcast");
+  for (int rank = 0; rank < array.engine->size(); ++rank)
+    write_range(array, rank, Form::range, 0, value);
+}
+
+void ArrayHandle::put_unbuffered(int rank, std::size_t index, Bytes values) {
+  write_range(container_to_reach(rank, "put_unbuffered"), rank, Form::unbuffered_range, index,
+              values);
+}
+
+void ArrayHandle::accumulate(int rank, std::size_t index, Bytes values) {
+  write_range(container_to_reach(rank, "accumulate"), rank, Form::accumulate_range, index, values);
+}
+
+void ArrayHandle::put_indexed(int rank, const IndexList& indices, Bytes values) {
+  Container& array = container_to_reach(rank, "put_indexed");
+  require_equal_lengths(array, "put_indexed", indices, values);
+  if (values.empty()) return;
+  Stream& stream = array.engine->outbox().writes_to(array, rank);
+  copy_bytes(append_indexed(stream, indices, values.size()), values);
+}
+
+void ArrayHandle::get(int rank, std::size_t index, MutableBytes into) {
+  read_range(container_to_reach(rank, "get"), rank, Form::range, index, into);
+}
+
+void ArrayHandle::get_unbuffered(int rank, std::size_t index, MutableBytes into) {
+  read_range(container_to_reach(rank, "get_unbuffered"), rank, Form::unbuffered_range, index, into);
+}
+
+void ArrayHandle::get_indexed(int rank, const IndexList& indices, MutableBytes into) {
+  Container& array = container_to_reach(rank, "get_indexed");
+  require_equal_lengths(array, "get_indexed", indices, into);
+  if (into.empty()) return;
+  const auto [reads, landings] = array.engine->outbox().reads_from(array, rank);
+  append_indexed(*reads, indices, 0);
+  add_long_landing(*landings, into);
+}
+
+void ArrayHandle::get_later(int rank, std::size_t index, MutableBytes into,
+                            std::shared_ptr<FutureState> state) {
+  Container& array = container_to_reach(rank, "get");
+  state->owner_rank = rank;
+  state->container_id = array.id;
+  state->container_location = array.location;
+  array.engine->expect(std::move(state));
+  read_range(array, rank, Form::range, index, into);
+}
+
+void ArrayHandle::throw_local_index(std::size_t index) const {
+  const Container& array = container("local access");
+  throw_usage(array, fmt::format("operator[] reads or writes element {} of {}, which has {} here",
+                                 index_text(index), array.name(), array.size));
+}
+
+void throw_not_ready(const FutureState* state) {
+  if (state == nullptr) throw UsageError("value() of a Future that belongs to no get");
+  throw UsageError(fault_text(
+      state->rank, state->superstep, nullptr,
+      fmt::format("value() of the Future of a get from rank {}, of the container made at {}, was "
+                  "read before the sync",
+                  state->owner_rank, source_line(state->container_location))));
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,97 @@
+#include "runtime/channel.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+
+#include "core/buffer.hpp"
+#include "runtime/signature.hpp"
+#include "runtime/wording.hpp"
+
+namespace bsp::detail {
+namespace {
+
+struct Testimony {
+  std::uint32_t signature;
+  std::uint32_t call_signature;
+  std::string_view call;
+  std::string_view new_containers;
+};
+
+Testimony unpack(const Share& share) {
+  ByteReader reader(share.bytes);
+  return {reader.read<std::uint32_t>(), reader.read<std::uint32_t>(),
+          as_text(reader.take(reader.read<std::size_t>())), as_text(reader.rest())};
+}
+
+}  // namespace
+
+const Inbound& Channel::exchange(std::string_view purpose, std::uint64_t superstep,
+                                 Outbound outbound) {
+  outbound.control.signature = Signature().add(purpose).value();
+  transport_->post(outbound);
+  transport_->meet(Wait::block);
+  return collect(superstep, [&](Whereabouts& own) {
+    const std::uint32_t signature = outbound.control.signature;
+    own = {signature, signature, std::string(purpose), "none"};
+  });
+}
+
+void Channel::fail(const std::exception_ptr& exception, const std::string& message) {
+  if (has_failed()) return;
+  failure_ = exception;
+  if (!is_known_to_all_) cause_ = message;
+}
+
+void Channel::announce() {
+  if (!owes_announcement()) return;
+  transport_->exchange(
+      {.control = {.failed_rank = transport_->rank()}, .share = text_bytes(cause_)});
+  note_common_cause(reported_cause());
+}
+
+void Channel::note_common_cause(std::string cause) {
+  cause_ = std::move(cause);
+  is_known_to_all_ = true;
+}
+
+std::string Channel::reported_cause() const {
+  const Inbound& inbound = transport_->inbound();
+  const auto note =
+      std::ranges::find(inbound.shares, inbound.control.failed_rank, &Share::first_rank);
+  return std::string(as_text(note->bytes));
+}
+
+void Channel::throw_unsound(std::uint64_t superstep, Describe describe) {
+  const bool is_remote = transport_->inbound().control.failed();
+  note_common_cause(is_remote ? reported_cause() : diagnose(superstep, describe));
+  fail(is_remote ? std::make_exception_ptr(RemoteError(cause_))
+                 : std::make_exception_ptr(UsageError(cause_)),
+       cause_);
+  rethrow();
+}
+
+std::string Channel::diagnose(std::uint64_t superstep, Describe describe) {
+  Whereabouts own;
+  describe(own);
+  Buffer packed;
+  packed.push(own.signature);
+  packed.push(own.call_signature);
+  packed.push(own.call.size());
+  packed.append(text_bytes(own.call + own.new_containers));
+
+  const auto& shares = transport_->exchange({.share = packed.bytes()}).shares;
+  const Testimony first = unpack(shares.front());
+  const Share& odd_share = *std::ranges::find_if(
+      shares, [&](const Share& share) { return unpack(share).signature != first.signature; });
+  const Testimony odd = unpack(odd_share);
+  return fault_text(
+      odd_share.first_rank, superstep, nullptr,
+      odd.call_signature != first.call_signature
+          ? fmt::format("this rank is in {}, but rank 0 is in {}", odd.call, first.call)
+          : fmt::format("every rank must make the same containers in the same order, but before {} "
+                        "this rank made {}, and rank 0 made {}",
+                        odd.call, odd.new_containers, first.new_containers));
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <bsp/core/combiner.hpp>
+#include <bsp/runtime/detail/handle.hpp>
+
+#include "runtime/stream.hpp"
+
+namespace bsp::detail {
+
+/// The state of a Var, an Array or a Queue on one rank.
+class Container : public Endpoint {
+ public:
+  Container(Engine& owner, std::uint64_t serial, ContainerKind container_kind,
+            const ElementType& element, std::source_location made_at);
+  Container(const Container&) = delete;
+  Container& operator=(const Container&) = delete;
+  ~Container() = default;
+
+  /// "the array made at heat.cpp:31"
+  [[nodiscard]] std::string name() const;
+  /// "Array<double> at heat.cpp:31"
+  [[nodiscard]] std::string declaration() const;
+
+  /// Null once the World is gone.
+  Engine* engine;
+  std::uint64_t id;
+  ContainerKind kind;
+  ElementType type;
+  std::source_location location;
+  /// Its handle is gone. It has no data, and stays until the superstep's requests are settled.
+  bool is_retired = false;
+
+  StreamTable write_streams;
+  StreamTable read_streams;
+  StreamTable landing_streams;
+
+  /// An array's own elements, or the messages that a queue last handed out.
+  Buffer storage;
+  bool is_callers_memory = false;
+  Combiner accumulator;
+  std::shared_ptr<void> accumulator_owner;
+  /// A queue's messages that wait to be received.
+  Buffer arrived;
+};
+
+}  // namespace bsp::detail

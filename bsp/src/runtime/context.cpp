@@ -1,0 +1,101 @@
+#include <bsp/core/error.hpp>
+#include <bsp/runtime/context.hpp>
+
+#include "runtime/session.hpp"
+
+namespace bsp {
+
+class Context::State {
+ public:
+  State(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine)
+      : session_(std::move(session)), engine_(*engine), world_(std::move(engine)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { release(); }
+
+  World& world() { return world_; }
+
+  void run(Block block, std::source_location location) {
+    if (is_running_) engine_.throw_usage("Context::run was called from inside its own block");
+    if (!engine_.channel().is_open()) engine_.require_usable();
+    guarded([&] {
+      engine_.require_usable();
+      if (engine_.recorder()) engine_.recorder()->resume();
+      block(world_);
+      engine_.end_block(Site("end", location));
+      if (engine_.recorder()) engine_.recorder()->pause();
+    });
+  }
+
+  void close() {
+    if (is_running_) engine_.throw_usage("Context::close was called from inside its own block");
+    if (!engine_.channel().is_open()) return;
+    guarded([&] {
+      engine_.require_usable();
+      if (!engine_.outbox().empty()) {
+        engine_.throw_usage("Context::close would lose the requests made since the last run");
+      }
+      if (engine_.recorder()) {
+        engine_.recorder()->close(engine_.channel(), "");
+      } else {
+        engine_.channel().exchange("Context::close", engine_.step(), {});
+      }
+    });
+    release();
+  }
+
+ private:
+  void guarded(FunctionRef<void()> action) {
+    is_running_ = true;
+    try {
+      action();
+    } catch (...) {
+      engine_.fail(std::current_exception());
+    }
+    is_running_ = false;
+    if (engine_.channel().has_failed()) end_in_failure();
+  }
+
+  [[noreturn]] void end_in_failure() {
+    detail::Channel& channel = engine_.channel();
+    channel.announce();
+    if (engine_.recorder()) engine_.recorder()->close(channel, channel.first_cause());
+    release();
+    // A block on some of the ranks has yet to tell the rest.
+    if (engine_.size() < session_->size()) throw detail::PartFailure(channel);
+    session_->give_up(channel);
+  }
+
+  void release() noexcept { session_->give_back(engine_.close()); }
+
+  std::shared_ptr<detail::Session> session_;
+  detail::Engine& engine_;
+  World world_;
+  bool is_running_ = false;
+};
+
+Context::Context(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine)
+    : state_(std::make_unique<State>(std::move(session), std::move(engine))) {}
+
+Context::Context(Context&& other) noexcept = default;
+Context& Context::operator=(Context&& other) noexcept = default;
+Context::~Context() = default;
+
+World& Context::world() {
+  return state().world();
+}
+
+void Context::run(Block block, std::source_location location) {
+  state().run(block, location);
+}
+
+void Context::close() {
+  state().close();
+}
+
+Context::State& Context::state() const {
+  if (!state_) throw UsageError("bsp: use of a Context that has been moved from");
+  return *state_;
+}
+
+}  // namespace bsp

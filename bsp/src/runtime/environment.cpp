@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/runtime/environment.hpp>
+
+#include "runtime/session.hpp"
+
+namespace bsp {
+
+using detail::Session;
+
+namespace {
+
+void run_once(Context context, Block block, std::source_location location) {
+  context.run(block, location);
+  context.close();
+}
+
+}  // namespace
+
+Environment::Environment(const Options& options)
+    : Environment(std::make_shared<Session>(detail::join_launched_job(nullptr, nullptr), options)) {
+}
+
+Environment::Environment(int argc, char** argv, const Options& options)
+    : Environment(std::make_shared<Session>(detail::join_launched_job(&argc, &argv), options)) {}
+
+Environment::Environment(std::shared_ptr<Session> session) : session_(std::move(session)) {}
+
+int Environment::available_ranks() const {
+  return session().size();
+}
+
+int Environment::rank() const {
+  return session().rank();
+}
+
+Context Environment::open() {
+  return {session_, session().make_engine(session().lease())};
+}
+
+void Environment::spawn(Block block, std::source_location location) {
+  run_once(open(), block, location);
+}
+
+void Environment::spawn(int p, Block block, std::source_location location) {
+  if (p == available_ranks()) {
+    spawn(block, location);
+    return;
+  }
+  detail::Channel all(session().lease());
+  const bool succeeded = succeeds_everywhere(all, "the end of a spawn", [&] {
+    if (p < 1 || p > available_ranks()) {
+      throw UsageError(
+          fmt::format("bsp: spawn asks for {} ranks, but can have 1 to {}; "
+                      "mpirun -np sets how many there are",
+                      p, available_ranks()));
+    }
+    all.exchange(fmt::format("a spawn on {} ranks", p), 0, {});
+    if (auto part = all.transport().split(rank() < p ? 0 : -1, rank())) {
+      run_once({session_, session().make_engine(std::move(part))}, block, location);
+    }
+  });
+  session().give_back(all.release());
+  if (!succeeded) session().give_up(all);
+}
+
+Session& Environment::session() const {
+  if (!session_) throw UsageError("bsp: use of an Environment that has been moved from");
+  return *session_;
+}
+
+}  // namespace bsp

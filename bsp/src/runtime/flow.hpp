@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cost/step_summary.hpp"
+
+namespace bsp::detail {
+
+/// Counts one rank's payload in one superstep. What it sends to itself is left out.
+class Flow {
+ public:
+  struct Amount {
+    int rank;
+    std::uint64_t bytes;
+  };
+
+  Flow(int rank, int rank_count) : rank_(rank), others_(rank_count - 1) {}
+
+  void sent(int rank, std::uint64_t bytes) { add(sent_, rank, bytes); }
+  void received(int rank, std::uint64_t bytes) { add(received_, rank, bytes); }
+  void requested(int rank, std::uint64_t count) { requests_ += rank == rank_ ? 0 : count; }
+  /// So that a collective is counted in constant time.
+  void sent_to_each(std::uint64_t bytes) { sent_to_each_ += others_ == 0 ? 0 : bytes; }
+  void received_from_each(std::uint64_t bytes) { received_from_each_ += bytes; }
+
+  /// Also joins the amounts for each rank into one.
+  [[nodiscard]] Counts count();
+  [[nodiscard]] std::span<const Amount> messages() const { return sent_; }
+  [[nodiscard]] std::uint64_t bytes_to_each() const { return sent_to_each_; }
+  void clear();
+
+ private:
+  void add(std::vector<Amount>& amounts, int rank, std::uint64_t bytes) const {
+    if (rank != rank_ && bytes > 0) amounts.push_back({rank, bytes});
+  }
+
+  int rank_;
+  std::uint64_t others_;
+  std::vector<Amount> sent_;
+  std::vector<Amount> received_;
+  std::uint64_t sent_to_each_ = 0;
+  std::uint64_t received_from_each_ = 0;
+  std::uint64_t requests_ = 0;
+};
+
+}  // namespace bsp::detail

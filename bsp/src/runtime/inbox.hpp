@@ -1,0 +1,69 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/flow.hpp"
+#include "runtime/outbox.hpp"
+#include "runtime/registry.hpp"
+
+namespace bsp::detail {
+
+/// What other ranks gave to a collective, in order of rank. Valid until the next exchange.
+struct Delivery {
+  std::span<const Share> shares;
+  std::span<const Piece> pieces;
+};
+
+/// The requests that reached this rank in a sync, its own among them, in order of source.
+/// The steps throw RequestFault. `flow` is null when nothing is recorded.
+class Inbox {
+ public:
+  Inbox(int rank, const Registry& registry) : rank_(rank), registry_(registry) {}
+
+  /// `ends_block` tolerates writes to containers that the block's end destroyed.
+  void open(const Inbound& inbound, const Outbox& outbox, bool ends_block);
+  [[nodiscard]] bool has_requests() const { return !reads_.empty() || !writes_.empty(); }
+
+  /// Reads what the gets ask for, and returns the replies for other ranks.
+  std::span<const Piece> serve(Flow* flow);
+  /// Copies out of the transport's memory all that is still needed, before another exchange.
+  void hold();
+  /// Writes the results of this rank's gets.
+  void land(std::span<const Piece> replies, const Outbox& outbox) const;
+  /// Writes the puts, accumulates and messages.
+  void apply(Flow* flow);
+
+  [[nodiscard]] Delivery delivery() const { return {shares_, collective_}; }
+
+ private:
+  struct Section {
+    int source;
+    Container* container;
+    Bytes records;
+  };
+  struct Reply {
+    int rank;
+    GatherBuffer::Mark begin;
+    GatherBuffer::Mark end;
+  };
+
+  void add_message(const Piece& message);
+  void add_section(int source, SectionKind kind, std::uint64_t container_id, Bytes records);
+
+  int rank_;
+  const Registry& registry_;
+  bool ends_block_ = false;
+  std::vector<Section> reads_;
+  std::vector<Section> writes_;
+  std::vector<Piece> collective_;
+  std::span<const Share> shares_;
+
+  GatherBuffer reply_bytes_;
+  GatherBuffer own_reply_;
+  std::vector<Reply> replies_;
+  std::vector<Piece> reply_pieces_;
+  Buffer held_;
+  std::vector<Share> held_shares_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cost/ledger_file.hpp"
+#include "runtime/record_block.hpp"
+#include "runtime/site_table.hpp"
+
+namespace bsp::detail {
+
+/// The moments of one sync on one rank.
+struct Stamps {
+  Nanoseconds entered = 0;
+  Nanoseconds posted = 0;
+  Nanoseconds met = 0;
+  Nanoseconds left = 0;
+};
+
+/// Records the supersteps of one rank of one context.
+class Recorder {
+ public:
+  /// `file` is null but on rank 0.
+  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file);
+
+  void add_work(double flops, double bytes) {
+    flops_ += flops;
+    bytes_ += bytes;
+  }
+  void set_parameter(std::string_view name, double value);
+  /// Returns a token for `leave_phase`.
+  [[nodiscard]] std::size_t enter_phase(std::string_view name);
+  void leave_phase(std::size_t token) noexcept;
+
+  /// Time counts as compute between these two only.
+  void resume() { compute_start_ = now(); }
+  void pause() { compute_start_.reset(); }
+
+  void record(const Site& site, std::string_view collective, Flow& flow, const Stamps& stamps);
+
+  /// Whether this rank wants a `flush` after the sync that it entered at `time`.
+  [[nodiscard]] bool is_due(Nanoseconds time) const;
+  /// Collective: writes what has been recorded.
+  void flush(Channel& channel);
+  /// Collective: also writes the totals and the last line. `error` is empty for a run that ended
+  /// well.
+  void close(Channel& channel, std::string_view error);
+
+ private:
+  [[nodiscard]] bool is_sampled() const;
+  void write(std::optional<std::string_view> ending);
+  void flush(Channel& channel, std::optional<std::string_view> ending);
+
+  int rank_;
+  bool is_on_timeline_;
+  std::shared_ptr<LedgerFile> file_;
+  Nanoseconds opened_ = now();
+  Nanoseconds flushed_ = opened_;
+  Nanoseconds flushing_ = 0;
+  std::optional<Nanoseconds> compute_start_;
+
+  double flops_ = 0;
+  double bytes_ = 0;
+  std::map<std::string, double> new_parameters_;
+  std::string phase_;
+
+  std::uint64_t step_ = 0;
+  SiteTable sites_;
+  RecordBlock block_;
+  Buffer text_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,59 @@
+#include "runtime/registry.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace bsp::detail {
+
+std::unique_ptr<Container> Registry::create(Engine& engine, ContainerKind kind,
+                                            const ElementType& type,
+                                            std::source_location location) {
+  auto container = std::make_unique<Container>(engine, next_id_, kind, type, location);
+  entries_.push_back({next_id_++, container.get(), nullptr});
+  signature_.add(static_cast<std::uint64_t>(kind)).add(type.size_bytes).add(*type.info);
+  return container;
+}
+
+void Registry::retire(std::unique_ptr<Container> container) noexcept {
+  container->is_retired = true;
+  container->data = nullptr;
+  container->storage = {};
+  container->arrived = {};
+  const auto entry = std::ranges::lower_bound(entries_, container->id, {}, &Entry::id);
+  entry->retired = std::move(container);
+  ++retired_count_;
+}
+
+Container* Registry::find(std::uint64_t id) const {
+  const auto entry = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
+  return entry != entries_.end() && entry->id == id ? entry->container : nullptr;
+}
+
+void Registry::drop_retired() {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.retired != nullptr; });
+  retired_count_ = 0;
+}
+
+void Registry::disown_all() noexcept {
+  for (const Entry& entry : entries_) {
+    Container& container = *entry.container;
+    container.engine = nullptr;
+    container.writes = container.reads = container.landings = {};
+  }
+  entries_.clear();
+  retired_count_ = 0;
+}
+
+std::string Registry::describe_new() const {
+  constexpr std::size_t most_named = 8;
+  std::vector<std::string> names;
+  for (const Entry& entry : entries_) {
+    if (entry.id < first_new_id_ || names.size() > most_named) continue;
+    names.push_back(names.size() < most_named ? entry.container->declaration()
+                                              : fmt::format("{} more", next_id_ - entry.id));
+  }
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/container.hpp"
+#include "runtime/signature.hpp"
+
+namespace bsp::detail {
+
+/// The containers of one World, by id. Ids count creations, so they agree between ranks.
+/// A live container belongs to its handle, and a retired one to the registry.
+class Registry {
+ public:
+  Registry() = default;
+  Registry(const Registry&) = delete;
+  Registry& operator=(const Registry&) = delete;
+  ~Registry() { disown_all(); }
+
+  [[nodiscard]] std::unique_ptr<Container> create(Engine& engine, ContainerKind kind,
+                                                  const ElementType& type,
+                                                  std::source_location location);
+  void retire(std::unique_ptr<Container> container) noexcept;
+  /// Null for one that was destroyed before this superstep.
+  [[nodiscard]] Container* find(std::uint64_t id) const;
+
+  void end_superstep() {
+    if (retired_count_ > 0) drop_retired();
+    first_new_id_ = next_id_;
+  }
+  /// Leaves the live containers to their handles, with no World.
+  void disown_all() noexcept;
+
+  /// Covers the kind and type of every container made so far.
+  [[nodiscard]] Signature& signature() { return signature_; }
+  /// The containers that were made in this superstep, for a message.
+  [[nodiscard]] std::string describe_new() const;
+
+ private:
+  struct Entry {
+    std::uint64_t id;
+    Container* container;
+    std::unique_ptr<Container> retired;
+  };
+
+  void drop_retired();
+
+  std::vector<Entry> entries_;
+  std::size_t retired_count_ = 0;
+  std::uint64_t next_id_ = 0;
+  std::uint64_t first_new_id_ = 0;
+  Signature signature_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/settings.hpp"
+#include "runtime/engine.hpp"
+#include "transport/job.hpp"
+
+namespace bsp::detail {
+
+/// What an Environment and its contexts share: the job, its settings and its ledgers.
+class Session {
+ public:
+  /// Collective. A bad setting on any rank is a failure on all.
+  Session(std::unique_ptr<Job> job, const Options& options);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+  /// Collective: a transport among all ranks. One that was given back is used again, since making
+  /// one costs far more than a short block.
+  [[nodiscard]] std::unique_ptr<Transport> lease();
+  void give_back(std::unique_ptr<Transport> transport) noexcept;
+
+  /// Collective over the transport's ranks. Fails on all of them if the ledger cannot be opened.
+  [[nodiscard]] std::unique_ptr<Engine> make_engine(std::unique_ptr<Transport> transport);
+
+  /// Collective, once all ranks know of the failure on `channel`. A standalone program prints the
+  /// cause and exits; in a host application the failure is thrown.
+  [[noreturn]] void give_up(const Channel& channel);
+
+ private:
+  std::shared_ptr<LedgerFile> ledger_for(int p);
+
+  // First, since the rest must go before MPI does.
+  std::unique_ptr<Job> job_;
+  Settings settings_;
+  bool is_recording_ = false;
+  int rank_ = 0;
+  int size_ = 0;
+  std::unique_ptr<Transport> idle_;
+  /// On rank 0. The first is opened early, before its number of ranks is known.
+  std::shared_ptr<LedgerFile> unused_ledger_;
+  std::map<int, std::shared_ptr<LedgerFile>> ledgers_;
+};
+
+/// Carries the failure of a block on some of the ranks to the channel of all of them.
+class PartFailure : public std::runtime_error {
+ public:
+  explicit PartFailure(const Channel& part)
+      : std::runtime_error(part.first_cause()), exception_(part.failure()) {}
+  [[nodiscard]] const std::exception_ptr& exception() const { return exception_; }
+
+ private:
+  std::exception_ptr exception_;
+};
+
+/// Runs `step`, and then has all ranks of `channel` agree on whether it threw on any.
+/// Returns false if so.
+bool succeeds_everywhere(Channel& channel, std::string_view purpose, FunctionRef<void()> step);
+
+}  // namespace bsp::detail

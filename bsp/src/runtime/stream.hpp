@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/gather_buffer.hpp"
+#include "runtime/records.hpp"
+
+namespace bsp::detail {
+
+/// What the streams of one table have in common.
+struct StreamFormat {
+  std::uint64_t container_id;
+  SectionKind kind;
+  std::size_t short_record_bytes;
+  std::size_t element_bytes;
+};
+
+/// One superstep's requests of one kind, from one container to one rank.
+/// Inlined code appends short records unseen; their number follows from the length.
+class Stream : public Lane {
+ public:
+  Stream(int target, const StreamFormat& format) : Lane{.rank = target}, format_(format) {}
+
+  [[nodiscard]] const StreamFormat& format() const { return format_; }
+  [[nodiscard]] bool is_open() const { return cursor != nullptr; }
+  [[nodiscard]] bool has_splices() const { return bytes_.has_splices(); }
+
+  /// Makes room, so that appending `size_bytes` cannot fail. Opens the stream if it is closed.
+  void reserve(std::size_t size_bytes);
+  std::byte* append_short();
+  /// `payload_bytes` and `requests` are what the ledger counts for the record.
+  std::byte* append_long(std::size_t size_bytes, std::size_t payload_bytes, std::size_t requests);
+  /// Ends the last long record with bytes that stay where they are.
+  void splice(Bytes bytes);
+
+  /// Writes the section header. Call it before any of the next four.
+  void seal();
+  void gather(std::vector<Piece>& pieces) const { bytes_.gather({}, bytes_.end(), rank, pieces); }
+  /// Of a stream without splices.
+  [[nodiscard]] Bytes records() const {
+    return bytes_.copied().bytes().subspan(sizeof(SectionHeader));
+  }
+  [[nodiscard]] std::size_t payload_bytes() const {
+    return long_payload_bytes_ + (short_count() * format_.element_bytes);
+  }
+  [[nodiscard]] std::size_t requests() const { return long_requests_ + short_count(); }
+
+  /// Forgets the requests, and keeps the memory.
+  void close();
+
+ private:
+  [[nodiscard]] std::size_t short_count() const {
+    return (records().size() - long_bytes_) / format_.short_record_bytes;
+  }
+  Buffer& written();
+
+  StreamFormat format_;
+  GatherBuffer bytes_;
+  std::size_t long_bytes_ = 0;
+  std::size_t long_payload_bytes_ = 0;
+  std::size_t long_requests_ = 0;
+};
+
+/// The streams of one container and kind, made on first use. Its size follows the number of ranks
+/// that were addressed, not p.
+class StreamTable {
+ public:
+  /// Keeps `view` up to date.
+  StreamTable(Lanes& view, const StreamFormat& format) : view_(view), format_(format) {}
+
+  [[nodiscard]] Stream& stream_to(int rank);
+
+ private:
+  [[nodiscard]] Lane*& slot_of(int rank);
+  void grow();
+
+  Lanes& view_;
+  StreamFormat format_;
+  std::vector<Lane*> slots_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+};
+
+}  // namespace bsp::detail

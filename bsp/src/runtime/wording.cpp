@@ -1,0 +1,48 @@
+#include "runtime/wording.hpp"
+
+#include <boost/core/demangle.hpp>
+#include <fmt/format.h>
+
+namespace bsp::detail {
+
+std::string source_line(const std::source_location& location) {
+  const std::string_view path = location.file_name();
+  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), location.line());
+}
+
+std::string site_text(const Site& site) {
+  const std::string line = source_line(site.location);
+  return site.label.empty() ? line : fmt::format("\"{}\", {}", site.label, line);
+}
+
+std::string fault_text(int rank, std::uint64_t superstep, const Site* site,
+                       std::string_view cause) {
+  return fmt::format("bsp: rank {}, superstep {}{}: {}", rank, superstep,
+                     site == nullptr ? "" : " (" + site_text(*site) + ")", cause);
+}
+
+bool is_own_message(std::string_view message) {
+  return message.starts_with("bsp: ");
+}
+
+std::string message_of(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const std::bad_alloc&) {
+    return "out of memory";
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception that is not a std::exception was thrown";
+  }
+}
+
+std::string type_name(const std::type_info& type) {
+  return boost::core::demangle(type.name());
+}
+
+std::string index_text(std::uint64_t index) {
+  return std::to_string(static_cast<std::int64_t>(index));
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <mpi.h>
+
+namespace bsp::detail {
+
+[[noreturn]] void throw_mpi_error(int result, const char* call);
+
+inline void check_mpi(int result, const char* call) {
+  if (result != MPI_SUCCESS) [[unlikely]]
+    throw_mpi_error(result, call);
+}
+
+/// A communicator of our own, so that no message of ours can meet one of the host's.
+/// Copies share it. The last one frees it, unless MPI has ended by then.
+class Communicator {
+ public:
+  [[nodiscard]] static Communicator duplicate(MPI_Comm original);
+  /// Empty for a negative colour.
+  [[nodiscard]] std::optional<Communicator> split(int colour, int key) const;
+  /// The ranks that can share memory with this one.
+  [[nodiscard]] Communicator split_by_node() const;
+
+  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+ private:
+  explicit Communicator(MPI_Comm owned);
+
+  std::shared_ptr<const void> owner_;
+  MPI_Comm handle_;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+/// Starts MPI, and ends it when the result is released. `argc` and `argv` may be null.
+[[nodiscard]] std::shared_ptr<const void> start_mpi(int* argc, char*** argv);
+
+}  // namespace bsp::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "transport/mpi/fabric.hpp"
+#include "transport/mpi/notices.hpp"
+#include "transport/mpi/requests.hpp"
+
+namespace bsp::detail {
+
+/// Takes messages straight to ranks on other nodes, and writes the notices that tell of them.
+class Courier {
+ public:
+  Courier(const Communicator& communicator, const Limits& limits)
+      : rank_(communicator.rank()),
+        limits_(limits),
+        requests_(communicator, limits.message_bytes) {}
+
+  /// Starts to send `pieces`, and appends their notices.
+  void send(std::span<const Piece> pieces, Buffer& notices);
+  /// Starts to receive what `notices` announce, and appends the messages in order of source.
+  void receive(Bytes notices, std::vector<Piece>& messages);
+  bool complete(Wait wait) { return requests_.complete(wait); }
+
+ private:
+  void send_fragments(int target, std::span<const Piece> pieces, Buffer& notices);
+
+  int rank_;
+  Limits limits_;
+  Requests requests_;
+  Buffer packed_;
+  Buffer received_;
+  std::vector<Notice> announced_;
+};
+
+}  // namespace bsp::detail

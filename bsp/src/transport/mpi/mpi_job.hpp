@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "transport/job.hpp"
+#include "transport/mpi/fabric.hpp"
+
+namespace bsp::detail {
+
+class MpiJob final : public Job {
+ public:
+  /// `started` comes from `start_mpi`, or is null where MPI is the host's.
+  MpiJob(Communicator communicator, const Placement& placement,
+         std::shared_ptr<const void> started = nullptr);
+
+  [[nodiscard]] std::unique_ptr<Transport> connect(bool shared_memory) override;
+  [[nodiscard]] bool is_standalone() const override { return started_ != nullptr; }
+  void finish() override;
+
+ private:
+  // First, so that MPI ends after the communicator is freed.
+  std::shared_ptr<const void> started_;
+  Communicator communicator_;
+  Placement placement_;
+};
+
+/// The ranks of a host's communicator. Throws UsageError if it cannot be used.
+[[nodiscard]] std::unique_ptr<Job> join_host_job(MPI_Comm host);
+
+}  // namespace bsp::detail

@@ -1,0 +1,25 @@
+#include "transport/mpi/node_map.hpp"
+
+#include <algorithm>
+
+namespace bsp::detail {
+
+NodeMap::NodeMap(const Communicator& communicator, int leader) : nodes_(communicator.size()) {
+  std::vector<int> leader_by_rank(communicator.size());
+  check_mpi(
+      MPI_Allgather(&leader, 1, MPI_INT, leader_by_rank.data(), 1, MPI_INT, communicator.handle()),
+      "MPI_Allgather");
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    const int its_leader = leader_by_rank[rank];
+    nodes_[rank] = its_leader == rank ? node_count() : nodes_[its_leader];
+    if (its_leader == rank) leaders_.push_back(rank);
+    if (its_leader == leader) neighbours_.push_back(rank);
+  }
+  own_node_ = nodes_[leader];
+}
+
+int NodeMap::place_of(int neighbour) const {
+  return static_cast<int>(std::ranges::lower_bound(neighbours_, neighbour) - neighbours_.begin());
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "transport/mpi/communicator.hpp"
+#include "transport/transport.hpp"
+
+namespace bsp::detail {
+
+/// Messages of one tag between two ranks match in order, so no tag holds a superstep number.
+enum class Tag : std::uint8_t { round, round_rest, payload, share, never_sent };
+
+/// Sends and receives of any length that are under way.
+class Requests {
+ public:
+  Requests(const Communicator& communicator, std::size_t message_limit_bytes)
+      : communicator_(communicator.handle()), message_limit_bytes_(message_limit_bytes) {}
+
+  void send(Bytes bytes, int rank, Tag tag);
+  void receive(MutableBytes into, int rank, Tag tag);
+  /// True once all are done.
+  bool complete(Wait wait) { return pending_.empty() || complete_pending(wait); }
+
+ private:
+  bool complete_pending(Wait wait);
+
+  MPI_Comm communicator_;
+  std::size_t message_limit_bytes_;
+  std::vector<MPI_Request> pending_;
+};
+
+}  // namespace bsp::detail

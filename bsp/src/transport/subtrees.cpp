@@ -1,0 +1,53 @@
+#include "transport/subtrees.hpp"
+
+#include <bit>
+
+namespace bsp::detail {
+namespace {
+
+bool are_siblings(const Share& left, const Share& right, int rank_count) {
+  const auto width = static_cast<unsigned>(left.rank_count);
+  return std::has_single_bit(width) && (static_cast<unsigned>(left.first_rank) & width) == 0 &&
+         right.first_rank == left.first_rank + left.rank_count &&
+         right.rank_count == std::min(left.rank_count, rank_count - right.first_rank);
+}
+
+}  // namespace
+
+std::span<const Share> SubtreeFolder::fold(std::span<const Share> shares, int rank_count,
+                                           Combiner combiner) {
+  stack_.clear();
+  if (shares.empty()) return stack_;
+  const std::size_t value_bytes = shares.front().bytes.size();
+  values_.reserve(shares.size() * value_bytes);
+
+  for (const Share& share : shares) {
+    stack_.push_back(share);
+    while (stack_.size() > 1 && are_siblings(stack_.end()[-2], stack_.back(), rank_count)) {
+      const Share& right = stack_.back();
+      Share& left = stack_.end()[-2];
+      std::byte* value = values_.data() + ((stack_.size() - 2) * value_bytes);
+      combiner(value, left.bytes.data(), right.bytes.data(), value_bytes);
+      left.rank_count += right.rank_count;
+      left.bytes = {value, value_bytes};
+      stack_.pop_back();
+    }
+  }
+  return stack_;
+}
+
+void keep_largest_subtrees(std::vector<Share>& shares) {
+  std::ranges::sort(shares, {}, [](const Share& share) {
+    return std::pair(share.first_rank, -share.rank_count);
+  });
+  std::size_t kept = 0;
+  int covered_until = 0;
+  for (const Share& share : shares) {
+    if (share.first_rank < covered_until) continue;
+    covered_until = share.first_rank + share.rank_count;
+    shares[kept++] = share;
+  }
+  shares.resize(kept);
+}
+
+}  // namespace bsp::detail

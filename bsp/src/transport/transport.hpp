@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include <bsp/core/bytes.hpp>
+#include <bsp/core/combiner.hpp>
+
+namespace bsp::detail {
+
+/// What every rank tells every other in an exchange. All ranks end with the same flags.
+struct Control {
+  static constexpr std::int32_t nobody = std::numeric_limits<std::int32_t>::max();
+  /// Set by `merge` when signatures differ. The higher bits of `flags` are the caller's.
+  static constexpr std::uint32_t mismatch = 1;
+
+  std::uint32_t signature = 0;
+  std::uint32_t flags = 0;
+  /// The lowest rank that has failed. Its share holds its message.
+  std::int32_t failed_rank = nobody;
+
+  void merge(const Control& other) {
+    flags |= other.flags | (signature == other.signature ? 0 : mismatch);
+    failed_rank = std::min(failed_rank, other.failed_rank);
+  }
+  [[nodiscard]] bool failed() const { return failed_rank != nobody; }
+  [[nodiscard]] bool sound() const { return !failed() && (flags & mismatch) == 0; }
+};
+
+/// Bytes for one rank, or from one.
+struct Piece {
+  int rank;
+  Bytes bytes;
+};
+
+/// Bytes that all ranks get to see: one rank's, or a subtree's reduced to one value.
+struct Share {
+  int first_rank;
+  int rank_count;
+  Bytes bytes;
+};
+
+/// The bytes must stay as they are until `collect` returns true.
+struct Outbound {
+  Control control{};
+  /// Sorted by rank, none empty and none to oneself. Those for one rank arrive joined.
+  std::span<const Piece> pieces{};
+  Bytes share{};
+  /// If set, shares may be reduced on the way, along the tree of subtrees.hpp.
+  Combiner combiner{};
+};
+
+/// The bytes are valid until the next `post`.
+struct Inbound {
+  Control control;
+  /// Sorted by rank, at most one from each.
+  std::vector<Piece> messages;
+  /// Sorted by rank, one's own among them. An empty share is left out.
+  std::vector<Share> shares;
+};
+
+enum class Wait : std::uint8_t { block, poll };
+
+/// Exchanges bytes among a fixed set of ranks, and knows nothing of what they mean.
+/// Every rank calls `post`, then `meet` until it returns true, then `collect` likewise.
+class Transport {
+ public:
+  Transport(int rank, int size) : rank_(rank), size_(size) {}
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  /// How many sets of ranks there are that reach each other by messages only.
+  [[nodiscard]] virtual int node_count() const = 0;
+
+  /// Starts an exchange, without waiting for any rank.
+  virtual void post(const Outbound& outbound) = 0;
+  /// The barrier: true once every rank has posted.
+  virtual bool meet(Wait wait) = 0;
+  /// True once `inbound` is whole.
+  virtual bool collect(Wait wait) = 0;
+  [[nodiscard]] const Inbound& inbound() const { return inbound_; }
+
+  const Inbound& exchange(const Outbound& outbound) {
+    post(outbound);
+    meet(Wait::block);
+    collect(Wait::block);
+    return inbound_;
+  }
+
+  /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
+  /// Null for a negative colour.
+  [[nodiscard]] virtual std::unique_ptr<Transport> split(int colour, int key) = 0;
+
+ protected:
+  Inbound& writable_inbound() { return inbound_; }
+
+ private:
+  int rank_;
+  int size_;
+  Inbound inbound_;
+};
+
+/// The leading pieces of `pieces` that go to one rank.
+[[nodiscard]] inline std::span<const Piece> first_message(std::span<const Piece> pieces) {
+  std::size_t count = 1;
+  while (count < pieces.size() && pieces[count].rank == pieces[0].rank) ++count;
+  return pieces.first(count);
+}
+
+[[nodiscard]] inline std::size_t total_bytes(std::span<const Piece> pieces) {
+  std::size_t total = 0;
+  for (const Piece& piece : pieces) total += piece.bytes.size();
+  return total;
+}
+
+/// Calls `visit(rank, pieces)` for each rank that the sorted `pieces` name.
+template <class Visit>
+void for_each_message(std::span<const Piece> pieces, Visit visit) {
+  while (!pieces.empty()) {
+    const auto message = first_message(pieces);
+    visit(message[0].rank, message);
+    pieces = pieces.subspan(message.size());
+  }
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,6 @@
+set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "MPI's C++ bindings left the standard with MPI 3")
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS mpi)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
