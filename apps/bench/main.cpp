@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include <bsp/bsp.hpp>
+#include <bsp/report/table.hpp>
+
+#include "bench/cases.hpp"
+#include "common/application.hpp"
+
+namespace {
+
+using namespace apps;
+using bsp::report::format_seconds;
+
+struct Arguments {
+  double seconds = 1;
+  std::string only;
+
+  [[nodiscard]] bool wants(const std::string& name) const {
+    return name.find(only) != std::string::npos;
+  }
+};
+
+void run(bsp::World& world, const Arguments& arguments) {
+  bsp::report::Table table(
+      {fmt::format("one superstep, p = {}", world.size()), "bsp", "MPI", "ratio", "goal"});
+  bool has_rows = false;
+  for (const bench::Case& test : bench::superstep_cases()) {
+    if (!arguments.wants(test.name)) continue;
+    const auto [ours, mpi] = test.run(world, arguments.seconds);
+    table.add({test.name, format_seconds(ours), format_seconds(mpi),
+               fmt::format("{:.2f}", ours / mpi), fmt::format("{:.2f}", test.goal)});
+    has_rows = true;
+  }
+  if (has_rows) world.log_once(table.text());
+  if (arguments.wants("recording")) {
+    world.log_once(bench::recording_table(arguments.seconds));
+  } else if (!has_rows) {
+    throw Refusal("no case has '" + arguments.only + "' in its name");
+  }
+  world.log_once("Medians of interleaved batches. The goals are for 2 ranks on one node.");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Arguments arguments;
+  CommandLine line("bsp-bench", "Times bsp beside hand-written MPI. Run it under mpirun.");
+  line.positive("--seconds", arguments.seconds, "The time for each case");
+  line.text("--only", arguments.only, "Run the cases with this in their name, or 'recording'");
+  bsp::Environment environment(argc, argv, {.ledger = ""});
+  if (const auto status = line.parse(argc, argv, environment.rank() == 0)) return *status;
+  return run_block(environment, line.name(), [&](bsp::World& world) { run(world, arguments); });
+}

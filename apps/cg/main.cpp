@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include <bsp/bsp.hpp>
+#include <bsp/report/table.hpp>
+
+#include "cg/problem.hpp"
+#include "cg/solver.hpp"
+#include "common/application.hpp"
+#include "common/result.hpp"
+#include "io/output.hpp"
+
+namespace {
+
+using namespace apps;
+
+struct Arguments {
+  std::string matrix;
+  std::int64_t poisson = -1;
+  std::string rhs;
+  cg::Stopping stopping{.max_iterations = -1};
+  std::string output;
+  bool json = false;
+};
+
+void check(const Arguments& arguments) {
+  constexpr std::int64_t largest_side = 1'000'000'000;
+  if (arguments.matrix.empty() == (arguments.poisson < 0)) {
+    throw WrongUsage("give either a Matrix Market file or --poisson N; --help has the options");
+  }
+  if (arguments.poisson > largest_side) throw WrongUsage("--poisson must be at most 1e9");
+}
+
+struct System {
+  cg::Matrix matrix;
+  Eigen::VectorXd b;
+  std::int64_t nonzeros;
+};
+
+System set_up(bsp::World& world, const Arguments& arguments) {
+  const auto phase = world.phase("setup");
+  System system{.matrix = arguments.matrix.empty() ? cg::poisson_matrix(world, arguments.poisson)
+                                                   : cg::load_matrix(world, arguments.matrix),
+                .b = {},
+                .nonzeros = 0};
+  const cg::Matrix& matrix = system.matrix;
+  system.b = arguments.rhs.empty() ? cg::row_sums(matrix)
+                                   : cg::load_vector(world, arguments.rhs, matrix.rows);
+  system.nonzeros = bsp::all_reduce(world, matrix.local.nonZeros(), std::plus{}, "count");
+  world.parameter("n", static_cast<double>(matrix.rows.size()));
+  world.parameter("nonzeros", static_cast<double>(system.nonzeros));
+  return system;
+}
+
+void run(bsp::World& world, const Arguments& arguments) {
+  io::SharedOutput output(world, arguments.output);
+  const auto [matrix, b, nonzeros] = set_up(world, arguments);
+  const std::int64_t n = matrix.rows.size();
+  // Then ones is in its null space, and x = 0 would pass for a solution.
+  if (arguments.rhs.empty() && bsp::all_reduce(world, b.isZero(0), std::logical_and{}, "check")) {
+    throw Refusal("the matrix is not positive definite: all its rows sum to 0, so it is singular");
+  }
+  cg::Stopping stopping = arguments.stopping;
+  if (stopping.max_iterations < 0) stopping.max_iterations = std::max<std::int64_t>(10 * n, 1000);
+
+  const cg::Solution solution = cg::solve(world, matrix, b, stopping);
+  if (output.is_wanted())
+    io::write_vector(world, output, n, std::span(solution.x.data(), solution.x.size()));
+  print_result(
+      world, arguments.json,
+      {{"n", n},
+       {"nonzeros", nonzeros},
+       {"iterations", solution.iterations},
+       {"relative_residual", solution.relative_residual},
+       {"converged", solution.converged},
+       {"seconds", solution.seconds}},
+      fmt::format("{} unknowns, {} non-zeros, p = {}\n{} after {} iterations and {}: "
+                  "relative residual {:.2e}",
+                  n, nonzeros, world.size(), solution.converged ? "Converged" : "Not converged",
+                  solution.iterations, bsp::report::format_seconds(solution.seconds),
+                  solution.relative_residual));
+  if (solution.converged) return;
+  throw Refusal(
+      solution.iterations == stopping.max_iterations
+          ? fmt::format("no convergence in {} iterations; raise --max-iterations or --tol",
+                        solution.iterations)
+          : "no convergence: rounding keeps the residual above --tol; raise it");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Arguments arguments;
+  CommandLine line("bsp-cg", "Solves A x = b by Jacobi-preconditioned conjugate gradients.");
+  line.text("MATRIX", arguments.matrix, "A symmetric positive definite matrix, as Matrix Market");
+  line.whole("--poisson", arguments.poisson, 1, "Instead, the Laplacian of an N x N grid");
+  line.text("--rhs", arguments.rhs, "b, as Matrix Market (default: A times ones)");
+  line.positive("--tol", arguments.stopping.tolerance, "Stop at this |b - A x| / |b|");
+  line.whole("--max-iterations", arguments.stopping.max_iterations, 0,
+             "Stop after so many (default: 10 n, and at least 1000)");
+  line.text("-o,--output", arguments.output, "Write x there, as Matrix Market");
+  line.flag("--json", arguments.json, "Print the result as JSON");
+  return run_application(line, argc, argv,
+                         {.check = [&] { check(arguments); },
+                          .block = [&](bsp::World& world) { run(world, arguments); }});
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <bsp/runtime/world.hpp>
+
+#include "cg/matrix.hpp"
+
+namespace apps::cg {
+
+/// The five-point Laplacian on a `side` x `side` grid. Does not communicate.
+[[nodiscard]] Matrix poisson_matrix(const bsp::World& world, std::int64_t side);
+
+/// Collective. Throws Refusal unless the matrix is square and symmetric, with a positive diagonal.
+[[nodiscard]] Matrix load_matrix(bsp::World& world, const std::string& path);
+
+/// Collective: this rank's part of a vector, stored as one column or one row. Throws Refusal.
+[[nodiscard]] Eigen::VectorXd load_vector(bsp::World& world, const std::string& path,
+                                          const Blocks& rows);
+
+/// A times ones, for which the solution is known.
+[[nodiscard]] Eigen::VectorXd row_sums(const Matrix& matrix);
+
+}  // namespace apps::cg

@@ -1,0 +1,71 @@
+#include "common/application.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include <bsp/bsp.hpp>
+
+namespace apps {
+
+void refuse_if_any(bsp::World& world, const std::string& complaint) {
+  const int first = bsp::all_reduce(world, complaint.empty() ? world.size() : world.rank(),
+                                    std::ranges::min, "check");
+  if (first == world.size()) return;
+  bsp::Queue<char> text(world);
+  for (int rank = 0; world.rank() == first && rank < world.size(); ++rank)
+    text.send(rank, complaint);
+  world.sync("refuse");
+  const auto received = text.receive();
+  throw Refusal({received.begin(), received.end()});
+}
+
+void refuse_file_errors(bsp::World& world, bsp::FunctionRef<void()> step) {
+  std::string complaint;
+  try {
+    step();
+  } catch (const bsp::FileError& error) {
+    complaint = error.what();
+  }
+  refuse_if_any(world, complaint);
+}
+
+int run_block(bsp::Environment& environment, const std::string& program, bsp::Block block,
+              std::source_location location) {
+  int status = exit_done;
+  const auto guarded = [&](bsp::World& world) {
+    try {
+      block(world);
+    } catch (const Refusal& error) {
+      if (world.rank() == 0) fmt::print(stderr, "{}: {}\n", program, error.what());
+      status = exit_failed;
+    }
+  };
+  environment.spawn(guarded, location);
+  return status;
+}
+
+int run_application(CommandLine& command_line, int argc, char** argv,
+                    const Application& application, std::source_location location) {
+  bsp::Environment environment(argc, argv);
+  const bool speaks = environment.rank() == 0;
+  if (const auto status = command_line.parse(argc, argv, speaks)) return *status;
+  try {
+    application.check();
+  } catch (const WrongUsage& error) {
+    if (speaks) fmt::print(stderr, "{}: {}\n", command_line.name(), error.what());
+    return exit_wrong_usage;
+  }
+  return run_block(environment, command_line.name(), application.block, location);
+}
+
+void print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw bsp::FileError("standard output", std::generic_category().message(errno));
+  }
+}
+
+}  // namespace apps

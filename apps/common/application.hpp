@@ -1,0 +1,45 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include <bsp/core/function_ref.hpp>
+#include <bsp/runtime/environment.hpp>
+
+#include "common/command_line.hpp"
+
+namespace apps {
+
+/// A failure that every rank throws in the same superstep, such as a bad input file.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Collective: if any rank has a `complaint`, throws the lowest such rank's as a Refusal on all.
+void refuse_if_any(bsp::World& world, const std::string& complaint);
+
+/// Collective: runs `step`, which must not sync, and turns a bsp::FileError on any rank into a
+/// Refusal.
+void refuse_file_errors(bsp::World& world, bsp::FunctionRef<void()> step);
+
+/// Runs `block` on all ranks, and prints a Refusal once. Returns the exit status.
+[[nodiscard]] int run_block(bsp::Environment& environment, const std::string& program,
+                            bsp::Block block,
+                            std::source_location location = std::source_location::current());
+
+struct Application {
+  /// Checks the parsed arguments, and throws WrongUsage.
+  bsp::FunctionRef<void()> check;
+  bsp::Block block;
+};
+
+/// Parses and checks the arguments, printing help or a mistake once, and then calls `run_block`.
+[[nodiscard]] int run_application(CommandLine& command_line, int argc, char** argv,
+                                  const Application& application,
+                                  std::source_location location = std::source_location::current());
+
+/// Prints `text` on standard output. Throws bsp::FileError if that fails, as on a full disk.
+void print(const std::string& text);
+
+}  // namespace apps

@@ -1,0 +1,110 @@
+#include "common/command_line.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+#include <bsp/core/version.hpp>
+
+namespace apps {
+namespace {
+
+template <class Number>
+std::optional<Number> parse_all(const std::string& text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_whole(const std::string& text) {
+  if (const auto exact = parse_all<std::int64_t>(text)) return exact;
+  const auto number = parse_all<double>(text);
+  if (!number || *number != std::floor(*number) || std::abs(*number) > 0x1p62) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
+}  // namespace
+
+CommandLine::CommandLine(const std::string& name, const std::string& description)
+    : app_(std::make_shared<CLI::App>(description, name)) {
+  app_->set_version_flag("--version", name + " " + std::string(bsp::version()));
+}
+
+CommandLine CommandLine::subcommand(const std::string& name, const std::string& description) {
+  app_->require_subcommand(0, 1);
+  return CommandLine({app_, app_->add_subcommand(name, description)});
+}
+
+bool CommandLine::was_chosen() const {
+  return app_->parsed();
+}
+
+std::string CommandLine::name() const {
+  return app_->get_name();
+}
+
+void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {
+  app_->add_flag(names, value, help);
+}
+
+void CommandLine::text(const std::string& names, std::string& value, const std::string& help,
+                       Need need) {
+  app_->add_option(names, value, help)->required(need == Need::required);
+}
+
+void CommandLine::choice(const std::string& names, std::string& value,
+                         const std::vector<std::string>& choices, const std::string& help,
+                         Need need) {
+  app_->add_option(names, value, help)
+      ->check(CLI::IsMember(choices))
+      ->capture_default_str()
+      ->required(need == Need::required);
+}
+
+void CommandLine::positive(const std::string& names, double& value, const std::string& help) {
+  const auto take = [&value, names](const std::string& text) {
+    value = parse_all<double>(text).value_or(0);
+    if (!(value > 0 && std::isfinite(value))) {
+      throw CLI::ValidationError(names, bsp::excerpt(text) + " is not a number above 0");
+    }
+  };
+  app_->add_option_function<std::string>(names, take, help)
+      ->type_name("NUMBER")
+      ->default_str(fmt::format("{}", value));
+}
+
+void CommandLine::whole(const std::string& names, std::int64_t& value, std::int64_t least,
+                        const std::string& help) {
+  const auto take = [&value, names, least](const std::string& text) {
+    value = parse_whole(text).value_or(least - 1);
+    if (value < least) {
+      throw CLI::ValidationError(
+          names, fmt::format("{} is not a whole number of at least {}", bsp::excerpt(text), least));
+    }
+  };
+  app_->add_option_function<std::string>(names, take, help)
+      ->type_name("N")
+      ->default_str(value < 0 ? "" : std::to_string(value));
+}
+
+std::optional<int> CommandLine::parse(int argc, char** argv, bool speaks) {
+  try {
+    app_->parse(argc, argv);
+    if (app_->get_require_subcommand_max() == 0 || !app_->get_subcommands().empty())
+      return std::nullopt;
+    if (speaks) fmt::print(stderr, "{}", app_->help());
+  } catch (const CLI::Success& request) {
+    if (speaks) app_->exit(request);
+    return exit_done;
+  } catch (const CLI::ParseError& error) {
+    if (speaks)
+      fmt::print(stderr, "{}: {}\nRun with --help for the options.\n", name(), error.what());
+  }
+  return exit_wrong_usage;
+}
+
+}  // namespace apps

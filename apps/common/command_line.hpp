@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace CLI {  // NOLINT(readability-identifier-naming): the library's own name
+class App;
+}
+
+namespace apps {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_failed = 1;
+inline constexpr int exit_wrong_usage = 2;
+
+/// Arguments that make no sense together. Ends the program with `exit_wrong_usage`.
+class WrongUsage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The part of CLI11 that the programs use. It takes long to compile, so one file includes it.
+/// A name without dashes is a positional argument. A variable's first value is its default.
+class CommandLine {
+ public:
+  enum class Need : std::uint8_t { optional, required };
+
+  CommandLine(const std::string& name, const std::string& description);
+
+  [[nodiscard]] CommandLine subcommand(const std::string& name, const std::string& description);
+  [[nodiscard]] bool was_chosen() const;
+  [[nodiscard]] std::string name() const;
+
+  void flag(const std::string& names, bool& value, const std::string& help);
+  void text(const std::string& names, std::string& value, const std::string& help,
+            Need need = Need::optional);
+  void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help, Need need = Need::optional);
+  /// A finite number above zero.
+  void positive(const std::string& names, double& value, const std::string& help);
+  /// A whole number from `least` on, which may be written as 1e6. A negative default means unset.
+  void whole(const std::string& names, std::int64_t& value, std::int64_t least,
+             const std::string& help);
+
+  /// Gives an exit status if the program is to end, as after --help. Prints only if `speaks`.
+  [[nodiscard]] std::optional<int> parse(int argc, char** argv, bool speaks);
+
+ private:
+  explicit CommandLine(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}
+
+  std::shared_ptr<CLI::App> app_;
+};
+
+}  // namespace apps

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <bsp/core/function_ref.hpp>
+#include <bsp/runtime/world.hpp>
+
+namespace apps::io {
+
+/// What is wrong with a line. Whoever reads the lines adds the file and the line's number.
+class BadLine : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A place at the start of a line.
+struct Position {
+  std::uint64_t offset_bytes = 0;
+  std::uint64_t lines_before = 0;
+};
+
+/// A text file of which each rank reads its own part.
+class SharedText {
+ public:
+  /// Throws bsp::FileError.
+  explicit SharedText(const std::string& path);
+
+  /// Reads on from the start of the file, on this rank alone. False at the end.
+  /// The line is trimmed, and valid until the next call.
+  bool next_line(std::string_view& line);
+  [[nodiscard]] Position position() const { return position_; }
+  [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
+
+  /// Collective: divides the lines from `start` on among the ranks, in order, and calls `parse` for
+  /// each of this rank's. The file's first BadLine becomes a Refusal on all ranks.
+  void read_share(bsp::World& world, Position start,
+                  bsp::FunctionRef<void(std::string_view)> parse);
+
+ private:
+  std::string path_;
+  std::ifstream file_;
+  std::uint64_t size_bytes_ = 0;
+  Position position_;
+  std::string line_;
+};
+
+struct Offsets {
+  std::uint64_t before = 0;
+  std::uint64_t total = 0;
+};
+
+/// Collective: the sum of the lower ranks' counts, and of all.
+[[nodiscard]] Offsets offsets_of(bsp::World& world, std::uint64_t count);
+
+}  // namespace apps::io

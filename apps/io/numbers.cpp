@@ -1,0 +1,49 @@
+#include "io/numbers.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+namespace apps::io {
+namespace {
+
+template <class Number>
+std::optional<Number> parse_all(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const char* first = std::to_address(text.begin());
+  const auto [end, error] = std::from_chars(first, first + text.size(), value);
+  if (error != std::errc{} || end != first + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::optional<double> parse_real(std::string_view text) {
+  std::optional<double> value = parse_all<double>(text);
+  if (!value) {
+    std::string respelt(text);
+    std::ranges::replace_if(respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    // The wider type lets a number too small for a double become zero.
+    if (const auto wide = parse_all<long double>(respelt)) value = static_cast<double>(*wide);
+  }
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  if (const auto exact = parse_all<std::int64_t>(text)) return exact;
+  const auto real = parse_real(text);
+  if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(*real);
+}
+
+std::string_view take_word(std::string_view& line) {
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  const auto* const begin = std::ranges::find_if_not(line, is_space);
+  const auto* const end = std::find_if(begin, line.end(), is_space);
+  line = {end, line.end()};
+  return {begin, end};
+}
+
+}  // namespace apps::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace apps::io {
+
+/// A finite number as C or Fortran prints it: 1.5, +1.5, 1.5e3, 1.5D+03.
+[[nodiscard]] std::optional<double> parse_real(std::string_view text);
+
+/// A whole number, also where it was printed as a real: 7, +7, 7.0, 7e0.
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// Removes the first word from `line` and returns it. Empty at the end of the line.
+[[nodiscard]] std::string_view take_word(std::string_view& line);
+
+}  // namespace apps::io

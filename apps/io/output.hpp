@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include <bsp/core/output_file.hpp>
+#include <bsp/runtime/world.hpp>
+
+namespace apps::io {
+
+/// A file that all ranks fill and rank 0 writes. All calls are collective, and throw Refusal.
+class SharedOutput {
+ public:
+  /// Checks at once that `path` can be written. With an empty path nothing is.
+  SharedOutput(bsp::World& world, const std::string& path);
+
+  [[nodiscard]] bool is_wanted() const { return is_wanted_; }
+
+  /// Writes every rank's `text`, in order of rank, and completes the file. Rank 0 holds one other
+  /// rank's text at a time.
+  void write(const std::string& text);
+
+ private:
+  bsp::World& world_;
+  bool is_wanted_;
+  std::unique_ptr<bsp::OutputFile> file_;
+};
+
+/// Writes a vector of `size` elements, of which each rank has the next part, as a Matrix Market
+/// array.
+void write_vector(bsp::World& world, SharedOutput& output, std::int64_t size,
+                  std::span<const double> part);
+
+}  // namespace apps::io

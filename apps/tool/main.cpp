@@ -1,0 +1,49 @@
+#include <array>
+#include <exception>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "tool/commands.hpp"
+
+namespace {
+
+using namespace apps;
+
+struct Command {
+  const char* name;
+  const char* description;
+  tool::Action (*define)(CommandLine&);
+};
+
+constexpr std::array<Command, 3> commands{{
+    {"probe", "Measure this machine's r, g and l; run it under mpirun", tool::define_probe},
+    {"show", "Show where the time of a recorded run went", tool::define_show},
+    {"predict", "Predict what a ledger costs on a machine", tool::define_predict},
+}};
+
+int run(int argc, char** argv) {
+  CommandLine line("bsp",
+                   "Measures machines, and prices the ledgers that BSP_LEDGER=FILE records.");
+  std::vector<std::pair<CommandLine, tool::Action>> defined;
+  for (const Command& command : commands) {
+    CommandLine subcommand = line.subcommand(command.name, command.description);
+    defined.emplace_back(subcommand, command.define(subcommand));
+  }
+  if (const auto status = line.parse(argc, argv, true)) return *status;
+  for (const auto& [subcommand, action] : defined) {
+    if (subcommand.was_chosen()) return action();
+  }
+  return exit_wrong_usage;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bsp: %s\n", error.what());
+    return dynamic_cast<const WrongUsage*>(&error) != nullptr ? exit_wrong_usage : exit_failed;
+  }
+}

@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include <bsp/core/output_file.hpp>
+#include <bsp/probe/probe.hpp>
+#include <bsp/report/report.hpp>
+
+#include "common/application.hpp"
+#include "tool/commands.hpp"
+
+namespace apps::tool {
+namespace {
+
+struct Arguments {
+  std::string output;
+  std::string name;
+  bsp::ProbeOptions options;
+  std::int64_t max_words = static_cast<std::int64_t>(options.max_words);
+  bool json = false;
+};
+
+/// A line that only grows, which suits a terminal, a log and mpirun's forwarding alike.
+class ProgressLine {
+ public:
+  void operator()(double fraction) {
+    if (dots_ == 0) fmt::print(stderr, "Measuring r, g and l ");
+    for (; dots_ < fraction * width; ++dots_) fmt::print(stderr, ".");
+    if (fraction >= 1) fmt::print(stderr, " done\n");
+  }
+
+ private:
+  static constexpr int width = 30;
+  int dots_ = 0;
+};
+
+void measure(bsp::World& world, Arguments arguments) {
+  const bool saves = world.rank() == 0 && !arguments.output.empty();
+  refuse_file_errors(world, [&] {
+    if (saves) const bsp::OutputFile trial(arguments.output);
+  });
+  arguments.options.max_words = arguments.max_words;
+  arguments.options.on_progress = ProgressLine();
+  bsp::Machine machine = bsp::probe(world, arguments.options);
+  if (!arguments.name.empty()) machine.name = arguments.name;
+
+  refuse_file_errors(world, [&] {
+    if (world.rank() != 0) return;
+    print(arguments.json ? machine.to_json() : bsp::report::machine_text(machine));
+    if (world.size() == 1) {
+      fmt::print(stderr, "bsp: warning: one rank cannot measure g; use mpirun -np 2 or more\n");
+    }
+    if (saves) machine.save(arguments.output);
+  });
+}
+
+int probe(const Arguments& arguments) {
+  // Recording would slow the supersteps that are being timed.
+  bsp::Environment environment({.ledger = ""});
+  return run_block(environment, "bsp", [&](bsp::World& world) { measure(world, arguments); });
+}
+
+}  // namespace
+
+Action define_probe(CommandLine& command) {
+  const auto arguments = std::make_shared<Arguments>();
+  command.text("-o,--output", arguments->output, "Write the machine file there");
+  command.text("--name", arguments->name, "The machine's name (default: rank 0's host)");
+  command.positive("--seconds", arguments->options.seconds, "How long to measure");
+  command.whole("--max-words", arguments->max_words, 16, "The largest h to time");
+  command.flag("--scattered", arguments->options.scattered,
+               "Fit g to single-word puts, not to blocks");
+  command.flag("--json", arguments->json, "Print the machine file, not a table");
+  return [arguments] { return probe(*arguments); };
+}
+
+}  // namespace apps::tool
