@@ -61,6 +61,8 @@ set_target_properties(bsp PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJ
 target_compile_features(bsp PUBLIC cxx_std_20)
 # Without it, position-independent code may not inline calls to the library's own functions.
 target_compile_options(bsp PRIVATE -fno-semantic-interposition)
+# A tight loop that straddles two fetch blocks can take half as long again.
+target_compile_options(bsp PRIVATE -falign-loops=32)
 target_include_directories(bsp
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

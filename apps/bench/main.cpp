@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <bsp/bsp.hpp>
+#include <bsp/interop/mpi.hpp>
 #include <bsp/report/table.hpp>
 
 #include "bench/cases.hpp"
@@ -47,7 +48,16 @@ int main(int argc, char** argv) {
   CommandLine line("bsp-bench", "Times bsp beside hand-written MPI. Run it under mpirun.");
   line.positive("--seconds", arguments.seconds, "The time for each case");
   line.text("--only", arguments.only, "Run the cases with this in their name, or 'recording'");
-  bsp::Environment environment(argc, argv, {.ledger = ""});
-  if (const auto status = line.parse(argc, argv, environment.rank() == 0)) return *status;
-  return run_block(environment, line.name(), [&](bsp::World& world) { run(world, arguments); });
+
+  // bsp would start MPI with support for threads, whose locks hand-written code need not pay for.
+  if (MPI_Init(&argc, &argv) != MPI_SUCCESS) return exit_failed;
+  int status = exit_failed;
+  try {
+    bsp::Environment environment = bsp::attach(MPI_COMM_WORLD, {.ledger = ""});
+    const auto early = line.parse(argc, argv, environment.rank() == 0);
+    status = early ? *early : run_block(environment, line.name(), [&](bsp::World& world) { run(world, arguments); });
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bsp-bench: %s\n", error.what());
+  }
+  return MPI_Finalize() == MPI_SUCCESS ? status : exit_failed;
 }

@@ -81,20 +81,24 @@ void accumulate(const Container& array, Route route, Range range, Bytes values) 
     throw RequestFault(route.source, fmt::format("accumulate to {}, whose elements cannot be added",
                                                  array.name()));
   }
-  if (array.is_retired) return;
+  if (array.is_retired()) return;
   std::byte* target = array.data + (range.first * array.type.size_bytes);
   array.accumulator(target, target, values.data(), values.size());
 }
 
 /// Any one record of a stream of writes. Returns its payload.
 template <class W>
-std::size_t apply_record(const Container& array, ByteReader& reader, Route route, W width) {
+[[gnu::noinline]] std::size_t apply_record(const Container& array, ByteReader& reader, Route route, W width) {
+  const auto short_form = [](RecordTag tag) {
+    return tag < first_accumulate_tag ? Form::range : Form::accumulate_range;
+  };
   const auto tag = reader.read<RecordTag>();
-  Form form = tag < first_accumulate_tag ? Form::range : Form::accumulate_range;
+  Form form = short_form(tag);
   Range range{tag % first_accumulate_tag, 1};
   if (tag >= first_long_tag) {
     form = static_cast<Form>(tag - first_long_tag);
     range = reader.read<Range>();
+    if (form == Form::far_index) form = short_form(reader.read<RecordTag>());
   }
   const std::byte* indices = is_indexed(form) ? take_indices(reader, form, range.count) : nullptr;
   const Bytes values = reader.take(range.count * width.value);
@@ -110,38 +114,47 @@ std::size_t apply_record(const Container& array, ByteReader& reader, Route route
     accumulate(array, route, range, values);
   } else {
     require_inside(array, route, form == Form::range ? "put to" : "put_unbuffered to", range);
-    if (!array.is_retired) copy_bytes(array.data + (range.first * width.value), values);
+    if (!array.is_retired()) copy_bytes(array.data + (range.first * width.value), values);
   }
   return values.size();
 }
 
 /// One comparison with this tells a short put or get that is in bounds from all other records.
 std::size_t plain_tag_limit(const Container& array) {
-  return array.is_retired ? 0 : std::min<std::size_t>(array.size, first_accumulate_tag);
+  return array.is_retired() ? 0 : std::min<std::size_t>(array.size, first_accumulate_tag);
+}
+
+/// Applies the short puts at the start of `records`, up to any other record. Returns how many.
+template <class W>
+std::size_t apply_short_puts(const Container& array, Bytes records, W width) {
+  const std::size_t record_bytes = sizeof(RecordTag) + width.value;
+  const std::size_t most = records.size() / record_bytes;
+  const std::size_t limit = plain_tag_limit(array);
+  std::byte* const data = array.data;
+  const std::byte* at = records.data();
+#pragma GCC unroll 4
+  for (std::size_t left = most; left > 0; --left) {
+    const std::size_t tag = load<RecordTag>(at);
+    if (tag >= limit) [[unlikely]] return most - left;
+    std::memcpy(data + (tag * width.value), at + sizeof(RecordTag), width.value);
+    at += record_bytes;
+  }
+  return most;
 }
 
 template <class W>
 std::size_t apply_all(const Container& array, Bytes records, Route route, W width) {
-  const std::size_t record_bytes = sizeof(RecordTag) + width.value;
-  const std::size_t limit = plain_tag_limit(array);
-  std::byte* const data = array.data;
-  const std::byte* const end = records.data() + records.size();
-  std::size_t other_bytes = 0;
-  std::size_t other_payload_bytes = 0;
-
-  for (const std::byte* at = records.data(); at != end;) {
-    const std::size_t tag = load<RecordTag>(at);
-    if (tag < limit) [[likely]] {
-      std::memcpy(data + (tag * width.value), at + sizeof(RecordTag), width.value);
-      at += record_bytes;
+  std::size_t payload_bytes = 0;
+  for (ByteReader reader(records); !reader.done();) {
+    if (load<RecordTag>(reader.rest().data()) < plain_tag_limit(array)) {
+      const std::size_t count = apply_short_puts(array, reader.rest(), width);
+      reader.take(count * (sizeof(RecordTag) + width.value));
+      payload_bytes += count * width.value;
     } else {
-      ByteReader reader({at, end});
-      other_payload_bytes += apply_record(array, reader, route, width);
-      other_bytes += reader.rest().data() - at;
-      at = reader.rest().data();
+      payload_bytes += apply_record(array, reader, route, width);
     }
   }
-  return other_payload_bytes + ((records.size() - other_bytes) / record_bytes * width.value);
+  return payload_bytes;
 }
 
 template <class W>

@@ -25,11 +25,8 @@ std::byte* store_long_header(std::byte* at, Form form, Range range) {
 void write_range(Container& array, int rank, Form form, std::size_t index, Bytes values) {
   if (values.empty()) return;
   Stream& stream = array.engine->outbox().writes_to(array, rank);
-  const bool adds = form == Form::accumulate_range;
-  const RecordTag first_tag = adds ? first_accumulate_tag : 0;
-  const RecordTag end_tag = adds ? first_long_tag : first_accumulate_tag;
-  if (values.size() == array.type.size_bytes && index < end_tag - first_tag) {
-    copy_bytes(store(stream.append_short(), static_cast<RecordTag>(first_tag + index)), values);
+  if (form == Form::range && values.size() == array.type.size_bytes && index < first_accumulate_tag) {
+    copy_bytes(store(stream.append_short(), static_cast<RecordTag>(index)), values);
     return;
   }
   const Range range{index, values.size() / array.type.size_bytes};
@@ -103,7 +100,7 @@ std::byte* append_indexed(Stream& stream, const IndexList& indices, std::size_t 
   // Narrowing finds out on the way whether 32 bits suffice, which they nearly always do.
   stream.reserve(record_bytes(4));
   const bool is_narrow =
-      convert<std::uint32_t>(indices, stream.cursor + long_header_bytes) >> 32 == 0;
+      convert<std::uint32_t>(indices, stream.end() + long_header_bytes) >> 32 == 0;
   const std::size_t size_bytes = record_bytes(is_narrow ? 4 : 8);
   std::byte* record =
       stream.append_long(size_bytes, indices.count * stream.format().element_bytes, indices.count);
@@ -141,9 +138,8 @@ void ArrayHandle::resize(std::size_t count) {
     if (array.storage.size() > old_bytes) {
       std::memset(array.storage.data() + old_bytes, 0, array.storage.size() - old_bytes);
     }
-    array.data = array.storage.data();
   }
-  array.size = count;
+  array.set_elements(array.is_callers_memory ? array.data : array.storage.data(), count);
 }
 
 void ArrayHandle::rebind(MutableBytes memory) {
@@ -153,8 +149,7 @@ void ArrayHandle::rebind(MutableBytes memory) {
                               std::less{}(memory.data(), own.data() + own.size());
   if (!is_part_of_own) array.storage = {};
   array.is_callers_memory = true;
-  array.data = memory.data();
-  array.size = memory.size() / array.type.size_bytes;
+array.set_elements(memory.data(), memory.size() / array.type.size_bytes);
 }
 
 void ArrayHandle::set_accumulator(Combiner combiner, std::shared_ptr<void> owner,
@@ -163,6 +158,16 @@ void ArrayHandle::set_accumulator(Combiner combiner, std::shared_ptr<void> owner
   array.accumulator = combiner;
   array.accumulator_owner = std::move(owner);
   if (array.engine != nullptr) array.engine->registry().signature().add(type);
+}
+
+std::size_t ArrayHandle::prepare_write(int rank, std::size_t index, std::size_t index_limit,
+                                       const char* call) {
+  Container& array = container_to_reach(rank, call);
+  Stream& stream = array.engine->outbox().writes_to(array, rank);
+  if (index < index_limit) return index;
+  stream.reserve(long_header_bytes + stream.format().short_record_bytes);
+  store_long_header(stream.append_long(long_header_bytes, 0, 0), Form::far_index, {index, 1});
+  return 0;
 }
 
 void ArrayHandle::put(int rank, std::size_t index, Bytes values) {

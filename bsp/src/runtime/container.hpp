@@ -11,7 +11,7 @@
 namespace bsp::detail {
 
 /// The state of a Var, an Array or a Queue on one rank.
-class Container : public Endpoint {
+class Container {
  public:
   Container(Engine& owner, std::uint64_t serial, ContainerKind container_kind,
             const ElementType& element, std::source_location made_at);
@@ -24,14 +24,20 @@ class Container : public Endpoint {
   /// "Array<double> at heat.cpp:31"
   [[nodiscard]] std::string declaration() const;
 
+  [[nodiscard]] bool is_retired() const { return endpoint == nullptr; }
+  void set_elements(std::byte* first, std::size_t count);
+
   /// Null once the World is gone.
   Engine* engine;
   std::uint64_t id;
   ContainerKind kind;
   ElementType type;
   std::source_location location;
-  /// Its handle is gone. It has no data, and stays until the superstep's requests are settled.
-  bool is_retired = false;
+  /// In its handle. Once that is gone the container is retired: it has no data, and stays until the
+  /// superstep's requests are settled.
+  Endpoint* endpoint = nullptr;
+  std::byte* data = nullptr;
+  std::size_t size = 0;
 
   StreamTable write_streams;
   StreamTable read_streams;

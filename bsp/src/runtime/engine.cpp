@@ -51,7 +51,7 @@ void Engine::collective(const Call& call, const Contribution& contribution, Fini
 void Engine::end_block(const Site& site) {
   outbox_.drop_dangling(registry_);
   std::erase_if(futures_, [&](const auto& future) {
-    return registry_.find(future->container_id)->is_retired;
+    return registry_.find(future->container_id)->is_retired();
   });
   is_ending_block_ = true;
   superstep({"the end of the block", site}, {}, nullptr);
@@ -118,19 +118,23 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
 }
 
 void Engine::deliver(bool has_replies) {
-  if (!has_replies && !inbox_.has_requests() && outbox_.empty()) return;
   if (recorder_) outbox_.count(flow_);
 
   // A get must see the value from before this superstep's puts.
+  if (has_replies || inbox_.has_reads()) settle_gets(has_replies);
+  inbox_.apply(flow());
+  outbox_.clear();
+}
+
+void Engine::settle_gets(bool has_replies) {
   std::span<const Piece> replies = inbox_.serve(flow());
   if (has_replies) {
     inbox_.hold();
     replies = channel_.exchange("the replies to gets", step_, {.pieces = replies}).messages;
   }
   inbox_.land(replies, outbox_);
-  inbox_.apply(flow());
-  complete_futures();
-  outbox_.clear();
+  for (const auto& future : futures_) future->is_ready = true;
+  futures_.clear();
 }
 
 void Engine::expect(std::shared_ptr<FutureState> state) {
@@ -147,11 +151,6 @@ void Engine::require_futures_alive(const Site& site) const {
                             future->owner_rank, source_line(future->container_location)),
                 &site);
   }
-}
-
-void Engine::complete_futures() {
-  for (const auto& future : futures_) future->is_ready = true;
-  futures_.clear();
 }
 
 void Engine::require_usable() {

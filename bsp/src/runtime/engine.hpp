@@ -86,7 +86,7 @@ class Engine {
   void run_superstep(const Call& call, const Contribution& contribution, const Finish* finish);
   void deliver(bool has_replies);
   void require_futures_alive(const Site& site) const;
-  void complete_futures();
+  void settle_gets(bool has_replies);
   [[nodiscard]] Nanoseconds stamp() const { return recorder_ ? now() : 0; }
 
   int rank_;

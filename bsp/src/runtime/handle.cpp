@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
@@ -6,32 +8,41 @@
 #include "runtime/engine.hpp"
 
 namespace bsp::detail {
-namespace {
-
-Container* container_at(const Endpoint* endpoint) {
-  return static_cast<Container*>(const_cast<Endpoint*>(endpoint));
-}
-
-}  // namespace
 
 Handle::Handle(World& world, ContainerKind kind, const ElementType& type,
                std::source_location location) {
   Engine& engine = engine_of(world);
   if (!engine.channel().is_open()) engine.require_usable();
-  endpoint_ = engine.registry().create(engine, kind, type, location).release();
+  container_ = engine.registry().create(engine, kind, type, location).release();
+  container_->endpoint = &endpoint_;
 }
 
-Handle::~Handle() {
-  if (endpoint_ == &no_endpoint) return;
-  std::unique_ptr<Container> owned(container_at(endpoint_));
-  if (Engine* engine = owned->engine) engine->registry().retire(std::move(owned));
+Handle& Handle::operator=(Handle&& other) noexcept {
+  if (this != &other) {
+    release();
+    take(other);
+  }
+  return *this;
+}
+
+void Handle::take(Handle& other) noexcept {
+  endpoint_ = std::exchange(other.endpoint_, {});
+  container_ = std::exchange(other.container_, nullptr);
+  if (container_ != nullptr) container_->endpoint = &endpoint_;
+}
+
+void Handle::release() noexcept {
+  std::unique_ptr<Container> owned(std::exchange(container_, nullptr));
+  if (!owned || owned->engine == nullptr) return;
+  Registry& registry = owned->engine->registry();
+  registry.retire(std::move(owned));
 }
 
 Container& Handle::container(const char* call) const {
-  if (endpoint_ == &no_endpoint) [[unlikely]] {
+  if (container_ == nullptr) [[unlikely]] {
     throw UsageError(fmt::format("{} on a container that has been moved from", call));
   }
-  return *container_at(endpoint_);
+  return *container_;
 }
 
 Container& Handle::container_to_reach(int rank, const char* call) const {

@@ -31,7 +31,7 @@ void Inbox::open(const Inbound& inbound, const Outbox& outbox, bool ends_block) 
     add_message(*message);
   for (const Outbox::Entry& entry : outbox.entries()) {
     const Stream& own = *entry.stream;
-    if (own.rank == rank_)
+    if (own.rank() == rank_)
       add_section(rank_, own.format().kind, own.format().container_id, own.records());
   }
   for (; message != inbound.messages.end(); ++message) add_message(*message);
@@ -51,7 +51,7 @@ void Inbox::add_section(int source, SectionKind kind, std::uint64_t container_id
   }
   Container* container = registry_.find(container_id);
   const bool is_read = kind == SectionKind::reads;
-  if (container == nullptr || (container->is_retired && (is_read || !ends_block_))) [[unlikely]] {
+  if (container == nullptr || (container->is_retired() && (is_read || !ends_block_))) [[unlikely]] {
     throw_destroyed(container, container_id, kind, {source, rank_});
   }
   (is_read ? reads_ : writes_).push_back({source, container, records});
@@ -100,8 +100,8 @@ void Inbox::land(std::span<const Piece> replies, const Outbox& outbox) const {
   int owner = -1;
   for (const auto& [stream, landings] : outbox.entries()) {
     if (landings == nullptr || landings->records().empty()) continue;
-    if (stream->rank != owner) {
-      owner = stream->rank;
+    if (stream->rank() != owner) {
+      owner = stream->rank();
       reply = ByteReader(owner == rank_
                              ? own_reply_.copied().bytes()
                              : std::ranges::lower_bound(replies, owner, {}, &Piece::rank)->bytes);

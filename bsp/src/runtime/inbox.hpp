@@ -22,7 +22,7 @@ class Inbox {
 
   /// `ends_block` tolerates writes to containers that the block's end destroyed.
   void open(const Inbound& inbound, const Outbox& outbox, bool ends_block);
-  [[nodiscard]] bool has_requests() const { return !reads_.empty() || !writes_.empty(); }
+  [[nodiscard]] bool has_reads() const { return !reads_.empty(); }
 
   /// Reads what the gets ask for, and returns the replies for other ranks.
   std::span<const Piece> serve(Flow* flow);

@@ -13,17 +13,16 @@ void close(const Outbox::Entry& entry) {
 }  // namespace
 
 Stream& Outbox::writes_to(Container& container, int rank) {
-  Stream& stream = container.write_streams.stream_to(rank);
-  if (!stream.is_open()) {
-    stream.reserve(0);
-    entries_.push_back({&stream, nullptr});
-  }
+  Stream& stream = container.write_streams.stream_to(rank, container.endpoint->writes);
+  const bool is_new = !stream.is_open();
+  stream.reserve(0);
+  if (is_new) entries_.push_back({&stream, nullptr});
   return stream;
 }
 
 Outbox::Entry Outbox::reads_from(Container& container, int rank) {
-  const Entry entry{&container.read_streams.stream_to(rank),
-                    &container.landing_streams.stream_to(rank)};
+  const Entry entry{&container.read_streams.stream_to(rank, container.endpoint->reads),
+                    &container.landing_streams.stream_to(rank, container.endpoint->landings)};
   const bool is_new = !entry.stream->is_open();
   entry.landings->reserve(sizeof(void*) + sizeof(LongLanding));
   entry.stream->reserve(sizeof(RecordTag) + sizeof(Range));
@@ -34,7 +33,7 @@ Outbox::Entry Outbox::reads_from(Container& container, int rank) {
 void Outbox::drop_dangling(const Registry& registry) {
   std::erase_if(entries_, [&](const Entry& entry) {
     const bool dangles = (entry.landings != nullptr || entry.stream->has_splices()) &&
-                         registry.find(entry.stream->format().container_id)->is_retired;
+                         registry.find(entry.stream->format().container_id)->is_retired();
     if (dangles) close(entry);
     return dangles;
   });
@@ -43,14 +42,14 @@ void Outbox::drop_dangling(const Registry& registry) {
 std::span<const Piece> Outbox::seal(std::span<const Piece> collective) {
   pieces_.clear();
   reads_remotely_ = false;
-  const auto rank_of = [](const Entry& entry) { return entry.stream->rank; };
+  const auto rank_of = [](const Entry& entry) { return entry.stream->rank(); };
   if (!std::ranges::is_sorted(entries_, {}, rank_of))
     std::ranges::stable_sort(entries_, {}, rank_of);
 
   for (const auto& [stream, landings] : entries_) {
     stream->seal();
     if (landings != nullptr) landings->seal();
-    if (stream->rank == rank_) continue;
+    if (stream->rank() == rank_) continue;
     stream->gather(pieces_);
     reads_remotely_ |= landings != nullptr;
   }
@@ -72,11 +71,11 @@ void Outbox::add_collective(std::span<const Piece> collective) {
 
 void Outbox::count(Flow& flow) const {
   for (const auto& [stream, landings] : entries_) {
-    flow.requested(stream->rank, stream->requests());
+    flow.requested(stream->rank(), stream->requests());
     if (landings != nullptr) {
-      flow.received(stream->rank, stream->payload_bytes());
+      flow.received(stream->rank(), stream->payload_bytes());
     } else {
-      flow.sent(stream->rank, stream->payload_bytes());
+      flow.sent(stream->rank(), stream->payload_bytes());
     }
   }
 }

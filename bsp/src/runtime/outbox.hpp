@@ -18,7 +18,8 @@ class Outbox {
 
   explicit Outbox(int rank) : rank_(rank) {}
 
-  [[nodiscard]] Stream& writes_to(Container& container, int rank);
+  /// The stream has room for one more short record.
+  Stream& writes_to(Container& container, int rank);
   /// Both streams have room for one more record.
   [[nodiscard]] Entry reads_from(Container& container, int rank);
 

@@ -11,6 +11,11 @@ void QueueHandle::send(int rank, Bytes values) {
   copy_bytes(stream.append_long(values.size(), values.size(), 1), values);
 }
 
+void QueueHandle::prepare_send(int rank) {
+  Container& queue = container_to_reach(rank, "send");
+  queue.engine->outbox().writes_to(queue, rank);
+}
+
 std::size_t QueueHandle::pending_bytes() const {
   return container("pending").arrived.size();
 }

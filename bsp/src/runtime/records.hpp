@@ -33,6 +33,8 @@ enum class Form : std::uint8_t {
   unbuffered_range,
   indexed_32,
   indexed_64,
+  /// Holds the index of the short record that follows, which is too large for its tag.
+  far_index,
 };
 
 struct Range {

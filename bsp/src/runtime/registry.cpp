@@ -16,7 +16,7 @@ std::unique_ptr<Container> Registry::create(Engine& engine, ContainerKind kind,
 }
 
 void Registry::retire(std::unique_ptr<Container> container) noexcept {
-  container->is_retired = true;
+  container->endpoint = nullptr;
   container->data = nullptr;
   container->storage = {};
   container->arrived = {};
@@ -36,11 +36,7 @@ void Registry::drop_retired() {
 }
 
 void Registry::disown_all() noexcept {
-  for (const Entry& entry : entries_) {
-    Container& container = *entry.container;
-    container.engine = nullptr;
-    container.writes = container.reads = container.landings = {};
-  }
+  for (const Entry& entry : entries_) entry.container->engine = nullptr;
   entries_.clear();
   retired_count_ = 0;
 }

@@ -18,16 +18,26 @@ struct StreamFormat {
 
 /// One superstep's requests of one kind, from one container to one rank.
 /// Inlined code appends short records unseen; their number follows from the length.
-class Stream : public Lane {
+class Stream {
  public:
-  Stream(int target, const StreamFormat& format) : Lane{.rank = target}, format_(format) {}
+  explicit Stream(const StreamFormat& format) : format_(format) {}
+
+  /// Follows its lane to a place in the table.
+  void attach(Lane& lane) { lane_ = &lane; }
+  [[nodiscard]] int rank() const { return lane_->rank; }
+  [[nodiscard]] std::byte* end() const { return lane_->cursor; }
 
   [[nodiscard]] const StreamFormat& format() const { return format_; }
-  [[nodiscard]] bool is_open() const { return cursor != nullptr; }
+  [[nodiscard]] bool is_open() const { return end() != nullptr; }
   [[nodiscard]] bool has_splices() const { return bytes_.has_splices(); }
 
   /// Makes room, so that appending `size_bytes` cannot fail. Opens the stream if it is closed.
-  void reserve(std::size_t size_bytes);
+  void reserve(std::size_t size_bytes) {
+    Buffer& buffer = written();
+    buffer.reserve(buffer.size() + std::max(size_bytes, format_.short_record_bytes));
+    lane_->cursor = buffer.data() + buffer.size();
+    lane_->limit = buffer.data() + (buffer.capacity() - format_.short_record_bytes + 1);
+  }
   std::byte* append_short();
   /// `payload_bytes` and `requests` are what the ledger counts for the record.
   std::byte* append_long(std::size_t size_bytes, std::size_t payload_bytes, std::size_t requests);
@@ -35,8 +45,11 @@ class Stream : public Lane {
   void splice(Bytes bytes);
 
   /// Writes the section header. Call it before any of the next four.
-  void seal();
-  void gather(std::vector<Piece>& pieces) const { bytes_.gather({}, bytes_.end(), rank, pieces); }
+  void seal() {
+    std::byte* start = written().data();
+    store(start, SectionHeader(format_.container_id, format_.kind, bytes_.size() - sizeof(SectionHeader)));
+  }
+  void gather(std::vector<Piece>& pieces) const { bytes_.gather({}, bytes_.end(), rank(), pieces); }
   /// Of a stream without splices.
   [[nodiscard]] Bytes records() const {
     return bytes_.copied().bytes().subspan(sizeof(SectionHeader));
@@ -47,15 +60,28 @@ class Stream : public Lane {
   [[nodiscard]] std::size_t requests() const { return long_requests_ + short_count(); }
 
   /// Forgets the requests, and keeps the memory.
-  void close();
+  void close() {
+    lane_->cursor = nullptr;
+    lane_->limit = nullptr;
+    bytes_.clear();
+    long_bytes_ = 0;
+    long_payload_bytes_ = 0;
+    long_requests_ = 0;
+  }
 
  private:
   [[nodiscard]] std::size_t short_count() const {
     return (records().size() - long_bytes_) / format_.short_record_bytes;
   }
-  Buffer& written();
+  /// The buffer, caught up with the cursor.
+  Buffer& written() {
+    Buffer& buffer = bytes_.copied();
+    buffer.resize(is_open() ? end() - buffer.data() : sizeof(SectionHeader));
+    return buffer;
+  }
 
   StreamFormat format_;
+  Lane* lane_ = nullptr;
   GatherBuffer bytes_;
   std::size_t long_bytes_ = 0;
   std::size_t long_payload_bytes_ = 0;
@@ -66,18 +92,22 @@ class Stream : public Lane {
 /// that were addressed, not p.
 class StreamTable {
  public:
-  /// Keeps `view` up to date.
-  StreamTable(Lanes& view, const StreamFormat& format) : view_(view), format_(format) {}
+  explicit StreamTable(const StreamFormat& format) : format_(format) {}
 
-  [[nodiscard]] Stream& stream_to(int rank);
+  /// Keeps `view`, which inlined code has of this table, up to date, and makes its first probe
+  /// find the stream.
+  [[nodiscard]] Stream& stream_to(int rank, Lanes& view) {
+    Stream* stream = view.first_probe(rank).stream;
+    return stream != nullptr && stream->rank() == rank ? *stream : find_or_add(rank, view);
+  }
 
  private:
-  [[nodiscard]] Lane*& slot_of(int rank);
+  [[nodiscard]] Stream& find_or_add(int rank, Lanes& view);
+  [[nodiscard]] Lane& slot_of(int rank);
   void grow();
 
-  Lanes& view_;
   StreamFormat format_;
-  std::vector<Lane*> slots_;
+  std::vector<Lane> slots_;
   std::vector<std::unique_ptr<Stream>> streams_;
 };
 

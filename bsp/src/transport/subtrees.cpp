@@ -1,13 +1,12 @@
 #include "transport/subtrees.hpp"
 
-#include <bit>
-
 namespace bsp::detail {
 namespace {
 
 bool are_siblings(const Share& left, const Share& right, int rank_count) {
+  // Only the last subtree can be incomplete, so the left one's width is a power of two.
   const auto width = static_cast<unsigned>(left.rank_count);
-  return std::has_single_bit(width) && (static_cast<unsigned>(left.first_rank) & width) == 0 &&
+  return (static_cast<unsigned>(left.first_rank) & width) == 0 &&
          right.first_rank == left.first_rank + left.rank_count &&
          right.rank_count == std::min(left.rank_count, rank_count - right.first_rank);
 }

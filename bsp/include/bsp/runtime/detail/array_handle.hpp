@@ -23,33 +23,21 @@ class ArrayHandle : public Handle {
 
   template <class T>
   void put_one(int rank, std::size_t index, const T& value) {
-    Lane* lane = endpoint().writes.ready(rank);
-    if (lane != nullptr && index < first_accumulate_tag) [[likely]] {
-      lane->cursor = store(store(lane->cursor, static_cast<RecordTag>(index)), value);
-    } else {
-      // A copy, so that the usual case need not keep the value in memory.
-      put(rank, index, bytes_of(T(value)));
-    }
+    write_one<0, first_accumulate_tag>(rank, index, value, "put");
   }
 
   template <class T>
   void accumulate_one(int rank, std::size_t index, const T& value) {
-    Lane* lane = endpoint().writes.ready(rank);
-    if (lane != nullptr && index < first_long_tag - first_accumulate_tag) [[likely]] {
-      const auto tag = static_cast<RecordTag>(first_accumulate_tag + index);
-      lane->cursor = store(store(lane->cursor, tag), value);
-    } else {
-      accumulate(rank, index, bytes_of(T(value)));
-    }
+    write_one<first_accumulate_tag, first_long_tag>(rank, index, value, "accumulate");
   }
 
   template <class T>
   void get_one(int rank, std::size_t index, T& into) {
-    Lane* read = endpoint().reads.ready(rank);
-    Lane* landing = endpoint().landings.ready(rank);
-    if (read != nullptr && landing != nullptr && index < first_accumulate_tag) [[likely]] {
-      read->cursor = store(read->cursor, static_cast<RecordTag>(index));
-      landing->cursor = store(landing->cursor, static_cast<void*>(&into));
+    Lane& read = endpoint().reads.first_probe(rank);
+    Lane& landing = endpoint().landings.first_probe(rank);
+    if (read.is_ready_for(rank) && landing.is_ready_for(rank) && index < first_accumulate_tag) [[likely]] {
+      read.cursor = store(read.cursor, static_cast<RecordTag>(index));
+      landing.cursor = store(landing.cursor, static_cast<void*>(&into));
     } else {
       get(rank, index, mutable_bytes_of(into));
     }
@@ -77,6 +65,24 @@ class ArrayHandle : public Handle {
   void get_indexed(int rank, const IndexList& indices, MutableBytes into);
 
  private:
+  template <RecordTag FirstTag, RecordTag EndTag, class T>
+  void write_one(int rank, std::size_t index, const T& value, const char* call) {
+    // The slow path returns to the test, so the compiler knows the table after either path, and
+    // need not load it again for the next put.
+    for (;;) {
+      Lane& lane = endpoint().writes.first_probe(rank);
+      if (lane.is_ready_for(rank) && index < EndTag - FirstTag) [[likely]] {
+        const auto tag = static_cast<RecordTag>(FirstTag + index);
+        lane.cursor = store_in_stream(store_in_stream(lane.cursor, tag), value);
+        return;
+      }
+      index = prepare_write(rank, index, EndTag - FirstTag, call);
+    }
+  }
+
+  /// Makes the lane to `rank` ready. Returns what the short record is to hold as its index.
+  [[nodiscard]] std::size_t prepare_write(int rank, std::size_t index, std::size_t index_limit,
+                                          const char* call);
   void get_later(int rank, std::size_t index, MutableBytes into,
                  std::shared_ptr<FutureState> state);
   [[noreturn]] void throw_local_index(std::size_t index) const;

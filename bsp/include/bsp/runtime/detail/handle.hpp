@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <source_location>
-#include <utility>
 
 #include <bsp/runtime/detail/lanes.hpp>
 #include <bsp/runtime/sendable.hpp>
@@ -18,15 +17,11 @@ enum class ContainerKind : std::uint8_t { var, array, queue };
 class Handle {
  public:
   Handle(World& world, ContainerKind kind, const ElementType& type, std::source_location location);
-  Handle(Handle&& other) noexcept { std::swap(endpoint_, other.endpoint_); }
-  Handle& operator=(Handle&& other) noexcept {
-    Handle taken(std::move(other));
-    std::swap(endpoint_, taken.endpoint_);
-    return *this;
-  }
-  ~Handle();
+  Handle(Handle&& other) noexcept { take(other); }
+  Handle& operator=(Handle&& other) noexcept;
+  ~Handle() { release(); }
 
-  [[nodiscard]] const Endpoint& endpoint() const { return *endpoint_; }
+  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 
  protected:
   /// Throws UsageError if it was moved away.
@@ -35,7 +30,11 @@ class Handle {
   [[nodiscard]] Container& container_to_reach(int rank, const char* call) const;
 
  private:
-  const Endpoint* endpoint_ = &no_endpoint;
+  void take(Handle& other) noexcept;
+  void release() noexcept;
+
+  Endpoint endpoint_;
+  Container* container_ = nullptr;
 };
 
 }  // namespace bsp::detail

@@ -12,16 +12,21 @@ class QueueHandle : public Handle {
 
   template <class T>
   void send_one(int rank, const T& value) {
-    if (Lane* lane = endpoint().writes.ready(rank)) [[likely]] {
-      lane->cursor = store(lane->cursor, value);
-    } else {
-      send(rank, bytes_of(T(value)));
+    for (;; prepare_send(rank)) {
+      Lane& lane = endpoint().writes.first_probe(rank);
+      if (lane.is_ready_for(rank)) [[likely]] {
+        lane.cursor = store_in_stream(lane.cursor, value);
+        return;
+      }
     }
   }
 
   void send(int rank, Bytes values);
   [[nodiscard]] std::size_t pending_bytes() const;
   MutableBytes receive();
+
+ private:
+  void prepare_send(int rank);
 };
 
 }  // namespace bsp::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "core/buffer.hpp"
+#include "transport/transport.hpp"
+
+// The layout of the shared memory in which one rank posts its part of each exchange.
+//
+// A posting is a directory, sorted by reader, and the messages. Its head is one cache line, which
+// also holds the directory if that fits, and the messages if they do too. The rest is in the body.
+// A rank writes exchange s + 2 only after all have posted s + 1, and so have finished reading s:
+// two heads and two bodies take turns.
+
+namespace bsp::detail {
+
+/// One message of a posting. It starts where the one before ends.
+struct BoardEntry {
+  std::uint32_t reader : 31;  // the rank count stands for the share, which all read
+  std::uint32_t is_elsewhere : 1;  // there was no room, and only its length is here
+  std::uint32_t end;
+};
+
+struct alignas(cache_line_bytes) BoardHead {
+  static constexpr std::size_t room_bytes = 40;
+
+  /// Stored last, with release; loaded first, with acquire.
+  std::uint32_t sequence;
+  std::uint32_t entry_count;
+  Control control;
+  bool holds_messages;
+  alignas(8) std::array<std::byte, room_bytes> room;
+
+  [[nodiscard]] static bool holds_directory(std::size_t entries) {
+    return entries * sizeof(BoardEntry) <= room_bytes;
+  }
+  [[nodiscard]] std::atomic_ref<std::uint32_t> atomic_sequence() { return std::atomic_ref(sequence); }
+};
+
+static_assert(sizeof(BoardHead) == cache_line_bytes);
+static_assert(std::atomic_ref<std::uint32_t>::is_always_lock_free);
+
+struct PostingPlaces {
+  std::byte* directory;
+  std::byte* messages;
+};
+
+class BoardLayout {
+ public:
+  /// Processors fetch lines in pairs, so each head has a pair to itself.
+  static constexpr std::size_t head_spacing_bytes = 2 * cache_line_bytes;
+  static constexpr std::size_t heads_bytes = 4096;
+
+  BoardLayout(int rank_count, std::size_t body_limit_bytes)
+      : least_body_bytes_(rank_count * (sizeof(BoardEntry) + sizeof(std::uint64_t))),
+        body_bytes_(std::max(least_body_bytes_, body_limit_bytes)),
+        body_spacing_bytes_((body_bytes_ + heads_bytes - 1) / heads_bytes * heads_bytes) {}
+
+  /// Room for a posting in which every message is elsewhere.
+  [[nodiscard]] std::size_t least_body_bytes() const { return least_body_bytes_; }
+  [[nodiscard]] std::size_t body_bytes() const { return body_bytes_; }
+  [[nodiscard]] std::size_t size_bytes() const { return heads_bytes + (2 * body_spacing_bytes_); }
+
+  [[nodiscard]] std::size_t body_offset(std::uint32_t sequence) const {
+    return heads_bytes + ((sequence % 2) * body_spacing_bytes_);
+  }
+  [[nodiscard]] static BoardHead& head(std::byte* board, std::uint32_t sequence) {
+    const std::size_t turn = sequence % 2;
+    return *reinterpret_cast<BoardHead*>(board + (turn * head_spacing_bytes));
+  }
+
+  [[nodiscard]] static PostingPlaces places(BoardHead& head, std::byte* body) {
+    const std::size_t directory_bytes = head.entry_count * sizeof(BoardEntry);
+    if (!BoardHead::holds_directory(head.entry_count)) return {body, body + directory_bytes};
+    return {head.room.data(), head.holds_messages ? head.room.data() + directory_bytes : body};
+  }
+
+ private:
+  std::size_t least_body_bytes_;
+  std::size_t body_bytes_;
+  std::size_t body_spacing_bytes_;
+};
+
+}  // namespace bsp::detail
