@@ -37,6 +37,7 @@ add_library(bsp
   src/runtime/record_block.cpp
   src/runtime/recorder.cpp
   src/runtime/registry.cpp
+  src/runtime/sendable.cpp
   src/runtime/session.cpp
   src/runtime/site_table.cpp
   src/runtime/stream.cpp

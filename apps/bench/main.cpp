@@ -55,7 +55,9 @@ int main(int argc, char** argv) {
   try {
     bsp::Environment environment = bsp::attach(MPI_COMM_WORLD, {.ledger = ""});
     const auto early = line.parse(argc, argv, environment.rank() == 0);
-    status = early ? *early : run_block(environment, line.name(), [&](bsp::World& world) { run(world, arguments); });
+    status = early ? *early : run_block(environment, line.name(), [&](bsp::World& world) {
+      run(world, arguments);
+    });
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bsp-bench: %s\n", error.what());
   }

@@ -1,5 +1,10 @@
 #pragma once
 
+// The whole interface but for <bsp/interop/mpi.hpp>, <bsp/probe/probe.hpp> and <bsp/report/...>.
+
+#include <algorithm>
+#include <functional>
+
 #include <bsp/collectives/reduce.hpp>
 #include <bsp/core/error.hpp>
 #include <bsp/core/version.hpp>

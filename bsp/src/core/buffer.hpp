@@ -76,6 +76,18 @@ class Buffer {
   std::size_t capacity_ = 0;
 };
 
+/// `copy_bytes` for what is often a few words, where the call of memcpy would be most of the cost.
+inline std::byte* copy_short_bytes(std::byte* to, Bytes from) {
+  const std::size_t size = from.size();
+  const auto copy_both_ends = [&]<std::size_t Part>() {
+    std::memcpy(to, from.data(), Part);
+    std::memcpy(to + (size - Part), from.data() + (size - Part), Part);
+    return to + size;
+  };
+  if (size < 8 || size > 32) return copy_bytes(to, from);
+  return size <= 16 ? copy_both_ends.operator()<8>() : copy_both_ends.operator()<16>();
+}
+
 /// Walks through bytes that this library wrote, so it does not check their length.
 class ByteReader {
  public:

@@ -4,7 +4,9 @@
 
 namespace bsp::detail {
 
-inline void prefetch_to_read(const void* address) { __builtin_prefetch(address); }
+inline void prefetch_to_read(const void* address) {
+  __builtin_prefetch(address);
+}
 
 inline void prefetch_to_write(const void* address) {
 #if defined(__x86_64__)

@@ -88,7 +88,8 @@ void accumulate(const Container& array, Route route, Range range, Bytes values) 
 
 /// Any one record of a stream of writes. Returns its payload.
 template <class W>
-[[gnu::noinline]] std::size_t apply_record(const Container& array, ByteReader& reader, Route route, W width) {
+[[gnu::noinline]] std::size_t apply_record(const Container& array, ByteReader& reader, Route route,
+                                           W width) {
   const auto short_form = [](RecordTag tag) {
     return tag < first_accumulate_tag ? Form::range : Form::accumulate_range;
   };
@@ -135,7 +136,8 @@ std::size_t apply_short_puts(const Container& array, Bytes records, W width) {
 #pragma GCC unroll 4
   for (std::size_t left = most; left > 0; --left) {
     const std::size_t tag = load<RecordTag>(at);
-    if (tag >= limit) [[unlikely]] return most - left;
+    if (tag >= limit) [[unlikely]]
+      return most - left;
     std::memcpy(data + (tag * width.value), at + sizeof(RecordTag), width.value);
     at += record_bytes;
   }

@@ -25,7 +25,8 @@ std::byte* store_long_header(std::byte* at, Form form, Range range) {
 void write_range(Container& array, int rank, Form form, std::size_t index, Bytes values) {
   if (values.empty()) return;
   Stream& stream = array.engine->outbox().writes_to(array, rank);
-  if (form == Form::range && values.size() == array.type.size_bytes && index < first_accumulate_tag) {
+  if (form == Form::range && values.size() == array.type.size_bytes &&
+      index < first_accumulate_tag) {
     copy_bytes(store(stream.append_short(), static_cast<RecordTag>(index)), values);
     return;
   }
@@ -149,7 +150,7 @@ void ArrayHandle::rebind(MutableBytes memory) {
                               std::less{}(memory.data(), own.data() + own.size());
   if (!is_part_of_own) array.storage = {};
   array.is_callers_memory = true;
-array.set_elements(memory.data(), memory.size() / array.type.size_bytes);
+  array.set_elements(memory.data(), memory.size() / array.type.size_bytes);
 }
 
 void ArrayHandle::set_accumulator(Combiner combiner, std::shared_ptr<void> owner,

@@ -22,10 +22,9 @@ Container::Container(Engine& owner, std::uint64_t serial, ContainerKind containe
       kind(container_kind),
       type(element),
       location(made_at),
-      write_streams(
-                    {id, SectionKind::writes, write_record_bytes(kind, type), type.size_bytes}),
-      read_streams( {id, SectionKind::reads, sizeof(RecordTag), type.size_bytes}),
-      landing_streams( {id, SectionKind::landings, sizeof(void*), type.size_bytes}),
+      write_streams({id, SectionKind::writes, write_record_bytes(kind, type), type.size_bytes}),
+      read_streams({id, SectionKind::reads, sizeof(RecordTag), type.size_bytes}),
+      landing_streams({id, SectionKind::landings, sizeof(void*), type.size_bytes}),
       storage(std::max(type.alignment, cache_line_bytes)),
       arrived(std::max(type.alignment, cache_line_bytes)) {}
 

@@ -15,16 +15,18 @@ constexpr std::uint32_t wants_flush_flag = Control::mismatch << 2;
 
 Signature signature_of(const Call& call) {
   Signature signature = call.operation.signature;
-  if (call.type != nullptr) signature.add(*call.type);
-  if (call.count) signature.add(*call.count);
+  if (call.type != nullptr) signature.add(call.type->signature);
+  if (call.size_bytes) signature.add(*call.size_bytes);
   return signature;
 }
 
 std::string describe(const Call& call) {
   std::string text(call.operation.name);
   if (call.type != nullptr) {
-    text += fmt::format(" of {}{}", call.count ? fmt::format("{} x ", *call.count) : "",
-                        type_name(*call.type));
+    text += fmt::format(
+        " of {}{}",
+        call.size_bytes ? fmt::format("{} x ", *call.size_bytes / call.type->size_bytes) : "",
+        type_name(*call.type->info));
   }
   return fmt::format("{} ({})", text, site_text(call.site));
 }
@@ -84,11 +86,12 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   Stamps stamps{.entered = stamp()};
   if (!futures_.empty() && !is_ending_block_) require_futures_alive(call.site);
 
-  const auto pieces = outbox_.seal(contribution.pieces);
+  const bool sends = !outbox_.empty() || !contribution.pieces.empty();
+  const auto pieces = sends ? outbox_.seal(contribution.pieces) : std::span<const Piece>();
   const std::uint32_t call_signature = signature_of(call).value();
   const Control own{
       .signature = call_signature ^ registry_.signature().value(),
-      .flags = (outbox_.reads_remotely() ? has_gets_flag : 0) |
+      .flags = (sends && outbox_.reads_remotely() ? has_gets_flag : 0) |
                (recorder_ && recorder_->is_due(stamps.entered) ? wants_flush_flag : 0)};
   Transport& transport = channel_.transport();
   transport.post({own, pieces, contribution.share, contribution.combiner});
@@ -101,18 +104,18 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   });
   const std::uint32_t flags = inbound.control.flags;
 
-  const bool is_idle = finish == nullptr && inbound.messages.empty() && outbox_.empty() &&
-                       (flags & has_gets_flag) == 0;
-  if (!is_idle) {
+  const bool has_replies = (flags & has_gets_flag) != 0;
+  const bool has_requests = has_replies || !inbound.messages.empty() || !outbox_.empty();
+  if (has_requests) {
     inbox_.open(inbound, outbox_, is_ending_block_);
-    deliver((flags & has_gets_flag) != 0);
-    if (finish != nullptr) (*finish)(inbox_.delivery());
+    deliver(has_replies);
   }
+  if (finish != nullptr) (*finish)(has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}});
   registry_.end_superstep();
   ++step_;
 
   if (!recorder_) return;
-  stamps.left = is_idle ? stamps.met : now();
+  stamps.left = has_requests || finish != nullptr ? now() : stamps.met;
   recorder_->record(call.site, finish == nullptr ? "" : call.operation.name, flow_, stamps);
   if ((flags & wants_flush_flag) != 0) recorder_->flush(channel_);
 }

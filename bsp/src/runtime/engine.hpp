@@ -27,9 +27,9 @@ struct Operation {
 struct Call {
   Operation operation;
   const Site& site;
-  const std::type_info* type = nullptr;
-  /// The number of elements, where it has to be the same on all ranks.
-  std::optional<std::uint64_t> count = std::nullopt;
+  const ElementType* type = nullptr;
+  /// Where it has to be the same on all ranks.
+  std::optional<std::uint64_t> size_bytes = std::nullopt;
 };
 
 /// What a collective sends along with the superstep's requests. See Outbound.

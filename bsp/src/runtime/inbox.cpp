@@ -37,14 +37,15 @@ void Inbox::open(const Inbound& inbound, const Outbox& outbox, bool ends_block) 
   for (; message != inbound.messages.end(); ++message) add_message(*message);
 }
 
-void Inbox::add_message(const Piece& message) {
+inline void Inbox::add_message(const Piece& message) {
   for (ByteReader reader(message.bytes); !reader.done();) {
     const auto header = reader.read<SectionHeader>();
     add_section(message.rank, header.kind(), header.container_id, reader.take(header.size_bytes()));
   }
 }
 
-void Inbox::add_section(int source, SectionKind kind, std::uint64_t container_id, Bytes records) {
+inline void Inbox::add_section(int source, SectionKind kind, std::uint64_t container_id,
+                               Bytes records) {
   if (kind == SectionKind::collective) {
     collective_.push_back({source, records});
     return;

@@ -43,7 +43,7 @@ std::span<const Piece> Outbox::seal(std::span<const Piece> collective) {
   pieces_.clear();
   reads_remotely_ = false;
   const auto rank_of = [](const Entry& entry) { return entry.stream->rank(); };
-  if (!std::ranges::is_sorted(entries_, {}, rank_of))
+  if (entries_.size() > 1 && !std::ranges::is_sorted(entries_, {}, rank_of))
     std::ranges::stable_sort(entries_, {}, rank_of);
 
   for (const auto& [stream, landings] : entries_) {

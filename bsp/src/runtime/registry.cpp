@@ -11,7 +11,7 @@ std::unique_ptr<Container> Registry::create(Engine& engine, ContainerKind kind,
                                             std::source_location location) {
   auto container = std::make_unique<Container>(engine, next_id_, kind, type, location);
   entries_.push_back({next_id_++, container.get(), nullptr});
-  signature_.add(static_cast<std::uint64_t>(kind)).add(type.size_bytes).add(*type.info);
+  signature_.add(static_cast<std::uint64_t>(kind)).add(type.signature);
   return container;
 }
 
@@ -23,11 +23,6 @@ void Registry::retire(std::unique_ptr<Container> container) noexcept {
   const auto entry = std::ranges::lower_bound(entries_, container->id, {}, &Entry::id);
   entry->retired = std::move(container);
   ++retired_count_;
-}
-
-Container* Registry::find(std::uint64_t id) const {
-  const auto entry = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
-  return entry != entries_.end() && entry->id == id ? entry->container : nullptr;
 }
 
 void Registry::drop_retired() {

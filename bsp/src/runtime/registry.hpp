@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +24,10 @@ class Registry {
                                                   std::source_location location);
   void retire(std::unique_ptr<Container> container) noexcept;
   /// Null for one that was destroyed before this superstep.
-  [[nodiscard]] Container* find(std::uint64_t id) const;
+  [[nodiscard]] Container* find(std::uint64_t id) const {
+    const auto entry = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
+    return entry != entries_.end() && entry->id == id ? entry->container : nullptr;
+  }
 
   void end_superstep() {
     if (retired_count_ > 0) drop_retired();

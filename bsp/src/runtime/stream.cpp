@@ -50,7 +50,8 @@ Lane& StreamTable::slot_of(int rank) {
 
 void StreamTable::grow() {
   constexpr std::size_t first_size = 32;
-  const auto old = std::exchange(slots_, std::vector<Lane>(std::max(first_size, 2 * slots_.size())));
+  const auto old =
+      std::exchange(slots_, std::vector<Lane>(std::max(first_size, 2 * slots_.size())));
   for (const Lane& lane : old) {
     if (lane.stream != nullptr) lane.stream->attach(slot_of(lane.rank) = lane);
   }

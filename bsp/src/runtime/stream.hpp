@@ -47,9 +47,16 @@ class Stream {
   /// Writes the section header. Call it before any of the next four.
   void seal() {
     std::byte* start = written().data();
-    store(start, SectionHeader(format_.container_id, format_.kind, bytes_.size() - sizeof(SectionHeader)));
+    store(start,
+          SectionHeader(format_.container_id, format_.kind, bytes_.size() - sizeof(SectionHeader)));
   }
-  void gather(std::vector<Piece>& pieces) const { bytes_.gather({}, bytes_.end(), rank(), pieces); }
+  void gather(std::vector<Piece>& pieces) const {
+    if (has_splices()) {
+      bytes_.gather({}, bytes_.end(), rank(), pieces);
+    } else {
+      pieces.push_back({rank(), bytes_.copied().bytes()});
+    }
+  }
   /// Of a stream without splices.
   [[nodiscard]] Bytes records() const {
     return bytes_.copied().bytes().subspan(sizeof(SectionHeader));

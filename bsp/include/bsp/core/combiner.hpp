@@ -27,9 +27,15 @@ template <class T, class Op>
   return {[](void* erased, std::byte* out, const std::byte* left, const std::byte* right,
              std::size_t size_bytes) {
             Op& typed = *static_cast<Op*>(erased);
-            for (std::size_t at = 0; at < size_bytes; at += sizeof(T)) {
+            const auto combine = [&](std::size_t at) {
               store(out + at, static_cast<T>(typed(load<T>(left + at), load<T>(right + at))));
+            };
+            // One value is the usual case, and would pay for setting up the vector loop.
+            if (size_bytes == sizeof(T)) {
+              combine(0);
+              return;
             }
+            for (std::size_t at = 0; at < size_bytes; at += sizeof(T)) combine(at);
           },
           const_cast<std::remove_const_t<Op>*>(&op)};
 }

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -35,17 +36,22 @@ namespace detail {
 
 /// What compiled code knows of a T.
 struct ElementType {
+  ElementType(const std::type_info& type, std::size_t size, std::size_t aligned_to);
+
   const std::type_info* info;
   std::size_t size_bytes;
   std::size_t alignment;
+  /// The same in every process.
+  std::uint32_t signature;
 };
 
 template <class T>
-[[nodiscard]] ElementType element_type() {
+[[nodiscard]] const ElementType& element_type() {
   static_assert(Sendable<T>,
                 "bsp sends a value as its bytes, so the type must be trivially copyable and must "
                 "not be a pointer or a view");
-  return {&typeid(T), sizeof(T), alignof(T)};
+  static const ElementType type(typeid(T), sizeof(T), alignof(T));
+  return type;
 }
 
 template <Span R>

@@ -63,23 +63,35 @@ void NodeTransport::post(const Outbound& outbound) {
   overflow_.clear();
   ++sequence_;
   used_bytes_[sequence_ % 2] = 0;
-  own_head_.control = outbound.control;
   own_head_.entry_count = 0;
-  if (!outbound.pieces.empty() || !outbound.share.empty()) write_posting(own_head_, outbound);
-
-  // In one go, since readers are polling the line and would take it between scattered stores.
+  // Readers are polling the head and would take its line between scattered stores. So all but the
+  // shortest postings are put together elsewhere first.
   BoardHead& head = head_of(rank(), sequence_);
+  const std::size_t part_count = outbound.pieces.size() + (outbound.share.empty() ? 0 : 1);
+  const Piece first = outbound.pieces.empty() ? Piece{size(), outbound.share} : outbound.pieces[0];
+  if (part_count == 0) {
+    head.entry_count = 0;
+  } else if (part_count == 1 && first.bytes.size() <= BoardHead::single_message_bytes) {
+    head.hold_single(first);
+    if (first.rank == size()) own_head_.hold_single(first);
+  } else {
+    write_posting(own_head_, outbound);
+    head.entry_count = own_head_.entry_count;
+    head.holds_messages = own_head_.holds_messages;
+    head.room = own_head_.room;
+  }
   head.control = outbound.control;
-  head.entry_count = own_head_.entry_count;
-  head.holds_messages = own_head_.holds_messages;
-  head.room = own_head_.room;
   head.atomic_sequence().store(sequence_, std::memory_order_release);
+  prefetch_to_write(&head_of(rank(), sequence_ + 1));
 
   Inbound& inbound = writable_inbound();
   inbound.control = outbound.control;
   inbound.messages.clear();
   inbound.shares.clear();
   next_writer_ = 0;
+  // A poll that comes just before a peer's store takes the line from it, which costs two more
+  // transfers. Ranks in step are that close, and this moment's delay lets the store win.
+  pause_in_spin();
 }
 
 void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
@@ -87,7 +99,8 @@ void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
   for_each_message(outbound.pieces, [&](int, auto) { ++entries_left; });
   const std::size_t message_bytes = total_bytes(outbound.pieces) + outbound.share.size();
   head.entry_count = entries_left;
-  head.holds_messages = (entries_left * sizeof(BoardEntry)) + message_bytes <= BoardHead::room_bytes;
+  head.holds_messages =
+      (entries_left * sizeof(BoardEntry)) + message_bytes <= BoardHead::room_bytes;
 
   std::byte* body = body_of(rank(), sequence_);
   PostingPlaces places = BoardLayout::places(head, body);
@@ -109,8 +122,9 @@ void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
       end = store(end, size_bytes);
       send_by_mpi(reader, pieces);
     }
-    places.directory = store(places.directory, BoardEntry{static_cast<std::uint32_t>(reader), !fits,
-                                                          static_cast<std::uint32_t>(end - places.messages)});
+    places.directory =
+        store(places.directory, BoardEntry{static_cast<std::uint32_t>(reader), !fits,
+                                           static_cast<std::uint32_t>(end - places.messages)});
   };
   for_each_message(outbound.pieces, write_message);
   if (!outbound.share.empty()) write_message(size(), std::array{Piece{size(), outbound.share}});
@@ -150,9 +164,17 @@ bool NodeTransport::meet(Wait wait) {
   for (; next_writer_ < size(); ++next_writer_) {
     const bool is_own = next_writer_ == rank();
     BoardHead& head = is_own ? own_head_ : head_of(next_writer_, sequence_);
-    if (!is_own && !await(head, wait)) return false;
-    inbound.control.merge(head.control);
-    if (head.entry_count > 0) read_posting(next_writer_, head);
+    if (!is_own) {
+      if (!await(head, wait)) return false;
+      inbound.control.merge(head.control);
+    }
+    if (head.entry_count == 1 && head.holds_messages) {
+      const Piece single = head.single();
+      if (single.rank == rank()) inbound.messages.push_back({next_writer_, single.bytes});
+      if (single.rank == size()) inbound.shares.push_back({next_writer_, 1, single.bytes});
+    } else if (head.entry_count > 0) {
+      read_posting(next_writer_, head);
+    }
   }
   reclaim_lines();
   return true;
@@ -180,7 +202,8 @@ bool NodeTransport::await(BoardHead& head, Wait wait) const {
 
 void NodeTransport::read_posting(int writer, BoardHead& head) {
   const PostingPlaces places = BoardLayout::places(head, body_of(writer, sequence_));
-  const std::span directory(reinterpret_cast<const BoardEntry*>(places.directory), head.entry_count);
+  const std::span directory(reinterpret_cast<const BoardEntry*>(places.directory),
+                            head.entry_count);
   const auto contents = [&](const BoardEntry& entry, Tag tag) {
     const Bytes bytes(places.messages + (&entry == directory.data() ? 0 : (&entry - 1)->end),
                       places.messages + entry.end);
@@ -188,15 +211,18 @@ void NodeTransport::read_posting(int writer, BoardHead& head) {
     if (!head.holds_messages) prefetch_start(bytes, prefetch_to_read);
     return bytes;
   };
-  const auto reader_of = [](const BoardEntry& entry) { return static_cast<int>(entry.reader); };
 
   Inbound& inbound = writable_inbound();
-  const auto mine = std::ranges::lower_bound(directory, rank(), {}, reader_of);
-  if (mine != directory.end() && reader_of(*mine) == rank()) {
-    inbound.messages.push_back({writer, contents(*mine, Tag::payload)});
-  }
-  if (reader_of(directory.back()) == size()) {
+  auto messages = directory;
+  if (std::cmp_equal(directory.back().reader, size())) {
     inbound.shares.push_back({writer, 1, contents(directory.back(), Tag::share)});
+    messages = directory.first(directory.size() - 1);
+  }
+  if (messages.empty() || writer == rank()) return;
+  const auto reader_of = [](const BoardEntry& entry) { return static_cast<int>(entry.reader); };
+  const auto mine = std::ranges::lower_bound(messages, rank(), {}, reader_of);
+  if (mine != messages.end() && reader_of(*mine) == rank()) {
+    inbound.messages.push_back({writer, contents(*mine, Tag::payload)});
   }
 }
 
@@ -210,7 +236,8 @@ Bytes NodeTransport::receive_by_mpi(int writer, Tag tag, std::size_t size_bytes)
 void NodeTransport::reclaim_lines() const {
   // Everyone has finished with the other body, but their caches still hold it. Taking it back now
   // overlaps with the superstep's computation.
-  prefetch_start({body_of(rank(), sequence_ + 1), used_bytes_[(sequence_ + 1) % 2]}, prefetch_to_write);
+  prefetch_start({body_of(rank(), sequence_ + 1), used_bytes_[(sequence_ + 1) % 2]},
+                 prefetch_to_write);
 }
 
 }  // namespace bsp::detail

@@ -35,7 +35,8 @@ class ArrayHandle : public Handle {
   void get_one(int rank, std::size_t index, T& into) {
     Lane& read = endpoint().reads.first_probe(rank);
     Lane& landing = endpoint().landings.first_probe(rank);
-    if (read.is_ready_for(rank) && landing.is_ready_for(rank) && index < first_accumulate_tag) [[likely]] {
+    if (read.is_ready_for(rank) && landing.is_ready_for(rank) && index < first_accumulate_tag)
+        [[likely]] {
       read.cursor = store(read.cursor, static_cast<RecordTag>(index));
       landing.cursor = store(landing.cursor, static_cast<void*>(&into));
     } else {
