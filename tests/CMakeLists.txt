@@ -1,0 +1,76 @@
+find_package(GTest 1.12 CONFIG REQUIRED)
+include(GoogleTest)
+
+set(BSP_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+    "Real inputs; the tests that need them skip where it is absent")
+
+add_library(bsp_test_support STATIC support/command.cpp support/files.cpp)
+target_include_directories(bsp_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/bsp/src)
+target_link_libraries(bsp_test_support
+  PUBLIC bsp::bsp fmt::fmt nlohmann_json::nlohmann_json GTest::gmock)
+target_compile_definitions(bsp_test_support PRIVATE
+  BSP_TEST_DATA="${BSP_TEST_DATA}"
+  BSP_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+# Tests are long to compile and short to run.
+target_compile_options(bsp_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
+
+add_library(bsp_test_ranks STATIC support/parallel_main.cpp)
+target_link_libraries(bsp_test_ranks PUBLIC bsp_test_support)
+
+# Open MPI refuses root, and more ranks than cores, and takes a second over every failed job.
+set(mpi_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_pml=ob1
+  OMPI_MCA_btl=self,vader)
+
+function(bsp_add_job name ranks program)
+  add_test(NAME ${name}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 180 ENVIRONMENT "${mpi_environment}")
+endfunction()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE bsp_test_support GTest::gtest_main)
+gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60)
+
+file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
+add_executable(parallel-tests ${parallel_sources})
+target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp_app_cg)
+set(own_inputs --gtest_filter=-RealData*)
+foreach(ranks 1 2 3 4 7)
+  bsp_add_job(parallel.shared-memory.${ranks} ${ranks} parallel-tests ${own_inputs})
+  bsp_add_job(parallel.messages.${ranks} ${ranks} parallel-tests ${own_inputs} --messages)
+endforeach()
+bsp_add_job(parallel.two-nodes.3 3 parallel-tests ${own_inputs} --nodes=2)
+bsp_add_job(parallel.three-nodes.7 7 parallel-tests ${own_inputs} --nodes=3)
+bsp_add_job(parallel.low-limits.shared-memory.3 3 parallel-tests ${own_inputs} --low-limits)
+bsp_add_job(parallel.low-limits.messages.3 3 parallel-tests ${own_inputs} --low-limits --messages)
+bsp_add_job(parallel.low-limits.two-nodes.4 4 parallel-tests ${own_inputs} --low-limits --nodes=2)
+foreach(ranks 1 2 3 7)
+  bsp_add_job(parallel.real-data.${ranks} ${ranks} parallel-tests --gtest_filter=RealData*)
+  set_tests_properties(parallel.real-data.${ranks} PROPERTIES SKIP_REGULAR_EXPRESSION "is absent")
+endforeach()
+
+# Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.
+add_executable(failing-job failure/failing_job.cpp)
+target_link_libraries(failing-job PRIVATE bsp::bsp)
+add_executable(failing-test failure/failing_test.cpp)
+target_link_libraries(failing-test PRIVATE bsp_test_ranks)
+
+file(GLOB job_sources CONFIGURE_DEPENDS jobs/*.cpp)
+add_executable(job-tests ${job_sources})
+target_link_libraries(job-tests PRIVATE bsp_test_support GTest::gtest_main)
+list(JOIN mpi_environment " " mpi_assignments)
+target_compile_definitions(bsp_test_support PRIVATE BSP_MPI_ENVIRONMENT="${mpi_assignments}")
+gtest_discover_tests(job-tests TEST_PREFIX job. PROPERTIES TIMEOUT 180)
+
+add_test(NAME package.find-package
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${MPIEXEC_EXECUTABLE})
+set_tests_properties(package.find-package PROPERTIES TIMEOUT 300 ENVIRONMENT "${mpi_environment}")
+
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check ${PROJECT_SOURCE_DIR})
+add_test(NAME layers.finds-a-wrong-include
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check --prove)
+set_tests_properties(layers layers.finds-a-wrong-include PROPERTIES TIMEOUT 60)

@@ -1,0 +1,84 @@
+// A standalone program that makes the mistake that its argument names.
+
+#include <csignal>
+#include <fstream>
+#include <map>
+#include <string>
+#include <thread>
+
+#include <bsp/bsp.hpp>
+
+namespace {
+
+void put_past_the_end(bsp::World& world) {
+  bsp::Array<double> array(world, 64);
+  if (world.rank() == 1) array.put(2, 60, std::vector<double>(8));
+  world.sync("halo");
+  world.sync();
+}
+
+void fault_in_last_superstep(bsp::World& world) {
+  bsp::Array<double> array(world, 4);
+  if (world.rank() == 0) array.put(1, 4, 1.0);
+}
+
+void one_throws(bsp::World& world) {
+  world.sync();
+  if (world.rank() == 2) throw std::runtime_error("the mesh is tangled");
+  for (;;) world.sync();
+}
+
+void all_abort(bsp::World& world) {
+  world.abort("no input");
+}
+
+void one_returns(bsp::World& world) {
+  if (world.rank() != 1) world.sync();
+}
+
+void killed_after_a_while(bsp::World& world) {
+  for (int step = 0; step < 15; ++step) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    world.sync();
+  }
+  std::raise(SIGKILL);
+}
+
+void no_mistake(bsp::World& world) {
+  world.log("hello from ", world.rank());
+  world.log_once("of ", world.size());
+}
+
+void ten_million_supersteps(bsp::World& world) {
+  const auto resident_pages = [] {
+    long total = 0;
+    long resident = 0;
+    std::ifstream("/proc/self/statm") >> total >> resident;
+    return resident;
+  };
+  bsp::Var<int> cell(world);
+  long early_pages = 0;
+  for (int step = 0; step < 10'000'000; ++step) {
+    if (step == 100'000) early_pages = resident_pages();
+    cell.put(world.next_rank(), step);
+    world.sync(step < 50'000 || step % 20 == 0 ? std::to_string(step) : "same");
+  }
+  world.log_once(bsp::all_reduce(world, resident_pages() - early_pages, std::ranges::max));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)(bsp::World&)> blocks{
+      {"put-past-the-end", put_past_the_end},
+      {"fault-in-last-superstep", fault_in_last_superstep},
+      {"one-throws", one_throws},
+      {"all-abort", all_abort},
+      {"one-returns", one_returns},
+      {"killed", killed_after_a_while},
+      {"no-mistake", no_mistake},
+      {"ten-million-supersteps", ten_million_supersteps}};
+  bsp::Environment environment(argc, argv);
+  environment.spawn(argc > 2 ? std::stoi(argv[2]) : environment.available_ranks(),
+                    blocks.at(argv[1]));
+}

@@ -1,0 +1,11 @@
+#include "support/parallel.hpp"
+
+namespace {
+
+using Harness = test::Parallel;
+
+TEST_F(Harness, FailsOnTheLastRankOnly) {
+  on_all_ranks([](bsp::World& world) { EXPECT_NE(world.rank(), world.size() - 1); });
+}
+
+}  // namespace

@@ -1,0 +1,110 @@
+#include <gmock/gmock.h>
+
+#include <bsp/cost/ledger.hpp>
+
+#include "support/command.hpp"
+#include "support/files.hpp"
+
+namespace {
+
+using test::expect_failure;
+using test::run_on;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+void expect_failure_on_both_transports(const std::string& arguments, const std::string& cause) {
+  for (const std::string setting : {"BSP_SHARED_MEMORY=1", "BSP_SHARED_MEMORY=0"}) {
+    const auto outcome = run_on(4, setting + " failing-job " += arguments);
+    expect_failure(outcome, 1, "bsp: ");
+    EXPECT_THAT(outcome.err, ContainsRegex(cause));
+  }
+}
+
+TEST(Standalone, PutPastTheEndNamesRankSuperstepCallValueAndLimit) {
+  expect_failure_on_both_transports(
+      "put-past-the-end",
+      R"(rank 1, superstep 0 \("halo", failing_job.cpp:[0-9]+\): put to rank 2 covers elements )"
+      R"(60..67 of the array made at failing_job.cpp:[0-9]+, which has 64 there)");
+}
+
+TEST(Standalone, FaultInTheLastSuperstepIsNotLost) {
+  expect_failure_on_both_transports("fault-in-last-superstep", "put to rank 1 covers element 4");
+}
+
+TEST(Standalone, ExceptionOnOneRankEndsTheJob) {
+  expect_failure_on_both_transports("one-throws", "rank 2, superstep 1: the mesh is tangled");
+}
+
+TEST(Standalone, AbortOnAllRanksIsPrintedOnce) {
+  expect_failure_on_both_transports("all-abort", "rank 0, superstep 0 .*: no input");
+}
+
+TEST(Standalone, RankThatReturnsEarlyDoesNotHangTheOthers) {
+  expect_failure_on_both_transports(
+      "one-returns", "rank 1, .*this rank is in the end of the block .* but rank 0 is in sync");
+}
+
+TEST(Standalone, FailureOnSomeOfTheRanksEndsTheIdleOnesToo) {
+  expect_failure_on_both_transports("one-throws 3", "rank 2, superstep 1: the mesh is tangled");
+}
+
+TEST(Standalone, SpawnOnTooManyRanksIsRefused) {
+  expect_failure(run_on(2, "failing-job no-mistake 3"), 1, "asks for 3 ranks, but can have 1 to 2");
+}
+
+TEST(Standalone, BadSettingIsNamed) {
+  expect_failure(run_on(2, "BSP_SHARED_MEMORY=maybe failing-job no-mistake"), 1,
+                 "BSP_SHARED_MEMORY is 'maybe'");
+}
+
+TEST(Standalone, UnknownVariableGetsOneWarning) {
+  expect_failure(run_on(2, "BSP_LEGDER=x failing-job no-mistake"), 0, "BSP_LEGDER is ignored");
+}
+
+TEST(Standalone, LogPrintsOnEachRankAndLogOnceOnOne) {
+  const auto outcome = run_on(3, "failing-job no-mistake");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(test::occurrences(outcome.out, "hello from "), 3);
+  EXPECT_EQ(test::occurrences(outcome.out, "of 3\n"), 1);
+}
+
+TEST(Standalone, RunsWithoutALauncher) {
+  EXPECT_EQ(test::run("failing-job no-mistake").out, "hello from 0\nof 1\n");
+}
+
+TEST(Recording, UnwritablePathIsRefusedBeforeTheBlockRuns) {
+  const auto outcome = run_on(2, "BSP_LEDGER=/no/such/folder/run.jsonl failing-job no-mistake");
+  expect_failure(outcome, 1, "/no/such/folder/run.jsonl: cannot write the ledger");
+  EXPECT_EQ(outcome.out, "");
+}
+
+TEST(Recording, FullDiskGivesOneWarningAndTheRunFinishes) {
+  const auto outcome = run_on(2, "BSP_LEDGER=/dev/full bsp-cg --poisson 200");
+  expect_failure(outcome, 0, "No space left on device");
+  EXPECT_THAT(outcome.out, HasSubstr("Converged"));
+}
+
+TEST(Recording, KilledJobLeavesAReadableLedger) {
+  const test::Scratch scratch;
+  const std::string path = scratch.path("run.jsonl");
+  EXPECT_NE(run_on(2, "BSP_LEDGER=" + path + " failing-job killed").status, 0);
+  const auto ledger = bsp::Ledger::load(path);
+  EXPECT_TRUE(ledger.is_partial);
+  EXPECT_FALSE(ledger.supersteps.empty());
+}
+
+TEST(Recording, MemoryStaysFlatOverTenMillionSupersteps) {
+  const auto outcome = run_on(2, "BSP_LEDGER=/dev/null failing-job ten-million-supersteps");
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_LT(std::stol(outcome.out), 512) << "pages gained after the first 100,000 supersteps";
+}
+
+TEST(Harness, FailureOnOneRankFailsTheRun) {
+  const auto outcome = run_on(3, "failing-test --gtest_color=no");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("[  FAILED  ] Harness.FailsOnTheLastRankOnly"));
+  EXPECT_THAT(outcome.out, HasSubstr("failed on 1 of the ranks"));
+  EXPECT_THAT(outcome.err, HasSubstr("rank 2: "));
+}
+
+}  // namespace

@@ -1,0 +1,106 @@
+#include <mpi.h>
+
+#include <bsp/interop/mpi.hpp>
+
+#include "support/parallel.hpp"
+
+namespace {
+
+using bsp::World;
+using Spawn = test::Parallel;
+using Context = test::Parallel;
+using Attach = test::Parallel;
+
+int count_ranks(World& world) {
+  return bsp::all_reduce(world, 1, std::plus{});
+}
+
+TEST_F(Spawn, RunsOnAnyNumberOfRanksInTurn) {
+  bsp::Environment environment = make_environment();
+  EXPECT_EQ(environment.available_ranks(), size());
+  for (int p = size(); p >= 1; --p) {
+    int counted = 0;
+    environment.spawn(p, [&](World& world) { counted = count_ranks(world); });
+    EXPECT_EQ(counted, rank() < p ? p : 0);
+  }
+  EXPECT_THROW(environment.spawn(size() + 1, count_ranks), bsp::UsageError);
+  environment.spawn(count_ranks);
+}
+
+TEST_F(Spawn, RequestsThatTheBlocksEndOvertakesAreHarmless) {
+  const bsp::Ledger ledger = recorded([](World& world) {
+    bsp::Array<double> array(world, 4);
+    std::vector<double> local(4);
+    const auto future = array.get(world.next_rank(), 0);
+    array.get(world.next_rank(), 0, local);
+    array.put(world.next_rank(), 0, local);
+  });
+  ASSERT_EQ(ledger.supersteps.size(), 1);
+  EXPECT_EQ(ledger.supersteps[0].h, size() == 1 ? 0 : 4);
+}
+
+TEST_F(Context, ContainersSurviveFromRunToRunAndPastClose) {
+  bsp::Context context = make_environment().open();
+  bsp::Array<int> counter(context.world(), 1);
+  for (int run = 1; run <= 3; ++run) {
+    context.run([&](World& world) { counter.accumulate(world.next_rank(), 0, 1); });
+    EXPECT_EQ(counter[0], run);
+  }
+  context.close();
+  context.close();
+  EXPECT_EQ(counter[0], 3);
+  EXPECT_THROW(counter.accumulate(context.world().next_rank(), 0, 1), bsp::UsageError);
+  EXPECT_THROW(context.run(count_ranks), bsp::UsageError);
+}
+
+TEST_F(Context, TwoCanBeOpenAtOnce) {
+  bsp::Environment environment = make_environment();
+  bsp::Context first = environment.open();
+  bsp::Context second = environment.open();
+  bsp::Var<int> cell(first.world());
+  cell.put(first.world().next_rank(), 1);
+  second.run(count_ranks);
+  EXPECT_EQ(cell.value(), 0);
+  first.run(count_ranks);
+  EXPECT_EQ(cell.value(), 1);
+}
+
+TEST_F(Context, StaysFailed) {
+  bsp::Context context = make_environment().open();
+  EXPECT_THROW(context.run([](World& world) {
+    if (world.rank() == 0) world.abort("broken");
+  }),
+               bsp::Error);
+  bool ran = false;
+  EXPECT_THROW(context.run([&](World&) { ran = true; }), bsp::Error);
+  EXPECT_FALSE(ran);
+}
+
+TEST_F(Attach, WorksOnDisjointCommunicatorsAtOnce) {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank() % 2, 0, &half);
+  bsp::attach(half, {.ledger = ""}).spawn([](World& world) {
+    EXPECT_EQ(count_ranks(world), (size() + 1 - (rank() % 2)) / 2);
+  });
+  MPI_Comm_free(&half);
+  EXPECT_THROW((void)bsp::attach(MPI_COMM_NULL), bsp::UsageError);
+}
+
+TEST_F(Attach, NeitherMatchesNorStallsTheHostsMessages) {
+  std::vector<int> inbox(1 << 18);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(inbox.data(), 1 << 18, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  on_all_ranks([](World& world) {
+    // A long send ends only if its receiver keeps MPI going while it waits in the sync.
+    const std::vector message(1 << 18, 7);
+    for (int sender = 0; sender < world.size(); ++sender) {
+      if (sender == rank())
+        MPI_Send(message.data(), 1 << 18, MPI_INT, world.next_rank(), 0, MPI_COMM_WORLD);
+      world.sync();
+    }
+  });
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_EQ(inbox.back(), 7);
+}
+
+}  // namespace

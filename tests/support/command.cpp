@@ -1,0 +1,44 @@
+#include "support/command.hpp"
+
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include "support/files.hpp"
+
+namespace test {
+
+std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+  return stream << "status " << outcome.status << "\nout: " << outcome.out
+                << "\nerr: " << outcome.err;
+}
+
+Outcome run(const std::string& command) {
+  const Scratch scratch;
+  const std::string line =
+      fmt::format("PATH='{}':\"$PATH\" {} timeout -k 5 60 sh '{}' </dev/null >'{}' 2>'{}'",
+                  BSP_PROGRAMS, BSP_MPI_ENVIRONMENT, scratch.write("command", command),
+                  scratch.path("out"), scratch.path("err"));
+  const int status = std::system(line.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch.path("out")),
+          read_file(scratch.path("err"))};
+}
+
+Outcome run_on(int ranks, const std::string& command) {
+  return run(fmt::format("exec {} -n {} env {}", BSP_MPIEXEC, ranks, command));
+}
+
+int occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+void expect_failure(const Outcome& outcome, int status, const std::string& cause) {
+  EXPECT_EQ(outcome.status, status) << outcome;
+  EXPECT_EQ(occurrences(outcome.err, cause), 1) << "expected once: " << cause << "\n" << outcome;
+}
+
+}  // namespace test

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+
+namespace test {
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
+
+/// Runs a shell command with the built programs on its PATH. After a minute its status is 124.
+[[nodiscard]] Outcome run(const std::string& command);
+
+/// Likewise under mpirun. `command` may start with variables, as NAME=VALUE.
+[[nodiscard]] Outcome run_on(int ranks, const std::string& command);
+
+[[nodiscard]] int occurrences(const std::string& text, const std::string& part);
+
+/// Expects `status`, and `cause` exactly once on standard error.
+void expect_failure(const Outcome& outcome, int status, const std::string& cause);
+
+}  // namespace test

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include <bsp/bsp.hpp>
+
+#include "support/files.hpp"
+
+namespace test {
+
+/// A test that every rank of an mpirun job runs. It fails on all if it fails on one.
+class Parallel : public ::testing::Test {
+ protected:
+  void TearDown() override;
+
+  /// By plain MPI.
+  [[nodiscard]] static int rank();
+  [[nodiscard]] static int size();
+
+  /// Attached, on the transport that the command line chose.
+  [[nodiscard]] static bsp::Environment make_environment(const std::string& ledger = "");
+  static void on_all_ranks(bsp::Block block);
+
+  /// The ledger of `block`, on every rank.
+  [[nodiscard]] bsp::Ledger recorded(bsp::Block block);
+  /// The message with which `block` fails, which must be the same on every rank.
+  [[nodiscard]] static std::string failure_of(bsp::Block block);
+
+  /// A path in a folder that all ranks see, the same on all.
+  [[nodiscard]] std::string shared_path(std::string_view name);
+  [[nodiscard]] std::string shared_file(std::string_view name, std::string_view contents);
+
+ private:
+  Scratch scratch_;
+};
+
+/// A test on real inputs. Name its suite RealData..., so that it runs apart and can skip visibly.
+class ParallelOnRealData : public Parallel {
+ protected:
+  void SetUp() override {
+    if (!has_real_data()) GTEST_SKIP() << no_real_data;
+  }
+};
+
+template <class Range>
+[[nodiscard]] auto to_vector(const Range& range) {
+  return std::vector(range.begin(), range.end());
+}
+
+}  // namespace test

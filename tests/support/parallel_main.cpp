@@ -1,0 +1,143 @@
+#include <fstream>
+
+#include <mpi.h>
+
+#include <bsp/interop/mpi.hpp>
+
+#include "runtime/session.hpp"
+#include "support/parallel.hpp"
+#include "transport/mpi/mpi_job.hpp"
+
+namespace test {
+namespace {
+
+struct Layout {
+  bool shared_memory = true;
+  /// Pretends that the ranks were dealt round-robin to so many nodes.
+  int nodes = 1;
+  /// So that small tests cross every threshold of the transports.
+  bool low_limits = false;
+};
+
+Layout layout;
+
+std::string text_of_rank_0(std::string text) {
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  text.resize(length);
+  MPI_Bcast(text.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
+  return text;
+}
+
+/// Ranks other than 0 print their failures and nothing else.
+class FailurePrinter : public ::testing::EmptyTestEventListener {
+ public:
+  explicit FailurePrinter(int rank) : rank_(rank) {}
+
+  void OnTestPartResult(const ::testing::TestPartResult& result) override {
+    if (result.failed()) std::cerr << "rank " << rank_ << ": " << result << "\n";
+  }
+
+ private:
+  int rank_;
+};
+
+}  // namespace
+
+void Parallel::TearDown() {
+  int failures = HasFailure() ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  if (rank() == 0 && failures > 0) ADD_FAILURE() << "failed on " << failures << " of the ranks";
+}
+
+int Parallel::rank() {
+  int value = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &value);
+  return value;
+}
+
+int Parallel::size() {
+  int value = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &value);
+  return value;
+}
+
+bsp::Environment Parallel::make_environment(const std::string& ledger) {
+  const bsp::Options options{.ledger = ledger, .shared_memory = layout.shared_memory};
+  if (layout.nodes == 1 && !layout.low_limits) return bsp::attach(MPI_COMM_WORLD, options);
+
+  using namespace bsp::detail;
+  const Communicator communicator = Communicator::duplicate(MPI_COMM_WORLD);
+  Placement placement = locate(communicator);
+  placement.node = rank() % layout.nodes;
+  if (layout.low_limits) {
+    placement.limits.message_bytes = 4000;
+    placement.limits.tiny_bytes = 30;
+    placement.limits.in_place_bytes = 100;
+    placement.limits.round_bytes = 64;
+    placement.limits.shared_bytes = 200;
+  }
+  return bsp::Environment(
+      std::make_shared<Session>(std::make_unique<MpiJob>(communicator, placement), options));
+}
+
+void Parallel::on_all_ranks(bsp::Block block) {
+  make_environment().spawn(block);
+}
+
+bsp::Ledger Parallel::recorded(bsp::Block block) {
+  const std::string path = shared_path("run.jsonl");
+  make_environment(path).spawn(block);
+  bsp::Ledger ledger = bsp::Ledger::load(path);
+  MPI_Barrier(MPI_COMM_WORLD);
+  return ledger;
+}
+
+std::string Parallel::failure_of(bsp::Block block) {
+  std::string message = "no failure";
+  try {
+    on_all_ranks(block);
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  EXPECT_EQ(message, text_of_rank_0(message));
+  return message;
+}
+
+std::string Parallel::shared_path(std::string_view name) {
+  return text_of_rank_0(scratch_.path(name));
+}
+
+std::string Parallel::shared_file(std::string_view name, std::string_view contents) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  return text_of_rank_0(scratch_.write(name, contents));
+}
+
+}  // namespace test
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  ::testing::InitGoogleMock(&argc, argv);
+  for (const std::string argument : std::span(argv, argc).subspan(1)) {
+    if (argument == "--messages") {
+      test::layout.shared_memory = false;
+    } else if (argument == "--low-limits") {
+      test::layout.low_limits = true;
+    } else if (argument.starts_with("--nodes=")) {
+      test::layout.nodes = std::stoi(argument.substr(argument.find('=') + 1));
+    } else {
+      std::cerr << "unknown argument " << argument << "\n";
+      MPI_Abort(MPI_COMM_WORLD, 2);
+    }
+  }
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (rank != 0) {
+    auto& listeners = ::testing::UnitTest::GetInstance()->listeners();
+    delete listeners.Release(listeners.default_result_printer());
+    listeners.Append(new test::FailurePrinter(rank));
+  }
+  const int status = RUN_ALL_TESTS();
+  MPI_Finalize();
+  return status;
+}

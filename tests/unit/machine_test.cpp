@@ -1,0 +1,86 @@
+#include <gmock/gmock.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/cost/fitting.hpp>
+#include <bsp/cost/machine.hpp>
+
+#include "support/files.hpp"
+
+namespace {
+
+using testing::HasSubstr;
+
+bsp::Machine load_with(const std::string& fields) {
+  const test::Scratch scratch;
+  return bsp::Machine::load(scratch.write(
+      "m.json",
+      "\xEF\xBB\xBF{\"format\": \"bsp-machine\", \"version\": 1, \"p\": 4,\r\n" + fields + "}"));
+}
+
+void expect_complaint(const std::string& fields, const std::string& cause) {
+  EXPECT_THAT([&] { return load_with(fields); },
+              testing::ThrowsMessage<bsp::FileError>(HasSubstr(cause)));
+}
+
+TEST(Machine, TakesUnits) {
+  const auto machine = load_with(R"("r": "3 GFLOP/s", "g": "6 flops", "l": "1.5 us" // by hand
+)");
+  EXPECT_DOUBLE_EQ(machine.r, 3e9);
+  EXPECT_DOUBLE_EQ(machine.g, 2e-9);
+  EXPECT_DOUBLE_EQ(machine.l, 1.5e-6);
+  EXPECT_EQ(machine.name, "m");
+}
+
+TEST(Machine, BadFieldIsNamedWithItsLine) {
+  expect_complaint("\"r\": 1,\n\"g\": -1, \"l\": 1", "m.json:3: \"g\" must not be negative");
+  expect_complaint(R"("r": 0, "g": 1, "l": 1)", "m.json:2: \"r\" must be above zero");
+  expect_complaint(R"("r": 1, "g": 1)", "\"l\" is missing");
+  expect_complaint(R"("r": 1, "g": 1, "l": "1 year")", "unknown unit");
+  expect_complaint("\"r\": 1,\n\n\"g\" 1", "m.json:4: not valid JSON");
+}
+
+TEST(Machine, SurvivesSavingAndLoading) {
+  const test::Scratch scratch;
+  const bsp::Machine machine{
+      "a \"name\"", 7,
+      1.0 / 3,      2e-9,
+      1e-6,         bsp::ProbeRecord{"blocks", {1, 2}, {3, 4}, {5, 6}, {{0, 1e-6}, {8, 2e-6}}}};
+  machine.save(scratch.path("m.json"));
+  const auto loaded = bsp::Machine::load(scratch.path("m.json"));
+  EXPECT_EQ(loaded.r, 1.0 / 3);
+  EXPECT_EQ(loaded.to_json(), machine.to_json());
+}
+
+TEST(Fit, RecoversAnExactLine) {
+  std::vector<bsp::ProbePoint> points;
+  for (const double h : {0, 1, 10, 1000, 100000}) points.push_back({h, (2e-9 * h) + 3e-7});
+  const auto [g, l] = bsp::fit_g_and_l(points);
+  EXPECT_NEAR(g.value, 2e-9, 1e-18);
+  EXPECT_NEAR(l.value, 3e-7, 1e-16);
+  EXPECT_NEAR(g.interval.high, g.interval.low, 1e-18);
+}
+
+TEST(Fit, MatchesAWeightedFitWorkedByHand) {
+  // Two groups, so the line passes through each one's weighted mean: sum(1/t) / sum(1/t^2).
+  // The relative residuals are 0.2 and -0.4 in both, and t(0.975, 2) = 4.302653.
+  const auto [g, l] =
+      bsp::fit_g_and_l(std::vector<bsp::ProbePoint>{{0, 1}, {0, 2}, {1, 10}, {1, 20}});
+  EXPECT_NEAR(l.value, 1.2, 1e-12);
+  EXPECT_NEAR(g.value, 12 - 1.2, 1e-12);
+  EXPECT_NEAR(l.interval.high - l.value, 4.302653 * std::sqrt(0.2 / 1.25), 1e-5);
+  EXPECT_NEAR(g.interval.high - g.value, 4.302653 * std::sqrt(0.2 * (0.8 + 80)), 1e-5);
+}
+
+TEST(Fit, GivesNoNegativeCost) {
+  const auto [g, l] = bsp::fit_g_and_l(std::vector<bsp::ProbePoint>{{0, 3}, {1, 2}, {2, 1}});
+  EXPECT_EQ(g.value, 0);
+  EXPECT_GT(l.value, 1);
+}
+
+TEST(Fit, IntervalOfAMeanFollowsStudent) {
+  const auto mean = bsp::estimate_mean(std::vector<double>{9, 10, 11});
+  EXPECT_EQ(mean.value, 10);
+  EXPECT_NEAR(mean.interval.low, 10 - (4.302653 / std::sqrt(3)), 1e-5);
+}
+
+}  // namespace
