@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
+# shellcheck disable=SC2034 # used by the scripts that source this file
 build_packages=(g++ make cmake openmpi-bin libopenmpi-dev libboost-dev libboost-mpi-dev libeigen3-dev
   libfmt-dev nlohmann-json3-dev libcli11-dev)
 

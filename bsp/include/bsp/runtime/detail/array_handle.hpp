@@ -77,10 +77,16 @@ class ArrayHandle : public Handle {
         lane.cursor = store_in_stream(store_in_stream(lane.cursor, tag), value);
         return;
       }
-      index = prepare_write(rank, index, EndTag - FirstTag, call);
+      index = prepare_write_rarely(rank, index, EndTag - FirstTag, call);
     }
   }
 
+  /// Lays the caller's loop out as one straight run, without compiling `prepare_write` for size.
+  [[gnu::cold, gnu::noinline]] std::size_t prepare_write_rarely(int rank, std::size_t index,
+                                                                std::size_t index_limit,
+                                                                const char* call) {
+    return prepare_write(rank, index, index_limit, call);
+  }
   /// Makes the lane to `rank` ready. Returns what the short record is to hold as its index.
   [[nodiscard]] std::size_t prepare_write(int rank, std::size_t index, std::size_t index_limit,
                                           const char* call);

@@ -26,7 +26,7 @@ class QueueHandle : public Handle {
   MutableBytes receive();
 
  private:
-  void prepare_send(int rank);
+  [[gnu::cold]] void prepare_send(int rank);
 };
 
 }  // namespace bsp::detail
