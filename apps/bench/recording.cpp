@@ -59,10 +59,11 @@ std::vector<std::string> solver_row(double seconds) {
     const Eigen::VectorXd b = cg::row_sums(matrix);
     const Eigen::VectorXd expected = cg::solve(plain, matrix, b, stopping).x;
     const auto solver = [&](bsp::World& world) {
-      return repeating(
-          [&] { require_correct(cg::solve(world, matrix, b, stopping).x == expected, "bsp-cg"); });
+      require_correct(cg::solve(world, matrix, b, stopping).x == expected, "bsp-cg");
     };
-    medians = median_seconds({solver(plain), solver(recorded)}, {4 * seconds, 1});
+    medians =
+        median_seconds({repeating([&] { solver(plain); }), repeating([&] { solver(recorded); })},
+                       {4 * seconds, 1});
   });
   return {"bsp-cg --poisson 512, 20 iterations", format_seconds(medians[1]),
           format_seconds(medians[0]),

@@ -114,6 +114,27 @@ TEST_F(Put, ArrivesWholeAtEveryLength) {
   });
 }
 
+struct Write {
+  int source;
+  int target;
+  std::size_t array;
+  std::size_t index;
+  std::uint64_t value;
+  bool adds;
+};
+
+/// All ranks' writes of one superstep, in the order in which they must land. Most ranks have none.
+std::vector<Write> draw_writes(std::mt19937_64& random, int p, std::size_t length) {
+  std::vector<Write> writes;
+  for (int source = 0; source < p; ++source) {
+    for (auto left = random() % 3 == 0 ? random() % 400 : 0; left > 0; --left) {
+      writes.push_back({source, static_cast<int>(random() % p), random() % 2, random() % length,
+                        random(), random() % 4 == 0});
+    }
+  }
+  return writes;
+}
+
 TEST_F(Put, RandomTrafficMatchesASequentialModel) {
   on_all_ranks([](World& world) {
     constexpr std::size_t length = 50;
@@ -121,23 +142,14 @@ TEST_F(Put, RandomTrafficMatchesASequentialModel) {
                       bsp::Array<std::uint64_t>(world, length)};
     std::array<std::vector<std::uint64_t>, 2> model;
     model.fill(std::vector<std::uint64_t>(length));
-    // Every rank draws every rank's requests, issues its own, and applies those for itself.
     std::mt19937_64 random(1);
     for (int step = 0; step < 200; ++step) {
-      for (int source = 0; source < world.size(); ++source) {
-        for (auto left = random() % 3 == 0 ? random() % 400 : 0; left > 0; --left) {
-          const auto target = static_cast<int>(random() % world.size());
-          const std::size_t which = random() % 2;
-          const std::size_t index = random() % length;
-          const std::uint64_t value = random();
-          const bool adds = value % 4 == 0;
-          if (source == world.rank()) {
-            adds ? arrays[which].accumulate(target, index, value)
-                 : arrays[which].put(target, index, value);
-          }
-          if (target == world.rank())
-            model[which][index] = (adds ? model[which][index] : 0) + value;
-        }
+      for (const auto& [source, target, which, index, value, adds] :
+           draw_writes(random, world.size(), length)) {
+        if (source == world.rank() && adds) arrays[which].accumulate(target, index, value);
+        if (source == world.rank() && !adds) arrays[which].put(target, index, value);
+        if (target == world.rank() && !adds) model[which][index] = 0;
+        if (target == world.rank()) model[which][index] += value;
       }
       world.sync();
       EXPECT_TRUE(to_vector(arrays[0]) == model[0] && to_vector(arrays[1]) == model[1]) << step;

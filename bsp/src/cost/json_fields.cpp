@@ -33,8 +33,8 @@ Json parse_object(std::string_view text, const std::string& path, std::uint64_t 
   try {
     parsed = Json::parse(text, nullptr, true, true);
   } catch (const Json::parse_error& error) {
-    const auto before = trimmed(text.substr(0, error.byte));
-    const auto lines = std::count(text.data(), before.data() + before.size(), '\n');
+    const auto before = text.substr(0, text.find_last_not_of(" \t\r\n", error.byte - 1));
+    const auto lines = std::ranges::count(before, '\n');
     throw FileError(path, first_line + lines, "not valid JSON: " + cause_of(error));
   } catch (const Json::exception& error) {
     throw FileError(path, first_line, "not valid JSON: " + cause_of(error));
@@ -83,13 +83,13 @@ std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t le
   return static_cast<std::uint64_t>(number);
 }
 
-const Json& as_list(const Json& value, std::string_view key, std::size_t length) {
+const Json::array_t& as_list(const Json& value, std::string_view key, std::size_t length) {
   if (!value.is_array() || (length != 0 && value.size() != length)) {
     throw FieldError(key,
                      fmt::format("must be a list{}, but is {}",
                                  length == 0 ? "" : fmt::format(" of {}", length), shown(value)));
   }
-  return value;
+  return value.get_ref<const Json::array_t&>();
 }
 
 double amount(const Json& object, std::string_view key) {

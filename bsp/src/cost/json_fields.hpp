@@ -36,7 +36,8 @@ void require_format(const Json& object, std::string_view format, int newest_vers
 [[nodiscard]] std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t least,
                                      std::uint64_t most);
 /// `length` 0 allows any.
-[[nodiscard]] const Json& as_list(const Json& value, std::string_view key, std::size_t length = 0);
+[[nodiscard]] const Json::array_t& as_list(const Json& value, std::string_view key,
+                                           std::size_t length = 0);
 
 // Each gives zero or "" for a missing key.
 [[nodiscard]] double amount(const Json& object, std::string_view key);

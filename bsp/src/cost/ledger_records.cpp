@@ -31,7 +31,7 @@ Spread spread(const Json& line, std::string_view key) {
   const auto found = line.find(key);
   if (found == line.end()) return {};
   if (found->is_number()) return {as_amount(*found, key), as_amount(*found, key)};
-  const Json& pair = as_list(*found, key, 2);
+  const auto& pair = as_list(*found, key, 2);
   return {as_amount(pair[0], key), as_amount(pair[1], key)};
 }
 
@@ -92,7 +92,7 @@ RankTotals read_totals(const Json& line, int p) {
                     .traffic = {}};
   constexpr std::string_view key = "traffic";
   for (const Json& value : as_list(required(line, key), key)) {
-    const Json& row = as_list(value, key, 4);
+    const auto& row = as_list(value, key, 4);
     totals.traffic.push_back(
         {row[0] == Traffic::each_other_rank ? Traffic::each_other_rank : as_rank(row[0], key, p),
          static_cast<int>(as_whole(row[1], key, 0, 64)), as_amount(row[2], key),
@@ -105,7 +105,7 @@ void read_timeline(const Json& line, Ledger& ledger) {
   const int rank = as_rank(required(line, "rank"), "rank", ledger.p);
   constexpr std::string_view key = "spans";
   for (const Json& value : as_list(required(line, key), key)) {
-    const Json& span = as_list(value, key, 6);
+    const auto& span = as_list(value, key, 6);
     ledger.timeline.push_back({rank, as_whole(span[0], key, 0, largest_count),
                                as_amount(span[1], key), as_amount(span[2], key),
                                as_amount(span[3], key), as_amount(span[4], key),

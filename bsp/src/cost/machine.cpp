@@ -32,7 +32,7 @@ double quantity(const Json& object, std::string_view key, Parse parse) {
 }
 
 Interval read_interval(const Json& probe, std::string_view key) {
-  const Json& ends = as_list(required(probe, key), key, 2);
+  const auto& ends = as_list(required(probe, key), key, 2);
   return {as_amount(ends[0], key), as_amount(ends[1], key)};
 }
 
@@ -43,7 +43,7 @@ ProbeRecord read_probe(const Json& probe) {
                      .l = read_interval(probe, "l_interval"),
                      .points = {}};
   for (const Json& value : as_list(required(probe, "points"), "points")) {
-    const Json& point = as_list(value, "points", 2);
+    const auto& point = as_list(value, "points", 2);
     record.points.push_back({as_amount(point[0], "points"), as_amount(point[1], "points")});
   }
   return record;

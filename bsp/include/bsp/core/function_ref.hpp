@@ -21,7 +21,7 @@ class FunctionRef<void(Arguments...)> {
     if constexpr (std::is_function_v<Target>) {
       target_ = reinterpret_cast<void*>(&callable);
     } else {
-      target_ = const_cast<std::remove_const_t<Target>*>(std::addressof(callable));
+      target_ = const_cast<void*>(static_cast<const void*>(std::addressof(callable)));
     }
     call_ = [](void* target, Arguments... arguments) {
       (*reinterpret_cast<Target*>(target))(std::forward<Arguments>(arguments)...);

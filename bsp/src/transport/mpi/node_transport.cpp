@@ -38,7 +38,7 @@ std::unique_ptr<NodeTransport> NodeTransport::create(const Communicator& node,
 
   std::vector<SharedSegment> boards;
   for (int rank = 0; usable && rank < node.size(); ++rank) {
-    auto board = rank == node.rank() ? std::optional(std::move(*own))
+    auto board = rank == node.rank() ? std::exchange(own, std::nullopt)
                                      : SharedSegment::open(names[rank], layout.size_bytes());
     if (board) boards.push_back(std::move(*board));
   }
