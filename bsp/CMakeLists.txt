@@ -1,5 +1,10 @@
 add_library(bsp
+  src/collectives/broadcast.cpp
+  src/collectives/exchange.cpp
+  src/collectives/parts.cpp
   src/collectives/reduce.cpp
+  src/collectives/scan.cpp
+  src/collectives/shipping.cpp
   src/core/buffer.cpp
   src/core/clock.cpp
   src/core/input_file.cpp
@@ -7,6 +12,7 @@ add_library(bsp
   src/core/settings.cpp
   src/core/system.cpp
   src/core/version.cpp
+  src/cost/clocks.cpp
   src/cost/fitting.cpp
   src/cost/json_fields.cpp
   src/cost/ledger.cpp
@@ -17,6 +23,9 @@ add_library(bsp
   src/cost/prediction.cpp
   src/cost/profile.cpp
   src/cost/units.cpp
+  src/distribution/distributed_array.cpp
+  src/distribution/distribution.cpp
+  src/distribution/halo.cpp
   src/interop/mpi.cpp
   src/probe/probe.cpp
   src/report/json.cpp
@@ -29,6 +38,7 @@ add_library(bsp
   src/runtime/context.cpp
   src/runtime/engine.cpp
   src/runtime/environment.cpp
+  src/runtime/family.cpp
   src/runtime/flow.cpp
   src/runtime/handle.cpp
   src/runtime/inbox.cpp
@@ -40,6 +50,7 @@ add_library(bsp
   src/runtime/sendable.cpp
   src/runtime/session.cpp
   src/runtime/site_table.cpp
+  src/runtime/split.cpp
   src/runtime/stream.cpp
   src/runtime/wording.cpp
   src/runtime/world.cpp

@@ -10,6 +10,7 @@ target_link_libraries(bsp_test_support
   PUBLIC bsp::bsp fmt::fmt nlohmann_json::nlohmann_json GTest::gmock)
 target_compile_definitions(bsp_test_support PRIVATE
   BSP_TEST_DATA="${BSP_TEST_DATA}"
+  BSP_SOURCES="${PROJECT_SOURCE_DIR}"
   BSP_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 # Tests are long to compile and short to run.
@@ -37,7 +38,7 @@ gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60)
 
 file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
 add_executable(parallel-tests ${parallel_sources})
-target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp_app_cg)
+target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul)
 set(own_inputs --gtest_filter=-RealData*)
 foreach(ranks 1 2 3 4 7)
   bsp_add_job(parallel.shared-memory.${ranks} ${ranks} parallel-tests ${own_inputs})

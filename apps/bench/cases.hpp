@@ -6,6 +6,8 @@
 
 #include <bsp/runtime/world.hpp>
 
+#include "bench/timing.hpp"
+
 namespace apps::bench {
 
 /// Median times of one operation.
@@ -13,6 +15,12 @@ struct Comparison {
   double ours_seconds;
   double mpi_seconds;
 };
+
+template <class Ours, class Mpi>
+[[nodiscard]] Comparison compare(double seconds, Ours ours, Mpi mpi) {
+  const auto medians = median_seconds({repeating(ours), repeating(mpi)}, {seconds});
+  return {medians[0], medians[1]};
+}
 
 struct Case {
   std::string name;
@@ -23,6 +31,8 @@ struct Case {
 };
 
 [[nodiscard]] std::vector<Case> superstep_cases();
+[[nodiscard]] std::vector<Case> collective_cases();
+[[nodiscard]] std::vector<Case> sorting_cases();
 
 /// Collective: a table of what recording a ledger costs.
 [[nodiscard]] std::string recording_table(double seconds);

@@ -63,7 +63,7 @@ std::vector<std::string> solver_row(double seconds) {
     };
     medians =
         median_seconds({repeating([&] { solver(plain); }), repeating([&] { solver(recorded); })},
-                       {4 * seconds, 1});
+                       {12 * seconds, 1});
   });
   return {"bsp-cg --poisson 512, 20 iterations", format_seconds(medians[1]),
           format_seconds(medians[0]),

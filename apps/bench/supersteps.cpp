@@ -13,12 +13,6 @@
 namespace apps::bench {
 namespace {
 
-template <class Ours, class Mpi>
-Comparison compare(double seconds, Ours ours, Mpi mpi) {
-  const auto medians = median_seconds({repeating(ours), repeating(mpi)}, {seconds});
-  return {medians[0], medians[1]};
-}
-
 Comparison empty(bsp::World& world, double seconds) {
   return compare(seconds, [&] { world.sync(); }, [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); });
 }

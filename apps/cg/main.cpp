@@ -46,38 +46,40 @@ System set_up(bsp::World& world, const Arguments& arguments) {
   system.b = arguments.rhs.empty() ? cg::row_sums(matrix)
                                    : cg::load_vector(world, arguments.rhs, matrix.rows);
   system.nonzeros = bsp::all_reduce(world, matrix.local.nonZeros(), std::plus{}, "count");
-  world.parameter("n", static_cast<double>(matrix.rows.size()));
+  world.parameter("n", static_cast<double>(matrix.rows.n));
   world.parameter("nonzeros", static_cast<double>(system.nonzeros));
   return system;
 }
 
 void run(bsp::World& world, const Arguments& arguments) {
   io::SharedOutput output(world, arguments.output);
-  const auto [matrix, b, nonzeros] = set_up(world, arguments);
-  const std::int64_t n = matrix.rows.size();
+  const System system = set_up(world, arguments);
+  const std::int64_t n = system.matrix.rows.n;
   // Then ones is in its null space, and x = 0 would pass for a solution.
-  if (arguments.rhs.empty() && bsp::all_reduce(world, b.isZero(0), std::logical_and{}, "check")) {
+  if (arguments.rhs.empty() &&
+      bsp::all_reduce(world, system.b.isZero(0), std::logical_and{}, "check")) {
     throw Refusal("the matrix is not positive definite: all its rows sum to 0, so it is singular");
   }
   cg::Stopping stopping = arguments.stopping;
   if (stopping.max_iterations < 0) stopping.max_iterations = std::max<std::int64_t>(10 * n, 1000);
 
-  const cg::Solution solution = cg::solve(world, matrix, b, stopping);
+  cg::Solution solution;
+  const double seconds = timed_phase(
+      world, "solve", [&] { solution = cg::solve(world, system.matrix, system.b, stopping); });
   if (output.is_wanted())
     io::write_vector(world, output, n, std::span(solution.x.data(), solution.x.size()));
-  print_result(
-      world, arguments.json,
-      {{"n", n},
-       {"nonzeros", nonzeros},
-       {"iterations", solution.iterations},
-       {"relative_residual", solution.relative_residual},
-       {"converged", solution.converged},
-       {"seconds", solution.seconds}},
-      fmt::format("{} unknowns, {} non-zeros, p = {}\n{} after {} iterations and {}: "
-                  "relative residual {:.2e}",
-                  n, nonzeros, world.size(), solution.converged ? "Converged" : "Not converged",
-                  solution.iterations, bsp::report::format_seconds(solution.seconds),
-                  solution.relative_residual));
+  print_result(world, arguments.json,
+               {{"n", n},
+                {"nonzeros", system.nonzeros},
+                {"iterations", solution.iterations},
+                {"relative_residual", solution.relative_residual},
+                {"converged", solution.converged},
+                {"seconds", seconds}},
+               fmt::format("{} unknowns, {} non-zeros, p = {}\n{} after {} iterations and {}: "
+                           "relative residual {:.2e}",
+                           n, system.nonzeros, world.size(),
+                           solution.converged ? "Converged" : "Not converged", solution.iterations,
+                           bsp::report::format_seconds(seconds), solution.relative_residual));
   if (solution.converged) return;
   throw Refusal(
       solution.iterations == stopping.max_iterations

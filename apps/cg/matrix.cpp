@@ -7,13 +7,13 @@
 
 namespace apps::cg {
 
-Matrix::Matrix(const Blocks& distribution, int rank, const std::vector<io::MatrixEntry>& entries)
-    : rows(distribution) {
+Matrix::Matrix(Rows own_rows, const std::vector<io::MatrixEntry>& entries)
+    : rows(std::move(own_rows)) {
   if (entries.size() > std::numeric_limits<int>::max()) {
     throw std::length_error("one rank's rows have more than 2^31 entries; use more ranks");
   }
-  const std::int64_t first = rows.first(rank);
-  const std::int64_t count = rows.local_size(rank);
+  const std::int64_t first = rows.first;
+  const std::int64_t count = rows.end - first;
   const auto is_own = [&](std::int64_t column) {
     return column >= first && column < first + count;
   };

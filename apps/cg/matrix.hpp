@@ -6,18 +6,33 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 
-#include "common/blocks.hpp"
+#include <bsp/distribution/distribution.hpp>
+
 #include "io/matrix_market.hpp"
 
 namespace apps::cg {
+
+/// The rows that one rank has when n are divided in blocks.
+struct Rows {
+  Rows(std::int64_t row_count, const bsp::World& world)
+      : distribution(bsp::Distribution::block(row_count, world.size())),
+        n(row_count),
+        first(static_cast<std::int64_t>(distribution.first(world.rank()))),
+        end(static_cast<std::int64_t>(distribution.first(world.rank() + 1))) {}
+
+  bsp::Distribution distribution;
+  std::int64_t n;
+  std::int64_t first;
+  std::int64_t end;
+};
 
 /// One rank's block of rows of a square matrix. Its columns are renumbered: first those of its own
 /// rows, then the `ghosts`.
 struct Matrix {
   /// `entries` are this rank's, sorted by row and column, with no duplicates.
-  Matrix(const Blocks& distribution, int rank, const std::vector<io::MatrixEntry>& entries);
+  Matrix(Rows own_rows, const std::vector<io::MatrixEntry>& entries);
 
-  Blocks rows;
+  Rows rows;
   /// The columns in use that belong to other ranks' rows, in rising order.
   std::vector<std::int64_t> ghosts;
   Eigen::SparseMatrix<double, Eigen::RowMajor> local;

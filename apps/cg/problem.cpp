@@ -48,12 +48,12 @@ struct Halves {
   Entries mirrored;
 };
 
-Halves distribute(bsp::World& world, const Blocks& rows, Entries entries) {
+Halves distribute(bsp::World& world, const Rows& rows, Entries entries) {
   bsp::Queue<MatrixEntry> stored(world);
   bsp::Queue<MatrixEntry> mirrored(world);
   for (const auto& [row, column, value] : std::exchange(entries, {})) {
-    stored.send(rows.owner(row), {row, column, value});
-    if (row != column) mirrored.send(rows.owner(column), {column, row, value});
+    stored.send(rows.distribution.owner(row), {row, column, value});
+    if (row != column) mirrored.send(rows.distribution.owner(column), {column, row, value});
   }
   world.sync("distribute");
   return {assembled(stored.receive()), assembled(mirrored.receive())};
@@ -88,8 +88,8 @@ std::string find_entry_stored_twice(const Halves& halves) {
 }
 
 /// Stops at the first missing entry, so a huge size line with few entries costs nothing.
-std::string find_bad_diagonal(const Entries& entries, const Blocks& rows, int rank) {
-  for (std::int64_t row = rows.first(rank); row < rows.first(rank + 1); ++row) {
+std::string find_bad_diagonal(const Entries& entries, const Rows& rows) {
+  for (std::int64_t row = rows.first; row < rows.end; ++row) {
     const double value = value_at(entries, {row, row});
     if (value > 0) continue;
     return fmt::format("the matrix is not positive definite: its diagonal entry A({0},{0}) is {1}",
@@ -101,17 +101,17 @@ std::string find_bad_diagonal(const Entries& entries, const Blocks& rows, int ra
 }  // namespace
 
 Matrix poisson_matrix(const bsp::World& world, std::int64_t side) {
-  const Blocks rows(side * side, world.size());
+  const Rows rows(side * side, world);
   Entries entries;
-  entries.reserve(5 * rows.local_size(world.rank()));
-  for (std::int64_t row = rows.first(world.rank()); row < rows.first(world.rank() + 1); ++row) {
+  entries.reserve(5 * (rows.end - rows.first));
+  for (std::int64_t row = rows.first; row < rows.end; ++row) {
     if (row >= side) entries.push_back({row, row - side, -1});
     if (row % side > 0) entries.push_back({row, row - 1, -1});
     entries.push_back({row, row, 4});
     if (row % side < side - 1) entries.push_back({row, row + 1, -1});
-    if (row + side < rows.size()) entries.push_back({row, row + side, -1});
+    if (row + side < rows.n) entries.push_back({row, row + side, -1});
   }
-  return {rows, world.rank(), entries};
+  return {rows, entries};
 }
 
 Matrix load_matrix(bsp::World& world, const std::string& path) {
@@ -128,33 +128,33 @@ Matrix load_matrix(bsp::World& world, const std::string& path) {
     refuse_if_any(world, cause.empty() ? "" : path + ": " + cause);
   };
 
-  const Blocks rows(header.rows, world.size());
+  const Rows rows(header.rows, world);
   Halves halves = distribute(world, rows, std::move(entries));
   const bool is_whole = header.symmetry == io::Symmetry::general;
   refuse_any(is_whole ? find_asymmetry(halves) : find_entry_stored_twice(halves));
-  refuse_any(find_bad_diagonal(halves.stored, rows, world.rank()));
-  if (is_whole) return {rows, world.rank(), halves.stored};
+  refuse_any(find_bad_diagonal(halves.stored, rows));
+  if (is_whole) return {rows, halves.stored};
 
   Entries whole;
   whole.reserve(halves.stored.size() + halves.mirrored.size());
   std::ranges::merge(halves.stored, halves.mirrored, std::back_inserter(whole), {}, place_of,
                      place_of);
   halves = {};
-  return {rows, world.rank(), whole};
+  return {rows, whole};
 }
 
-Eigen::VectorXd load_vector(bsp::World& world, const std::string& path, const Blocks& rows) {
+Eigen::VectorXd load_vector(bsp::World& world, const std::string& path, const Rows& rows) {
   const auto [header, entries] = io::read_matrix_market(world, path);
   if (std::min(header.rows, header.columns) != 1 ||
-      std::max(header.rows, header.columns) != rows.size()) {
+      std::max(header.rows, header.columns) != rows.n) {
     throw Refusal(fmt::format("{}: the right-hand side is {} x {}, but the matrix needs {} x 1",
-                              path, header.rows, header.columns, rows.size()));
+                              path, header.rows, header.columns, rows.n));
   }
-  Eigen::VectorXd part = Eigen::VectorXd::Zero(rows.local_size(world.rank()));
+  Eigen::VectorXd part = Eigen::VectorXd::Zero(rows.end - rows.first);
   bsp::Array<double> target(world, std::span(part.data(), part.size()));
   for (const auto& [row, column, value] : entries) {
-    const int owner = rows.owner(row + column);
-    target.accumulate(owner, row + column - rows.first(owner), value);
+    const auto [owner, place] = rows.distribution.locate(row + column);
+    target.accumulate(owner, place, value);
   }
   world.sync("distribute");
   return part;

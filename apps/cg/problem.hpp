@@ -17,7 +17,7 @@ namespace apps::cg {
 
 /// Collective: this rank's part of a vector, stored as one column or one row. Throws Refusal.
 [[nodiscard]] Eigen::VectorXd load_vector(bsp::World& world, const std::string& path,
-                                          const Blocks& rows);
+                                          const Rows& rows);
 
 /// A times ones, for which the solution is known.
 [[nodiscard]] Eigen::VectorXd row_sums(const Matrix& matrix);

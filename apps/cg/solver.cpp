@@ -7,9 +7,7 @@
 
 #include <bsp/bsp.hpp>
 
-#include "cg/halo.hpp"
 #include "common/application.hpp"
-#include "common/result.hpp"
 
 namespace apps::cg {
 namespace {
@@ -22,14 +20,13 @@ class Iteration {
       : world_(world),
         matrix_(matrix),
         n_(matrix.local.rows()),
-        halo_(world, matrix.rows, matrix.ghosts),
+        halo_(world, matrix.rows.distribution, matrix.ghosts, "plan halo"),
         inverse_diagonal_(matrix.diagonal.cwiseInverse()),
         b_(std::move(b)),
         x_(VectorXd::Zero(n_)),
         r_(b_),
         q_(n_),
-        p_(VectorXd::Zero(matrix.local.cols())),
-        shared_p_(world, std::span(p_.data(), p_.size())) {
+        p_(VectorXd::Zero(matrix.local.cols())) {
     restart();
   }
 
@@ -72,7 +69,8 @@ class Iteration {
 
   /// q = A p.
   void multiply(const char* label) {
-    halo_.exchange(shared_p_, label);
+    const std::span<double> p(p_.data(), p_.size());
+    halo_.exchange(p.first(n_), p.subspan(n_), label);
     q_.noalias() = matrix_.local * p_;
     const auto entries = static_cast<double>(matrix_.local.nonZeros());
     world_.work(2 * entries, (12 * entries) + (20 * static_cast<double>(n_)));
@@ -97,14 +95,13 @@ class Iteration {
   bsp::World& world_;
   const Matrix& matrix_;
   Eigen::Index n_;
-  Halo halo_;
+  bsp::Halo halo_;
   VectorXd inverse_diagonal_;
   VectorXd b_;
   VectorXd x_;
   VectorXd r_;
   VectorXd q_;
   VectorXd p_;  // with the ghosts after this rank's entries
-  bsp::Array<double> shared_p_;
   double rz_ = 0;
   double rr_ = 0;
 };
@@ -113,11 +110,9 @@ class Iteration {
 
 Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b,
                const Stopping& stopping) {
-  const auto phase = world.phase("solve");
-  const Stopwatch stopwatch(world);
   const double largest = bsp::all_reduce(world, b.size() == 0 ? 0.0 : b.cwiseAbs().maxCoeff(),
                                          std::ranges::max, "scale");
-  if (largest == 0) return {.x = b, .converged = true, .seconds = stopwatch.seconds()};
+  if (largest == 0) return {.x = b, .converged = true};
 
   // Keeps the squares of a very small or large b in range. A power of two changes no digit.
   const double scale = std::scalbn(1.0, std::ilogb(largest));
@@ -139,7 +134,6 @@ Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b,
   solution.x = iteration.x() * scale;
   solution.relative_residual = residual();
   solution.converged = residual() <= stopping.tolerance;
-  solution.seconds = stopwatch.seconds();
   return solution;
 }
 

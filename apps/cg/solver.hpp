@@ -20,7 +20,6 @@ struct Solution {
   /// |b - A x| / |b|, computed from x and not by the recurrence.
   double relative_residual = 0;
   bool converged = false;
-  double seconds = 0;
 };
 
 /// Collective: Jacobi-preconditioned conjugate gradients from x = 0.

@@ -15,12 +15,10 @@ void refuse_if_any(bsp::World& world, const std::string& complaint) {
   const int first = bsp::all_reduce(world, complaint.empty() ? world.size() : world.rank(),
                                     std::ranges::min, "check");
   if (first == world.size()) return;
-  bsp::Queue<char> text(world);
-  for (int rank = 0; world.rank() == first && rank < world.size(); ++rank)
-    text.send(rank, complaint);
-  world.sync("refuse");
-  const auto received = text.receive();
-  throw Refusal({received.begin(), received.end()});
+  const std::string_view own =
+      std::string_view(complaint).substr(world.rank() == first ? 0 : complaint.size());
+  const bsp::Parts<char> text = bsp::all_gather(world, own, "refuse");
+  throw Refusal({text.values().begin(), text.values().end()});
 }
 
 void refuse_file_errors(bsp::World& world, bsp::FunctionRef<void()> step) {

@@ -1,5 +1,7 @@
 #include "common/result.hpp"
 
+#include <chrono>
+
 #include <nlohmann/json.hpp>
 
 #include "common/application.hpp"
@@ -16,6 +18,15 @@ void print_result(const bsp::World& world, bool as_json, const std::vector<Field
   object["ranks"] = world.size();
   constexpr auto on_bad_text = nlohmann::ordered_json::error_handler_t::replace;
   print((as_json ? object.dump(-1, ' ', false, on_bad_text) : sentence) + "\n");
+}
+
+double timed_phase(bsp::World& world, std::string_view name, bsp::FunctionRef<void()> part) {
+  world.sync("start");
+  const auto phase = world.phase(name);
+  const auto start = std::chrono::steady_clock::now();
+  part();
+  world.sync("finish");
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace apps

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -26,11 +27,13 @@ struct Position {
 /// A text file of which each rank reads its own part.
 class SharedText {
  public:
+  static constexpr std::size_t longest_line_bytes = std::size_t{64} << 20;
+
   /// Throws bsp::FileError.
   explicit SharedText(const std::string& path);
 
-  /// Reads on from the start of the file, on this rank alone. False at the end.
-  /// The line is trimmed, and valid until the next call.
+  /// Reads on from the start of the file, on this rank alone. False at the end. Throws BadLine.
+  /// The line has no LF, CRLF or CR at its end, and is valid until the next call.
   bool next_line(std::string_view& line);
   [[nodiscard]] Position position() const { return position_; }
   [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
@@ -41,19 +44,20 @@ class SharedText {
                   bsp::FunctionRef<void(std::string_view)> parse);
 
  private:
+  bool refill();
+
   std::string path_;
   std::ifstream file_;
   std::uint64_t size_bytes_ = 0;
   Position position_;
-  std::string line_;
+  std::string buffer_;
+  /// The part of the buffer from `position_` on.
+  std::string_view unread_;
 };
 
-struct Offsets {
-  std::uint64_t before = 0;
-  std::uint64_t total = 0;
-};
-
-/// Collective: the sum of the lower ranks' counts, and of all.
-[[nodiscard]] Offsets offsets_of(bsp::World& world, std::uint64_t count);
+/// Collective: opens `path` and runs `read_header` on every rank. Throws Refusal, also for a
+/// BadLine.
+[[nodiscard]] std::unique_ptr<SharedText> open_shared_text(
+    bsp::World& world, const std::string& path, bsp::FunctionRef<void(SharedText&)> read_header);
 
 }  // namespace apps::io

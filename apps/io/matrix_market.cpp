@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <bsp/core/error.hpp>
+#include <bsp/bsp.hpp>
 #include <bsp/core/input_file.hpp>
 
 #include "common/application.hpp"
@@ -69,26 +69,22 @@ void place_dense_entries(MatrixShare& share, std::int64_t entries_before) {
 
 MatrixShare read_matrix_market(bsp::World& world, const std::string& path) {
   MatrixShare share;
-  std::unique_ptr<SharedText> text;
-  refuse_file_errors(world, [&] {
-    text = std::make_unique<SharedText>(path);
-    try {
-      share.header = read_matrix_header(*text);
-    } catch (const BadLine& error) {
-      throw bsp::FileError(path, std::max<std::uint64_t>(text->position().lines_before, 1),
-                           error.what());
-    }
-  });
+  const auto text = open_shared_text(
+      world, path, [&](SharedText& opened) { share.header = read_matrix_header(opened); });
   const MatrixHeader& header = share.header;
   text->read_share(world, header.end,
                    [&](std::string_view line) { parse_line(line, header, share.entries); });
 
-  const auto [before, total] = offsets_of(world, share.entries.size());
+  const std::size_t total =
+      bsp::all_reduce(world, share.entries.size(), std::plus{}, "count entries");
   if (std::cmp_not_equal(total, header.entry_count)) {
     throw Refusal(fmt::format("{}:{}: the size line promises {} entries, but the file holds {}",
                               path, header.end.lines_before, header.entry_count, total));
   }
-  if (header.is_dense) place_dense_entries(share, static_cast<std::int64_t>(before));
+  if (header.is_dense) {
+    place_dense_entries(share, bsp::exclusive_scan(world, std::ssize(share.entries), 0, std::plus{},
+                                                   "count entries"));
+  }
   return share;
 }
 

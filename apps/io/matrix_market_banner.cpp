@@ -25,7 +25,9 @@ void require_one_of(std::string_view word, std::string_view what,
 std::string find_banner(SharedText& text) {
   constexpr std::string_view mark = "matrixmarket";
   std::string_view line;
-  while (text.next_line(line) && (line.empty() || line.starts_with('%'))) {
+  while (text.next_line(line)) {
+    line = bsp::trimmed(line);
+    if (!line.empty() && !line.starts_with('%')) break;
     std::string words(line.substr(std::min(line.find_first_not_of("% \t"), line.size())));
     std::ranges::transform(words, words.begin(), [](unsigned char c) { return std::tolower(c); });
     if (words.starts_with(mark)) return words.substr(mark.size());
@@ -101,7 +103,7 @@ MatrixHeader read_matrix_header(SharedText& text) {
   std::string_view line;
   while (line.empty()) {
     if (!text.next_line(line)) throw BadLine("the file ends before its size line");
-    line = without_comment(line);
+    line = bsp::trimmed(without_comment(line));
   }
   read_sizes(line, header);
   header.end = text.position();

@@ -38,8 +38,16 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return static_cast<std::int64_t>(*real);
 }
 
+std::optional<std::uint64_t> parse_id(std::string_view text) {
+  const std::size_t point = text.find('.');
+  if (point != std::string_view::npos &&
+      text.find_first_not_of('0', point + 1) != std::string_view::npos)
+    return std::nullopt;
+  return parse_all<std::uint64_t>(text.substr(0, point));
+}
+
 std::string_view take_word(std::string_view& line) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\f'; };
   const auto* const begin = std::ranges::find_if_not(line, is_space);
   const auto* const end = std::find_if(begin, line.end(), is_space);
   line = {end, line.end()};

@@ -14,7 +14,8 @@ struct Arguments {
 int show(const Arguments& arguments) {
   bsp::Profile profile;
   const bsp::Ledger ledger = bsp::Ledger::scan(
-      arguments.ledger, [&](const bsp::Ledger&, const bsp::Superstep& step) { profile.add(step); });
+      arguments.ledger,
+      [&](const bsp::Ledger& so_far, const bsp::Superstep& step) { profile.add(step, so_far.p); });
   print(arguments.json ? bsp::report::profile_json(ledger, profile)
                        : bsp::report::profile_text(ledger, profile));
   return exit_done;

@@ -1,6 +1,7 @@
 // A standalone program that makes the mistake that its argument names.
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <string>
@@ -36,6 +37,16 @@ void one_returns(bsp::World& world) {
   if (world.rank() != 1) world.sync();
 }
 
+void throws_in_a_grid(bsp::World& world) {
+  bsp::World row = world.split(world.rank() / 2);
+  bsp::World column = world.split(world.rank() % 2);
+  if (world.rank() == 3) throw std::runtime_error("the tile is singular");
+  for (;;) {
+    row.sync();
+    column.sync();
+  }
+}
+
 void killed_after_a_while(bsp::World& world) {
   for (int step = 0; step < 15; ++step) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -49,13 +60,33 @@ void no_mistake(bsp::World& world) {
   world.log_once("of ", world.size());
 }
 
-void ten_million_supersteps(bsp::World& world) {
-  const auto resident_pages = [] {
-    long total = 0;
-    long resident = 0;
-    std::ifstream("/proc/self/statm") >> total >> resident;
-    return resident;
+long resident_pages() {
+  long total = 0;
+  long resident = 0;
+  std::ifstream("/proc/self/statm") >> total >> resident;
+  return resident;
+}
+
+/// Prints how many pages, mappings and descriptors the splits after the first 500 have cost.
+void five_thousand_splits(bsp::World& world) {
+  const auto usage = [] {
+    std::ifstream maps("/proc/self/maps");
+    return std::array{resident_pages(), std::count(std::istreambuf_iterator<char>(maps), {}, '\n'),
+                      std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {})};
   };
+  std::array<long, 3> early{};
+  for (int turn = 0; turn < 5000; ++turn) {
+    if (turn == 500) early = usage();
+    bsp::World group = world.split((world.rank() + turn) % 3 / 2);
+    if (bsp::all_reduce(group, 1, std::plus{}) != group.size()) world.abort("wrong sum");
+  }
+  std::array gained = usage();
+  std::ranges::transform(gained, early, gained.begin(), std::minus{});
+  bsp::all_reduce(world, gained, std::ranges::max);
+  world.log_once(gained[0], ' ', gained[1], ' ', gained[2]);
+}
+
+void ten_million_supersteps(bsp::World& world) {
   bsp::Var<int> cell(world);
   long early_pages = 0;
   for (int step = 0; step < 10'000'000; ++step) {
@@ -75,6 +106,8 @@ int main(int argc, char** argv) {
       {"one-throws", one_throws},
       {"all-abort", all_abort},
       {"one-returns", one_returns},
+      {"throws-in-a-grid", throws_in_a_grid},
+      {"five-thousand-splits", five_thousand_splits},
       {"killed", killed_after_a_while},
       {"no-mistake", no_mistake},
       {"ten-million-supersteps", ten_million_supersteps}};

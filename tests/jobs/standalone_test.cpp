@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <gmock/gmock.h>
 
 #include <bsp/cost/ledger.hpp>
@@ -46,6 +48,26 @@ TEST(Standalone, RankThatReturnsEarlyDoesNotHangTheOthers) {
 
 TEST(Standalone, FailureOnSomeOfTheRanksEndsTheIdleOnesToo) {
   expect_failure_on_both_transports("one-throws 3", "rank 2, superstep 1: the mesh is tangled");
+}
+
+TEST(Standalone, FailureReachesRanksThatWaitInGroups) {
+  expect_failure_on_both_transports("throws-in-a-grid",
+                                    "rank 3, superstep 2: the tile is singular");
+}
+
+TEST(Standalone, FiveThousandSplitsLeakNothing) {
+  for (const std::string setting : {"BSP_LEDGER=/dev/null", "BSP_SHARED_MEMORY=0"}) {
+    const auto outcome = run_on(3, setting + " failing-job five-thousand-splits");
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    long pages = 0;
+    long mappings = 0;
+    long descriptors = 0;
+    ASSERT_TRUE(std::istringstream(outcome.out) >> pages >> mappings >> descriptors);
+    // The last few groups may not have been given back yet.
+    EXPECT_LT(pages, 400);
+    EXPECT_LT(mappings, 16);
+    EXPECT_LT(descriptors, 4);
+  }
 }
 
 TEST(Standalone, SpawnOnTooManyRanksIsRefused) {

@@ -107,6 +107,8 @@ TEST(Bench, RunsEveryCaseWithCorrectData) {
   const auto outcome = run_on(2, "bsp-bench --seconds 0.01");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("65,536 in one put_indexed"));
+  EXPECT_THAT(outcome.out, HasSubstr("all_to_all, 8 MiB"));
+  EXPECT_THAT(outcome.out, HasSubstr("sample sort"));
   EXPECT_THAT(outcome.out, HasSubstr("with the writing"));
 }
 

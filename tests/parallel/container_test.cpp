@@ -112,6 +112,74 @@ TEST_F(Queue, DeliversInOrderOfSourceThenOfSending) {
   });
 }
 
+TEST_F(Array, PutsAndGetsWithStrides) {
+  on_all_ranks([](World& world) {
+    bsp::Array<int> array(world, 8);
+    array.put_strided(world.next_rank(), 1, 3, std::vector{1, -1, 2, -1, 3}, 2);
+    world.sync();
+    std::vector into(5, 9);
+    array.get_strided(world.prev_rank(), 1, 6, into, 4);
+    world.sync();
+    EXPECT_THAT(to_vector(array), ElementsAre(0, 1, 0, 0, 2, 0, 0, 3));
+    EXPECT_THAT(into, ElementsAre(1, 9, 9, 9, 3));
+    EXPECT_THROW(array.put_strided(0, 0, 0, into), bsp::UsageError);
+  });
+}
+
+TEST_F(Array, AccumulatesWithAnyOperationInOrder) {
+  on_all_ranks([](World& world) {
+    bsp::Array<int> least(world, 1);
+    bsp::Array<long> digits(world, 1);
+    least.accumulate_with(std::ranges::min);
+    digits.accumulate_with(
+        [base = 10](long so_far, long digit) { return (base * so_far) + digit; });
+    least.accumulate(0, 0, -world.rank());
+    digits.accumulate(0, 0, world.rank() + 1);
+    world.sync();
+    if (world.rank() != 0) return;
+    EXPECT_EQ(least[0], 1 - world.size());
+    EXPECT_EQ(std::to_string(digits[0]), std::string("123456789").substr(0, world.size()));
+  });
+}
+
+TEST_F(Queue, CarriesStringsVectorsPairsAndTuples) {
+  using Message =
+      std::tuple<std::string, std::vector<std::pair<int, std::string>>, std::vector<bool>, double>;
+  const auto message_of = [](int rank) {
+    return Message{std::string(300 * rank, 'x'), {{rank, ""}, {-1, "b"}}, {true, false}, 0.5};
+  };
+  const auto ledger = recorded([&](World& world) {
+    bsp::Queue<std::string> words(world);
+    words.send(world.next_rank(), "eight by");
+    words.send(world.next_rank(), std::vector<std::string>{"", "and more"});
+    world.sync();
+    bsp::Queue<Message> mixed(world);
+    bsp::Queue<std::vector<double>> rows(world);
+    mixed.send(world.next_rank(), message_of(world.rank()));
+    rows.send(world.next_rank(), {1.5, 2.5});
+    world.sync();
+    EXPECT_EQ(words.pending(), 3);
+    EXPECT_THAT(to_vector(words.receive()), ElementsAre("eight by", "", "and more"));
+    EXPECT_THAT(to_vector(mixed.receive()), ElementsAre(message_of(world.prev_rank())));
+    EXPECT_THAT(to_vector(rows.receive()), ElementsAre(ElementsAre(1.5, 2.5)));
+  });
+  EXPECT_EQ(ledger.supersteps.at(0).h, size() == 1 ? 0 : 2);
+}
+
+TEST_F(Queue, KnowsEachMessagesSender) {
+  on_all_ranks([](World& world) {
+    bsp::Queue<int> queue(world);
+    for (int step = 0; step < 2; ++step) {
+      queue.send(0, std::vector((world.rank() + step) % 3, world.rank()));
+      world.sync();
+    }
+    const auto received = queue.receive();
+    EXPECT_EQ(received.empty(), world.rank() != 0);
+    for (std::size_t i = 0; i < received.size(); ++i) EXPECT_EQ(queue.sender(i), received[i]);
+    EXPECT_THROW((void)queue.sender(received.size()), bsp::UsageError);
+  });
+}
+
 TEST_F(Queue, KeepsUnreadMessagesAndTheReceivedSpan) {
   on_all_ranks([](World& world) {
     bsp::Queue<int> queue(world);

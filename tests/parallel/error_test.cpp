@@ -49,6 +49,8 @@ TEST_F(Mistake, RequestOutsideTheArrayIsNamedAndWritesNothingOutside) {
       {[](Array& a) { a.accumulate(0, 4, 1); }, "accumulate to rank 0 covers element 4"},
       {[&](Array& a) { a.put_indexed(0, std::vector{0, -2}, two); },
        "put_indexed to rank 0 covers element -2"},
+      {[&](Array& a) { a.put_strided(0, 1, 3, two); }, "put_strided to rank 0 covers element 4"},
+      {[&](Array& a) { a.get_strided(0, 0, 7, two); }, "get_strided from rank 0 covers element 7"},
       {[&](Array& a) { a.get(0, 4, two[0]); }, "get from rank 0 covers element 4"},
       {[&](Array& a) { a.get(0, 3, two); }, "get from rank 0 covers elements 3..4"},
       {[&](Array& a) { a.get_indexed(0, std::vector{1, 9}, two); },

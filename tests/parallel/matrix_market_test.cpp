@@ -48,6 +48,7 @@ TEST_F(MatrixMarket, ReadsOneMatrixInAllItsSpellings) {
           "1 1 +4.0D+00\r\n% remark\r\n2 1 -1.0d0 % another\r\n\r\n2.0 2e0 5E-1\r\n\r\n",
           "%%MatrixMarket matrix coordinate double general\n2 2 6\n1 1 1\n1 1 3\n1 2 -1\n2 1 -1\n"
           "2 2 0.5\n2 2 1e-400\n",
+          "%%MatrixMarket matrix array real symmetric\r2 2\r4\r-1\r0.5\r",
           "%%MatrixMarket matrix array real symmetric\n2 2\n4\n-1\n0.5\n",
           "%%MatrixMarket matrix array real general\n2 2\n4 -1\n-1 0.5\n"}) {
       EXPECT_THAT(read_dense(world, shared_file("a.mtx", text)), ElementsAre(4, -1, -1, 0.5))

@@ -8,16 +8,9 @@
 namespace {
 
 using bsp::World;
+using test::column;
 using testing::ElementsAre;
 using Recording = test::Parallel;
-
-template <class Field>
-auto column(const bsp::Ledger& ledger, Field field) {
-  std::vector<std::remove_cvref_t<decltype(ledger.supersteps[0].*field)>> values;
-  values.reserve(ledger.supersteps.size());
-  for (const bsp::Superstep& step : ledger.supersteps) values.push_back(step.*field);
-  return values;
-}
 
 void sleep_ms(int milliseconds) {
   std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));

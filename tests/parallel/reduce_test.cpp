@@ -29,6 +29,17 @@ TEST_F(AllReduce, GroupsItsOperandsByRankNumberAlone) {
   });
 }
 
+TEST_F(AllReduce, GroupsALongSpanInTheSameWay) {
+  on_all_ranks([](World& world) {
+    for (const int length : {20, 3000}) {
+      std::vector values(length, Formula(std::to_string(world.rank())));
+      bsp::all_reduce(world, values, std::plus{});
+      EXPECT_EQ(values.front().str(), tree_over(0, world.size()));
+      EXPECT_EQ(values.back().str(), tree_over(0, world.size()));
+    }
+  });
+}
+
 TEST_F(AllReduce, KeepsFractionsAndLargeIntegers) {
   on_all_ranks([](World& world) {
     EXPECT_EQ(bsp::all_reduce(world, 0.5, std::plus{}), 0.5 * world.size());

@@ -33,7 +33,7 @@ TEST_F(Solver, SolvesForAnEigenvectorInOneIterationAtAnyScale) {
     const cg::Matrix matrix = cg::poisson_matrix(world, side);
     Eigen::VectorXd mode(matrix.local.rows());
     for (Eigen::Index i = 0; i < mode.size(); ++i) {
-      const auto [y, x] = std::ldiv(matrix.rows.first(world.rank()) + i, side);
+      const auto [y, x] = std::ldiv(matrix.rows.first + i, side);
       mode[i] = std::sin(angle * static_cast<double>(x + 1)) *
                 std::sin(angle * static_cast<double>(y + 1));
     }

@@ -31,6 +31,10 @@ std::string read_file(const std::string& path) {
   return contents.str();
 }
 
+std::string source_file(std::string_view name) {
+  return BSP_SOURCES "/" + std::string(name);
+}
+
 bool has_real_data() {
   return std::filesystem::is_directory(real_data("matrices"));
 }

@@ -23,6 +23,8 @@ class Scratch {
 
 [[nodiscard]] std::string read_file(const std::string& path);
 
+[[nodiscard]] std::string source_file(std::string_view name);
+
 [[nodiscard]] bool has_real_data();
 [[nodiscard]] std::string real_data(std::string_view name);
 /// CTest looks for these words.

@@ -45,6 +45,15 @@ class ParallelOnRealData : public Parallel {
   }
 };
 
+/// One field of every superstep.
+template <class Field>
+[[nodiscard]] auto column(const bsp::Ledger& ledger, Field field) {
+  std::vector<std::remove_cvref_t<decltype(ledger.supersteps[0].*field)>> values;
+  values.reserve(ledger.supersteps.size());
+  for (const bsp::Superstep& step : ledger.supersteps) values.push_back(step.*field);
+  return values;
+}
+
 template <class Range>
 [[nodiscard]] auto to_vector(const Range& range) {
   return std::vector(range.begin(), range.end());

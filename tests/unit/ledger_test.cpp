@@ -76,6 +76,10 @@ TEST(Ledger, BadLineIsNamedWithFileLineAndCause) {
       {R"({"step": 1, "w": [1, 2, 3], "h": 0})", R"("w" must be a list of 2, but is a list of 3)"},
       {R"({"step": 1, "w": 1, "h": 9, "sent": [1, 1], "received": [1, 1]})", R"("h" is 9, but)"},
       {R"({"step": 1, "w": 1, "h": 0, "count": 0})", R"("count" must be a whole number)"},
+      {R"({"step": 1, "w": 1, "h": 0, "group": [1, 1]})",
+       R"("group" must list at least one rank, and none twice)"},
+      {R"({"step": 1, "w": 1, "h": 0, "group": [2]})",
+       R"("group" must be a whole number from 0 to 1)"},
       {R"({"step": 0, "w": 1, "h": 0})", R"("step" is 0, but follows step 0)"},
       {R"({"record": "end", "supersteps": 2})", R"("supersteps" is 2, but the lines above hold 1)"},
       {R"({"format": "bsp-ledger", "version": 1, "p": 2})", R"("format" starts a second ledger)"}};

@@ -5,6 +5,8 @@
 #include <bsp/report/report.hpp>
 #include <bsp/report/table.hpp>
 
+#include "support/files.hpp"
+
 namespace {
 
 using testing::HasSubstr;
@@ -53,6 +55,27 @@ TEST(Prediction, WithoutDeclaredWorkJudgesOnlyTheCommunication) {
   EXPECT_EQ(prediction.communication_error(), -0.5);
   EXPECT_THAT(bsp::report::prediction_text(prediction), HasSubstr("declares no work"));
   EXPECT_THAT(bsp::report::prediction_json(prediction), testing::Not(HasSubstr("\"error\"")));
+}
+
+TEST(Prediction, GivesEachRankAClock) {
+  const test::Scratch scratch;
+  const std::string path =
+      scratch.write("run.jsonl", R"({"format": "bsp-ledger", "version": 1, "p": 4}
+{"label": "row", "group": [0, 1], "w": [10, 20], "h": 1, "count": 2}
+{"label": "row", "group": [2, 3], "w": 5, "h": 0}
+{"label": "column", "group": [0, 2], "w": [1, 100], "h": 2}
+{"label": "end", "w": [0, 300, 0, 320], "h": 0}
+)");
+  // The rows end at 2 (20 + 10 + 3) = 66 and 8. The column ends at max(67, 108) + 23 = 131.
+  // Rank 1 arrives last, at 66 + 300.
+  const auto prediction = bsp::predict_file(path, {.r = 1, .g = 10, .l = 3});
+  EXPECT_EQ(prediction.predicted_seconds, 369);
+  EXPECT_EQ(prediction.w, 340);
+  EXPECT_EQ(prediction.h, 2);
+  EXPECT_EQ(prediction.supersteps, 3);
+  double rows = 0;
+  for (const auto& row : prediction.rows) rows += row.cost.predicted_seconds;
+  EXPECT_DOUBLE_EQ(rows, 369);
 }
 
 TEST(Prediction, WarnsOfAMachineOfAnotherSize) {

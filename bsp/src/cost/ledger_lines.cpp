@@ -70,14 +70,31 @@ void append_header(Buffer& out, int p, int node_count) {
 }
 
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
-                      const StepSummary& summary) {
+                      const StepSummary& summary, std::span<const RankWork> members, int p) {
   constexpr std::size_t longest_without_naming = 1024;
-  out.reserve(out.size() + naming.size() + longest_without_naming);
+  out.reserve(out.size() + naming.size() + longest_without_naming + (96 * members.size()));
   LineWriter line(out.data() + out.size());
 
   line.text(R"({"step":)").number(step).text(",").text(naming);
-  line.text(R"(,"w":)").number(summary.w.largest);
-  if (summary.w.largest > 0) line.text(R"(,"w_mean":)").number(summary.w.sum / summary.rank_count);
+  const auto list = [&](std::string_view key, auto write) {
+    line.text(key);
+    for (const RankWork& member : members)
+      write(line.text(&member == members.data() ? "[" : ","), member);
+    line.text("]");
+  };
+  if (summary.member_count < p) {
+    list(R"(,"group":)",
+         [](LineWriter& to, auto& member) { to.number(static_cast<std::uint64_t>(member.rank)); });
+  }
+  if (members.empty()) {
+    line.text(R"(,"w":)").number(summary.w.largest);
+    if (summary.w.largest > 0)
+      line.text(R"(,"w_mean":)").number(summary.w.sum / summary.rank_count);
+  } else {
+    list(R"(,"w":)", [](LineWriter& to, auto& member) { to.number(member.flops); });
+    list(R"(,"compute_by_rank":)",
+         [](LineWriter& to, auto& member) { to.seconds(member.compute); });
+  }
   if (summary.bytes > 0) line.text(R"(,"bytes":)").number(summary.bytes);
   line.text(R"(,"h":)").number(summary.h);
   line.text(R"(,"volume":)").number(summary.volume);

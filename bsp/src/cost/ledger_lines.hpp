@@ -19,8 +19,9 @@ namespace bsp::detail {
                                       std::string_view phase, std::string_view collective);
 
 void append_header(Buffer& out, int p, int node_count);
+/// `members` is empty, or has each rank of the superstep, in order.
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
-                      const StepSummary& summary);
+                      const StepSummary& summary, std::span<const RankWork> members, int p);
 void append_parameters(Buffer& out, const std::map<std::string, double>& values);
 /// The spans are one rank's.
 void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);

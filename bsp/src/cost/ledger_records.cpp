@@ -1,26 +1,22 @@
 #include "cost/ledger_records.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 
 namespace bsp::detail {
 namespace {
 
-struct ByRank {
-  double largest = 0;
-  double sum = 0;
-};
+std::vector<double> by_rank(const Json& line, std::string_view key, int count) {
+  std::vector<double> numbers;
+  for (const Json& value : as_list(required(line, key), key, count))
+    numbers.push_back(as_amount(value, key));
+  return numbers;
+}
 
-ByRank by_rank(const Json& line, std::string_view key, int p) {
-  ByRank result;
-  for (const Json& value : as_list(required(line, key), key, p)) {
-    const double number = as_amount(value, key);
-    result.largest = std::max(result.largest, number);
-    result.sum += number;
-  }
-  return result;
+double sum_of(const std::vector<double>& numbers) {
+  return std::reduce(numbers.begin(), numbers.end());
 }
 
 int as_rank(const Json& value, std::string_view key, int p) {
@@ -35,13 +31,26 @@ Spread spread(const Json& line, std::string_view key) {
   return {as_amount(pair[0], key), as_amount(pair[1], key)};
 }
 
+std::vector<int> read_group(const Json& line, int p) {
+  std::vector<int> ranks;
+  if (!line.contains("group")) return ranks;
+  for (const Json& value : as_list(line["group"], "group"))
+    ranks.push_back(as_rank(value, "group", p));
+  std::vector<int> sorted = ranks;
+  std::ranges::sort(sorted);
+  if (ranks.empty() || std::ranges::adjacent_find(sorted) != sorted.end()) {
+    throw FieldError("group", "must list at least one rank, and none twice");
+  }
+  return ranks;
+}
+
 void read_work(const Json& line, int p, Superstep& step) {
   if (!line.contains("w") && line.contains("compute")) return;
   const Json& w = required(line, "w");
   if (w.is_array()) {
-    const ByRank flops = by_rank(line, "w", p);
-    step.w = flops.largest;
-    step.w_mean = flops.sum / p;
+    step.w_by_rank = by_rank(line, "w", p);
+    step.w = std::ranges::max(step.w_by_rank);
+    step.w_mean = sum_of(step.w_by_rank) / p;
   } else {
     step.w = as_amount(w, "w");
     step.w_mean = line.contains("w_mean") ? amount(line, "w_mean") : step.w;
@@ -54,9 +63,9 @@ void read_traffic(const Json& line, int p, Superstep& step) {
     step.h = as_amount(required(line, "h"), "h");
     return;
   }
-  const ByRank sent = by_rank(line, "sent", p);
-  step.h = std::max(sent.largest, by_rank(line, "received", p).largest);
-  step.volume = sent.sum;
+  const std::vector<double> sent = by_rank(line, "sent", p);
+  step.h = std::max(std::ranges::max(sent), std::ranges::max(by_rank(line, "received", p)));
+  step.volume = sum_of(sent);
   if (line.contains("h") && amount(line, "h") != step.h) {
     throw FieldError("h", fmt::format(R"(is {}, but the largest of "sent" and "received" is {})",
                                       amount(line, "h"), step.h));
@@ -138,8 +147,12 @@ Superstep read_superstep(const Json& line, int p, std::uint64_t default_step) {
   step.source = text(line, "source");
   step.phase = text(line, "phase");
   step.collective = text(line, "collective");
-  read_work(line, p, step);
-  read_traffic(line, p, step);
+  step.group = read_group(line, p);
+  const int members = step.group.empty() ? p : static_cast<int>(step.group.size());
+  read_work(line, members, step);
+  read_traffic(line, members, step);
+  if (line.contains("compute_by_rank"))
+    step.compute_seconds_by_rank = by_rank(line, "compute_by_rank", members);
   step.bytes = amount(line, "bytes");
   step.requests = amount(line, "requests");
   step.partners = amount(line, "partners");

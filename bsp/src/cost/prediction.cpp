@@ -5,6 +5,8 @@
 #include <bsp/core/error.hpp>
 #include <bsp/cost/prediction.hpp>
 
+#include "cost/clocks.hpp"
+
 namespace bsp {
 namespace {
 
@@ -22,37 +24,60 @@ void require_usable(const Machine& machine) {
   }
 }
 
-Cost price(const StepSums& sums, const Machine& machine, bool w_is_timed) {
-  Cost cost;
-  cost.supersteps = sums.count;
-  cost.w = w_is_timed && sums.timing ? sums.timing->compute.largest * machine.r : sums.w;
-  cost.h = sums.h;
-  cost.compute_seconds = cost.w / machine.r;
-  cost.communication_seconds = machine.g * cost.h;
-  cost.latency_seconds = machine.l * static_cast<double>(sums.count);
-  cost.predicted_seconds = cost.compute_seconds + cost.communication_seconds + cost.latency_seconds;
-  if (sums.timing) {
-    cost.measured_seconds = sums.timing->seconds;
-    cost.measured_communication_seconds = sums.timing->communication_seconds();
-  }
-  return cost;
+void add_measured(Cost& cost, const StepSums& sums) {
+  if (!sums.timing) return;
+  cost.measured_seconds = sums.timing->seconds;
+  cost.measured_communication_seconds = sums.timing->communication_seconds();
 }
 
-Prediction price(const Ledger& ledger, const Profile& profile, const Machine& machine) {
-  const StepSums& total = profile.total();
-  Prediction prediction;
-  prediction.p = ledger.p;
-  prediction.machine = machine;
-  prediction.w_is_timed = total.w == 0 && total.timing && total.timing->compute.largest > 0;
-  prediction.is_partial = ledger.is_partial;
-  static_cast<Cost&>(prediction) = price(total, machine, prediction.w_is_timed);
-  for (const ProfileRow& row : profile.rows()) {
-    prediction.rows.push_back({row, price(row.sums, machine, prediction.w_is_timed)});
+/// Prices supersteps as they come. Whether w is declared or timed is known only at the end, so it
+/// keeps clocks for both.
+class Predictor {
+ public:
+  explicit Predictor(const Machine& machine)
+      : machine_(machine),
+        declared_(machine, detail::WorkSource::declared),
+        timed_(machine, detail::WorkSource::timed) {
+    require_usable(machine);
   }
 
-  if (machine.p != 0 && machine.p != ledger.p) {
+  void add(const Superstep& step, int p) {
+    const std::size_t row = profile_.add(step, p);
+    declared_.add(step, p, row);
+    timed_.add(step, p, row);
+    has_groups_ = has_groups_ || step.share_of(p) < 1;
+  }
+
+  [[nodiscard]] Prediction finish(const Ledger& ledger) const;
+
+ private:
+  const Machine& machine_;
+  Profile profile_;
+  detail::Clocks declared_;
+  detail::Clocks timed_;
+  bool has_groups_ = false;
+};
+
+Prediction Predictor::finish(const Ledger& ledger) const {
+  const StepSums& total = profile_.total();
+  Prediction prediction;
+  prediction.p = ledger.p;
+  prediction.machine = machine_;
+  prediction.w_is_timed = total.w == 0 && total.timing && total.timing->compute.largest > 0;
+  prediction.has_groups = has_groups_;
+  prediction.is_partial = ledger.is_partial;
+
+  const detail::Clocks& clocks = prediction.w_is_timed ? timed_ : declared_;
+  static_cast<Cost&>(prediction) = clocks.total();
+  add_measured(prediction, total);
+  for (std::size_t i = 0; i < profile_.rows().size(); ++i) {
+    const ProfileRow& row = profile_.rows()[i];
+    add_measured(prediction.rows.emplace_back(PredictionRow{row, clocks.row(i)}).cost, row.sums);
+  }
+
+  if (machine_.p != 0 && machine_.p != ledger.p) {
     prediction.warnings.push_back(fmt::format(
-        "the machine's g and l are for {} ranks, but the ledger has {}", machine.p, ledger.p));
+        "the machine's g and l are for {} ranks, but the ledger has {}", machine_.p, ledger.p));
   }
   if (ledger.is_partial) {
     prediction.warnings.emplace_back("the ledger is partial: its run did not finish");
@@ -71,16 +96,16 @@ std::optional<double> Prediction::error_of(const Cost& cost) const {
 }
 
 Prediction predict(const Ledger& ledger, const Machine& machine) {
-  require_usable(machine);
-  return price(ledger, Profile(ledger), machine);
+  Predictor predictor(machine);
+  for (const Superstep& step : ledger.supersteps) predictor.add(step, ledger.p);
+  return predictor.finish(ledger);
 }
 
 Prediction predict_file(const std::string& ledger_path, const Machine& machine) {
-  require_usable(machine);
-  Profile profile;
-  const Ledger ledger =
-      Ledger::scan(ledger_path, [&](const Ledger&, const Superstep& step) { profile.add(step); });
-  return price(ledger, profile, machine);
+  Predictor predictor(machine);
+  return predictor.finish(Ledger::scan(
+      ledger_path,
+      [&](const Ledger& so_far, const Superstep& step) { predictor.add(step, so_far.p); }));
 }
 
 }  // namespace bsp

@@ -42,6 +42,24 @@ struct Tally {
   }
 };
 
+/// Names a superstep among all that have ended since the ledger was written, and sorts them so that
+/// every rank's are in the order in which it took them.
+[[nodiscard]] constexpr std::uint64_t step_key(std::uint32_t order, int first_member) {
+  return (std::uint64_t{order} << 32) | static_cast<std::uint32_t>(first_member);
+}
+
+[[nodiscard]] constexpr int first_member_of(std::uint64_t key) {
+  return static_cast<int>(key & 0xffff'ffff);
+}
+
+/// One rank's work in a superstep at whose start the ranks' clocks may differ.
+struct RankWork {
+  std::uint64_t key;
+  std::int64_t rank;
+  double flops;
+  Nanoseconds compute;
+};
+
 /// A superstep as one rank saw it, or as several did.
 struct StepSummary {
   StepSummary(int rank, std::uint32_t at_site, double flops, double memory_bytes,
@@ -59,8 +77,8 @@ struct StepSummary {
         barrier(durations.barrier),
         shortest_barrier(durations.barrier) {}
 
-  /// Keeps this summary's site.
   void merge(const StepSummary& other) {
+    site = std::min(site, other.site);
     if (other.compute.largest > compute.largest) slowest_rank = other.slowest_rank;
     rank_count += other.rank_count;
     w.merge(other.w);
@@ -75,7 +93,12 @@ struct StepSummary {
     shortest_barrier = std::min(shortest_barrier, other.shortest_barrier);
   }
 
+  static constexpr std::uint32_t no_site = 0xffff'ffff;
+
+  std::uint64_t key = 0;
+  /// In the table of the first member.
   std::uint32_t site;
+  std::int32_t member_count = 0;
   std::int32_t rank_count = 1;
   std::int32_t slowest_rank;
   Tally<double> w;

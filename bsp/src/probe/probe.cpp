@@ -5,6 +5,7 @@
 
 #include <Eigen/Core>
 
+#include <bsp/collectives/broadcast.hpp>
 #include <bsp/collectives/reduce.hpp>
 #include <bsp/core/error.hpp>
 #include <bsp/core/function_ref.hpp>
@@ -159,7 +160,7 @@ Machine probe(World& world, const ProbeOptions& options) {
 
   std::array<char, 64> name{};
   detail::host_name().copy(name.data(), name.size() - 1);
-  all_reduce(world, name, [](char first, char) { return first; });
+  broadcast(world, name);
 
   const Estimate r = estimate_mean(rates);
   const auto [g, l] = fit_g_and_l(points);

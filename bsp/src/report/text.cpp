@@ -68,6 +68,8 @@ std::string verdict(const Prediction& prediction) {
       "Predicted {} = {} (W/r) + {} (g H) + {} (l S)\n",
       format_seconds(prediction.predicted_seconds), format_seconds(prediction.compute_seconds),
       format_seconds(prediction.communication_seconds), format_seconds(prediction.latency_seconds));
+  if (prediction.has_groups)
+    text += "Groups run side by side, so the total is the longest chain of supersteps.\n";
   if (!prediction.measured_seconds) return text;
 
   text += "Measured  " + format_seconds(prediction.measured_seconds);
@@ -92,10 +94,11 @@ std::string verdict(const Prediction& prediction) {
 std::string rate_remark(const Prediction& prediction) {
   double flops = 0;
   double seconds = 0;
-  for (const auto& [steps, cost] : prediction.rows) {
-    if (steps.sums.w == 0 || !steps.sums.timing) continue;
-    flops += steps.sums.w;
-    seconds += steps.sums.timing->compute.largest;
+  for (const PredictionRow& row : prediction.rows) {
+    const StepSums& sums = row.steps.sums;
+    if (sums.w == 0 || !sums.timing) continue;
+    flops += sums.w * sums.mean_share();
+    seconds += sums.timing->compute.largest;
   }
   if (seconds <= 0 || flops / seconds > 0.8 * prediction.machine.r) return "";
   return fmt::format(
@@ -177,7 +180,7 @@ std::string prediction_text(const Prediction& prediction) {
       },
       [&](const PredictionRow& row) {
         return cells(name_of(row.steps), row.cost, static_cast<double>(row.cost.supersteps),
-                     measured_l(row));
+                     measured_l(row) / row.steps.sums.mean_share());
       });
   double total_l = 0;
   for (const PredictionRow& row : prediction.rows) total_l += measured_l(row);
@@ -200,6 +203,7 @@ std::string explanation_text(const Prediction& prediction) {
         cost.predicted_seconds);
   };
   std::string text = "T = W / r + g * H + l * S\n";
+  if (prediction.has_groups) return text + sum("the longest chain of supersteps", prediction);
   for (const auto& [steps, cost] : prediction.rows) text += sum(name_of(steps), cost);
   return text + sum("total", prediction);
 }

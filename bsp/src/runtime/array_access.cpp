@@ -52,34 +52,46 @@ void require_inside(const Container& array, Route route, std::string_view call, 
   }
 }
 
-/// Calls `visit(i, index)` for each index of an indexed record, once it is checked.
+/// Calls `visit(i, index)` for each element of an indexed or strided record, once it is checked.
+/// `places` are its indices, or its stride.
 template <class Visit>
 void for_each_index(const Container& array, Route route, std::string_view call, Form form,
-                    std::size_t count, const std::byte* indices, Visit visit) {
-  const auto walk = [&, size = array.size, count, indices, visit]<class Index>(Index) {
+                    Range range, const std::byte* places, Visit visit) {
+  const auto walk = [&, size = array.size, count = range.count, visit](auto index_at) {
     for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t index = load<Index>(indices + (i * sizeof(Index)));
+      const std::size_t index = index_at(i);
       if (index >= size) [[unlikely]]
         throw_outside(array, route, call, {index, 1});
       visit(i, index);
     }
   };
-  form == Form::indexed_32 ? walk(std::uint32_t{}) : walk(std::uint64_t{});
+  if (form == Form::indexed_32) {
+    walk([places](std::size_t i) { return load<std::uint32_t>(places + (4 * i)); });
+  } else if (form == Form::indexed_64) {
+    walk([places](std::size_t i) { return load<std::uint64_t>(places + (8 * i)); });
+  } else {
+    // Sizes and strides are below 2^63, so the walk leaves the array before it could wrap.
+    walk([range, stride = load<std::uint64_t>(places)](std::size_t i) {
+      return range.first + (i * stride);
+    });
+  }
 }
 
-bool is_indexed(Form form) {
-  return form == Form::indexed_32 || form == Form::indexed_64;
+bool is_scattered(Form form) {
+  return form == Form::indexed_32 || form == Form::indexed_64 || form == Form::strided;
 }
 
-const std::byte* take_indices(ByteReader& reader, Form form, std::size_t count) {
-  return reader.take(count * (form == Form::indexed_32 ? 4 : 8)).data();
+const std::byte* take_places(ByteReader& reader, Form form, std::size_t count) {
+  return reader.take(form == Form::strided ? 8 : count * (form == Form::indexed_32 ? 4 : 8)).data();
 }
 
 void accumulate(const Container& array, Route route, Range range, Bytes values) {
   require_inside(array, route, "accumulate to", range);
   if (!array.accumulator) [[unlikely]] {
-    throw RequestFault(route.source, fmt::format("accumulate to {}, whose elements cannot be added",
-                                                 array.name()));
+    throw RequestFault(
+        route.source,
+        fmt::format("accumulate to {}, whose elements cannot be added; call accumulate_with",
+                    array.name()));
   }
   if (array.is_retired()) return;
   std::byte* target = array.data + (range.first * array.type.size_bytes);
@@ -101,13 +113,13 @@ template <class W>
     range = reader.read<Range>();
     if (form == Form::far_index) form = short_form(reader.read<RecordTag>());
   }
-  const std::byte* indices = is_indexed(form) ? take_indices(reader, form, range.count) : nullptr;
+  const std::byte* places = is_scattered(form) ? take_places(reader, form, range.count) : nullptr;
   const Bytes values = reader.take(range.count * width.value);
 
-  if (is_indexed(form)) {
+  if (is_scattered(form)) {
     for_each_index(
-        array, route, "put_indexed to", form, range.count, indices,
-        [data = array.data, from = values.data(), width](std::size_t i, std::size_t index) {
+        array, route, form == Form::strided ? "put_strided to" : "put_indexed to", form, range,
+        places, [data = array.data, from = values.data(), width](std::size_t i, std::size_t index) {
           if (data == nullptr) return;
           std::memcpy(data + (index * width.value), from + (i * width.value), width.value);
         });
@@ -167,10 +179,10 @@ void serve_long(const Container& array, ByteReader& reader, Route route, GatherB
   const auto form = static_cast<Form>(tag - first_long_tag);
   const auto range = reader.read<Range>();
 
-  if (is_indexed(form)) {
+  if (is_scattered(form)) {
     std::byte* to = reply.copied().extend(range.count * width.value);
-    for_each_index(array, route, "get_indexed from", form, range.count,
-                   take_indices(reader, form, range.count),
+    for_each_index(array, route, form == Form::strided ? "get_strided from" : "get_indexed from",
+                   form, range, take_places(reader, form, range.count),
                    [data = array.data, to, width](std::size_t i, std::size_t index) {
                      std::memcpy(to + (i * width.value), data + (index * width.value), width.value);
                    });
@@ -222,8 +234,12 @@ void land_all(Bytes landings, ByteReader& reply, W width) {
       from += width.value;
     } else {
       const auto landing = reader.read<LongLanding>();
-      std::memcpy(landing.into, from, landing.size_bytes);
-      from += landing.size_bytes;
+      if (landing.stride == 1) std::memcpy(landing.into, from, landing.count * width.value);
+      for (std::size_t i = 0; landing.stride != 1 && i < landing.count; ++i) {
+        std::memcpy(landing.into + (i * landing.stride * width.value), from + (i * width.value),
+                    width.value);
+      }
+      from += landing.count * width.value;
     }
   }
   reply.take(from - start);

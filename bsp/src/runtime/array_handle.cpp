@@ -7,16 +7,13 @@
 #include <bsp/runtime/detail/array_handle.hpp>
 
 #include "runtime/engine.hpp"
+#include "runtime/index_types.hpp"
 #include "runtime/wording.hpp"
 
 namespace bsp::detail {
 namespace {
 
 constexpr std::size_t long_header_bytes = sizeof(RecordTag) + sizeof(Range);
-
-[[noreturn]] void throw_usage(const Container& array, const std::string& cause) {
-  throw UsageError(array.engine != nullptr ? array.engine->fault(cause) : cause);
-}
 
 std::byte* store_long_header(std::byte* at, Form form, Range range) {
   return store(store(at, first_long_tag + static_cast<RecordTag>(form)), range);
@@ -43,9 +40,25 @@ void write_range(Container& array, int rank, Form form, std::size_t index, Bytes
   }
 }
 
-void add_long_landing(Stream& landings, MutableBytes into) {
+/// How many elements a walk through `bytes` meets, from the first.
+std::size_t strided_count(Bytes bytes, std::size_t element_bytes, std::size_t stride) {
+  return bytes.empty() ? 0 : (((bytes.size() / element_bytes) - 1) / stride) + 1;
+}
+
+void require_strides(const Container& array, const char* call, std::size_t stride,
+                     std::size_t local_stride) {
+  constexpr std::size_t most = std::numeric_limits<std::ptrdiff_t>::max();
+  if (std::min(stride, local_stride) == 0 || std::max(stride, local_stride) > most) {
+    throw_usage(array,
+                fmt::format("{} on {} has the strides {} and {}, but each must be at least 1", call,
+                            array.name(), index_text(stride), index_text(local_stride)));
+  }
+}
+
+void add_long_landing(Stream& landings, MutableBytes into, std::size_t stride = 1) {
+  const std::size_t count = strided_count(into, landings.format().element_bytes, stride);
   std::byte* record = landings.append_long(sizeof(void*) + sizeof(LongLanding), 0, 0);
-  store(store<void*>(record, nullptr), LongLanding{into.data(), into.size()});
+  store(store<void*>(record, nullptr), LongLanding{into.data(), count, stride});
 }
 
 void read_range(Container& array, int rank, Form form, std::size_t index, MutableBytes into) {
@@ -77,20 +90,8 @@ std::uint64_t convert_as(const IndexList& indices, std::byte* to) {
 
 template <class Wire>
 std::uint64_t convert(const IndexList& indices, std::byte* to) {
-  const auto as = [&]<class Signed>(Signed) {
-    return indices.is_signed ? convert_as<Wire, Signed>(indices, to)
-                             : convert_as<Wire, std::make_unsigned_t<Signed>>(indices, to);
-  };
-  switch (indices.width_bytes) {
-    case 1:
-      return as(std::int8_t{});
-    case 2:
-      return as(std::int16_t{});
-    case 4:
-      return as(std::int32_t{});
-    default:
-      return as(std::int64_t{});
-  }
+  return with_index_type(indices,
+                         [&]<class Index>(Index) { return convert_as<Wire, Index>(indices, to); });
 }
 
 /// Appends an indexed record, and returns the place for its `value_bytes`.
@@ -158,7 +159,11 @@ void ArrayHandle::set_accumulator(Combiner combiner, std::shared_ptr<void> owner
   Container& array = container("accumulate_with");
   array.accumulator = combiner;
   array.accumulator_owner = std::move(owner);
-  if (array.engine != nullptr) array.engine->registry().signature().add(type);
+  // The operation that an Array starts with follows from its type, which is noted already.
+  if (array.engine != nullptr && array.accumulator_owner) {
+    array.engine->registry().note(Signature().add(type).value(),
+                                  "accumulate_with of " + type_name(type));
+  }
 }
 
 std::size_t ArrayHandle::prepare_write(int rank, std::size_t index, std::size_t index_limit,
@@ -198,6 +203,34 @@ void ArrayHandle::put_indexed(int rank, const IndexList& indices, Bytes values) 
   copy_bytes(append_indexed(stream, indices, values.size()), values);
 }
 
+void ArrayHandle::put_strided(int rank, std::size_t index, std::size_t stride, Bytes values,
+                              std::size_t local_stride) {
+  Container& array = container_to_reach(rank, "put_strided");
+  require_strides(array, "put_strided", stride, local_stride);
+  const std::size_t width = array.type.size_bytes;
+  const std::size_t count = strided_count(values, width, local_stride);
+  if (count == 0) return;
+  Stream& stream = array.engine->outbox().writes_to(array, rank);
+  std::byte* at =
+      stream.append_long(long_header_bytes + sizeof stride + (count * width), count * width, 1);
+  at = store(store_long_header(at, Form::strided, {index, count}), stride);
+  for (std::size_t i = 0; i < count; ++i)
+    at = copy_short_bytes(at, values.subspan(i * local_stride * width, width));
+}
+
+void ArrayHandle::get_strided(int rank, std::size_t index, std::size_t stride, MutableBytes into,
+                              std::size_t local_stride) {
+  Container& array = container_to_reach(rank, "get_strided");
+  require_strides(array, "get_strided", stride, local_stride);
+  const std::size_t count = strided_count(into, array.type.size_bytes, local_stride);
+  if (count == 0) return;
+  const auto [reads, landings] = array.engine->outbox().reads_from(array, rank);
+  std::byte* at =
+      reads->append_long(long_header_bytes + sizeof stride, count * array.type.size_bytes, 1);
+  store(store_long_header(at, Form::strided, {index, count}), stride);
+  add_long_landing(*landings, into, local_stride);
+}
+
 void ArrayHandle::get(int rank, std::size_t index, MutableBytes into) {
   read_range(container_to_reach(rank, "get"), rank, Form::range, index, into);
 }
@@ -234,7 +267,7 @@ void ArrayHandle::throw_local_index(std::size_t index) const {
 void throw_not_ready(const FutureState* state) {
   if (state == nullptr) throw UsageError("value() of a Future that belongs to no get");
   throw UsageError(fault_text(
-      state->rank, state->superstep, nullptr,
+      state->rank, "", state->superstep, nullptr,
       fmt::format("value() of the Future of a get from rank {}, of the container made at {}, was "
                   "read before the sync",
                   state->owner_rank, source_line(state->container_location))));

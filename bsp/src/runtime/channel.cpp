@@ -26,14 +26,14 @@ Testimony unpack(const Share& share) {
 
 }  // namespace
 
-const Inbound& Channel::exchange(std::string_view purpose, std::uint64_t superstep,
+const Inbound& Channel::exchange(const Operation& purpose, std::uint64_t superstep,
                                  Outbound outbound) {
-  outbound.control.signature = Signature().add(purpose).value();
+  outbound.control.signature = purpose.signature.value();
   transport_->post(outbound);
-  transport_->meet(Wait::block);
+  meet();
   return collect(superstep, [&](Whereabouts& own) {
     const std::uint32_t signature = outbound.control.signature;
-    own = {signature, signature, std::string(purpose), "none"};
+    own = {signature, signature, std::string(purpose.name), "none"};
   });
 }
 
@@ -43,11 +43,25 @@ void Channel::fail(const std::exception_ptr& exception, const std::string& messa
   if (!is_known_to_all_) cause_ = message;
 }
 
-void Channel::announce() {
-  if (!owes_announcement()) return;
-  transport_->exchange(
-      {.control = {.failed_rank = transport_->rank()}, .share = text_bytes(cause_)});
+bool Channel::meet_while_busy() {
+  while (background_->is_busy()) {
+    if (transport_->meet(Wait::poll)) return true;
+    background_->progress();
+  }
+  return false;
+}
+
+bool Channel::announce(Wait wait) {
+  if (!owes_announcement()) return true;
+  if (announcement_ == Announcement::none) {
+    transport_->post({.control = {.failed_rank = transport_->rank()}, .share = text_bytes(cause_)});
+    announcement_ = Announcement::posted;
+  }
+  if (announcement_ == Announcement::posted && transport_->meet(wait))
+    announcement_ = Announcement::met;
+  if (announcement_ != Announcement::met || !transport_->collect(wait)) return false;
   note_common_cause(reported_cause());
+  return true;
 }
 
 void Channel::note_common_cause(std::string cause) {
@@ -86,7 +100,7 @@ std::string Channel::diagnose(std::uint64_t superstep, Describe describe) {
       shares, [&](const Share& share) { return unpack(share).signature != first.signature; });
   const Testimony odd = unpack(odd_share);
   return fault_text(
-      odd_share.first_rank, superstep, nullptr,
+      odd_share.first_rank, scope_, superstep, nullptr,
       odd.call_signature != first.call_signature
           ? fmt::format("this rank is in {}, but rank 0 is in {}", odd.call, first.call)
           : fmt::format("every rank must make the same containers in the same order, but before {} "

@@ -4,13 +4,15 @@
 
 #include <fmt/format.h>
 
+#include <bsp/runtime/detail/codec.hpp>
+
 #include "runtime/wording.hpp"
 
 namespace bsp::detail {
 namespace {
 
 std::size_t write_record_bytes(ContainerKind kind, const ElementType& type) {
-  return type.size_bytes + (kind == ContainerKind::queue ? 0 : sizeof(RecordTag));
+  return type.size_bytes + (kind >= ContainerKind::queue ? 0 : sizeof(RecordTag));
 }
 
 }  // namespace
@@ -33,14 +35,31 @@ void Container::set_elements(std::byte* first, std::size_t count) {
   endpoint->size = size = count;
 }
 
+std::size_t Container::enqueue(int source, Bytes records) {
+  arrived.append(records);
+  std::size_t count = records.size() / type.size_bytes;
+  std::size_t payload_bytes = records.size();
+  if (kind == ContainerKind::encoded_queue) {
+    count = payload_bytes = 0;
+    for (Decoder decoder(records); !decoder.done(); ++count) {
+      payload_bytes += decoder.length();
+      decoder.take(decoder.length());
+    }
+  }
+  if (arrived_runs.empty()) arrived_runs.push_back({source, 0});
+  if (arrived_runs.back().rank != source) arrived_runs.push_back({source, arrived_runs.back().end});
+  arrived_runs.back().end += count;
+  return payload_bytes;
+}
+
 std::string Container::name() const {
-  constexpr std::array nouns{"variable", "array", "queue"};
+  constexpr std::array nouns{"variable", "array", "queue", "queue"};
   return fmt::format("the {} made at {}", nouns.at(static_cast<std::size_t>(kind)),
                      source_line(location));
 }
 
 std::string Container::declaration() const {
-  constexpr std::array templates{"Var", "Array", "Queue"};
+  constexpr std::array templates{"Var", "Array", "Queue", "Queue"};
   return fmt::format("{}<{}> at {}", templates.at(static_cast<std::size_t>(kind)),
                      type_name(*type.info), source_line(location));
 }

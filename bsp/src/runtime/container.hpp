@@ -10,6 +10,12 @@
 
 namespace bsp::detail {
 
+/// Consecutive messages of a queue from one rank, up to the message numbered `end`.
+struct SenderRun {
+  int rank;
+  std::size_t end;
+};
+
 /// The state of a Var, an Array or a Queue on one rank.
 class Container {
  public:
@@ -23,6 +29,9 @@ class Container {
   [[nodiscard]] std::string name() const;
   /// "Array<double> at heat.cpp:31"
   [[nodiscard]] std::string declaration() const;
+
+  /// Adds a queue's messages. Returns their payload.
+  std::size_t enqueue(int source, Bytes records);
 
   [[nodiscard]] bool is_retired() const { return endpoint == nullptr; }
   void set_elements(std::byte* first, std::size_t count);
@@ -50,6 +59,8 @@ class Container {
   std::shared_ptr<void> accumulator_owner;
   /// A queue's messages that wait to be received.
   Buffer arrived;
+  std::vector<SenderRun> arrived_runs;
+  std::vector<SenderRun> received_runs;
 };
 
 }  // namespace bsp::detail

@@ -40,6 +40,7 @@ class Context::State {
       } else {
         engine_.channel().exchange("Context::close", engine_.step(), {});
       }
+      engine_.family().dissolve_groups();
     });
     release();
   }
@@ -58,7 +59,7 @@ class Context::State {
 
   [[noreturn]] void end_in_failure() {
     detail::Channel& channel = engine_.channel();
-    channel.announce();
+    engine_.family().settle();
     if (engine_.recorder()) engine_.recorder()->close(channel, channel.first_cause());
     release();
     // A block on some of the ranks has yet to tell the rest.

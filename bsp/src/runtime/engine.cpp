@@ -12,11 +12,15 @@ namespace {
 
 constexpr std::uint32_t has_gets_flag = Control::mismatch << 1;
 constexpr std::uint32_t wants_flush_flag = Control::mismatch << 2;
+constexpr std::uint32_t uneven_clocks_flag = Control::mismatch << 3;
+constexpr std::uint32_t goes_on_flag = Control::mismatch << 4;
 
 Signature signature_of(const Call& call) {
   Signature signature = call.operation.signature;
   if (call.type != nullptr) signature.add(call.type->signature);
   if (call.size_bytes) signature.add(*call.size_bytes);
+  if (call.root) signature.add(*call.root);
+  if (call.plan) signature.add(*call.plan);
   return signature;
 }
 
@@ -28,19 +32,43 @@ std::string describe(const Call& call) {
         call.size_bytes ? fmt::format("{} x ", *call.size_bytes / call.type->size_bytes) : "",
         type_name(*call.type->info));
   }
+  if (call.root) text += fmt::format(" with root {}", *call.root);
+  if (call.plan) text += fmt::format(", planned in superstep {}", *call.plan);
   return fmt::format("{} ({})", text, site_text(call.site));
 }
 
 }  // namespace
 
-Engine::Engine(std::unique_ptr<Transport> transport, std::shared_ptr<Recorder> recorder)
-    : rank_(transport->rank()),
-      size_(transport->size()),
-      channel_(std::move(transport)),
+Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
+               std::vector<int> members)
+    : rank_(channel->transport().rank()),
+      size_(channel->transport().size()),
+      family_(std::move(family)),
+      channel_(std::move(channel)),
+      members_(std::move(members)),
       outbox_(rank_),
       inbox_(rank_, registry_),
-      recorder_(std::move(recorder)),
-      flow_(rank_, size_) {}
+      recorder_(family_->recorder()),
+      flow_(rank_, size_) {
+  family_->join(channel_);
+}
+
+Engine::~Engine() {
+  outbox_.clear();
+  if (!members_.empty()) family_->leave(*channel_);
+}
+
+std::unique_ptr<Engine> Engine::make_group(std::unique_ptr<Transport> transport,
+                                           std::vector<int> ranks, const Site& site) {
+  for (int& rank : ranks) rank = members_.empty() ? rank : members_[rank];
+  constexpr std::size_t most_named = 8;
+  std::string scope =
+      fmt::format(" of the group {{{}{}}} split at {}",
+                  fmt::join(std::span(ranks).first(std::min(ranks.size(), most_named)), ", "),
+                  ranks.size() > most_named ? ", ..." : "", source_line(site.location));
+  return std::make_unique<Engine>(
+      family_, std::make_shared<Channel>(std::move(transport), std::move(scope)), std::move(ranks));
+}
 
 void Engine::sync(const Site& site) {
   superstep({"sync", site}, {}, nullptr);
@@ -61,9 +89,9 @@ void Engine::end_block(const Site& site) {
 
   // A rank finds a bad request only after the barrier, so it takes one more to hear of it.
   if (recorder_) {
-    recorder_->flush(channel_);
+    recorder_->flush(*channel_);
   } else {
-    channel_.exchange("the return from the block", step_, {});
+    channel_->exchange("the return from the block", step_, {});
   }
 }
 
@@ -72,9 +100,9 @@ void Engine::superstep(const Call& call, const Contribution& contribution, const
   try {
     run_superstep(call, contribution, finish);
   } catch (const RequestFault& cause) {
-    fail(std::make_exception_ptr(
-        UsageError(fault_text(cause.source_rank(), step_, &call.site, cause.what()))));
-    channel_.rethrow();
+    fail(std::make_exception_ptr(UsageError(
+        fault_text(cause.source_rank(), channel_->scope(), step_, &call.site, cause.what()))));
+    channel_->rethrow();
   } catch (...) {
     fail(std::current_exception(), &call.site);
     throw;
@@ -89,38 +117,58 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const bool sends = !outbox_.empty() || !contribution.pieces.empty();
   const auto pieces = sends ? outbox_.seal(contribution.pieces) : std::span<const Piece>();
   const std::uint32_t call_signature = signature_of(call).value();
-  const Control own{
-      .signature = call_signature ^ registry_.signature().value(),
-      .flags = (sends && outbox_.reads_remotely() ? has_gets_flag : 0) |
-               (recorder_ && recorder_->is_due(stamps.entered) ? wants_flush_flag : 0)};
-  Transport& transport = channel_.transport();
-  transport.post({own, pieces, contribution.share, contribution.combiner});
-  stamps.posted = pieces.empty() && contribution.share.empty() ? stamps.entered : stamp();
+  Control own = own_control(call_signature, stamps.entered);
+  if (sends && outbox_.reads_remotely()) own.flags |= has_gets_flag;
+  if (contribution.goes_on) own.flags |= goes_on_flag;
+  channel_->transport().post({own, pieces, contribution.share, contribution.combiner});
+  // A few words ride on the barrier, and reading the clock would take longer than posting them.
+  const bool is_worth_timing =
+      recorder_ && total_bytes(pieces) + contribution.share.size() > cache_line_bytes;
+  stamps.posted = is_worth_timing ? now() : stamps.entered;
 
-  transport.meet(Wait::block);
+  channel_->meet();
   stamps.met = stamp();
-  const Inbound& inbound = channel_.collect(step_, [&](Whereabouts& whereabouts) {
+  const Inbound& inbound = channel_->collect(step_, [&](Whereabouts& whereabouts) {
     whereabouts = {own.signature, call_signature, describe(call), registry_.describe_new()};
   });
   const std::uint32_t flags = inbound.control.flags;
+  const std::uint32_t order = inbound.control.order;
 
   const bool has_replies = (flags & has_gets_flag) != 0;
   const bool has_requests = has_replies || !inbound.messages.empty() || !outbox_.empty();
   if (has_requests) {
     inbox_.open(inbound, outbox_, is_ending_block_);
-    deliver(has_replies);
+    deliver(has_replies, contribution.input);
   }
-  if (finish != nullptr) (*finish)(has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}});
+  if (finish != nullptr) {
+    Delivery delivery = has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}};
+    delivery.goes_on = (flags & goes_on_flag) != 0;
+    (*finish)(delivery);
+    if (!saved_input_.empty()) saved_input_ = {};
+  }
   registry_.end_superstep();
   ++step_;
 
   if (!recorder_) return;
   stamps.left = has_requests || finish != nullptr ? now() : stamps.met;
-  recorder_->record(call.site, finish == nullptr ? "" : call.operation.name, flow_, stamps);
-  if ((flags & wants_flush_flag) != 0) recorder_->flush(channel_);
+  recorder_->record(call.site, finish == nullptr ? "" : call.operation.name, flow_, stamps,
+                    {members_, order, (flags & uneven_clocks_flag) != 0});
+  if ((flags & wants_flush_flag) != 0) recorder_->flush(*channel_);
 }
 
-void Engine::deliver(bool has_replies) {
+Control Engine::own_control(std::uint32_t call_signature, Nanoseconds time) const {
+  Control control{.signature = call_signature ^ registry_.signature().value()};
+  if (!recorder_) return control;
+  control.order = recorder_->next_order();
+  if (recorder_->comes_from_group()) control.flags |= uneven_clocks_flag;
+  // Writing takes all ranks, which only the context's own World has together.
+  if (members_.empty() && recorder_->is_due(time)) control.flags |= wants_flush_flag;
+  return control;
+}
+
+void Engine::deliver(bool has_replies, Bytes* input) {
+  if (input != nullptr && (inbox_.has_writes() || outbox_.has_reads()))
+    *input = saved_input_.append(*input);
   if (recorder_) outbox_.count(flow_);
 
   // A get must see the value from before this superstep's puts.
@@ -133,7 +181,7 @@ void Engine::settle_gets(bool has_replies) {
   std::span<const Piece> replies = inbox_.serve(flow());
   if (has_replies) {
     inbox_.hold();
-    replies = channel_.exchange("the replies to gets", step_, {.pieces = replies}).messages;
+    replies = channel_->exchange("the replies to gets", step_, {.pieces = replies}).messages;
   }
   inbox_.land(replies, outbox_);
   for (const auto& future : futures_) future->is_ready = true;
@@ -157,21 +205,21 @@ void Engine::require_futures_alive(const Site& site) const {
 }
 
 void Engine::require_usable() {
-  if (channel_.has_failed()) [[unlikely]] {
-    if (channel_.is_open()) channel_.announce();
-    channel_.rethrow();
+  if (channel_->has_failed()) [[unlikely]] {
+    family_->progress();
+    channel_->rethrow();
   }
-  if (!channel_.is_open()) [[unlikely]]
+  if (!channel_->is_open()) [[unlikely]]
     throw_usage("this World's Context has been closed");
 }
 
 void Engine::fail(const std::exception_ptr& exception, const Site* site) {
   const std::string message = message_of(exception);
-  channel_.fail(exception, is_own_message(message) ? message : fault(message, site));
+  family_->fail(exception, is_own_message(message) ? message : fault(message, site));
 }
 
 std::string Engine::fault(std::string_view cause, const Site* site) const {
-  return fault_text(rank_, step_, site, cause);
+  return fault_text(rank_, channel_->scope(), step_, site, cause);
 }
 
 void Engine::throw_usage(std::string_view cause, const Site* site) const {
@@ -183,8 +231,11 @@ std::unique_ptr<Transport> Engine::close() noexcept {
   futures_.clear();
   registry_.disown_all();
   recorder_.reset();
-  auto transport = channel_.release();
-  return channel_.owes_announcement() ? nullptr : std::move(transport);
+  return family_->close();
+}
+
+void throw_usage(const Container& container, const std::string& cause) {
+  throw UsageError(container.engine != nullptr ? container.engine->fault(cause) : cause);
 }
 
 }  // namespace bsp::detail

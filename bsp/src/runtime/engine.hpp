@@ -7,6 +7,7 @@
 #include <bsp/runtime/future.hpp>
 
 #include "runtime/channel.hpp"
+#include "runtime/family.hpp"
 #include "runtime/inbox.hpp"
 #include "runtime/outbox.hpp"
 #include "runtime/recorder.hpp"
@@ -15,14 +16,6 @@
 
 namespace bsp::detail {
 
-/// A collective's name, with a hash of it that costs nothing at run time.
-struct Operation {
-  consteval Operation(const char* literal) : name(literal), signature(Signature().add(name)) {}
-
-  std::string_view name;
-  Signature signature;
-};
-
 /// The call that ends a superstep. All ranks must agree on everything but the site.
 struct Call {
   Operation operation;
@@ -30,6 +23,9 @@ struct Call {
   const ElementType* type = nullptr;
   /// Where it has to be the same on all ranks.
   std::optional<std::uint64_t> size_bytes = std::nullopt;
+  std::optional<int> root = std::nullopt;
+  /// For a call on a plan, such as a halo: the superstep in which that was made.
+  std::optional<std::uint64_t> plan = std::nullopt;
 };
 
 /// What a collective sends along with the superstep's requests. See Outbound.
@@ -38,21 +34,41 @@ struct Contribution {
   Combiner combiner{};
   /// At most one for each rank.
   std::span<const Piece> pieces{};
+  /// Asks all ranks for further exchanges, in `finish`.
+  bool goes_on = false;
+  /// What `finish` will read. If the sync writes to the program's memory first, this is pointed at
+  /// a copy from before.
+  Bytes* input = nullptr;
+};
+
+/// Room that collectives reuse, so that a short one allocates nothing.
+struct Scratch {
+  SubtreeFolder folder;
+  std::vector<Piece> parts;
+  std::vector<Piece> pieces;
+  std::vector<Share> arrivals;
+  Buffer values;
 };
 
 /// The meaning of a superstep, on any transport: the state behind a World.
 class Engine {
  public:
-  /// `recorder` is null when nothing is recorded.
-  Engine(std::unique_ptr<Transport> transport, std::shared_ptr<Recorder> recorder);
+  /// `members` are a group's ranks in its context, and empty for the context's own World.
+  Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
+         std::vector<int> members);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] std::uint64_t step() const { return step_; }
-  [[nodiscard]] Channel& channel() { return channel_; }
+  [[nodiscard]] Channel& channel() { return *channel_; }
+  [[nodiscard]] Family& family() { return *family_; }
+  [[nodiscard]] std::span<const int> members() const { return members_; }
   [[nodiscard]] Registry& registry() { return registry_; }
   [[nodiscard]] Outbox& outbox() { return outbox_; }
-  [[nodiscard]] SubtreeFolder& folder() { return folder_; }
+  [[nodiscard]] Scratch& scratch() { return scratch_; }
   [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
   /// Where a collective counts its documented traffic. Null when nothing is recorded.
   [[nodiscard]] Flow* flow() { return recorder_ ? &flow_ : nullptr; }
@@ -65,18 +81,23 @@ class Engine {
   /// The last superstep of a block. Returns only if that went well on every rank.
   void end_block(const Site& site);
 
+  /// A group among this World's `ranks`, over a transport that joins them.
+  [[nodiscard]] std::unique_ptr<Engine> make_group(std::unique_ptr<Transport> transport,
+                                                   std::vector<int> ranks, const Site& site);
+
   /// Makes `state` ready at the next sync.
   void expect(std::shared_ptr<FutureState> state);
 
   /// Throws if the World has failed, or is closed.
   void require_usable();
-  /// Marks the World as failed. The others hear of it in `Channel::announce`.
+  /// Fails all Worlds of this rank. Does not communicate.
   void fail(const std::exception_ptr& exception, const Site* site = nullptr);
   /// `cause`, after this rank and superstep.
   [[nodiscard]] std::string fault(std::string_view cause, const Site* site = nullptr) const;
   [[noreturn]] void throw_usage(std::string_view cause, const Site* site = nullptr) const;
 
-  /// Cuts off the containers. Returns the transport if it is fit to use again.
+  /// Ends the context of which this is the World, and cuts off its containers. Returns the
+  /// transport if it is fit to use again.
   [[nodiscard]] std::unique_ptr<Transport> close() noexcept;
 
  private:
@@ -84,7 +105,8 @@ class Engine {
 
   void superstep(const Call& call, const Contribution& contribution, const Finish* finish);
   void run_superstep(const Call& call, const Contribution& contribution, const Finish* finish);
-  void deliver(bool has_replies);
+  [[nodiscard]] Control own_control(std::uint32_t call_signature, Nanoseconds time) const;
+  void deliver(bool has_replies, Bytes* input);
   void require_futures_alive(const Site& site) const;
   void settle_gets(bool has_replies);
   [[nodiscard]] Nanoseconds stamp() const { return recorder_ ? now() : 0; }
@@ -93,14 +115,23 @@ class Engine {
   int size_;
   std::uint64_t step_ = 0;
   bool is_ending_block_ = false;
-  Channel channel_;
+  std::shared_ptr<Family> family_;
+  std::shared_ptr<Channel> channel_;
+  std::vector<int> members_;
   Registry registry_;
   Outbox outbox_;
   Inbox inbox_;
   std::vector<std::shared_ptr<FutureState>> futures_;
-  SubtreeFolder folder_;
+  Scratch scratch_;
+  Buffer saved_input_;
   std::shared_ptr<Recorder> recorder_;
   Flow flow_;
 };
+
+/// Throws UsageError, with the rank and the superstep if the container's World is still there.
+[[noreturn]] void throw_usage(const Container& container, const std::string& cause);
+
+/// Collective: see World::split.
+[[nodiscard]] std::unique_ptr<Engine> split(Engine& parent, int colour, int key, const Site& site);
 
 }  // namespace bsp::detail

@@ -56,7 +56,12 @@ void Environment::spawn(int p, Block block, std::source_location location) {
                       "mpirun -np sets how many there are",
                       p, available_ranks()));
     }
-    all.exchange(fmt::format("a spawn on {} ranks", p), 0, {});
+    const auto& asked = all.exchange("the start of a spawn", 0, {.share = detail::bytes_of(p)});
+    if (const int first = detail::load<int>(asked.shares[0].bytes.data()); first != p) {
+      throw UsageError(fmt::format("bsp: spawn asks for {} ranks on rank {}, but for {} on rank 0",
+                                   p, rank(), first));
+    }
+    all.exchange("the start of a spawn", 0, {});
     if (auto part = all.transport().split(rank() < p ? 0 : -1, rank())) {
       run_once({session_, session().make_engine(std::move(part))}, block, location);
     }

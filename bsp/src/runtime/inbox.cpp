@@ -113,8 +113,8 @@ void Inbox::land(std::span<const Piece> replies, const Outbox& outbox) const {
 
 void Inbox::apply(Flow* flow) {
   for (const auto& [source, container, records] : writes_) {
-    const std::size_t payload_bytes = container->kind == ContainerKind::queue
-                                          ? container->arrived.append(records).size()
+    const std::size_t payload_bytes = container->kind >= ContainerKind::queue
+                                          ? container->enqueue(source, records)
                                           : apply_writes(*container, records, {source, rank_});
     if (flow != nullptr) flow->received(source, payload_bytes);
   }

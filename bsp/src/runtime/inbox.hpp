@@ -12,6 +12,8 @@ namespace bsp::detail {
 struct Delivery {
   std::span<const Share> shares;
   std::span<const Piece> pieces;
+  /// Whether any rank asked for further exchanges.
+  bool goes_on = false;
 };
 
 /// The requests that reached this rank in a sync, its own among them, in order of source.
@@ -22,6 +24,7 @@ class Inbox {
 
   /// `ends_block` tolerates writes to containers that the block's end destroyed.
   void open(const Inbound& inbound, const Outbox& outbox, bool ends_block);
+  [[nodiscard]] bool has_writes() const { return !writes_.empty(); }
   [[nodiscard]] bool has_reads() const { return !reads_.empty(); }
 
   /// Reads what the gets ask for, and returns the replies for other ranks.

@@ -32,6 +32,10 @@ class Outbox {
   /// After `seal`: in order of rank, then of first use.
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
   [[nodiscard]] bool reads_remotely() const { return reads_remotely_; }
+  [[nodiscard]] bool has_reads() const {
+    return std::ranges::any_of(entries_,
+                               [](const Entry& entry) { return entry.landings != nullptr; });
+  }
   void count(Flow& flow) const;
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }

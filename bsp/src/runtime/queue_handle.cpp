@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include <bsp/runtime/detail/codec.hpp>
 #include <bsp/runtime/detail/queue_handle.hpp>
 
 #include "runtime/engine.hpp"
@@ -16,14 +19,40 @@ void QueueHandle::prepare_send(int rank) {
   queue.engine->outbox().writes_to(queue, rank);
 }
 
-std::size_t QueueHandle::pending_bytes() const {
-  return container("pending").arrived.size();
+std::byte* QueueHandle::send_encoded(int rank, std::size_t size_bytes, std::size_t payload_bytes) {
+  Container& queue = container_to_reach(rank, "send");
+  Measurer frame;
+  frame.length(payload_bytes);
+  frame.length(size_bytes);
+  Stream& stream = queue.engine->outbox().writes_to(queue, rank);
+  Encoder encoder{stream.append_long(frame.size_bytes + size_bytes, payload_bytes, 1)};
+  encoder.length(payload_bytes);
+  encoder.length(size_bytes);
+  return encoder.end;
+}
+
+std::size_t QueueHandle::pending() const {
+  const std::vector<SenderRun>& runs = container("pending").arrived_runs;
+  return runs.empty() ? 0 : runs.back().end;
+}
+
+int QueueHandle::sender(std::size_t message) const {
+  const Container& queue = container("sender");
+  const std::vector<SenderRun>& runs = queue.received_runs;
+  const auto run = std::ranges::upper_bound(runs, message, {}, &SenderRun::end);
+  if (run == runs.end()) {
+    throw_usage(queue, fmt::format("sender({}) of {}, whose last receive() gave {} messages",
+                                   message, queue.name(), runs.empty() ? 0 : runs.back().end));
+  }
+  return run->rank;
 }
 
 MutableBytes QueueHandle::receive() {
   Container& queue = container("receive");
   queue.storage.swap(queue.arrived);
   queue.arrived.clear();
+  queue.received_runs.swap(queue.arrived_runs);
+  queue.arrived_runs.clear();
   return queue.storage.bytes();
 }
 

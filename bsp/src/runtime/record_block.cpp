@@ -5,23 +5,55 @@ namespace {
 
 constexpr int tree_fan_in = 16;
 
-struct Sizes {
-  std::size_t step_count;
-  std::size_t span_count;
-};
+template <class T>
+void pack_list(const std::vector<T>& items, Buffer& packed) {
+  packed.push(items.size());
+  packed.append(std::as_bytes(std::span(items)));
+}
+
+template <class T>
+void append_list(ByteReader& reader, std::vector<T>& items) {
+  for (auto left = reader.read<std::size_t>(); left > 0; --left) items.push_back(reader.read<T>());
+}
+
+void pack(const RecordBlock& block, Buffer& packed) {
+  pack_list(block.steps, packed);
+  pack_list(block.work, packed);
+  pack_list(block.timeline, packed);
+  packed.push(block.namings.size());
+  for (const auto& [place, naming] : block.namings) {
+    packed.push(place);
+    packed.push(naming.size());
+    packed.append(text_bytes(naming));
+  }
+  packed.append(block.lines.bytes());
+}
+
+void merge_steps(ByteReader& reader, std::vector<StepSummary>& steps) {
+  const std::size_t own_count = steps.size();
+  std::size_t own = 0;
+  for (auto left = reader.read<std::size_t>(); left > 0; --left) {
+    const auto step = reader.read<StepSummary>();
+    while (own < own_count && steps[own].key < step.key) ++own;
+    if (own < own_count && steps[own].key == step.key) {
+      steps[own].merge(step);
+    } else {
+      steps.push_back(step);
+    }
+  }
+  std::ranges::inplace_merge(steps, steps.begin() + static_cast<std::ptrdiff_t>(own_count), {},
+                             &StepSummary::key);
+}
 
 void merge(RecordBlock& block, Bytes packed) {
   ByteReader reader(packed);
-  const auto sizes = reader.read<Sizes>();
-  // A rank that failed in a sync has not recorded that superstep.
-  if (sizes.step_count < block.steps.size()) {
-    block.steps.erase(block.steps.begin() + static_cast<std::ptrdiff_t>(sizes.step_count),
-                      block.steps.end());
+  merge_steps(reader, block.steps);
+  append_list(reader, block.work);
+  append_list(reader, block.timeline);
+  for (auto left = reader.read<std::size_t>(); left > 0; --left) {
+    const auto place = reader.read<std::pair<int, std::uint32_t>>();
+    block.namings.emplace(place, as_text(reader.take(reader.read<std::size_t>())));
   }
-  ByteReader steps(reader.take(sizes.step_count * sizeof(StepSummary)));
-  for (StepSummary& step : block.steps) step.merge(steps.read<StepSummary>());
-  for (std::size_t i = 0; i < sizes.span_count; ++i)
-    block.timeline.push_back(reader.read<TimelineSpan>());
   block.lines.append(reader.rest());
 }
 
@@ -29,26 +61,27 @@ void merge(RecordBlock& block, Bytes packed) {
 
 void RecordBlock::gather(Channel& channel, std::uint64_t superstep) {
   const int rank = channel.transport().rank();
-  std::vector<Piece> pieces;
   for (std::int64_t stride = 1; stride < channel.transport().size(); stride *= tree_fan_in) {
     const auto parent = static_cast<int>(rank - (rank % (stride * tree_fan_in)));
-    const Sizes sizes{steps.size(), timeline.size()};
-    pieces.clear();
-    if (rank % stride == 0 && rank != parent) {
-      for (const Bytes part : {bytes_of(sizes), std::as_bytes(std::span(steps)),
-                               std::as_bytes(std::span(timeline)), Bytes(lines.bytes())}) {
-        if (!part.empty()) pieces.push_back({parent, part});
-      }
-    }
-    const Inbound& inbound =
-        channel.exchange("the writing of the ledger", superstep, {.pieces = pieces});
+    const bool sends = rank % stride == 0 && rank != parent;
+    Buffer packed;
+    if (sends) pack(*this, packed);
+    const Piece piece{parent, packed.bytes()};
+    const Inbound& inbound = channel.exchange("the writing of the ledger", superstep,
+                                              {.pieces = {&piece, sends ? 1U : 0U}});
     for (const Piece& child : inbound.messages) merge(*this, child.bytes);
   }
+  if (rank != 0) return;
+  // A rank that failed in a sync has not recorded that superstep.
+  std::erase_if(steps, [](const StepSummary& step) { return step.rank_count < step.member_count; });
+  std::ranges::sort(work, {}, [](const RankWork& item) { return std::pair(item.key, item.rank); });
 }
 
 void RecordBlock::clear() {
   steps.clear();
+  work.clear();
   timeline.clear();
+  namings.clear();
   lines.clear();
 }
 

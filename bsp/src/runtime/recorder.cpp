@@ -20,6 +20,7 @@ constexpr std::uint64_t timeline_window_steps = 16;
 
 Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file)
     : rank_(transport.rank()),
+      size_(transport.size()),
       is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
       file_(std::move(file)),
       sites_(rank_) {
@@ -44,7 +45,7 @@ void Recorder::leave_phase(std::size_t token) noexcept {
 }
 
 void Recorder::record(const Site& site, std::string_view collective, Flow& flow,
-                      const Stamps& stamps) {
+                      const Stamps& stamps, const Company& company) {
   const Nanoseconds start = compute_start_.value_or(stamps.entered);
   if (compute_start_) compute_start_ = stamps.left;
   const Durations durations{.compute = stamps.entered - start,
@@ -54,13 +55,25 @@ void Recorder::record(const Site& site, std::string_view collective, Flow& flow,
   const Counts counts = flow.count();
   const std::uint32_t number = sites_.find(site, phase_, collective);
 
+  comes_from_group_ = !company.members.empty();
+  const int first_member = comes_from_group_ ? company.members[0] : 0;
+  const std::uint64_t key = step_key(company.order, first_member);
+  next_order_ = company.order + 1;
+
   if (is_sampled()) {
-    block_.timeline.push_back({rank_, block_.steps.size(), to_seconds(start - opened_),
+    block_.timeline.push_back({rank_, key, to_seconds(start - opened_),
                                to_seconds(durations.compute), to_seconds(durations.send),
                                to_seconds(durations.barrier), to_seconds(durations.receive)});
   }
-  block_.steps.emplace_back(rank_, number, flops_, bytes_, counts, durations);
-  sites_.add(number, flops_, bytes_, counts, durations, flow);
+  const bool names_it = rank_ == first_member;
+  StepSummary& summary = block_.steps.emplace_back(rank_, names_it ? number : StepSummary::no_site,
+                                                   flops_, bytes_, counts, durations);
+  summary.key = key;
+  summary.member_count = comes_from_group_ ? static_cast<int>(company.members.size()) : size_;
+  if (comes_from_group_ || company.is_uneven)
+    block_.work.push_back({key, rank_, flops_, durations.compute});
+  if (names_it && rank_ != 0) block_.namings.try_emplace({rank_, number}, sites_.naming(number));
+  sites_.add(number, flops_, bytes_, counts, durations, flow, company.members);
   flow.clear();
   flops_ = 0;
   bytes_ = 0;
@@ -93,6 +106,7 @@ void Recorder::flush(Channel& channel, std::optional<std::string_view> ending) {
   if (file_) write(ending);
   block_.clear();
   sites_.trim();
+  next_order_ = 0;
   // Otherwise the others' wait for rank 0 would count in their next superstep.
   channel.exchange("the writing of the ledger", step_, {});
   flushed_ = now();
@@ -107,21 +121,30 @@ void Recorder::write(std::optional<std::string_view> ending) {
   const std::uint64_t first_step = file_->supersteps();
   std::uint64_t step = first_step;
   for (const StepSummary& summary : block_.steps) {
-    append_superstep(text_, step++, sites_.naming(summary.site), summary);
+    const int first = first_member_of(summary.key);
+    const std::string& naming =
+        first == 0 ? sites_.naming(summary.site) : block_.namings.at({first, summary.site});
+    const auto members = std::ranges::equal_range(block_.work, summary.key, {}, &RankWork::key);
+    append_superstep(text_, step++, naming, summary, members, size_);
   }
-
-  for (TimelineSpan& span : block_.timeline) span.step += first_step;
-  for (auto begin = block_.timeline.begin(); begin != block_.timeline.end();) {
-    const auto end = std::find_if(begin, block_.timeline.end(), [&](const TimelineSpan& span) {
-      return span.rank != begin->rank;
-    });
-    append_timeline(text_, {begin, end});
-    begin = end;
-  }
+  write_timeline(first_step);
 
   text_.append(block_.lines.bytes());
   if (ending) append_end(text_, step, to_seconds(flushing_), *ending);
   file_->write(text_.bytes(), block_.steps.size());
+}
+
+void Recorder::write_timeline(std::uint64_t first_step) {
+  std::vector<TimelineSpan> of_one_rank;
+  for (TimelineSpan span : block_.timeline) {
+    const auto summary = std::ranges::lower_bound(block_.steps, span.step, {}, &StepSummary::key);
+    if (summary == block_.steps.end() || summary->key != span.step) continue;
+    if (!of_one_rank.empty() && of_one_rank[0].rank != span.rank)
+      append_timeline(text_, std::exchange(of_one_rank, {}));
+    span.step = first_step + (summary - block_.steps.begin());
+    of_one_rank.push_back(span);
+  }
+  if (!of_one_rank.empty()) append_timeline(text_, of_one_rank);
 }
 
 }  // namespace bsp::detail

@@ -20,7 +20,16 @@ struct Stamps {
   Nanoseconds left = 0;
 };
 
-/// Records the supersteps of one rank of one context.
+/// Who took part in a sync, and when.
+struct Company {
+  /// As ranks of the context. Empty for the context's own World.
+  std::span<const int> members;
+  std::uint32_t order;
+  /// Some member comes from a sync of a group, so their clocks may differ.
+  bool is_uneven;
+};
+
+/// Records the supersteps of one rank of one context, on all its Worlds.
 class Recorder {
  public:
   /// `file` is null but on rank 0.
@@ -39,7 +48,11 @@ class Recorder {
   void resume() { compute_start_ = now(); }
   void pause() { compute_start_.reset(); }
 
-  void record(const Site& site, std::string_view collective, Flow& flow, const Stamps& stamps);
+  void record(const Site& site, std::string_view collective, Flow& flow, const Stamps& stamps,
+              const Company& company);
+  /// What this rank brings to its next sync; see Company.
+  [[nodiscard]] std::uint32_t next_order() const { return next_order_; }
+  [[nodiscard]] bool comes_from_group() const { return comes_from_group_; }
 
   /// Whether this rank wants a `flush` after the sync that it entered at `time`.
   [[nodiscard]] bool is_due(Nanoseconds time) const;
@@ -51,10 +64,12 @@ class Recorder {
 
  private:
   [[nodiscard]] bool is_sampled() const;
+  void write_timeline(std::uint64_t first_step);
   void write(std::optional<std::string_view> ending);
   void flush(Channel& channel, std::optional<std::string_view> ending);
 
   int rank_;
+  int size_;
   bool is_on_timeline_;
   std::shared_ptr<LedgerFile> file_;
   Nanoseconds opened_ = now();
@@ -68,6 +83,8 @@ class Recorder {
   std::string phase_;
 
   std::uint64_t step_ = 0;
+  std::uint32_t next_order_ = 0;
+  bool comes_from_group_ = false;
   SiteTable sites_;
   RecordBlock block_;
   Buffer text_;

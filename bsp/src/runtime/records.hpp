@@ -33,6 +33,8 @@ enum class Form : std::uint8_t {
   unbuffered_range,
   indexed_32,
   indexed_64,
+  /// The Range is followed by a stride of 64 bits.
+  strided,
   /// Holds the index of the short record that follows, which is too large for its tag.
   far_index,
 };
@@ -45,7 +47,8 @@ struct Range {
 /// A landing is the address for one element, or a null address and then this.
 struct LongLanding {
   std::byte* into;
-  std::uint64_t size_bytes;
+  std::uint64_t count;
+  std::uint64_t stride;
 };
 
 }  // namespace bsp::detail

@@ -5,6 +5,11 @@
 #include <fmt/format.h>
 
 namespace bsp::detail {
+namespace {
+
+constexpr std::size_t most_named = 8;
+
+}  // namespace
 
 std::unique_ptr<Container> Registry::create(Engine& engine, ContainerKind kind,
                                             const ElementType& type,
@@ -36,14 +41,19 @@ void Registry::disown_all() noexcept {
   retired_count_ = 0;
 }
 
+void Registry::note(std::uint32_t signature, std::string description) {
+  signature_.add(signature);
+  if (new_notes_.size() < most_named) new_notes_.push_back(std::move(description));
+}
+
 std::string Registry::describe_new() const {
-  constexpr std::size_t most_named = 8;
   std::vector<std::string> names;
   for (const Entry& entry : entries_) {
     if (entry.id < first_new_id_ || names.size() > most_named) continue;
     names.push_back(names.size() < most_named ? entry.container->declaration()
                                               : fmt::format("{} more", next_id_ - entry.id));
   }
+  names.insert(names.end(), new_notes_.begin(), new_notes_.end());
   return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
 }
 

@@ -32,13 +32,16 @@ class Registry {
   void end_superstep() {
     if (retired_count_ > 0) drop_retired();
     first_new_id_ = next_id_;
+    new_notes_.clear();
   }
   /// Leaves the live containers to their handles, with no World.
   void disown_all() noexcept;
 
   /// Covers the kind and type of every container made so far.
-  [[nodiscard]] Signature& signature() { return signature_; }
-  /// The containers that were made in this superstep, for a message.
+  [[nodiscard]] const Signature& signature() const { return signature_; }
+  /// Adds something else on which all ranks must agree by the next sync.
+  void note(std::uint32_t signature, std::string description);
+  /// The containers and notes of this superstep, for a message.
   [[nodiscard]] std::string describe_new() const;
 
  private:
@@ -55,6 +58,7 @@ class Registry {
   std::uint64_t next_id_ = 0;
   std::uint64_t first_new_id_ = 0;
   Signature signature_;
+  std::vector<std::string> new_notes_;
 };
 
 }  // namespace bsp::detail

@@ -1,5 +1,6 @@
 #include <bsp/runtime/sendable.hpp>
 
+#include "runtime/index_types.hpp"
 #include "runtime/signature.hpp"
 
 namespace bsp::detail {
@@ -9,5 +10,12 @@ ElementType::ElementType(const std::type_info& type, std::size_t size, std::size
       size_bytes(size),
       alignment(aligned_to),
       signature(Signature().add(type).add(size).value()) {}
+
+std::size_t IndexList::operator[](std::size_t place) const {
+  return with_index_type(*this, [&]<class Index>(Index) {
+    return static_cast<std::size_t>(
+        load<Index>(static_cast<const std::byte*>(data) + (place * sizeof(Index))));
+  });
+}
 
 }  // namespace bsp::detail

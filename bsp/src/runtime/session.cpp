@@ -9,7 +9,7 @@
 
 namespace bsp::detail {
 
-bool succeeds_everywhere(Channel& channel, std::string_view purpose, FunctionRef<void()> step) {
+bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef<void()> step) {
   try {
     step();
     channel.exchange(purpose, 0, {});
@@ -72,7 +72,9 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
     transport = channel.release();
     recorder = std::make_shared<Recorder>(*transport, std::move(file));
   }
-  return std::make_unique<Engine>(std::move(transport), std::move(recorder));
+  auto family = std::make_shared<Family>(std::move(recorder));
+  return std::make_unique<Engine>(
+      std::move(family), std::make_shared<Channel>(std::move(transport)), std::vector<int>());
 }
 
 std::shared_ptr<LedgerFile> Session::ledger_for(int p) {

@@ -59,6 +59,6 @@ class PartFailure : public std::runtime_error {
 
 /// Runs `step`, and then has all ranks of `channel` agree on whether it threw on any.
 /// Returns false if so.
-bool succeeds_everywhere(Channel& channel, std::string_view purpose, FunctionRef<void()> step);
+bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef<void()> step);
 
 }  // namespace bsp::detail

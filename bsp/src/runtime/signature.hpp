@@ -27,4 +27,12 @@ class Signature {
   std::uint64_t state_ = 1;
 };
 
+/// The name of a call, with a hash of it that costs nothing at run time.
+struct Operation {
+  consteval Operation(const char* literal) : name(literal), signature(Signature().add(name)) {}
+
+  std::string_view name;
+  Signature signature;
+};
+
 }  // namespace bsp::detail

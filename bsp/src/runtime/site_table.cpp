@@ -47,7 +47,7 @@ std::uint32_t SiteTable::find_slowly(const Site& site, std::string_view phase,
 }
 
 void SiteTable::add(std::uint32_t site, double flops, double bytes, const Counts& counts,
-                    const Durations& durations, const Flow& flow) {
+                    const Durations& durations, const Flow& flow, std::span<const int> members) {
   Entry& entry = sites_[site <= most_kept ? site : 0];
   RankTotals& totals = entry.totals;
   ++totals.count;
@@ -56,9 +56,9 @@ void SiteTable::add(std::uint32_t site, double flops, double bytes, const Counts
   totals.sent_bytes += static_cast<double>(counts.sent_bytes);
   totals.received_bytes += static_cast<double>(counts.received_bytes);
   totals.requests += static_cast<double>(counts.requests);
-  totals.compute_seconds += to_seconds(durations.compute);
-  totals.barrier_seconds += to_seconds(durations.barrier);
-  totals.transfer_seconds += to_seconds(durations.transfer());
+  entry.durations.compute += durations.compute;
+  entry.durations.barrier += durations.barrier;
+  entry.durations.send += durations.transfer();
 
   const auto add_message = [&](int to, std::uint64_t size_bytes) {
     const auto size_class = static_cast<int>(std::bit_width(size_bytes - 1));
@@ -67,8 +67,13 @@ void SiteTable::add(std::uint32_t site, double flops, double bytes, const Counts
     row.messages += 1;
     row.bytes += static_cast<double>(size_bytes);
   };
-  for (const auto& [to, size_bytes] : flow.messages()) add_message(to, size_bytes);
-  if (flow.bytes_to_each() > 0) add_message(Traffic::each_other_rank, flow.bytes_to_each());
+  for (const auto& [to, size_bytes] : flow.messages())
+    add_message(members.empty() ? to : members[to], size_bytes);
+  if (flow.bytes_to_each() == 0) return;
+  if (members.empty()) add_message(Traffic::each_other_rank, flow.bytes_to_each());
+  for (const int member : members) {
+    if (member != rank_) add_message(member, flow.bytes_to_each());
+  }
 }
 
 void SiteTable::trim() {
@@ -83,6 +88,9 @@ std::vector<RankTotals> SiteTable::totals() const {
   for (const Entry& entry : sites_) {
     if (entry.totals.count == 0) continue;
     RankTotals& totals = all.emplace_back(entry.totals);
+    totals.compute_seconds = to_seconds(entry.durations.compute);
+    totals.barrier_seconds = to_seconds(entry.durations.barrier);
+    totals.transfer_seconds = to_seconds(entry.durations.transfer());
     for (const auto& [key, row] : entry.traffic) totals.traffic.push_back(row);
   }
   return all;

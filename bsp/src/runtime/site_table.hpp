@@ -26,8 +26,9 @@ class SiteTable {
   /// `collective` is a literal, and empty for a plain sync.
   [[nodiscard]] std::uint32_t find(const Site& site, std::string_view phase,
                                    std::string_view collective);
+  /// `members` turns a group's ranks into the context's, and is empty for the context's own World.
   void add(std::uint32_t site, double flops, double bytes, const Counts& counts,
-           const Durations& durations, const Flow& flow);
+           const Durations& durations, const Flow& flow, std::span<const int> members);
 
   /// The site's keys in a line of the ledger.
   [[nodiscard]] const std::string& naming(std::uint32_t site) const { return sites_[site].naming; }
@@ -45,6 +46,7 @@ class SiteTable {
     std::string_view collective;
     std::string naming;
     RankTotals totals;
+    Durations durations;
     std::map<std::pair<int, int>, Traffic> traffic;
   };
 

@@ -15,9 +15,9 @@ std::string site_text(const Site& site) {
   return site.label.empty() ? line : fmt::format("\"{}\", {}", site.label, line);
 }
 
-std::string fault_text(int rank, std::uint64_t superstep, const Site* site,
+std::string fault_text(int rank, std::string_view scope, std::uint64_t superstep, const Site* site,
                        std::string_view cause) {
-  return fmt::format("bsp: rank {}, superstep {}{}: {}", rank, superstep,
+  return fmt::format("bsp: rank {}{}, superstep {}{}: {}", rank, scope, superstep,
                      site == nullptr ? "" : " (" + site_text(*site) + ")", cause);
 }
 

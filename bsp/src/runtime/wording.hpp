@@ -20,8 +20,8 @@ namespace bsp::detail {
 [[nodiscard]] std::string site_text(const Site& site);
 
 /// bsp: rank 1, superstep 7 ("halo", heat.cpp:52): cause
-[[nodiscard]] std::string fault_text(int rank, std::uint64_t superstep, const Site* site,
-                                     std::string_view cause);
+[[nodiscard]] std::string fault_text(int rank, std::string_view scope, std::uint64_t superstep,
+                                     const Site* site, std::string_view cause);
 
 /// Whether `message` came from bsp, and so needs no rank put before it.
 [[nodiscard]] bool is_own_message(std::string_view message);

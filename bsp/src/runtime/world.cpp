@@ -34,6 +34,10 @@ void World::sync(Site site) {
   detail::engine_of(*this).sync(site);
 }
 
+World World::split(int colour, int key, Site site) {
+  return World(detail::split(detail::engine_of(*this), colour, key, site));
+}
+
 void World::work(double flops, double bytes) {
   const detail::Engine& engine = detail::engine_of(*this);
   if (!(flops >= 0 && bytes >= 0 && std::isfinite(flops + bytes))) [[unlikely]] {

@@ -31,9 +31,9 @@ struct alignas(cache_line_bytes) BoardHead {
 
   /// Stored last, with release; loaded first, with acquire.
   std::uint32_t sequence;
-  std::uint32_t entry_count;
-  Control control;
+  std::uint16_t entry_count;
   bool holds_messages;
+  Control control;
   alignas(8) std::array<std::byte, room_bytes> room;
 
   /// A posting of one short message: the commonest, and the one whose every nanosecond shows.

@@ -14,7 +14,7 @@ bool are_siblings(const Share& left, const Share& right, int rank_count) {
 }  // namespace
 
 std::span<const Share> SubtreeFolder::fold(std::span<const Share> shares, int rank_count,
-                                           Combiner combiner) {
+                                           Combiner combiner, std::byte* whole) {
   stack_.clear();
   if (shares.empty()) return stack_;
   const std::size_t value_bytes = shares.front().bytes.size();
@@ -26,12 +26,14 @@ std::span<const Share> SubtreeFolder::fold(std::span<const Share> shares, int ra
       const Share& right = stack_.back();
       Share& left = stack_.end()[-2];
       std::byte* value = values_.data() + ((stack_.size() - 2) * value_bytes);
-      combiner(value, left.bytes.data(), right.bytes.data(), value_bytes);
       left.rank_count += right.rank_count;
+      if (whole != nullptr && left.rank_count == rank_count) value = whole;
+      combiner(value, left.bytes.data(), right.bytes.data(), value_bytes);
       left.bytes = {value, value_bytes};
       stack_.pop_back();
     }
   }
+  if (whole != nullptr && stack_[0].bytes.data() != whole) copy_short_bytes(whole, stack_[0].bytes);
   return stack_;
 }
 

@@ -12,8 +12,10 @@ namespace bsp::detail {
 class SubtreeFolder {
  public:
   /// Joins all siblings among `shares`, which are sorted, disjoint and of one size. Given every
-  /// rank's, one share remains. The result is valid until the next call.
-  std::span<const Share> fold(std::span<const Share> shares, int rank_count, Combiner combiner);
+  /// rank's, one share remains, and it is written to `whole` if that is not null. The result is
+  /// valid until the next call.
+  std::span<const Share> fold(std::span<const Share> shares, int rank_count, Combiner combiner,
+                              std::byte* whole = nullptr);
 
  private:
   std::vector<Share> stack_;

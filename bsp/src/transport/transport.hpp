@@ -21,10 +21,13 @@ struct Control {
   std::uint32_t flags = 0;
   /// The lowest rank that has failed. Its share holds its message.
   std::int32_t failed_rank = nobody;
+  /// A logical time, of which all learn the latest.
+  std::uint32_t order = 0;
 
   void merge(const Control& other) {
     flags |= other.flags | (signature == other.signature ? 0 : mismatch);
     failed_rank = std::min(failed_rank, other.failed_rank);
+    order = std::max(order, other.order);
   }
   [[nodiscard]] bool failed() const { return failed_rank != nobody; }
   [[nodiscard]] bool sound() const { return !failed() && (flags & mismatch) == 0; }
@@ -34,6 +37,12 @@ struct Control {
 struct Piece {
   int rank;
   Bytes bytes;
+};
+
+/// Room for bytes from one rank.
+struct Landing {
+  int rank;
+  MutableBytes bytes;
 };
 
 /// Bytes that all ranks get to see: one rank's, or a subtree's reduced to one value.
@@ -92,6 +101,10 @@ class Transport {
     collect(Wait::block);
     return inbound_;
   }
+
+  /// Moves long messages from where they lie to where they belong, with no barrier and no copy
+  /// between. Both ends know each length. It follows an exchange, and nobody may fail in between.
+  virtual void move(std::span<const Piece> pieces, std::span<const Landing> landings) = 0;
 
   /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
   /// Null for a negative colour.

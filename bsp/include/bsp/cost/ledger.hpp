@@ -35,7 +35,12 @@ struct Superstep {
   std::string source;
   std::string phase;
   std::string collective;
+  /// The ranks that synced. Empty for all.
+  std::vector<int> group;
   double w = 0;
+  /// For each rank that synced, or else empty.
+  std::vector<double> w_by_rank;
+  std::vector<double> compute_seconds_by_rank;
   double w_mean = 0;
   double bytes = 0;
   double h = 0;
@@ -44,6 +49,11 @@ struct Superstep {
   double partners = 0;
   std::optional<Timing> timing;
   int slowest_rank = 0;
+
+  /// The fraction of the p ranks that synced.
+  [[nodiscard]] double share_of(int p) const {
+    return group.empty() ? 1 : static_cast<double>(group.size()) / p;
+  }
 };
 
 /// The messages of one size class from one rank to another.

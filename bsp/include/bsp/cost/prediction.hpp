@@ -29,18 +29,22 @@ struct Cost {
   [[nodiscard]] std::optional<double> communication_error() const;
 };
 
+/// With groups, a row's times are means over all ranks, and its compute time includes the wait for
+/// other groups. So the rows' predicted times add up to the ranks' mean.
 struct PredictionRow {
   ProfileRow steps;
   Cost cost;
 };
 
-/// The cost of a whole ledger.
+/// The cost of a whole ledger. With groups, W, H and S are those of the longest chain of
+/// supersteps.
 struct Prediction : Cost {
   std::string model = "classic";
   int p = 0;
   Machine machine;
   /// The program declared no work, so w is its timed compute times r.
   bool w_is_timed = false;
+  bool has_groups = false;
   bool is_partial = false;
   std::vector<PredictionRow> rows;
   std::vector<std::string> warnings;

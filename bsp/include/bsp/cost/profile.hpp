@@ -14,13 +14,17 @@ namespace bsp {
 /// Sums over a set of supersteps.
 struct StepSums {
   std::uint64_t count = 0;
+  /// The count, with each superstep of a group as its share of the ranks.
+  double shares = 0;
   double w = 0;
   double h = 0;
   double volume = 0;
-  /// Present if every one of the supersteps was timed.
+  /// Present if every one of the supersteps was timed. A group's times count by its share of the
+  /// ranks, so that all add up to the time of the run.
   std::optional<Timing> timing;
 
-  void add(const Superstep& step);
+  void add(const Superstep& step, int p);
+  [[nodiscard]] double mean_share() const { return shares / static_cast<double>(count); }
 };
 
 /// The supersteps that have one phase, label and source line.
@@ -39,7 +43,7 @@ class Profile {
   explicit Profile(const Ledger& ledger);
 
   /// Returns the place of the superstep's row.
-  std::size_t add(const Superstep& step);
+  std::size_t add(const Superstep& step, int p);
 
   /// In order of first appearance.
   [[nodiscard]] const std::vector<ProfileRow>& rows() const { return rows_; }

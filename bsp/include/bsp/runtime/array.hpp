@@ -76,6 +76,22 @@ class Array {
     handle_.put_unbuffered(rank, index, std::as_bytes(values));
   }
 
+  /// Writes values[0], values[local_stride], ... to index, index + stride, ..., as for a column of
+  /// a matrix. The values are copied now.
+  void put_strided(int rank, std::size_t index, std::size_t stride, std::span<const T> values,
+                   std::size_t local_stride = 1) {
+    handle_.put_strided(rank, index, stride, std::as_bytes(values), local_stride);
+  }
+
+  /// From the next sync on, an accumulate sets an element to op(element, value), where it would
+  /// add. Every rank calls it, in the order of the making of containers, with the same type of
+  /// `op`.
+  template <class Op>
+  void accumulate_with(Op op) {
+    const auto kept = std::make_shared<Op>(std::move(op));
+    handle_.set_accumulator(detail::combiner_for<T>(*kept), kept, typeid(Op));
+  }
+
   /// Like `put`, but adds to what is there.
   void accumulate(int rank, std::size_t index, const T& value) {
     handle_.accumulate_one(rank, index, value);
@@ -97,6 +113,12 @@ class Array {
   template <IndexSpan Indices>
   void get_indexed(int rank, const Indices& indices, std::span<T> into) {
     handle_.get_indexed(rank, detail::IndexList(indices), std::as_writable_bytes(into));
+  }
+
+  /// Reads index, index + stride, ... into into[0], into[local_stride], ...
+  void get_strided(int rank, std::size_t index, std::size_t stride, std::span<T> into,
+                   std::size_t local_stride = 1) {
+    handle_.get_strided(rank, index, stride, std::as_writable_bytes(into), local_stride);
   }
 
   /// A get without the owner's copy: nobody may touch either end until the sync returns.

@@ -46,17 +46,22 @@ struct ElementType {
 };
 
 template <class T>
-[[nodiscard]] const ElementType& element_type() {
-  static_assert(Sendable<T>,
-                "bsp sends a value as its bytes, so the type must be trivially copyable and must "
-                "not be a pointer or a view");
+[[nodiscard]] const ElementType& describe_type() {
   static const ElementType type(typeid(T), sizeof(T), alignof(T));
   return type;
 }
 
+template <class T>
+[[nodiscard]] const ElementType& element_type() {
+  static_assert(Sendable<T>,
+                "bsp sends a value as its bytes, so the type must be trivially copyable and must "
+                "not be a pointer or a view");
+  return describe_type<T>();
+}
+
 template <Span R>
 [[nodiscard]] auto span_of(R& range) {
-  return std::span(std::ranges::data(range), std::ranges::size(range));
+  return std::span(std::ranges::data(range), static_cast<std::size_t>(std::ranges::size(range)));
 }
 
 /// Indices of any integer type.
@@ -67,6 +72,9 @@ struct IndexList {
         count(std::ranges::size(indices)),
         width_bytes(sizeof(ElementOf<R>)),
         is_signed(std::is_signed_v<ElementOf<R>>) {}
+
+  /// A negative one wraps to a huge one.
+  [[nodiscard]] std::size_t operator[](std::size_t place) const;
 
   const void* data;
   std::size_t count;

@@ -54,8 +54,17 @@ class World {
   void sync(Site site = std::source_location::current());
   void sync(std::string_view label, std::source_location location) { sync(Site(label, location)); }
 
-  /// Declares flops, and bytes of memory traffic, of the present superstep. Calls add up.
-  /// Throws UsageError for a negative or infinite amount.
+  /// A World of the ranks that give the same `colour`, numbered in order of `key`, then of rank.
+  /// It syncs on its own, and may be split again. Ranks that share two groups sync them in the same
+  /// order. Ends this World's superstep, as `sync` does.
+  /// Cost: one superstep, h = p - 1.
+  [[nodiscard]] World split(int colour, int key, Site site = std::source_location::current());
+  [[nodiscard]] World split(int colour, Site site = std::source_location::current()) {
+    return split(colour, rank_, site);
+  }
+
+  /// Declares flops, and bytes of memory traffic, of the present superstep. Calls add up, and go to
+  /// this rank's next sync on any World. Throws UsageError for a negative or infinite amount.
   void work(double flops, double bytes = 0);
 
   /// Notes a size of the problem in the ledger. Rank 0's last value counts.

@@ -26,6 +26,13 @@ int lowest_rank(const Communicator& all, const Communicator& node) {
 
 }  // namespace
 
+void MpiTransport::move(std::span<const Piece> pieces, std::span<const Landing> landings) {
+  Requests requests(communicator_, placement_.limits.message_bytes);
+  for (const auto& [source, bytes] : landings) requests.receive(bytes, source, Tag::direct);
+  for (const auto& [target, bytes] : pieces) requests.send(bytes, target, Tag::direct);
+  requests.complete(Wait::block);
+}
+
 Placement locate(const Communicator& communicator) {
   const Communicator node = communicator.split_by_node();
   return {.node = lowest_rank(communicator, node), .crowded = node.size() > cores_allowed(node)};

@@ -95,7 +95,7 @@ void NodeTransport::post(const Outbound& outbound) {
 }
 
 void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
-  std::uint32_t entries_left = outbound.share.empty() ? 0 : 1;
+  std::uint16_t entries_left = outbound.share.empty() ? 0 : 1;
   for_each_message(outbound.pieces, [&](int, auto) { ++entries_left; });
   const std::size_t message_bytes = total_bytes(outbound.pieces) + outbound.share.size();
   head.entry_count = entries_left;

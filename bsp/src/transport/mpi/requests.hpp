@@ -8,7 +8,7 @@
 namespace bsp::detail {
 
 /// Messages of one tag between two ranks match in order, so no tag holds a superstep number.
-enum class Tag : std::uint8_t { round, round_rest, payload, share, never_sent };
+enum class Tag : std::uint8_t { round, round_rest, payload, share, direct, never_sent };
 
 /// Sends and receives of any length that are under way.
 class Requests {

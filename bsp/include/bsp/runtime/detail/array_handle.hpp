@@ -60,6 +60,10 @@ class ArrayHandle : public Handle {
   void put_to_all(Bytes value);
   void put_unbuffered(int rank, std::size_t index, Bytes values);
   void put_indexed(int rank, const IndexList& indices, Bytes values);
+  void put_strided(int rank, std::size_t index, std::size_t stride, Bytes values,
+                   std::size_t local_stride);
+  void get_strided(int rank, std::size_t index, std::size_t stride, MutableBytes into,
+                   std::size_t local_stride);
   void accumulate(int rank, std::size_t index, Bytes values);
   void get(int rank, std::size_t index, MutableBytes into);
   void get_unbuffered(int rank, std::size_t index, MutableBytes into);

@@ -22,7 +22,11 @@ class QueueHandle : public Handle {
   }
 
   void send(int rank, Bytes values);
-  [[nodiscard]] std::size_t pending_bytes() const;
+  /// Adds one message of an encoded queue, and returns the place for its encoding.
+  [[nodiscard]] std::byte* send_encoded(int rank, std::size_t size_bytes,
+                                        std::size_t payload_bytes);
+  [[nodiscard]] std::size_t pending() const;
+  [[nodiscard]] int sender(std::size_t message) const;
   MutableBytes receive();
 
  private:

@@ -1,0 +1,125 @@
+#include <numeric>
+
+#include <mpi.h>
+
+#include <bsp/bsp.hpp>
+
+#include "bench/cases.hpp"
+
+namespace apps::bench {
+namespace {
+
+/// One side's memory. `count` doubles are what a rank contributes, or sends to each other.
+struct Buffers {
+  Buffers(const bsp::World& world, int elements)
+      : count(elements),
+        one(count),
+        all(count * static_cast<std::size_t>(world.size())),
+        other(all.size()) {
+    std::iota(one.begin(), one.end(), world.rank());
+    std::iota(all.begin(), all.end(), 1000 * world.rank());
+  }
+  bool operator==(const Buffers&) const = default;
+
+  int count;
+  std::vector<double> one;
+  std::vector<double> all;
+  std::vector<double> other;
+};
+
+struct Collective {
+  const char* name;
+  /// MPI's rooted collectives let ranks leave early, so they get the barrier that ours
+  /// has.
+  bool adds_barrier;
+  void (*ours)(bsp::World&, Buffers&);
+  int (*mpi)(int rank, Buffers&);
+};
+
+// The reductions take maxima, which repeated in place cannot overflow.
+std::vector<Collective> collectives() {
+  using bsp::World;
+  using std::ranges::max;
+  return {
+      {"broadcast", true, [](World& world, Buffers& b) { bsp::broadcast(world, b.one); },
+       [](int, Buffers& b) {
+         return MPI_Bcast(b.one.data(), b.count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+       }},
+      {"all_reduce", false, [](World& world, Buffers& b) { bsp::all_reduce(world, b.one, max); },
+       [](int, Buffers& b) {
+         return MPI_Allreduce(MPI_IN_PLACE, b.one.data(), b.count, MPI_DOUBLE, MPI_MAX,
+                              MPI_COMM_WORLD);
+       }},
+      {"reduce", true, [](World& world, Buffers& b) { bsp::reduce(world, b.one, max); },
+       [](int rank, Buffers& b) {
+         return MPI_Reduce(rank == 0 ? MPI_IN_PLACE : b.one.data(), b.one.data(), b.count,
+                           MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
+       }},
+      {"inclusive_scan", false,
+       [](World& world, Buffers& b) { bsp::inclusive_scan(world, b.one, max); },
+       [](int, Buffers& b) {
+         return MPI_Scan(MPI_IN_PLACE, b.one.data(), b.count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+       }},
+      {"exclusive_scan", false,
+       [](World& world, Buffers& b) { bsp::exclusive_scan(world, b.one, 0, max); },
+       [](int rank, Buffers& b) {
+         const int result =
+             MPI_Exscan(MPI_IN_PLACE, b.one.data(), b.count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+         // MPI leaves rank 0's result undefined.
+         if (rank == 0) std::ranges::fill(b.one, 0);
+         return result;
+       }},
+      {"all_gather", false, [](World& world, Buffers& b) { bsp::all_gather(world, b.one, b.all); },
+       [](int, Buffers& b) {
+         return MPI_Allgather(b.one.data(), b.count, MPI_DOUBLE, b.all.data(), b.count, MPI_DOUBLE,
+                              MPI_COMM_WORLD);
+       }},
+      {"gather", true, [](World& world, Buffers& b) { bsp::gather(world, b.one, b.all); },
+       [](int, Buffers& b) {
+         return MPI_Gather(b.one.data(), b.count, MPI_DOUBLE, b.all.data(), b.count, MPI_DOUBLE, 0,
+                           MPI_COMM_WORLD);
+       }},
+      {"scatter", true, [](World& world, Buffers& b) { bsp::scatter(world, b.all, b.one); },
+       [](int, Buffers& b) {
+         return MPI_Scatter(b.all.data(), b.count, MPI_DOUBLE, b.one.data(), b.count, MPI_DOUBLE, 0,
+                            MPI_COMM_WORLD);
+       }},
+      {"all_to_all", false,
+       [](World& world, Buffers& b) { bsp::all_to_all(world, b.all, b.other); },
+       [](int, Buffers& b) {
+         return MPI_Alltoall(b.all.data(), b.count, MPI_DOUBLE, b.other.data(), b.count, MPI_DOUBLE,
+                             MPI_COMM_WORLD);
+       }}};
+}
+
+Comparison time_collective(bsp::World& world, const Collective& collective, int count,
+                           double seconds) {
+  Buffers ours(world, count);
+  Buffers theirs(world, count);
+  const auto run_ours = [&] { collective.ours(world, ours); };
+  const auto run_mpi = [&] {
+    check_mpi(collective.mpi(world.rank(), theirs));
+    if (collective.adds_barrier) check_mpi(MPI_Barrier(MPI_COMM_WORLD));
+  };
+  run_ours();
+  run_mpi();
+  require_correct(ours == theirs, collective.name);
+  return compare(seconds, run_ours, run_mpi);
+}
+
+}  // namespace
+
+std::vector<Case> collective_cases() {
+  std::vector<Case> cases;
+  for (const Collective& collective : collectives()) {
+    for (const auto& size : {std::pair(", 8 B", 1), {", 8 KiB", 1 << 10}, {", 8 MiB", 1 << 20}}) {
+      cases.push_back(
+          {std::string(collective.name) + size.first, 1.1, [=](bsp::World& world, double seconds) {
+             return time_collective(world, collective, size.second, seconds);
+           }});
+    }
+  }
+  return cases;
+}
+
+}  // namespace apps::bench

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <limits>
+
+#include "graph/graph.hpp"
+
+// Each is collective, and returns a value for each of this rank's vertices.
+
+namespace apps::graph {
+
+inline constexpr std::int64_t unreached = std::numeric_limits<std::int64_t>::max();
+
+/// As LDBC Graphalytics defines it, with a damping of 0.85. Two supersteps an iteration.
+[[nodiscard]] std::vector<double> pagerank(bsp::World& world, const Graph& graph,
+                                           std::int64_t iterations);
+
+/// The fewest edges from the vertex with the id `source`. One superstep a level.
+[[nodiscard]] std::vector<std::int64_t> breadth_first(bsp::World& world, const Graph& graph,
+                                                      std::uint64_t source);
+
+/// The lowest id in each vertex's weakly connected component. Takes about log n rounds, however
+/// long the paths are.
+[[nodiscard]] std::vector<std::uint64_t> components(bsp::World& world, const Graph& graph);
+
+}  // namespace apps::graph

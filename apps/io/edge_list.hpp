@@ -1,0 +1,23 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <bsp/runtime/world.hpp>
+
+namespace apps::io {
+
+struct Edge {
+  std::uint64_t source;
+  std::uint64_t target;
+
+  auto operator<=>(const Edge&) const = default;
+};
+
+/// Collective: this rank's part of the edges. docs/applications.md lists the forms that are read.
+/// Throws Refusal, with the file, the line and the cause.
+[[nodiscard]] std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path);
+
+}  // namespace apps::io

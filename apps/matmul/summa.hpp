@@ -1,0 +1,34 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <bsp/distribution/distribution.hpp>
+#include <bsp/runtime/world.hpp>
+
+namespace apps::matmul {
+
+/// The ranks as a grid, on which an n x n matrix lies in one tile for each rank.
+struct Grid {
+  /// Collective.
+  Grid(bsp::World& world, std::size_t n);
+
+  /// This rank's tile of the matrix whose elements `element(row, column)` gives.
+  [[nodiscard]] Eigen::MatrixXd tile(double (*element)(std::size_t, std::size_t)) const;
+
+  bsp::Distribution rows;
+  bsp::Distribution columns;
+  /// The ranks beside this one, and those above and below it.
+  bsp::World row;
+  bsp::World column;
+};
+
+/// Collective: this rank's tile of A B, by SUMMA. For each panel of A's columns and B's rows, the
+/// owners broadcast along the grid's rows and columns, and all multiply.
+[[nodiscard]] Eigen::MatrixXd multiply(Grid& grid, const Eigen::MatrixXd& a,
+                                       const Eigen::MatrixXd& b);
+
+/// The built-in matrices, with elements from -1 to 1.
+[[nodiscard]] double element_of_a(std::size_t row, std::size_t column);
+[[nodiscard]] double element_of_b(std::size_t row, std::size_t column);
+
+}  // namespace apps::matmul

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <bsp/core/bytes.hpp>
+#include <bsp/runtime/sendable.hpp>
+
+namespace bsp {
+namespace detail {
+
+/// Parts, without the element type.
+class PartsStorage {
+ public:
+  PartsStorage() = default;
+  /// `ends[k]` is the offset in bytes at which rank k's part ends. The bytes start unwritten.
+  PartsStorage(std::vector<std::size_t> ends, const ElementType& type);
+
+  [[nodiscard]] MutableBytes all() const { return {data_.get(), ends_.empty() ? 0 : ends_.back()}; }
+  [[nodiscard]] MutableBytes from(int rank) const;
+
+ private:
+  struct Release {
+    std::size_t alignment;
+    void operator()(std::byte* block) const;
+  };
+
+  std::vector<std::size_t> ends_;
+  std::unique_ptr<std::byte, Release> data_;
+};
+
+}  // namespace detail
+
+/// What each rank sent in a collective, one after the other in rank order.
+template <class T>
+class Parts {
+ public:
+  Parts() = default;
+  explicit Parts(detail::PartsStorage storage) : storage_(std::move(storage)) {}
+
+  [[nodiscard]] std::span<T> values() { return typed(storage_.all()); }
+  [[nodiscard]] std::span<const T> values() const { return typed(storage_.all()); }
+
+  /// Throws UsageError if there is no such rank.
+  [[nodiscard]] std::span<T> from(int rank) { return typed(storage_.from(rank)); }
+  [[nodiscard]] std::span<const T> from(int rank) const { return typed(storage_.from(rank)); }
+
+  [[nodiscard]] std::vector<T> to_vector() const { return {values().begin(), values().end()}; }
+
+ private:
+  static std::span<T> typed(detail::MutableBytes bytes) {
+    return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+
+  detail::PartsStorage storage_;
+};
+
+}  // namespace bsp

@@ -1,0 +1,143 @@
+#include <functional>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <bsp/collectives/exchange.hpp>
+
+#include "collectives/shipping.hpp"
+#include "runtime/wording.hpp"
+
+namespace bsp::detail {
+namespace {
+
+Call call_for(const Engine& engine, const Exchange& exchange) {
+  static constexpr std::array<Operation, 4> operations{"all_gather", "gather", "scatter",
+                                                       "all_to_all"};
+  Call call{operations[static_cast<std::size_t>(exchange.pattern)], exchange.site, &exchange.type};
+  if (exchange.pattern == Pattern::gather || exchange.pattern == Pattern::scatter) {
+    require_root(engine, call, exchange.root);
+    call.root = exchange.root;
+  }
+  return call;
+}
+
+/// Whether this rank's values are cut into a part for each rank.
+bool deals(const Engine& engine, const Exchange& exchange) {
+  return exchange.pattern == Pattern::all_to_all ||
+         (exchange.pattern == Pattern::scatter && exchange.root == engine.rank());
+}
+
+/// `part_bytes(rank)` is for a rank that deals.
+template <class PartBytes>
+Shipment shipment_for(Engine& engine, const Exchange& exchange, Bytes values,
+                      PartBytes part_bytes) {
+  if (exchange.pattern == Pattern::all_gather) return {.input = values, .audience = Audience::all};
+  std::vector<Piece>& parts = engine.scratch().parts;
+  parts.clear();
+  if (exchange.pattern == Pattern::gather) {
+    parts.push_back({exchange.root, values});
+  } else if (deals(engine, exchange)) {
+    ByteReader reader(values);
+    for (int rank = 0; rank < engine.size(); ++rank)
+      parts.push_back({rank, reader.take(part_bytes(rank))});
+  }
+  return {.input = parts.empty() ? Bytes{} : values, .parts = parts};
+}
+
+void require_counts(const Engine& engine, const Call& call, const IndexList& counts,
+                    std::size_t value_count) {
+  const auto refuse = [&](const std::string& cause) {
+    engine.throw_usage(fmt::format("{} has {}", call.operation.name, cause), &call.site);
+  };
+  if (std::cmp_not_equal(counts.count, engine.size())) {
+    refuse(fmt::format("{} counts for {} ranks", counts.count, engine.size()));
+  }
+  std::size_t sum = 0;
+  for (std::size_t rank = 0; rank < counts.count; ++rank) {
+    if (counts[rank] > value_count) {
+      refuse(fmt::format("the count {} for rank {}, but {} values", index_text(counts[rank]), rank,
+                         value_count));
+    }
+    sum += counts[rank];
+  }
+  if (sum != value_count)
+    refuse(fmt::format("counts that add up to {}, but {} values", sum, value_count));
+}
+
+/// Returns the bytes of one part.
+std::size_t require_equal_parts(const Engine& engine, const Call& call, const Exchange& exchange,
+                                Bytes into) {
+  const std::size_t p = engine.size();
+  const std::size_t width = exchange.type.size_bytes;
+  const std::size_t in = exchange.values.size();
+  const bool is_root = exchange.root == engine.rank();
+  std::size_t part_bytes = in;
+  bool fits = into.size() == p * in || (exchange.pattern == Pattern::gather && !is_root);
+  if (exchange.pattern == Pattern::scatter) {
+    part_bytes = into.size();
+    fits = !is_root || in == p * part_bytes;
+  } else if (exchange.pattern == Pattern::all_to_all) {
+    part_bytes = in / p;
+    fits = into.size() == in && in % (p * width) == 0;
+  }
+  if (!fits) {
+    engine.throw_usage(
+        fmt::format("{} of {} values into room for {} does not give equal parts for {} ranks",
+                    call.operation.name, in / width, into.size() / width, p),
+        &call.site);
+  }
+  return part_bytes;
+}
+
+bool overlap(Bytes a, Bytes b) {
+  return std::less{}(a.data(), b.data() + b.size()) && std::less{}(b.data(), a.data() + a.size());
+}
+
+}  // namespace
+
+PartsStorage exchange_any(World& world, const Exchange& exchange, const IndexList* counts) {
+  Engine& engine = engine_of(world);
+  const Call call = call_for(engine, exchange);
+  const std::size_t width = exchange.type.size_bytes;
+  if (deals(engine, exchange))
+    require_counts(engine, call, *counts, exchange.values.size() / width);
+
+  PartsStorage result;
+  const auto make_room = [&](std::span<const Arrival> sizes) {
+    std::vector<std::size_t> ends(engine.size());
+    for (const auto& [rank, size_bytes] : sizes) ends[rank] = size_bytes;
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    result = PartsStorage(std::move(ends), exchange.type);
+  };
+  const TakeSizes take_sizes = make_room;
+  ship(
+      engine, call,
+      shipment_for(engine, exchange, exchange.values,
+                   [&](int rank) { return (*counts)[rank] * width; }),
+      [&](std::span<const Share> chunks, std::size_t offset) {
+        for (const Share& chunk : chunks)
+          place(result.from(chunk.first_rank).data() + offset, chunk.bytes);
+      },
+      &take_sizes);
+  return result;
+}
+
+void exchange_equal(World& world, const Exchange& exchange, MutableBytes into) {
+  Engine& engine = engine_of(world);
+  Call call = call_for(engine, exchange);
+  const std::size_t part_bytes = require_equal_parts(engine, call, exchange, into);
+  call.size_bytes = part_bytes;
+
+  Buffer copy;
+  const Bytes values =
+      overlap(exchange.values, into) ? copy.append(exchange.values) : exchange.values;
+  const std::size_t spacing = exchange.pattern == Pattern::scatter ? 0 : part_bytes;
+  ship(engine, call, shipment_for(engine, exchange, values, [&](int) { return part_bytes; }),
+       [&](std::span<const Share> chunks, std::size_t offset) {
+         for (const Share& chunk : chunks)
+           place(into.data() + (chunk.first_rank * spacing) + offset, chunk.bytes);
+       });
+}
+
+}  // namespace bsp::detail

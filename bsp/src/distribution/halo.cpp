@@ -1,0 +1,112 @@
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include <bsp/distribution/distributed_array.hpp>
+#include <bsp/distribution/halo.hpp>
+
+#include "collectives/shipping.hpp"
+
+namespace bsp {
+
+using namespace detail;
+
+Halo::Halo(World& world, const Distribution& distribution, const IndexList& needed,
+           const Site& site)
+    : world_(&world),
+      planned_in_(engine_of(world).step()),
+      owned_count_(adopt(world, distribution)) {
+  const std::vector<std::size_t> wanted = plan_borrowing(distribution, needed);
+  const Bytes wanted_bytes = std::as_bytes(std::span(wanted));
+  std::vector<Piece> parts;
+  parts.reserve(borrowed_runs_.size());
+  for (const auto& [rank, first, count] : borrowed_runs_) {
+    parts.push_back({rank, std::as_bytes(std::span(wanted).subspan(first, count))});
+  }
+
+  const auto make_room = [&](std::span<const Arrival> sizes) {
+    for (const auto& [rank, size_bytes] : sizes) {
+      lent_runs_.push_back({rank, lent_.size(), size_bytes / sizeof(std::size_t)});
+      lent_.resize(lent_.size() + lent_runs_.back().count);
+    }
+  };
+  const TakeSizes take_sizes = make_room;
+  detail::ship(
+      engine_of(world), {"halo plan", site, &element_type<std::size_t>()},
+      {.input = wanted_bytes, .parts = parts},
+      [&](std::span<const Share> chunks, std::size_t offset) {
+        for (const Share& chunk : chunks) {
+          const Run& run = *std::ranges::lower_bound(lent_runs_, chunk.first_rank, {}, &Run::rank);
+          place(reinterpret_cast<std::byte*>(&lent_[run.first]) + offset, chunk.bytes);
+        }
+      },
+      &take_sizes);
+}
+
+/// Returns the distinct ghosts, as places among their owners' elements.
+std::vector<std::size_t> Halo::plan_borrowing(const Distribution& distribution,
+                                              const IndexList& needed) {
+  std::vector<std::tuple<int, std::size_t, std::size_t>> ghosts;
+  ghosts.reserve(needed.count);
+  for (std::size_t i = 0; i < needed.count; ++i) {
+    const auto [rank, local] = distribution.locate(needed[i]);
+    ghosts.emplace_back(rank, local, i);
+  }
+  if (!std::ranges::is_sorted(ghosts)) std::ranges::sort(ghosts);
+
+  std::vector<std::size_t> wanted;
+  slots_.resize(needed.count);
+  is_repeat_.resize(needed.count);
+  for (const auto& [rank, local, i] : ghosts) {
+    if (borrowed_runs_.empty() || borrowed_runs_.back().rank != rank)
+      borrowed_runs_.push_back({rank, wanted.size(), 0});
+    Run& run = borrowed_runs_.back();
+    is_repeat_[i] = run.count > 0 && wanted.back() == local;
+    if (!is_repeat_[i]) {
+      wanted.push_back(local);
+      ++run.count;
+    }
+    slots_[i] = wanted.size() - 1;
+    is_in_order_ = is_in_order_ && slots_[i] == i;
+  }
+  distinct_count_ = wanted.size();
+  return wanted;
+}
+
+void Halo::prepare(std::size_t owned_count, std::size_t ghost_count, std::size_t element_bytes,
+                   const Site& site) {
+  if (owned_count != owned_count_ || ghost_count != slots_.size()) [[unlikely]] {
+    engine_of(*world_).throw_usage(
+        fmt::format("a Halo for {} owned elements and {} ghosts was given {} and {}", owned_count_,
+                    slots_.size(), owned_count, ghost_count),
+        &site);
+  }
+  lent_values_.resize(lent_.size() * element_bytes);
+  if (!is_in_order_) borrowed_values_.resize(distinct_count_ * element_bytes);
+}
+
+void Halo::ship(Direction direction, Bytes from, MutableBytes to, const ElementType& type,
+                const Site& site) {
+  Engine& engine = engine_of(*world_);
+  const bool is_forward = direction == Direction::forward;
+  const std::vector<Run>& incoming = is_forward ? borrowed_runs_ : lent_runs_;
+  std::vector<Piece>& parts = engine.scratch().parts;
+  parts.clear();
+  for (const auto& [rank, first, count] : is_forward ? lent_runs_ : borrowed_runs_) {
+    parts.push_back({rank, from.subspan(first * type.size_bytes, count * type.size_bytes)});
+  }
+  const Call call{.operation = is_forward ? Operation("halo") : Operation("reverse halo"),
+                  .site = site,
+                  .type = &type,
+                  .plan = planned_in_};
+  detail::ship(engine, call, {.input = from, .parts = parts},
+               [&](std::span<const Share> chunks, std::size_t offset) {
+                 for (const Share& chunk : chunks) {
+                   const Run& run =
+                       *std::ranges::lower_bound(incoming, chunk.first_rank, {}, &Run::rank);
+                   place(to.data() + (run.first * type.size_bytes) + offset, chunk.bytes);
+                 }
+               });
+}
+
+}  // namespace bsp

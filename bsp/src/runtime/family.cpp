@@ -1,0 +1,85 @@
+#include "runtime/family.hpp"
+
+#include <thread>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+
+namespace bsp::detail {
+namespace {
+
+void fail_as_ended(Channel& channel) {
+  if (channel.has_failed()) return;
+  const std::string message = fmt::format(
+      "bsp: rank {}{} has destroyed that World or closed its Context, so it cannot sync",
+      channel.transport().rank(), channel.scope());
+  channel.fail(std::make_exception_ptr(UsageError(message)), message);
+}
+
+/// Null if a rank may yet send to the transport.
+std::unique_ptr<Transport> settled_transport(Channel& channel) {
+  channel.set_background(nullptr);
+  std::unique_ptr<Transport> transport = channel.release();
+  // MPI may still write to its buffers, and to wait for that would be to communicate.
+  if (channel.is_announcing()) std::ignore = transport.release();
+  return channel.owes_announcement() ? nullptr : std::move(transport);
+}
+
+}  // namespace
+
+void Family::join(std::shared_ptr<Channel> channel) {
+  channel->set_background(this);
+  members_.push_back({std::move(channel)});
+}
+
+void Family::leave(const Channel& channel) noexcept {
+  for (Member& member : members_) {
+    if (member.channel.get() != &channel) continue;
+    member.has_left = true;
+    set_busy(true);
+  }
+}
+
+void Family::fail(const std::exception_ptr& exception, const std::string& message) {
+  for (const Member& member : members_) member.channel->fail(exception, message);
+  set_busy(true);
+}
+
+void Family::progress() {
+  bool is_unsettled = false;
+  for (const Member& member : members_) {
+    if (member.has_left) fail_as_ended(*member.channel);
+    is_unsettled |= !member.channel->announce(Wait::poll);
+  }
+  std::erase_if(members_, [](const Member& member) {
+    const bool is_over = member.has_left && !member.channel->owes_announcement();
+    // Its World may still be there, if the context is closing.
+    if (is_over) settled_transport(*member.channel);
+    return is_over;
+  });
+  set_busy(is_unsettled);
+  if (is_unsettled) std::this_thread::yield();
+}
+
+void Family::settle() {
+  while (is_busy()) progress();
+}
+
+void Family::dissolve_groups() {
+  for (const Member& member : std::span(members_).subspan(1)) leave(*member.channel);
+  settle();
+}
+
+std::unique_ptr<Transport> Family::close() noexcept {
+  std::unique_ptr<Transport> own;
+  for (const Member& member : members_) {
+    std::unique_ptr<Transport> transport = settled_transport(*member.channel);
+    if (&member == members_.data()) own = std::move(transport);
+  }
+  members_.clear();
+  set_busy(false);
+  return own;
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/channel.hpp"
+#include "runtime/recorder.hpp"
+
+namespace bsp::detail {
+
+/// What the Worlds of one rank in one context share: a recorder, and a fate.
+///
+/// When the rank fails it announces that on every channel, without blocking on any. When it
+/// destroys a group it does the same on that one, from its next wait on. Members that destroy the
+/// group too pass over the news; any that still sync on it get an error in place of a hang.
+class Family final : public Background {
+ public:
+  /// `recorder` is null when nothing is recorded.
+  explicit Family(std::shared_ptr<Recorder> recorder) : recorder_(std::move(recorder)) {}
+
+  [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
+
+  /// The first to join is the context's own World.
+  void join(std::shared_ptr<Channel> channel);
+  /// Does not communicate.
+  void leave(const Channel& channel) noexcept;
+  /// Fails every channel that has not failed yet. Does not communicate.
+  void fail(const std::exception_ptr& exception, const std::string& message);
+
+  void progress() override;
+  /// Returns once every announcement has been heard. After `fail`, all ranks come to call it.
+  void settle();
+  /// Collective: ends all groups, alive or not.
+  void dissolve_groups();
+
+  /// Does not communicate. Returns the context's transport if it is fit to use again.
+  [[nodiscard]] std::unique_ptr<Transport> close() noexcept;
+
+ private:
+  struct Member {
+    std::shared_ptr<Channel> channel;
+    bool has_left = false;
+  };
+
+  std::shared_ptr<Recorder> recorder_;
+  std::vector<Member> members_;
+};
+
+}  // namespace bsp::detail
