@@ -20,14 +20,40 @@ std::vector<T> distinct(std::vector<T> values) {
   return values;
 }
 
-Ids ends_of(const std::vector<Edge>& edges, std::uint64_t Edge::* end) {
+Ids sources_of(const std::vector<Edge>& edges) {
   Ids ids(edges.size());
-  std::ranges::transform(edges, ids.begin(), end);
+  std::ranges::transform(edges, ids.begin(), &Edge::source);
   return ids;
 }
 
-std::size_t place_of(const Ids& sorted, std::uint64_t id) {
-  return std::ranges::lower_bound(sorted, id) - sorted.begin();
+/// Finds rising ids among sorted ones by walking, where a search would miss the cache at each step.
+class Finder {
+ public:
+  explicit Finder(const Ids& sorted) : sorted_(sorted) {}
+
+  std::size_t place_of(std::uint64_t id) {
+    if (sorted_[place_] > id) place_ = 0;
+    while (sorted_[place_] < id) ++place_;
+    return place_;
+  }
+
+ private:
+  const Ids& sorted_;
+  std::size_t place_ = 0;
+};
+
+/// Returns the distinct targets in order, and sets `places` to where each edge's is among them.
+Ids number_targets(const std::vector<Edge>& edges, std::vector<std::size_t>& places) {
+  std::vector<std::pair<std::uint64_t, std::size_t>> targets(edges.size());
+  for (std::size_t i = 0; i < edges.size(); ++i) targets[i] = {edges[i].target, i};
+  std::ranges::sort(targets, {}, [](const auto& target) { return target.first; });
+  Ids ids;
+  places.resize(edges.size());
+  for (const auto& [id, edge] : targets) {
+    if (ids.empty() || ids.back() != id) ids.push_back(id);
+    places[edge] = ids.size() - 1;
+  }
+  return ids;
 }
 
 /// Sends each of the items, sorted by `id_of`, to the rank whose range of ids has it.
@@ -50,35 +76,30 @@ Graph build_graph(bsp::World& world, std::vector<Edge> edges, bool is_undirected
   }
   edges = distinct(std::move(edges));
   // Each rank gets a range of ids, with equally many edges leaving it.
-  const auto splitters = sort::find_splitters(world, ends_of(edges, &Edge::source));
+  const auto splitters = sort::find_splitters(world, sources_of(edges));
   edges = distinct(send_to_owners(world, edges, &Edge::source, splitters, "edges").to_vector());
 
   // The owner of a target learns that it exists, and answers with its number.
-  const Ids target_ids = distinct(ends_of(edges, &Edge::target));
+  std::vector<std::size_t> targets;
+  const Ids target_ids = number_targets(edges, targets);
   bsp::Parts<std::uint64_t> asked =
       send_to_owners(world, target_ids, std::identity{}, splitters, "ids");
-  Ids ids = distinct(ends_of(edges, &Edge::source));
+  Ids ids = distinct(sources_of(edges));
   ids.insert(ids.end(), asked.values().begin(), asked.values().end());
   ids = distinct(std::move(ids));
   const auto vertices = bsp::Distribution::with_sizes(bsp::all_gather(world, ids.size(), "sizes"));
 
   std::vector<std::size_t> counts(world.size());
   for (int rank = 0; rank < world.size(); ++rank) counts[rank] = asked.from(rank).size();
-  for (std::uint64_t& id : asked.values()) id = vertices.first(world.rank()) + place_of(ids, id);
-  Graph graph{vertices,
-              std::move(ids),
-              bsp::all_to_all(world, asked.values(), counts, "numbers").to_vector(),
-              {},
-              {}};
+  Finder finder(ids);
+  for (std::uint64_t& id : asked.values()) id = vertices.first(world.rank()) + finder.place_of(id);
+  auto neighbours = bsp::all_to_all(world, asked.values(), counts, "numbers").to_vector();
 
-  graph.first_edge.resize(graph.ids.size() + 1);
-  graph.targets.reserve(edges.size());
-  for (const auto& [source, target] : edges) {
-    ++graph.first_edge[place_of(graph.ids, source) + 1];
-    graph.targets.push_back(place_of(target_ids, target));
-  }
-  std::partial_sum(graph.first_edge.begin(), graph.first_edge.end(), graph.first_edge.begin());
-  return graph;
+  std::vector<std::size_t> first_edge(ids.size() + 1);
+  for (const Edge& edge : edges) ++first_edge[finder.place_of(edge.source) + 1];
+  std::partial_sum(first_edge.begin(), first_edge.end(), first_edge.begin());
+  return {vertices, std::move(ids), std::move(neighbours), std::move(first_edge),
+          std::move(targets)};
 }
 
 std::vector<Edge> built_in_edges(std::uint64_t n, int rank, int p) {

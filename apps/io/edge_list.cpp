@@ -44,10 +44,15 @@ void split(std::string_view line, char separator, std::size_t most, Fields& fiel
   }
 }
 
-/// Also a row of empty cells.
+/// A row of empty cells is blank. A spreadsheet's error value is no comment, but a lost edge.
 bool is_blank_or_comment(std::string_view line) {
   const std::size_t first = line.find_first_not_of(" \t,;\"");
-  return first == std::string_view::npos || line[first] == '#' || line[first] == '%';
+  if (first == std::string_view::npos || line[first] == '%') return true;
+  constexpr std::array cell_errors{"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
+                                   "#NAME?", "#NUM!", "#NULL!"};
+  return line[first] == '#' && std::ranges::none_of(cell_errors, [&](const char* error) {
+           return line.substr(first).starts_with(error);
+         });
 }
 
 std::string letters_of(std::string_view name) {

@@ -40,6 +40,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::optional<std::uint64_t> parse_id(std::string_view text) {
   const std::size_t point = text.find('.');
+  if (const std::size_t e = point == std::string_view::npos ? point : text.find_first_of("eE");
+      e != std::string_view::npos) {
+    const auto exponent = parse_all<std::size_t>(text.substr(e + 1));
+    const auto value = parse_integer(text);
+    const bool has_all_digits = exponent && e > point && *exponent < e - point;
+    return has_all_digits && value && *value >= 0 ? std::optional<std::uint64_t>(*value)
+                                                  : std::nullopt;
+  }
   if (point != std::string_view::npos &&
       text.find_first_not_of('0', point + 1) != std::string_view::npos)
     return std::nullopt;

@@ -93,7 +93,7 @@ TEST_F(Collective, InPlaceAtEveryLength) {
 TEST_F(Collective, WithEqualCountsIntoTheCallersSpan) {
   on_all_ranks([](World& world) {
     const int p = world.size();
-    for (const int length : {0, 1, 200, 16'385}) {
+    for (const int length : {0, 1, 200, 16'385, 40'000}) {
       const int root = length % p;
       const Values own = values_of(world.rank(), length);
       const Values all = joined(p, [&](int rank) { return values_of(rank, length); });

@@ -143,7 +143,7 @@ TEST_F(EdgeList, ReadsOneListInAllItsSpellings) {
           "sep=;\nExport of "
           "2024;;\nvon;nach;Gewicht\n1;2;0,5\n;;\n30;18446744073709551615\n0;1;;\n",
           ",note,Target,Source\n0,\"a, b\",2,1\n1,,18446744073709551615,30\n2,c,1,0\n",
-          "1,2\r30,18446744073709551615\r0,1\r"}) {
+          "1.0e+00,2\r3.0E1,18446744073709551615\r0,1\r"}) {
       EXPECT_EQ(bsp::all_gather(world, apps::io::read_edge_list(world, shared_file("e.txt", text)))
                     .to_vector(),
                 expected)
@@ -156,6 +156,7 @@ TEST_F(EdgeList, BadFileIsNamedWithItsFirstBadLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"1 2\r\n3 4\r\n\r\n5\r\n6 x\r\n", "4: expected two vertex ids, but found '5'"},
       {"1 x\n3 4\n", "1: 'x' is not a vertex id"},
+      {"1,2\n#N/A,4\n", "2: '#N/A' is not a vertex id"},
       {"1 2\n-3 4\n", "2: '-3' is not a vertex id"},
       {"1,2\n1.23457E+11,4\n", "2: '1.23457E+11' is not a vertex id"},
       {"1 2\n18446744073709551616 4\n", "2: '18446744073709551616' is not a vertex id"},

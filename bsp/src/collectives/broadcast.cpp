@@ -5,31 +5,17 @@
 namespace bsp::detail {
 namespace {
 
-/// From here on, one copy by the transport beats two through shared memory. A broadcast has no
-/// copy of its own part for the second to hide behind, as the gathers have.
-constexpr std::size_t direct_part_bytes = std::size_t{256} << 10;
-
 /// One superstep, in which `part_of(from, to)` is the part of `values` that goes between two ranks.
 template <class PartOf>
 void move_directly(Engine& engine, const Call& call, MutableBytes values, PartOf part_of) {
-  Bytes input = values;
-  engine.collective(call, {.input = &input}, [&](const Delivery&) {
-    place(values.data(), input);
-    std::vector<Piece> pieces;
-    std::vector<Landing> landings;
-    // Starting at the next rank, so that not all turn to the same one first.
-    for (int distance = 1; distance < engine.size(); ++distance) {
-      const int other = (engine.rank() + distance) % engine.size();
-      pieces.push_back({other, part_of(engine.rank(), other)});
-      landings.push_back({other, part_of(other, engine.rank())});
-      if (Flow* flow = engine.flow()) {
-        flow->sent(other, pieces.back().bytes.size());
-        flow->received(other, landings.back().bytes.size());
-      }
+  ship_directly(engine, call, values, [&](Bytes input, int other, Trade& trade) {
+    if (other == engine.rank()) {
+      trade = {input, values};
+    } else {
+      const Bytes sent = part_of(engine.rank(), other);
+      trade = {sent.empty() ? sent : input.subspan(sent.data() - values.data(), sent.size()),
+               part_of(other, engine.rank())};
     }
-    // A rank that found a bad request in this sync says so here.
-    engine.channel().exchange("a long collective", engine.step(), {});
-    engine.channel().transport().move(pieces, landings);
   });
 }
 

@@ -132,6 +132,13 @@ void exchange_equal(World& world, const Exchange& exchange, MutableBytes into) {
   Buffer copy;
   const Bytes values =
       overlap(exchange.values, into) ? copy.append(exchange.values) : exchange.values;
+  if (exchange.pattern == Pattern::all_to_all && part_bytes >= direct_part_bytes) {
+    ship_directly(engine, call, values, [&](Bytes input, int rank, Trade& trade) {
+      trade = {input.subspan(rank * part_bytes, part_bytes),
+               into.subspan(rank * part_bytes, part_bytes)};
+    });
+    return;
+  }
   const std::size_t spacing = exchange.pattern == Pattern::scatter ? 0 : part_bytes;
   ship(engine, call, shipment_for(engine, exchange, values, [&](int) { return part_bytes; }),
        [&](std::span<const Share> chunks, std::size_t offset) {

@@ -184,6 +184,31 @@ void ship(Engine& engine, const Call& call, Shipment shipment, TakeChunks take,
   Shipper(engine, call, shipment).run(take, take_sizes);
 }
 
+void ship_directly(Engine& engine, const Call& call, Bytes input,
+                   FunctionRef<void(Bytes, int, Trade&)> plan) {
+  engine.collective(call, {.input = &input}, [&](const Delivery&) {
+    Trade trade;
+    plan(input, engine.rank(), trade);
+    place(trade.received.data(), trade.sent);
+    std::vector<Piece> pieces;
+    std::vector<Landing> landings;
+    // Starting at the next rank, so that not all turn to the same one first.
+    for (int distance = 1; distance < engine.size(); ++distance) {
+      const int other = (engine.rank() + distance) % engine.size();
+      plan(input, other, trade);
+      pieces.push_back({other, trade.sent});
+      landings.push_back({other, trade.received});
+      if (Flow* flow = engine.flow()) {
+        flow->sent(other, trade.sent.size());
+        flow->received(other, trade.received.size());
+      }
+    }
+    // A rank that found a bad request in this sync says so here.
+    engine.channel().exchange("a long collective", engine.step(), {});
+    engine.channel().transport().move(pieces, landings);
+  });
+}
+
 bool takes_two_stages(const Engine& engine, std::size_t size_bytes) {
   return engine.size() > 2 && size_bytes >= two_stage_bytes;
 }

@@ -40,6 +40,20 @@ using TakeSizes = FunctionRef<void(std::span<const Arrival>)>;
 void ship(Engine& engine, const Call& call, Shipment shipment, TakeChunks take,
           const TakeSizes* take_sizes = nullptr);
 
+/// From parts of this length on, one copy by the transport beats two through shared memory.
+inline constexpr std::size_t direct_part_bytes = std::size_t{256} << 10;
+
+/// What goes to one rank, and where what comes from it belongs.
+struct Trade {
+  Bytes sent;
+  MutableBytes received;
+};
+
+/// One superstep of long parts whose lengths both ends know. `plan(input, rank, trade)` is called
+/// for every rank, this one first, with the input as it was at the call.
+void ship_directly(Engine& engine, const Call& call, Bytes input,
+                   FunctionRef<void(Bytes, int, Trade&)> plan);
+
 /// Whether a broadcast, reduction or scan takes two supersteps, in which each rank handles a block.
 [[nodiscard]] bool takes_two_stages(const Engine& engine, std::size_t size_bytes);
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include <bsp/core/error.hpp>
@@ -47,7 +48,9 @@ std::string printable(std::string_view text) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t limit = 48;
-  return "'" + printable(text.substr(0, limit)) + (text.size() > limit ? "...'" : "'");
+  std::string shown(text.substr(0, limit));
+  std::ranges::replace(shown, '\t', ' ');
+  return "'" + printable(shown) + (text.size() > limit ? "...'" : "'");
 }
 
 }  // namespace bsp
