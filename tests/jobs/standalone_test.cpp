@@ -56,8 +56,9 @@ TEST(Standalone, FailureReachesRanksThatWaitInGroups) {
 }
 
 TEST(Standalone, FiveThousandSplitsLeakNothing) {
-  for (const std::string setting : {"BSP_LEDGER=/dev/null", "BSP_SHARED_MEMORY=0"}) {
-    const auto outcome = run_on(3, setting + " failing-job five-thousand-splits");
+  for (const auto& [ranks, setting] :
+       {std::pair(3, "BSP_LEDGER=/dev/null"), {3, "BSP_SHARED_MEMORY=0"}, {1, ""}}) {
+    const auto outcome = run_on(ranks, std::string(setting) + " failing-job five-thousand-splits");
     ASSERT_EQ(outcome.status, 0) << outcome;
     long pages = 0;
     long mappings = 0;

@@ -69,6 +69,18 @@ TEST_F(Collective, OfSingleValuesFromEveryRoot) {
   });
 }
 
+TEST_F(Collective, StdArrayIsASpanOrAValueByItsOperation) {
+  on_all_ranks([](World& world) {
+    using Two = std::array<int, 2>;
+    Two values{1, 2};
+    EXPECT_THAT(bsp::all_reduce(world, values, [](Two a, Two b) { return Two{a[0] + b[0], b[1]}; }),
+                ElementsAre(world.size(), 2));
+    bsp::exclusive_scan(world, values, 0, std::plus{});
+    EXPECT_THAT(values, ElementsAre(world.rank(), 2 * world.rank()));
+    EXPECT_THAT(bsp::broadcast(world, values), ElementsAre(0, 0));
+  });
+}
+
 TEST_F(Collective, InPlaceAtEveryLength) {
   on_all_ranks([](World& world) {
     for (const int length : lengths) {

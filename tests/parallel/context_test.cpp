@@ -65,6 +65,21 @@ TEST_F(Context, TwoCanBeOpenAtOnce) {
   EXPECT_EQ(cell.value(), 1);
 }
 
+TEST_F(Context, DroppedAfterAFaultOnOneRankDoesNotHangTheNext) {
+  bsp::Environment environment = make_environment();
+  {
+    bsp::Context context = environment.open();
+    bsp::Array<int> array(context.world(), 1);
+    array.put(0, 1, 0);
+    if (rank() == 0) {
+      EXPECT_THROW(context.world().sync(), bsp::UsageError);
+    } else {
+      context.world().sync();
+    }
+  }
+  environment.spawn([](World& world) { EXPECT_EQ(count_ranks(world), size()); });
+}
+
 TEST_F(Context, StaysFailed) {
   bsp::Context context = make_environment().open();
   EXPECT_THROW(context.run([](World& world) {

@@ -81,6 +81,25 @@ TEST_F(Split, MembersMayDropAGroupAtDifferentTimes) {
   }
 }
 
+TEST_F(Split, BlockMayHalveItsOwnWorld) {
+  bsp::Context context = make_environment().open();
+  for (int run = 0; run < 2; ++run) {
+    context.run([](World& world) {
+      EXPECT_EQ(world.size(), size());
+      while (world.size() > 1) world = world.split(world.rank() % 2);
+    });
+  }
+  context.close();
+}
+
+TEST_F(Split, CloseRefusesToLoseAGroupsRequests) {
+  bsp::Context context = make_environment().open();
+  World group = context.world().split(0);
+  bsp::Queue<int> queue(group);
+  queue.send(0, 1);
+  EXPECT_THROW(context.close(), bsp::UsageError);
+}
+
 TEST_F(Split, IsRecordedAndPricedWithAClockForEachRank) {
   const auto ledger = recorded([](World& world) {
     const bool is_odd = world.rank() % 2 == 1;

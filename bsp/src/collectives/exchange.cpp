@@ -48,7 +48,12 @@ Shipment shipment_for(Engine& engine, const Exchange& exchange, Bytes values,
 void require_counts(const Engine& engine, const Call& call, const IndexList& counts,
                     std::size_t value_count) {
   const auto refuse = [&](const std::string& cause) {
-    engine.throw_usage(fmt::format("{} has {}", call.operation.name, cause), &call.site);
+    const bool may_be_meant_as_room = *call.type->info == typeid(std::size_t);
+    engine.throw_usage(
+        fmt::format(
+            "{} has {}{}", call.operation.name, cause,
+            may_be_meant_as_room ? "; a destination for such values must be a std::span" : ""),
+        &call.site);
   };
   if (std::cmp_not_equal(counts.count, engine.size())) {
     refuse(fmt::format("{} counts for {} ranks", counts.count, engine.size()));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -148,13 +149,13 @@ std::size_t Distribution::global(int rank, std::size_t local) const {
   if (axes_.size() == 1) return axes_[0].global(rank, local);
   std::size_t index = 0;
   std::size_t stride = 1;
-  for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-    const int coordinate = rank % axis->ranks;
-    const std::size_t extent = axis->local_size(coordinate);
-    index += stride * axis->global(coordinate, local % extent);
+  for (const Axis& axis : std::views::reverse(axes_)) {
+    const int coordinate = rank % axis.ranks;
+    const std::size_t extent = axis.local_size(coordinate);
+    index += stride * axis.global(coordinate, local % extent);
     local /= extent;
-    rank /= axis->ranks;
-    stride *= axis->size;
+    rank /= axis.ranks;
+    stride *= axis.size;
   }
   return index;
 }
@@ -162,9 +163,9 @@ std::size_t Distribution::global(int rank, std::size_t local) const {
 std::size_t Distribution::local_size(int rank) const {
   require_rank(rank);
   std::size_t size = 1;
-  for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-    size *= axis->local_size(rank % axis->ranks);
-    rank /= axis->ranks;
+  for (const Axis& axis : std::views::reverse(axes_)) {
+    size *= axis.local_size(rank % axis.ranks);
+    rank /= axis.ranks;
   }
   return size;
 }

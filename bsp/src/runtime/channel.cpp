@@ -1,5 +1,7 @@
 #include "runtime/channel.hpp"
 
+#include <thread>
+
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
@@ -44,9 +46,9 @@ void Channel::fail(const std::exception_ptr& exception, const std::string& messa
 }
 
 bool Channel::meet_while_busy() {
-  while (background_->is_busy()) {
+  for (background_->progress(); background_->is_busy(); background_->progress()) {
     if (transport_->meet(Wait::poll)) return true;
-    background_->progress();
+    std::this_thread::yield();
   }
   return false;
 }

@@ -8,39 +8,44 @@ namespace bsp {
 class Context::State {
  public:
   State(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine)
-      : session_(std::move(session)), engine_(*engine), world_(std::move(engine)) {}
+      : session_(std::move(session)), engine_(std::move(engine)), world_(engine_) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() { release(); }
+  // The transport is not given back: a rank that has failed unheard could not do so, and all ranks
+  // must agree on whether the next context makes a new one.
+  ~State() { std::ignore = engine_->close(); }
 
   World& world() { return world_; }
 
   void run(Block block, std::source_location location) {
-    if (is_running_) engine_.throw_usage("Context::run was called from inside its own block");
-    if (!engine_.channel().is_open()) engine_.require_usable();
+    if (is_running_) engine_->throw_usage("Context::run was called from inside its own block");
+    if (!engine_->channel().is_open()) engine_->require_usable();
     guarded([&] {
-      engine_.require_usable();
-      if (engine_.recorder()) engine_.recorder()->resume();
+      engine_->require_usable();
+      if (engine_->recorder()) engine_->recorder()->resume();
       block(world_);
-      engine_.end_block(Site("end", location));
-      if (engine_.recorder()) engine_.recorder()->pause();
+      // A block may have assigned a group to its World, as in recursive halving.
+      world_ = World(engine_);
+      engine_->end_block(Site("end", location));
+      if (engine_->recorder()) engine_->recorder()->pause();
     });
   }
 
   void close() {
-    if (is_running_) engine_.throw_usage("Context::close was called from inside its own block");
-    if (!engine_.channel().is_open()) return;
+    if (is_running_) engine_->throw_usage("Context::close was called from inside its own block");
+    if (!engine_->channel().is_open()) return;
     guarded([&] {
-      engine_.require_usable();
-      if (!engine_.outbox().empty()) {
-        engine_.throw_usage("Context::close would lose the requests made since the last run");
+      engine_->require_usable();
+      if (engine_->family().has_pending_requests()) {
+        engine_->throw_usage(
+            "Context::close would lose the requests made since the last sync of a World");
       }
-      if (engine_.recorder()) {
-        engine_.recorder()->close(engine_.channel(), "");
+      if (engine_->recorder()) {
+        engine_->recorder()->close(engine_->channel(), "");
       } else {
-        engine_.channel().exchange("Context::close", engine_.step(), {});
+        engine_->channel().exchange("Context::close", engine_->step(), {});
       }
-      engine_.family().dissolve_groups();
+      engine_->family().dissolve_groups();
     });
     release();
   }
@@ -51,26 +56,26 @@ class Context::State {
     try {
       action();
     } catch (...) {
-      engine_.fail(std::current_exception());
+      engine_->fail(std::current_exception());
     }
     is_running_ = false;
-    if (engine_.channel().has_failed()) end_in_failure();
+    if (engine_->channel().has_failed()) end_in_failure();
   }
 
   [[noreturn]] void end_in_failure() {
-    detail::Channel& channel = engine_.channel();
-    engine_.family().settle();
-    if (engine_.recorder()) engine_.recorder()->close(channel, channel.first_cause());
+    detail::Channel& channel = engine_->channel();
+    engine_->family().settle();
+    if (engine_->recorder()) engine_->recorder()->close(channel, channel.first_cause());
     release();
     // A block on some of the ranks has yet to tell the rest.
-    if (engine_.size() < session_->size()) throw detail::PartFailure(channel);
+    if (engine_->size() < session_->size()) throw detail::PartFailure(channel);
     session_->give_up(channel);
   }
 
-  void release() noexcept { session_->give_back(engine_.close()); }
+  void release() noexcept { session_->give_back(engine_->close()); }
 
   std::shared_ptr<detail::Session> session_;
-  detail::Engine& engine_;
+  std::shared_ptr<detail::Engine> engine_;
   World world_;
   bool is_running_ = false;
 };

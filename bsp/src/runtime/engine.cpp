@@ -50,7 +50,7 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
       inbox_(rank_, registry_),
       recorder_(family_->recorder()),
       flow_(rank_, size_) {
-  family_->join(channel_);
+  family_->join(channel_, outbox_);
 }
 
 Engine::~Engine() {

@@ -28,15 +28,20 @@ std::unique_ptr<Transport> settled_transport(Channel& channel) {
 
 }  // namespace
 
-void Family::join(std::shared_ptr<Channel> channel) {
+void Family::join(std::shared_ptr<Channel> channel, const Outbox& outbox) {
   channel->set_background(this);
-  members_.push_back({std::move(channel)});
+  members_.push_back({std::move(channel), &outbox});
+}
+
+bool Family::has_pending_requests() const {
+  return std::ranges::any_of(
+      members_, [](const Member& member) { return !member.has_left() && !member.outbox->empty(); });
 }
 
 void Family::leave(const Channel& channel) noexcept {
   for (Member& member : members_) {
     if (member.channel.get() != &channel) continue;
-    member.has_left = true;
+    member.outbox = nullptr;
     set_busy(true);
   }
 }
@@ -49,21 +54,20 @@ void Family::fail(const std::exception_ptr& exception, const std::string& messag
 void Family::progress() {
   bool is_unsettled = false;
   for (const Member& member : members_) {
-    if (member.has_left) fail_as_ended(*member.channel);
+    if (member.has_left()) fail_as_ended(*member.channel);
     is_unsettled |= !member.channel->announce(Wait::poll);
   }
   std::erase_if(members_, [](const Member& member) {
-    const bool is_over = member.has_left && !member.channel->owes_announcement();
+    const bool is_over = member.has_left() && !member.channel->owes_announcement();
     // Its World may still be there, if the context is closing.
     if (is_over) settled_transport(*member.channel);
     return is_over;
   });
   set_busy(is_unsettled);
-  if (is_unsettled) std::this_thread::yield();
 }
 
 void Family::settle() {
-  while (is_busy()) progress();
+  for (progress(); is_busy(); progress()) std::this_thread::yield();
 }
 
 void Family::dissolve_groups() {

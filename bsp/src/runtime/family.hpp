@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/channel.hpp"
+#include "runtime/outbox.hpp"
 #include "runtime/recorder.hpp"
 
 namespace bsp::detail {
@@ -21,7 +22,9 @@ class Family final : public Background {
   [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
 
   /// The first to join is the context's own World.
-  void join(std::shared_ptr<Channel> channel);
+  void join(std::shared_ptr<Channel> channel, const Outbox& outbox);
+  /// On any World that is still there.
+  [[nodiscard]] bool has_pending_requests() const;
   /// Does not communicate.
   void leave(const Channel& channel) noexcept;
   /// Fails every channel that has not failed yet. Does not communicate.
@@ -39,7 +42,10 @@ class Family final : public Background {
  private:
   struct Member {
     std::shared_ptr<Channel> channel;
-    bool has_left = false;
+    /// Null once its World is gone.
+    const Outbox* outbox;
+
+    [[nodiscard]] bool has_left() const { return outbox == nullptr; }
   };
 
   std::shared_ptr<Recorder> recorder_;

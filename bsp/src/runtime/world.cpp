@@ -23,7 +23,7 @@ Phase::~Phase() {
   if (recorder_) recorder_->leave_phase(token_);
 }
 
-World::World(std::unique_ptr<detail::Engine> engine)
+World::World(std::shared_ptr<detail::Engine> engine)
     : engine_(std::move(engine)), rank_(engine_->rank()), size_(engine_->size()) {}
 
 World::World(World&& other) noexcept = default;

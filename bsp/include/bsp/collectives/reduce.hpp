@@ -90,8 +90,7 @@ template <class T, class Op>
 
 /// Gives each rank the combination of `initial`, which is the same on all, and the lower ranks'
 /// values.
-template <class R, class Op>
-  requires(WritableSpan<R> && !Sendable<std::remove_cvref_t<R>>)
+template <WritableSpan R, class Op>
 void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op,
                     Site site = std::source_location::current()) {
   detail::scan(world, detail::operands(detail::span_of(values), op),

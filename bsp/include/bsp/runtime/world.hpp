@@ -36,7 +36,7 @@ class [[nodiscard]] Phase {
 /// One rank's view of the ranks that sync together. Use it from one thread at a time.
 class World {
  public:
-  explicit World(std::unique_ptr<detail::Engine> engine);
+  explicit World(std::shared_ptr<detail::Engine> engine);
   World(World&& other) noexcept;
   World& operator=(World&& other) noexcept;
   ~World();
@@ -95,7 +95,7 @@ class World {
   friend detail::Engine& detail::engine_of(World& world);
   static void print(std::string_view text);
 
-  std::unique_ptr<detail::Engine> engine_;
+  std::shared_ptr<detail::Engine> engine_;
   int rank_;
   int size_;
 };
