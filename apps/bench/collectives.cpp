@@ -94,17 +94,19 @@ std::vector<Collective> collectives() {
 
 Comparison time_collective(bsp::World& world, const Collective& collective, int count,
                            double seconds) {
-  Buffers ours(world, count);
-  Buffers theirs(world, count);
-  const auto run_ours = [&] { collective.ours(world, ours); };
-  const auto run_mpi = [&] {
-    check_mpi(collective.mpi(world.rank(), theirs));
+  Buffers buffers(world, count);
+  const auto run_mpi = [&](Buffers& on) {
+    check_mpi(collective.mpi(world.rank(), on));
     if (collective.adds_barrier) check_mpi(MPI_Barrier(MPI_COMM_WORLD));
   };
-  run_ours();
-  run_mpi();
-  require_correct(ours == theirs, collective.name);
-  return compare(seconds, run_ours, run_mpi);
+  {
+    Buffers expected = buffers;
+    run_mpi(expected);
+    collective.ours(world, buffers);
+    require_correct(buffers == expected, collective.name);
+  }
+  // Both are timed on the same memory, since where its pages lie can halve or double a copy's time.
+  return compare(seconds, [&] { collective.ours(world, buffers); }, [&] { run_mpi(buffers); });
 }
 
 }  // namespace

@@ -10,7 +10,8 @@ template <class PartOf>
 void move_directly(Engine& engine, const Call& call, MutableBytes values, PartOf part_of) {
   ship_directly(engine, call, values, [&](Bytes input, int other, Trade& trade) {
     if (other == engine.rank()) {
-      trade = {input, values};
+      // The root's values are the result too, whatever the sync has put there.
+      if (other == call.root) trade = {input, values};
     } else {
       const Bytes sent = part_of(engine.rank(), other);
       trade = {sent.empty() ? sent : input.subspan(sent.data() - values.data(), sent.size()),

@@ -95,6 +95,23 @@ std::size_t require_equal_parts(const Engine& engine, const Call& call, const Ex
   return part_bytes;
 }
 
+Trade trade_with(int other, int rank, const Exchange& exchange, Bytes values, MutableBytes into,
+                 std::size_t part_bytes) {
+  const auto others_part = [&](auto bytes) {
+    return bytes.subspan(other * part_bytes, part_bytes);
+  };
+  const bool is_root = rank == exchange.root;
+  const bool other_is_root = other == exchange.root;
+  if (exchange.pattern == Pattern::gather) {
+    return {other_is_root ? values : Bytes(), is_root ? others_part(into) : MutableBytes()};
+  }
+  if (exchange.pattern == Pattern::scatter) {
+    return {is_root ? others_part(values) : Bytes(), other_is_root ? into : MutableBytes()};
+  }
+  return {exchange.pattern == Pattern::all_gather ? values : others_part(values),
+          others_part(into)};
+}
+
 bool overlap(Bytes a, Bytes b) {
   return std::less{}(a.data(), b.data() + b.size()) && std::less{}(b.data(), a.data() + a.size());
 }
@@ -137,10 +154,9 @@ void exchange_equal(World& world, const Exchange& exchange, MutableBytes into) {
   Buffer copy;
   const Bytes values =
       overlap(exchange.values, into) ? copy.append(exchange.values) : exchange.values;
-  if (exchange.pattern == Pattern::all_to_all && part_bytes >= direct_part_bytes) {
-    ship_directly(engine, call, values, [&](Bytes input, int rank, Trade& trade) {
-      trade = {input.subspan(rank * part_bytes, part_bytes),
-               into.subspan(rank * part_bytes, part_bytes)};
+  if (part_bytes >= direct_part_bytes) {
+    ship_directly(engine, call, values, [&](Bytes input, int other, Trade& trade) {
+      trade = trade_with(other, engine.rank(), exchange, input, into, part_bytes);
     });
     return;
   }

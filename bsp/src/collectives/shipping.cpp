@@ -187,14 +187,14 @@ void ship(Engine& engine, const Call& call, Shipment shipment, TakeChunks take,
 void ship_directly(Engine& engine, const Call& call, Bytes input,
                    FunctionRef<void(Bytes, int, Trade&)> plan) {
   engine.collective(call, {.input = &input}, [&](const Delivery&) {
-    Trade trade;
-    plan(input, engine.rank(), trade);
-    place(trade.received.data(), trade.sent);
+    Trade own;
+    plan(input, engine.rank(), own);
     std::vector<Piece> pieces;
     std::vector<Landing> landings;
     // Starting at the next rank, so that not all turn to the same one first.
     for (int distance = 1; distance < engine.size(); ++distance) {
       const int other = (engine.rank() + distance) % engine.size();
+      Trade trade;
       plan(input, other, trade);
       pieces.push_back({other, trade.sent});
       landings.push_back({other, trade.received});
@@ -205,7 +205,8 @@ void ship_directly(Engine& engine, const Call& call, Bytes input,
     }
     // A rank that found a bad request in this sync says so here.
     engine.channel().exchange("a long collective", engine.step(), {});
-    engine.channel().transport().move(pieces, landings);
+    engine.channel().transport().move(pieces, landings,
+                                      [&] { place(own.received.data(), own.sent); });
   });
 }
 

@@ -50,7 +50,7 @@ struct Trade {
 };
 
 /// One superstep of long parts whose lengths both ends know. `plan(input, rank, trade)` is called
-/// for every rank, this one first, with the input as it was at the call.
+/// for every rank, this one too, with the input as it was at the call.
 void ship_directly(Engine& engine, const Call& call, Bytes input,
                    FunctionRef<void(Bytes, int, Trade&)> plan);
 

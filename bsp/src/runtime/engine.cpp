@@ -150,7 +150,9 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   ++step_;
 
   if (!recorder_) return;
-  stamps.left = has_requests || finish != nullptr ? now() : stamps.met;
+  const bool has_moved_data = is_worth_timing || finish != nullptr || has_replies ||
+                              (has_requests && inbox_.has_more_than(cache_line_bytes));
+  stamps.left = has_moved_data ? now() : stamps.met;
   recorder_->record(call.site, finish == nullptr ? "" : call.operation.name, flow_, stamps,
                     {members_, order, (flags & uneven_clocks_flag) != 0});
   if ((flags & wants_flush_flag) != 0) recorder_->flush(*channel_);

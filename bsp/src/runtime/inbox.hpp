@@ -25,6 +25,11 @@ class Inbox {
   /// `ends_block` tolerates writes to containers that the block's end destroyed.
   void open(const Inbound& inbound, const Outbox& outbox, bool ends_block);
   [[nodiscard]] bool has_writes() const { return !writes_.empty(); }
+  /// Whether the requests are more than one short stream of writes.
+  [[nodiscard]] bool has_more_than(std::size_t short_bytes) const {
+    return has_reads() || writes_.size() > 1 ||
+           (has_writes() && writes_[0].records.size() > short_bytes);
+  }
   [[nodiscard]] bool has_reads() const { return !reads_.empty(); }
 
   /// Reads what the gets ask for, and returns the replies for other ranks.

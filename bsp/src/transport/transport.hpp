@@ -8,6 +8,7 @@
 
 #include <bsp/core/bytes.hpp>
 #include <bsp/core/combiner.hpp>
+#include <bsp/core/function_ref.hpp>
 
 namespace bsp::detail {
 
@@ -104,7 +105,9 @@ class Transport {
 
   /// Moves long messages from where they lie to where they belong, with no barrier and no copy
   /// between. Both ends know each length. It follows an exchange, and nobody may fail in between.
-  virtual void move(std::span<const Piece> pieces, std::span<const Landing> landings) = 0;
+  /// `meanwhile` runs while the messages are under way, and must not throw.
+  virtual void move(std::span<const Piece> pieces, std::span<const Landing> landings,
+                    FunctionRef<void()> meanwhile) = 0;
 
   /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
   /// Null for a negative colour.

@@ -26,10 +26,12 @@ int lowest_rank(const Communicator& all, const Communicator& node) {
 
 }  // namespace
 
-void MpiTransport::move(std::span<const Piece> pieces, std::span<const Landing> landings) {
+void MpiTransport::move(std::span<const Piece> pieces, std::span<const Landing> landings,
+                        FunctionRef<void()> meanwhile) {
   Requests requests(communicator_, placement_.limits.message_bytes);
   for (const auto& [source, bytes] : landings) requests.receive(bytes, source, Tag::direct);
   for (const auto& [target, bytes] : pieces) requests.send(bytes, target, Tag::direct);
+  meanwhile();
   requests.complete(Wait::block);
 }
 

@@ -46,7 +46,8 @@ class MpiTransport : public Transport {
         communicator_(communicator),
         placement_(placement) {}
 
-  void move(std::span<const Piece> pieces, std::span<const Landing> landings) final;
+  void move(std::span<const Piece> pieces, std::span<const Landing> landings,
+            FunctionRef<void()> meanwhile) final;
 
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final {
     const auto part = communicator_.split(colour, key);
