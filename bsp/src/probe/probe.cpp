@@ -63,17 +63,27 @@ class Daxpy {
   static constexpr Eigen::Index length = 1024;
   static constexpr double flops = 4 * length;
 
+  Daxpy() {
+    x_.fill(2);
+    y_.fill(1);
+  }
+
   /// The second update undoes the first, so the numbers stay ordinary however long it runs.
   void run() {
-    y_ += (1.0 / 3) * x_;
-    asm volatile("" : : "r"(y_.data()) : "memory");
-    y_ -= (1.0 / 3) * x_;
-    asm volatile("" : : "r"(y_.data()) : "memory");
+    // Eigen unrolls a fixed size. A rolled loop's speed would depend on where its code happens to
+    // lie.
+    using Strip = Eigen::Matrix<double, 16, 1>;
+    for (const double factor : {1.0 / 3, -1.0 / 3}) {
+      for (Eigen::Index i = 0; i < length; i += Strip::SizeAtCompileTime) {
+        Strip::MapAligned(&y_[i]) += factor * Strip::MapAligned(&x_[i]);
+      }
+      asm volatile("" : : "r"(y_.data()) : "memory");
+    }
   }
 
  private:
-  Eigen::VectorXd x_ = Eigen::VectorXd::LinSpaced(length, 1, 2);
-  Eigen::VectorXd y_ = Eigen::VectorXd::Ones(length);
+  alignas(64) std::array<double, length> x_;
+  alignas(64) std::array<double, length> y_;
 };
 
 /// Every rank sends h words and receives h, spread evenly over the other ranks.
