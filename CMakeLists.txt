@@ -4,6 +4,7 @@ project(bsp VERSION 0.1.0 LANGUAGES CXX
 
 option(BSP_BUILD_APPS "Build the bsp tool, the applications and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(BSP_BUILD_TESTS "Build the tests; needs GoogleTest" OFF)
+option(BSP_SIMULATE "Also offer the programs as modules for SimGrid" OFF)
 option(BSP_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -19,6 +20,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/warnings.cmake)
+if(BSP_SIMULATE)
+  include(cmake/simulation.cmake)
+endif()
 
 add_subdirectory(bsp)
 if(BSP_BUILD_APPS OR BSP_BUILD_TESTS)

@@ -1,9 +1,14 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 
+# The libraries here go into the programs, and into their modules for SimGrid.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
+set(runtime $<IF:$<BOOL:$<TARGET_PROPERTY:IS_SIMULATED>>,bsp_simulated,bsp::bsp>)
+
 add_library(bsp_app_common STATIC common/application.cpp common/command_line.cpp common/result.cpp)
 target_include_directories(bsp_app_common PUBLIC .)
 target_link_libraries(bsp_app_common
-  PUBLIC bsp::bsp fmt::fmt
+  PUBLIC ${runtime} fmt::fmt
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_library(bsp_app_io STATIC
@@ -11,7 +16,7 @@ add_library(bsp_app_io STATIC
   io/numbers.cpp io/output.cpp)
 target_link_libraries(bsp_app_io PUBLIC bsp_app_common)
 
-add_library(bsp_app_cg STATIC cg/matrix.cpp cg/problem.cpp cg/solver.cpp)
+add_library(bsp_app_cg STATIC cg/iteration.cpp cg/matrix.cpp cg/problem.cpp cg/solver.cpp)
 target_link_libraries(bsp_app_cg PUBLIC bsp_app_io Eigen3::Eigen)
 
 add_library(bsp_app_sort STATIC sort/keys.cpp sort/sample_sort.cpp sort/steps.cpp)
@@ -26,21 +31,50 @@ target_link_libraries(bsp_app_matmul PUBLIC bsp_app_common Eigen3::Eigen)
 add_library(bsp_app_heat STATIC heat/plate.cpp)
 target_link_libraries(bsp_app_heat PUBLIC bsp_app_common)
 
-function(bsp_add_program name library)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ${library})
-  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
-  install(TARGETS ${name})
-endfunction()
+# SOURCES are compiled once, and MPI_SOURCES once for each MPI.
+function(bsp_add_program target name)
+  cmake_parse_arguments(PARSE_ARGV 2 program "" "" "SOURCES;MPI_SOURCES;LIBRARIES")
+  add_library(${target}-objects OBJECT ${program_SOURCES})
+  target_link_libraries(${target}-objects PUBLIC ${program_LIBRARIES})
 
-bsp_add_program(bsp-tool bsp_app_common tool/main.cpp tool/predict.cpp tool/probe.cpp tool/show.cpp)
-set_target_properties(bsp-tool PROPERTIES OUTPUT_NAME bsp)
+  add_executable(${target} ${program_MPI_SOURCES})
+  target_link_libraries(${target} PRIVATE ${target}-objects)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS ${target})
+
+  if(NOT BSP_SIMULATE)
+    return()
+  endif()
+  add_library(${name}-simulated MODULE ${program_MPI_SOURCES})
+  target_link_libraries(${name}-simulated PRIVATE ${target}-objects)
+  set_target_properties(${name}-simulated PROPERTIES
+    IS_SIMULATED ON PREFIX "" OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated)
+  if(NOT BSP_BUILD_TESTS)
+    set_target_properties(${name}-simulated PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  file(APPEND ${PROJECT_BINARY_DIR}/simulated/programs.txt "${name}\n")
+endfunction()
+file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
+
+bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common
+  SOURCES tool/main.cpp tool/predict.cpp tool/probe.cpp tool/show.cpp)
 foreach(application cg graph heat matmul sort)
-  bsp_add_program(bsp-${application} bsp_app_${application} ${application}/main.cpp)
+  bsp_add_program(bsp-${application} bsp-${application}
+    LIBRARIES bsp_app_${application} SOURCES ${application}/main.cpp)
 endforeach()
-bsp_add_program(bsp-bench "bsp_app_cg;bsp_app_sort"
-  bench/collectives.cpp bench/main.cpp bench/mpi_exchange.cpp bench/recording.cpp bench/sorting.cpp
-  bench/supersteps.cpp bench/timing.cpp)
+
+bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_json::nlohmann_json
+  SOURCES bench/results.cpp
+  MPI_SOURCES bench/blocks.cpp bench/collectives.cpp bench/main.cpp bench/messenger.cpp
+    bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/setting.cpp bench/solver.cpp
+    bench/sorting.cpp bench/timing.cpp bench/window.cpp bench/words.cpp)
+target_sources(bsp-bench PRIVATE bench/messenger_boost.cpp)
+target_link_libraries(bsp-bench PRIVATE Boost::mpi)
+if(BSP_SIMULATE)
+  target_sources(bsp-bench-simulated PRIVATE bench/messenger_without_boost.cpp)
+endif()
 
 foreach(example hello inner_product ring word_count)
   add_executable(example-${example} examples/${example}.cpp)

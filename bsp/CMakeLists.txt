@@ -1,4 +1,4 @@
-add_library(bsp
+set(portable_sources
   src/collectives/broadcast.cpp
   src/collectives/exchange.cpp
   src/collectives/parts.cpp
@@ -6,11 +6,11 @@ add_library(bsp
   src/collectives/scan.cpp
   src/collectives/shipping.cpp
   src/core/buffer.cpp
-  src/core/clock.cpp
   src/core/input_file.cpp
   src/core/output_file.cpp
   src/core/settings.cpp
   src/core/system.cpp
+  src/core/time.cpp
   src/core/version.cpp
   src/cost/clocks.cpp
   src/cost/fitting.cpp
@@ -26,7 +26,6 @@ add_library(bsp
   src/distribution/distributed_array.cpp
   src/distribution/distribution.cpp
   src/distribution/halo.cpp
-  src/interop/mpi.cpp
   src/probe/probe.cpp
   src/report/json.cpp
   src/report/table.cpp
@@ -36,12 +35,14 @@ add_library(bsp
   src/runtime/channel.cpp
   src/runtime/container.cpp
   src/runtime/context.cpp
+  src/runtime/direct_writes.cpp
   src/runtime/engine.cpp
   src/runtime/environment.cpp
   src/runtime/family.cpp
   src/runtime/flow.cpp
   src/runtime/handle.cpp
   src/runtime/inbox.cpp
+  src/runtime/mailbox.cpp
   src/runtime/outbox.cpp
   src/runtime/queue_handle.cpp
   src/runtime/record_block.cpp
@@ -51,40 +52,68 @@ add_library(bsp
   src/runtime/session.cpp
   src/runtime/site_table.cpp
   src/runtime/split.cpp
+  src/runtime/storage.cpp
   src/runtime/stream.cpp
+  src/runtime/stream_memory.cpp
   src/runtime/wording.cpp
   src/runtime/world.cpp
+  src/transport/shared_file.cpp
+  src/transport/shared_heap.cpp
+  src/transport/subtrees.cpp
+)
+set(mpi_sources
+  src/interop/mpi.cpp
   src/transport/mpi/cluster_transport.cpp
   src/transport/mpi/communicator.cpp
-  src/transport/mpi/communicator_boost.cpp
   src/transport/mpi/courier.cpp
   src/transport/mpi/fabric.cpp
+  src/transport/mpi/mover.cpp
   src/transport/mpi/mpi_job.cpp
   src/transport/mpi/node_map.cpp
+  src/transport/mpi/node_memory.cpp
   src/transport/mpi/node_transport.cpp
   src/transport/mpi/requests.cpp
   src/transport/mpi/rounds.cpp
-  src/transport/shared_segment.cpp
-  src/transport/subtrees.cpp
 )
-add_library(bsp::bsp ALIAS bsp)
 
-set_target_properties(bsp PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION})
-target_compile_features(bsp PUBLIC cxx_std_20)
-# Without it, position-independent code may not inline calls to the library's own functions.
-target_compile_options(bsp PRIVATE -fno-semantic-interposition)
-# A tight loop that straddles two fetch blocks can take half as long again.
-target_compile_options(bsp PRIVATE -falign-loops=32)
-target_include_directories(bsp
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE src)
-target_link_libraries(bsp
-  PUBLIC MPI::MPI_CXX
-  PRIVATE Boost::mpi fmt::fmt
-          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+function(bsp_add_part name kind)
+  add_library(${name} ${kind} ${ARGN})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  # Without it, position-independent code may not inline calls to the library's own functions.
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+  # A tight loop that straddles two fetch blocks can take half as long again.
+  target_compile_options(${name} PRIVATE -falign-loops=32)
+  target_include_directories(${name}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE src)
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+endfunction()
+
+# What does not depend on which MPI there is.
+bsp_add_part(bsp_portable OBJECT ${portable_sources})
+target_link_libraries(bsp_portable PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 set_source_files_properties(src/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS BSP_VERSION="${PROJECT_VERSION}")
+
+bsp_add_part(bsp "" $<TARGET_OBJECTS:bsp_portable> ${mpi_sources}
+  src/core/clock.cpp src/transport/mpi/communicator_boost.cpp)
+add_library(bsp::bsp ALIAS bsp)
+set_target_properties(bsp PROPERTIES VERSION ${PROJECT_VERSION})
+target_link_libraries(bsp PUBLIC MPI::MPI_CXX PRIVATE Boost::mpi)
+
+if(BSP_SIMULATE)
+  bsp_add_part(bsp_simulated_parts OBJECT
+    src/transport/mpi/communicator_plain.cpp src/transport/mpi/simulated_clock.cpp)
+  bsp_add_part(bsp_simulated STATIC
+    $<TARGET_OBJECTS:bsp_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources})
+  target_link_libraries(bsp_simulated_parts PRIVATE SimGrid::smpi)
+  target_link_libraries(bsp_simulated PUBLIC SimGrid::smpi)
+  set_target_properties(bsp_simulated bsp_simulated_parts PROPERTIES EXCLUDE_FROM_ALL ON)
+  # Or clang-tidy would check the same sources twice.
+  set_target_properties(bsp_simulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 
 install(TARGETS bsp EXPORT bsp-targets)
 install(DIRECTORY include/bsp TYPE INCLUDE)

@@ -6,8 +6,27 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 # shellcheck disable=SC2034 # used by the scripts that source this file
 build_packages=(g++ make cmake openmpi-bin libopenmpi-dev libboost-dev libboost-mpi-dev libeigen3-dev
   libfmt-dev nlohmann-json3-dev libcli11-dev)
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev libgmock-dev iproute2 libsimgrid-dev)
 
 say() { printf '\n== %s\n' "$*"; }
+
+# Prints the comment at the top of the running script, and exits.
+show_usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$0"
+  exit 0
+}
+
+wrong_usage() {
+  echo "$(basename "$0"): $1; --help has the options" >&2
+  exit 2
+}
+
+# checked OPTION VALUE PATTERN DESCRIPTION: prints the value if it has that form.
+checked() {
+  [[ $2 =~ ^($3)$ ]] || wrong_usage "$1 needs $4, not '$2'"
+  echo "$2"
+}
 
 # Installs those of the named Debian packages that are missing, or else lists them and fails.
 install_packages() {
@@ -60,6 +79,13 @@ parallel_jobs() {
   local by_memory
   by_memory=$(awk '/^MemTotal/ { print int($2 / 1500000) }' /proc/meminfo)
   echo $((by_memory < 1 ? 1 : by_memory < $(nproc) ? by_memory : $(nproc)))
+}
+
+# build_quietly DIRECTORY TARGET...: prints a dot for each step.
+build_quietly() {
+  cmake --build "$1" --parallel "$(parallel_jobs)" --target "${@:2}" |
+    awk '/^\[.*(Building|Linking)/ { printf "."; fflush(); dots = 1 } /FAILED|error/ { print }
+         END { if (dots) print " done" }'
 }
 
 # launch RANKS PROGRAM ARGUMENT...

@@ -49,6 +49,17 @@ bsp_add_job(parallel.three-nodes.7 7 parallel-tests ${own_inputs} --nodes=3)
 bsp_add_job(parallel.low-limits.shared-memory.3 3 parallel-tests ${own_inputs} --low-limits)
 bsp_add_job(parallel.low-limits.messages.3 3 parallel-tests ${own_inputs} --low-limits --messages)
 bsp_add_job(parallel.low-limits.two-nodes.4 4 parallel-tests ${own_inputs} --low-limits --nodes=2)
+
+# Real MPI over TCP, between uneven nodes.
+function(bsp_add_testbed_job name)
+  add_test(NAME parallel.testbed.${name}
+           COMMAND ${PROJECT_SOURCE_DIR}/scripts/testbed ${ARGN} -- $<TARGET_FILE:parallel-tests> ${own_inputs})
+  set_tests_properties(parallel.testbed.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+bsp_add_testbed_job(2+1 --nodes 2,1)
+bsp_add_testbed_job(3+2+1 --nodes 3,2,1)
+bsp_add_testbed_job(round-robin.3+2+1 --nodes 3,2,1 --round-robin)
+
 foreach(ranks 1 2 3 7)
   bsp_add_job(parallel.real-data.${ranks} ${ranks} parallel-tests --gtest_filter=RealData*)
   set_tests_properties(parallel.real-data.${ranks} PROPERTIES SKIP_REGULAR_EXPRESSION "is absent")
@@ -57,6 +68,8 @@ endforeach()
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.
 add_executable(failing-job failure/failing_job.cpp)
 target_link_libraries(failing-job PRIVATE bsp::bsp)
+add_executable(memory-job failure/memory_job.cpp)
+target_link_libraries(memory-job PRIVATE bsp::bsp)
 add_executable(failing-test failure/failing_test.cpp)
 target_link_libraries(failing-test PRIVATE bsp_test_ranks)
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,31 +11,44 @@
 
 namespace apps::bench {
 
-/// Median times of one operation.
-struct Comparison {
-  double ours_seconds;
-  double mpi_seconds;
-};
+/// What a case aims at, as our time over the baseline's, on each kind of job that has a goal.
+struct Goals {
+  using Ratio = std::optional<double>;
 
-template <class Ours, class Mpi>
-[[nodiscard]] Comparison compare(double seconds, Ours ours, Mpi mpi) {
-  const auto medians = median_seconds({repeating(ours), repeating(mpi)}, {seconds});
-  return {medians[0], medians[1]};
-}
+  /// 2 ranks on one node.
+  Ratio node = std::nullopt;
+  /// 8 or more ranks on one node, and more than it has cores.
+  Ratio crowded = std::nullopt;
+  /// 2 nodes, with a rank each.
+  Ratio two_hosts = std::nullopt;
+  /// 16 or more nodes, with a rank each.
+  Ratio scale = std::nullopt;
+  /// On one node, in place of a ratio: the most that ours may take longer.
+  std::optional<double> added_seconds = std::nullopt;
+};
 
 struct Case {
   std::string name;
-  /// The ratio to MPI that is aimed at on 2 ranks of one node.
-  double goal;
-  /// Collective: times both sides for so many seconds, and checks their data.
-  std::function<Comparison(bsp::World&, double)> run;
+  Goals goals;
+  /// Collective: times all sides, and checks their data.
+  std::function<Comparison(bsp::World&, const Plan&)> run;
 };
 
-[[nodiscard]] std::vector<Case> superstep_cases();
+struct Suite {
+  std::string title;
+  /// What our time is set beside.
+  std::string baseline;
+  std::vector<Case> cases;
+};
+
+[[nodiscard]] std::vector<Case> word_cases();
+[[nodiscard]] std::vector<Case> scattered_cases();
+[[nodiscard]] std::vector<Case> block_cases();
+[[nodiscard]] std::vector<Case> pattern_cases();
+[[nodiscard]] std::vector<Case> alternating_cases();
 [[nodiscard]] std::vector<Case> collective_cases();
 [[nodiscard]] std::vector<Case> sorting_cases();
-
-/// Collective: a table of what recording a ledger costs.
-[[nodiscard]] std::string recording_table(double seconds);
+[[nodiscard]] std::vector<Case> solver_cases();
+[[nodiscard]] std::vector<Case> recording_cases();
 
 }  // namespace apps::bench

@@ -93,7 +93,7 @@ std::vector<Collective> collectives() {
 }
 
 Comparison time_collective(bsp::World& world, const Collective& collective, int count,
-                           double seconds) {
+                           const Plan& plan) {
   Buffers buffers(world, count);
   const auto run_mpi = [&](Buffers& on) {
     check_mpi(collective.mpi(world.rank(), on));
@@ -106,7 +106,8 @@ Comparison time_collective(bsp::World& world, const Collective& collective, int 
     require_correct(buffers == expected, collective.name);
   }
   // Both are timed on the same memory, since where its pages lie can halve or double a copy's time.
-  return compare(seconds, [&] { collective.ours(world, buffers); }, [&] { run_mpi(buffers); });
+  return compare(plan, {repeating([&] { collective.ours(world, buffers); }),
+                        repeating([&] { run_mpi(buffers); })});
 }
 
 }  // namespace
@@ -115,10 +116,11 @@ std::vector<Case> collective_cases() {
   std::vector<Case> cases;
   for (const Collective& collective : collectives()) {
     for (const auto& size : {std::pair(", 8 B", 1), {", 8 KiB", 1 << 10}, {", 8 MiB", 1 << 20}}) {
-      cases.push_back(
-          {std::string(collective.name) + size.first, 1.1, [=](bsp::World& world, double seconds) {
-             return time_collective(world, collective, size.second, seconds);
-           }});
+      cases.push_back({std::string(collective.name) + size.first,
+                       {.node = 1.1},
+                       [=](bsp::World& world, const Plan& plan) {
+                         return time_collective(world, collective, size.second, plan);
+                       }});
     }
   }
   return cases;

@@ -2,52 +2,79 @@
 
 #include <bsp/bsp.hpp>
 #include <bsp/interop/mpi.hpp>
-#include <bsp/report/table.hpp>
 
 #include "bench/cases.hpp"
+#include "bench/results.hpp"
 #include "common/application.hpp"
 
 namespace {
 
 using namespace apps;
-using bsp::report::format_seconds;
+using bench::Case;
 
 struct Arguments {
   double seconds = 0.5;
-  std::string only;
+  std::int64_t batch = -1;
+  std::int64_t rounds = 5;
+  std::vector<std::string> only;
+  bool mpi_only = false;
+  bool json = false;
 
-  [[nodiscard]] bool wants(const std::string& name) const {
-    return name.find(only) != std::string::npos;
+  [[nodiscard]] bench::Plan plan() const {
+    const auto narrow = [](std::int64_t value) {
+      return static_cast<int>(std::clamp<std::int64_t>(value, 0, 1 << 30));
+    };
+    return {batch > 0 ? 0 : seconds, narrow(batch), narrow(rounds), !mpi_only};
   }
 };
 
-/// Returns whether any of the cases was wanted.
-bool run_table(bsp::World& world, const Arguments& arguments, const char* title,
-               const std::vector<bench::Case>& cases) {
-  bsp::report::Table table(
-      {fmt::format("{}, p = {}", title, world.size()), "bsp", "MPI", "ratio", "goal"});
-  bool has_rows = false;
-  for (const bench::Case& test : cases) {
-    if (!arguments.wants(test.name) && arguments.only != title) continue;
-    const auto [ours, mpi] = test.run(world, arguments.seconds);
-    table.add({test.name, format_seconds(ours), format_seconds(mpi),
-               fmt::format("{:.2f}", ours / mpi), fmt::format("{:.2f}", test.goal)});
-    has_rows = true;
+std::vector<Case> joined(std::initializer_list<std::vector<Case>> parts) {
+  std::vector<Case> all;
+  for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+std::vector<bench::Suite> all_suites() {
+  using namespace bench;
+  return {{"supersteps", "MPI", joined({word_cases(), scattered_cases(), block_cases()})},
+          {"patterns", "MPI", pattern_cases()},
+          {"alternating", "one array", alternating_cases()},
+          {"collectives", "MPI", collective_cases()},
+          {"applications", "MPI", joined({sorting_cases(), solver_cases()})},
+          {"recording", "without", recording_cases()}};
+}
+
+void keep_wanted(std::vector<bench::Suite>& suites, const std::vector<std::string>& only) {
+  if (only.empty()) return;
+  std::vector<std::string> unmatched = only;
+  for (bench::Suite& suite : suites) {
+    std::erase_if(suite.cases, [&](const Case& test) {
+      const auto matches = [&](const std::string& text) {
+        return text == suite.title || test.name.find(text) != std::string::npos;
+      };
+      std::erase_if(unmatched, matches);
+      return std::ranges::none_of(only, matches);
+    });
   }
-  if (has_rows) world.log_once(table.text());
-  return has_rows;
+  if (!unmatched.empty()) throw Refusal("no case has '" + unmatched[0] + "' in its name");
+  std::erase_if(suites, [](const bench::Suite& suite) { return suite.cases.empty(); });
 }
 
 void run(bsp::World& world, const Arguments& arguments) {
-  bool has_rows = run_table(world, arguments, "supersteps", bench::superstep_cases());
-  has_rows |= run_table(world, arguments, "collectives", bench::collective_cases());
-  has_rows |= run_table(world, arguments, "applications", bench::sorting_cases());
-  if (arguments.wants("recording")) {
-    world.log_once(bench::recording_table(arguments.seconds));
-  } else if (!has_rows) {
-    throw Refusal("no case has '" + arguments.only + "' in its name");
+  std::vector<bench::Suite> suites = all_suites();
+  keep_wanted(suites, arguments.only);
+  const auto setting = bench::Setting::of_this_job();
+  std::vector<bench::SuiteResults> results;
+  for (const bench::Suite& suite : suites) {
+    auto& rows = results.emplace_back(bench::SuiteResults{&suite, {}}).results;
+    for (const Case& test : suite.cases) rows.push_back({&test, test.run(world, arguments.plan())});
+    if (!arguments.json) world.log_once(as_table(setting, results.back()));
   }
-  world.log_once("Medians of interleaved batches. The goals are for 2 ranks on one node.");
+  world.log_once(arguments.json
+                     ? as_json(setting, results)
+                     : fmt::format("Medians of interleaved batches: p = {} on {} node{}, {}.",
+                                   setting.ranks, setting.nodes, setting.nodes == 1 ? "" : "s",
+                                   setting.mpi));
 }
 
 }  // namespace
@@ -56,8 +83,13 @@ int main(int argc, char** argv) {
   Arguments arguments;
   CommandLine line("bsp-bench", "Times bsp beside hand-written MPI. Run it under mpirun.");
   line.positive("--seconds", arguments.seconds, "The time for each case");
-  line.text("--only", arguments.only,
-            "Run the table with this title, or the cases with it in their name");
+  line.texts("--only", arguments.only,
+             "Run the table with this title, or the cases with it in their name; may be repeated");
+  line.whole("--rounds", arguments.rounds, 1, "Time at least so many batches of each side");
+  line.whole("--batch", arguments.batch, 1,
+             "Time just --rounds batches of so many operations, as suits a simulation");
+  line.flag("--mpi-only", arguments.mpi_only, "Leave out Boost.MPI and one-sided MPI");
+  line.flag("--json", arguments.json, "Print the results as JSON");
 
   // bsp would start MPI with support for threads, whose locks hand-written code need not pay for.
   if (MPI_Init(&argc, &argv) != MPI_SUCCESS) return exit_failed;

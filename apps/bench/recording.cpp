@@ -5,7 +5,6 @@
 
 #include <bsp/bsp.hpp>
 #include <bsp/interop/mpi.hpp>
-#include <bsp/report/table.hpp>
 
 #include "bench/cases.hpp"
 #include "bench/timing.hpp"
@@ -14,8 +13,6 @@
 
 namespace apps::bench {
 namespace {
-
-using bsp::report::format_seconds;
 
 /// Runs `compare` with two Worlds on the same ranks, of which the second records to a real file.
 void with_plain_and_recorded(bsp::FunctionRef<void(bsp::World&, bsp::World&)> compare) {
@@ -30,54 +27,49 @@ void with_plain_and_recorded(bsp::FunctionRef<void(bsp::World&, bsp::World&)> co
 
 /// The ledger is written every 1,024 supersteps. So the median of much shorter batches leaves the
 /// writing out, and batches of a multiple of that length take it in.
-std::vector<std::string> superstep_row(const char* name, int batch, double goal_seconds,
-                                       double seconds) {
-  std::vector<double> medians;
-  with_plain_and_recorded([&](bsp::World& plain, bsp::World& recorded) {
-    bsp::Var<double> plain_word(plain);
-    bsp::Var<double> recorded_word(recorded);
-    const auto superstep = [](bsp::World& world, bsp::Var<double>& word) {
-      return repeating([&] {
-        word.put(world.next_rank(), world.rank());
-        world.work(1);
-        world.sync("one word");
-      });
-    };
-    medians = median_seconds({superstep(plain, plain_word), superstep(recorded, recorded_word)},
-                             {seconds, batch});
-    require_correct(recorded_word.value() == recorded.prev_rank(), "recorded puts");
-  });
-  return {name, format_seconds(medians[1]), format_seconds(medians[0]),
-          format_seconds(medians[1] - medians[0]), format_seconds(goal_seconds)};
+auto one_word(int batch) {
+  return [batch](bsp::World&, const Plan& plan) {
+    Comparison comparison{};
+    with_plain_and_recorded([&](bsp::World& plain, bsp::World& recorded) {
+      bsp::Var<double> plain_word(plain);
+      bsp::Var<double> recorded_word(recorded);
+      const auto superstep = [](bsp::World& world, bsp::Var<double>& word) {
+        return repeating([&] {
+          word.put(world.next_rank(), world.rank());
+          world.work(1);
+          world.sync("one word");
+        });
+      };
+      comparison = compare({plan.seconds / 4, batch, plan.least_rounds},
+                           {superstep(recorded, recorded_word), superstep(plain, plain_word)});
+      require_correct(recorded_word.value() == recorded.prev_rank(), "recorded puts");
+    });
+    return comparison;
+  };
 }
 
-std::vector<std::string> solver_row(double seconds) {
+Comparison twenty_iterations(bsp::World& /*world*/, const Plan& plan) {
   constexpr cg::Stopping stopping{.max_iterations = 20};
-  std::vector<double> medians;
+  Comparison comparison{};
   with_plain_and_recorded([&](bsp::World& plain, bsp::World& recorded) {
     const cg::Matrix matrix = cg::poisson_matrix(plain, 512);
     const Eigen::VectorXd b = cg::row_sums(matrix);
     const Eigen::VectorXd expected = cg::solve(plain, matrix, b, stopping).x;
     const auto solver = [&](bsp::World& world) {
-      require_correct(cg::solve(world, matrix, b, stopping).x == expected, "bsp-cg");
+      return repeating(
+          [&] { require_correct(cg::solve(world, matrix, b, stopping).x == expected, "bsp-cg"); });
     };
-    medians =
-        median_seconds({repeating([&] { solver(plain); }), repeating([&] { solver(recorded); })},
-                       {12 * seconds, 1});
+    comparison = compare(plan.one_at_a_time(12), {solver(recorded), solver(plain)});
   });
-  return {"bsp-cg --poisson 512, 20 iterations", format_seconds(medians[1]),
-          format_seconds(medians[0]),
-          fmt::format("{:+.1f}%", 100 * ((medians[1] / medians[0]) - 1)), "2%"};
+  return comparison;
 }
 
 }  // namespace
 
-std::string recording_table(double seconds) {
-  bsp::report::Table table({"recording", "with", "without", "added", "goal"});
-  table.add(superstep_row("1 word, without the writing", 128, 0.2e-6, seconds / 4));
-  table.add(superstep_row("1 word, with the writing", 4096, 1e-6, seconds / 4));
-  table.add(solver_row(seconds));
-  return table.text();
+std::vector<Case> recording_cases() {
+  return {{"recorded word, without the writing", {.added_seconds = 0.2e-6}, one_word(128)},
+          {"recorded word, with the writing", {.added_seconds = 1e-6}, one_word(4096)},
+          {"recorded bsp-cg --poisson 512", {.node = 1.02}, twenty_iterations}};
 }
 
 }  // namespace apps::bench

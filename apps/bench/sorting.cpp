@@ -44,23 +44,23 @@ void mpi_sample_sort(int rank, int p, std::vector<Key>& keys) {
   sort::merge_runs(std::span(runs.get(), places.back()), {received.begin(), received.end()}, keys);
 }
 
-Comparison time_sorting(bsp::World& world, double seconds) {
+Comparison time_sorting(bsp::World& world, const Plan& plan) {
   const auto input =
       sort::make_keys("uniform", std::size_t{250'000} * world.size(), world.rank(), world.size());
   std::vector<Key> ours;
   std::vector<Key> theirs;
-  const auto medians = median_seconds(
-      {repeating([&] { sort::sample_sort(world, ours = input); }),
-       repeating([&] { mpi_sample_sort(world.rank(), world.size(), theirs = input); })},
-      {4 * seconds, 1});
+  const Comparison comparison =
+      compare(plan.one_at_a_time(4),
+              {repeating([&] { sort::sample_sort(world, ours = input); }),
+               repeating([&] { mpi_sample_sort(world.rank(), world.size(), theirs = input); })});
   require_correct(ours == theirs && std::ranges::is_sorted(ours), "sorting");
-  return {medians[0], medians[1]};
+  return comparison;
 }
 
 }  // namespace
 
 std::vector<Case> sorting_cases() {
-  return {{"sample sort, 250,000 keys a rank", 1.05, time_sorting}};
+  return {{"sample sort, 250,000 keys a rank", {.node = 1.05}, time_sorting}};
 }
 
 }  // namespace apps::bench

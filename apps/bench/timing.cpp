@@ -1,6 +1,8 @@
 #include "bench/timing.hpp"
 
 #include <algorithm>
+#include <array>
+#include <vector>
 
 #include <mpi.h>
 
@@ -8,7 +10,6 @@ namespace apps::bench {
 namespace {
 
 constexpr double batch_seconds = 1e-3;
-constexpr int least_rounds = 5;
 
 double time_batch(const Repeat& contender, int count) {
   check_mpi(MPI_Barrier(MPI_COMM_WORLD));
@@ -28,33 +29,49 @@ int batch_for(const Repeat& contender) {
   return count;
 }
 
+class Samples {
+ public:
+  Samples(const Repeat& contender, const Plan& plan) : contender_(contender), batch_(plan.batch) {
+    if (contender && batch_ == 0) batch_ = batch_for(contender);
+  }
+
+  /// Returns the seconds that it took.
+  double add() {
+    if (!contender_) return 0;
+    const double seconds = time_batch(contender_, batch_);
+    seconds_.push_back(seconds / batch_);
+    return seconds;
+  }
+
+  [[nodiscard]] std::optional<double> median() {
+    if (seconds_.empty()) return std::nullopt;
+    std::ranges::sort(seconds_);
+    return (seconds_[seconds_.size() / 2] + seconds_[(seconds_.size() - 1) / 2]) / 2;
+  }
+
+ private:
+  const Repeat& contender_;
+  int batch_;
+  std::vector<double> seconds_;
+};
+
 }  // namespace
 
-std::vector<double> median_seconds(const std::vector<Repeat>& contenders,
-                                   const Schedule& schedule) {
-  std::vector<int> batches;
-  batches.reserve(contenders.size());
-  for (const Repeat& contender : contenders) {
-    batches.push_back(schedule.batch > 0 ? schedule.batch : batch_for(contender));
-  }
-  std::vector<std::vector<double>> samples(contenders.size());
+Comparison compare(const Plan& plan, const Contenders& contenders) {
+  std::array judged{Samples(contenders.ours, plan), Samples(contenders.baseline, plan)};
+  std::array rivals{Samples(contenders.boost, plan), Samples(contenders.one_sided, plan)};
   double spent = 0;
-  for (std::size_t round = 0; round < least_rounds || spent < schedule.seconds; ++round) {
-    for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
-      const std::size_t i = (round + turn) % contenders.size();
-      const double seconds = time_batch(contenders[i], batches[i]);
-      samples[i].push_back(seconds / batches[i]);
-      spent += seconds;
+  std::array<double, 2> spent_by_rival{};
+  for (int round = 0; round < plan.least_rounds || spent < plan.seconds; ++round) {
+    spent += judged[round % 2].add();
+    spent += judged[1 - (round % 2)].add();
+    // A rival that is a hundred times slower gets fewer turns.
+    for (std::size_t i = 0; i < rivals.size(); ++i) {
+      if (spent_by_rival[i] < spent) spent_by_rival[i] += rivals[i].add();
     }
   }
-  std::vector<double> medians(contenders.size());
-  std::ranges::transform(samples, medians.begin(), median);
-  return medians;
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+  return {judged[0].median().value_or(0), judged[1].median().value_or(0), rivals[0].median(),
+          rivals[1].median()};
 }
 
 void check_mpi(int result) {

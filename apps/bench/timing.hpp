@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 namespace apps::bench {
 
@@ -17,19 +17,39 @@ template <class Operation>
   };
 }
 
-struct Schedule {
-  /// For all contenders together.
+/// How to time one case.
+struct Plan {
+  /// For our side and the baseline together.
   double seconds;
   /// Operations in each timed batch. 0: as many as take about a millisecond.
   int batch = 0;
+  int least_rounds = 5;
+  /// Whether to time Boost.MPI and one-sided MPI too.
+  bool has_rivals = true;
+
+  /// For a slow operation: so many times the seconds, in batches of one.
+  [[nodiscard]] Plan one_at_a_time(double factor) const {
+    return {factor * seconds, 1, least_rounds, has_rivals};
+  }
 };
 
-/// Collective: the median time of one operation of each contender, on the slowest rank.
-/// Their batches take turns, so that a noisy moment hits all alike.
-[[nodiscard]] std::vector<double> median_seconds(const std::vector<Repeat>& contenders,
-                                                 const Schedule& schedule);
+struct Contenders {
+  Repeat ours;
+  Repeat baseline;
+  Repeat boost = nullptr;
+  Repeat one_sided = nullptr;
+};
 
-[[nodiscard]] double median(std::vector<double> values);
+/// Median times of one operation, on the slowest rank.
+struct Comparison {
+  double ours_seconds;
+  double baseline_seconds;
+  std::optional<double> boost_seconds = std::nullopt;
+  std::optional<double> one_sided_seconds = std::nullopt;
+};
+
+/// Collective. The contenders' batches take turns, so that a noisy moment hits all alike.
+[[nodiscard]] Comparison compare(const Plan& plan, const Contenders& contenders);
 
 /// Stops the benchmark if a case delivered wrong data.
 inline void require_correct(bool is_correct, const std::string& what) {

@@ -56,6 +56,13 @@ void CommandLine::text(const std::string& names, std::string& value, const std::
   app_->add_option(names, value, help)->required(need == Need::required);
 }
 
+void CommandLine::texts(const std::string& names, std::vector<std::string>& values,
+                        const std::string& help, Need need) {
+  app_->add_option(names, values, help)
+      ->allow_extra_args(!names.starts_with('-'))
+      ->required(need == Need::required);
+}
+
 void CommandLine::choice(const std::string& names, std::string& value,
                          const std::vector<std::string>& choices, const std::string& help,
                          Need need) {

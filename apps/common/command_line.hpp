@@ -38,6 +38,9 @@ class CommandLine {
   void flag(const std::string& names, bool& value, const std::string& help);
   void text(const std::string& names, std::string& value, const std::string& help,
             Need need = Need::optional);
+  /// An option that may be repeated, or all remaining positional arguments.
+  void texts(const std::string& names, std::vector<std::string>& values, const std::string& help,
+             Need need = Need::optional);
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
               const std::string& help, Need need = Need::optional);
   /// A finite number above zero.

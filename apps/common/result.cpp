@@ -1,8 +1,8 @@
 #include "common/result.hpp"
 
-#include <chrono>
-
 #include <nlohmann/json.hpp>
+
+#include <bsp/core/time.hpp>
 
 #include "common/application.hpp"
 
@@ -23,10 +23,10 @@ void print_result(const bsp::World& world, bool as_json, const std::vector<Field
 double timed_phase(bsp::World& world, std::string_view name, bsp::FunctionRef<void()> part) {
   world.sync("start");
   const auto phase = world.phase(name);
-  const auto start = std::chrono::steady_clock::now();
+  const double start = bsp::clock_seconds();
   part();
   world.sync("finish");
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return bsp::clock_seconds() - start;
 }
 
 }  // namespace apps

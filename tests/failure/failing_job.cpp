@@ -60,11 +60,13 @@ void no_mistake(bsp::World& world) {
   world.log_once("of ", world.size());
 }
 
+/// Without those of files, which a library may touch for the first time at any moment.
 long resident_pages() {
   long total = 0;
   long resident = 0;
-  std::ifstream("/proc/self/statm") >> total >> resident;
-  return resident;
+  long of_files = 0;
+  std::ifstream("/proc/self/statm") >> total >> resident >> of_files;
+  return resident - of_files;
 }
 
 /// Prints how many pages, mappings and descriptors the splits after the first 500 have cost.

@@ -104,12 +104,26 @@ TEST_F(Tool, ProbeRefusesABadPathBeforeMeasuring) {
 }
 
 TEST(Bench, RunsEveryCaseWithCorrectData) {
-  const auto outcome = run_on(2, "bsp-bench --seconds 0.01");
+  const auto outcome = run_on(2, "bsp-bench --batch 1 --rounds 1 --json");
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const auto cases = nlohmann::json::parse(outcome.out)["cases"];
+  EXPECT_EQ(cases.size(), 51);
+  for (const auto& result : cases) {
+    EXPECT_DOUBLE_EQ(result["ratio"], result["bsp_seconds"].get<double>() /
+                                          result["baseline_seconds"].get<double>());
+  }
+  EXPECT_EQ(cases[0]["goal"], 0.6);
+  EXPECT_TRUE(cases[0].contains("boost_seconds") && cases[0].contains("one_sided_seconds"));
+}
+
+TEST(Bench, PrintsTheChosenCasesOnAnyNumberOfRanks) {
+  const auto outcome =
+      run_on(3, "bsp-bench --batch 1 --rounds 1 --only patterns --only 65,536 --only 64");
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out, HasSubstr("65,536 in one put_indexed"));
-  EXPECT_THAT(outcome.out, HasSubstr("all_to_all, 8 MiB"));
-  EXPECT_THAT(outcome.out, HasSubstr("sample sort"));
-  EXPECT_THAT(outcome.out, HasSubstr("with the writing"));
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("get_indexed"), HasSubstr("halo"),
+                                          HasSubstr("bsp-cg"), Not(HasSubstr("sample sort"))));
+  test::expect_failure(run_on(1, "bsp-bench --only empty --only nothing"), 1,
+                       "no case has 'nothing'");
 }
 
 }  // namespace

@@ -17,17 +17,22 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 
 Outcome run(const std::string& command) {
   const Scratch scratch;
-  const std::string line =
-      fmt::format("PATH='{}':\"$PATH\" {} timeout -k 5 60 sh '{}' </dev/null >'{}' 2>'{}'",
-                  BSP_PROGRAMS, BSP_MPI_ENVIRONMENT, scratch.write("command", command),
-                  scratch.path("out"), scratch.path("err"));
+  const std::string line = fmt::format(
+      "PATH='{}':\"$PATH\":/usr/sbin BUILD_DIRECTORY='{}/..' {} timeout -k 5 60 sh '{}' </dev/null "
+      ">'{}' 2>'{}'",
+      BSP_PROGRAMS, BSP_PROGRAMS, BSP_MPI_ENVIRONMENT, scratch.write("command", command),
+      scratch.path("out"), scratch.path("err"));
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch.path("out")),
           read_file(scratch.path("err"))};
 }
 
 Outcome run_on(int ranks, const std::string& command) {
-  return run(fmt::format("exec {} -n {} env {}", BSP_MPIEXEC, ranks, command));
+  return run("exec " + on_ranks(ranks, command));
+}
+
+std::string on_ranks(int ranks, const std::string& command) {
+  return fmt::format("{} -n {} env {}", BSP_MPIEXEC, ranks, command);
 }
 
 int occurrences(const std::string& text, const std::string& part) {

@@ -19,6 +19,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 /// Likewise under mpirun. `command` may start with variables, as NAME=VALUE.
 [[nodiscard]] Outcome run_on(int ranks, const std::string& command);
 
+/// The command that `run_on` runs.
+[[nodiscard]] std::string on_ranks(int ranks, const std::string& command);
+
 [[nodiscard]] int occurrences(const std::string& text, const std::string& part);
 
 /// Expects `status`, and `cause` exactly once on standard error.

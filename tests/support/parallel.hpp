@@ -20,6 +20,10 @@ class Parallel : public ::testing::Test {
   [[nodiscard]] static int rank();
   [[nodiscard]] static int size();
 
+  /// How many sets of ranks share memory.
+  [[nodiscard]] static int node_count();
+  [[nodiscard]] static bool has_low_limits();
+
   /// Attached, on the transport that the command line chose.
   [[nodiscard]] static bsp::Environment make_environment(const std::string& ledger = "");
   static void on_all_ranks(bsp::Block block);

@@ -62,6 +62,23 @@ int Parallel::size() {
   return value;
 }
 
+int Parallel::node_count() {
+  if (!layout.shared_memory) return size();
+  if (layout.nodes > 1) return std::min(layout.nodes, size());
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int place = 0;
+  MPI_Comm_rank(node, &place);
+  MPI_Comm_free(&node);
+  int count = place == 0 ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  return count;
+}
+
+bool Parallel::has_low_limits() {
+  return layout.low_limits;
+}
+
 bsp::Environment Parallel::make_environment(const std::string& ledger) {
   const bsp::Options options{.ledger = ledger, .shared_memory = layout.shared_memory};
   if (layout.nodes == 1 && !layout.low_limits) return bsp::attach(MPI_COMM_WORLD, options);
@@ -76,6 +93,7 @@ bsp::Environment Parallel::make_environment(const std::string& ledger) {
     placement.limits.in_place_bytes = 100;
     placement.limits.round_bytes = 64;
     placement.limits.shared_bytes = 200;
+    placement.limits.moved_bytes = 24;
   }
   return bsp::Environment(
       std::make_shared<Session>(std::make_unique<MpiJob>(communicator, placement), options));

@@ -9,6 +9,7 @@
 #include <bsp/collectives/exchange.hpp>
 #include <bsp/collectives/reduce.hpp>
 #include <bsp/core/error.hpp>
+#include <bsp/core/time.hpp>
 #include <bsp/core/version.hpp>
 #include <bsp/cost/prediction.hpp>
 #include <bsp/distribution/distributed_array.hpp>

@@ -46,7 +46,8 @@ void scan_directly(Engine& engine, const Call& call, const Operands& operands, B
          if (chunks.empty()) return;
          const MutableBytes result = operands.values.subspan(offset, chunks[0].bytes.size());
          // An inclusive scan still needs this rank's own values, which lie where the result goes.
-         lower.reserve(result.size());
+         lower.clear();
+         lower.resize(result.size());
          std::byte* partial = is_inclusive ? lower.data() : result.data();
          prefix.start(result);
          for (const Share& chunk : chunks.first(engine.rank())) prefix.extend(chunk.bytes, partial);

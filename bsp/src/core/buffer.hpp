@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -15,6 +16,9 @@ inline constexpr std::size_t cache_line_bytes = 64;
 /// Growing, aligned bytes. Unlike a vector it does not zero what the caller is about to write.
 class Buffer {
  public:
+  /// What an unused buffer keeps.
+  static constexpr std::size_t idle_bytes = std::size_t{256} << 10;
+
   Buffer() = default;
   explicit Buffer(std::size_t alignment) : storage_(nullptr, Release{alignment}) {}
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -30,7 +34,10 @@ class Buffer {
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] MutableBytes bytes() const { return {data(), size_}; }
 
-  void clear() { size_ = 0; }
+  void clear() {
+    recent_bytes_ = std::max(recent_bytes_, size_);
+    size_ = 0;
+  }
   void reserve(std::size_t capacity) {
     if (capacity > capacity_) [[unlikely]]
       grow(capacity);
@@ -39,6 +46,8 @@ class Buffer {
     reserve(size);
     size_ = size;
   }
+  /// Within the capacity.
+  void set_size(std::size_t size) { size_ = size; }
   /// Adds `count` unwritten bytes, and returns their address.
   std::byte* extend(std::size_t count) {
     resize(size_ + count);
@@ -55,10 +64,32 @@ class Buffer {
     store(extend(sizeof(T)), value);
   }
 
+  /// The most that it has held, less what it gave back.
+  [[nodiscard]] std::size_t resident_bytes() const {
+    return std::max({earlier_bytes_, recent_bytes_, size_});
+  }
+  /// By how much the present contents exceed all before.
+  [[nodiscard]] std::size_t fresh_bytes() const {
+    return resident_bytes() - std::max(earlier_bytes_, recent_bytes_);
+  }
+  /// Gives the system the pages beyond the contents and `kept_bytes`. The contents do not move.
+  void shrink_to(std::size_t kept_bytes);
+  /// Gives back what has not been used since the last call, but for `kept_bytes`.
+  void trim(std::size_t kept_bytes = idle_bytes) {
+    const std::size_t used_bytes = std::max({recent_bytes_, size_, kept_bytes});
+    // Some slack, or traffic that varies a little would pay for page faults again and again.
+    if (resident_bytes() > used_bytes + (used_bytes / 4)) [[unlikely]]
+      shrink_to(used_bytes);
+    earlier_bytes_ = resident_bytes();
+    recent_bytes_ = 0;
+  }
+
   void swap(Buffer& other) noexcept {
     std::swap(storage_, other.storage_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
+    std::swap(recent_bytes_, other.recent_bytes_);
+    std::swap(earlier_bytes_, other.earlier_bytes_);
   }
 
  private:
@@ -74,7 +105,18 @@ class Buffer {
   std::unique_ptr<std::byte, Release> storage_{nullptr, Release{cache_line_bytes}};
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
+  /// The most that `clear` has seen since the last `trim`, and what was resident then.
+  std::size_t recent_bytes_ = 0;
+  std::size_t earlier_bytes_ = 0;
 };
+
+/// Clears and trims buffers whose contents are spent.
+inline void trim_all(std::initializer_list<Buffer*> buffers) {
+  for (Buffer* buffer : buffers) {
+    buffer->clear();
+    buffer->trim();
+  }
+}
 
 /// `copy_bytes` for what is often a few words, where the call of memcpy would be most of the cost.
 inline std::byte* copy_short_bytes(std::byte* to, Bytes from) {

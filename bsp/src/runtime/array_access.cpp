@@ -58,6 +58,7 @@ template <class Visit>
 void for_each_index(const Container& array, Route route, std::string_view call, Form form,
                     Range range, const std::byte* places, Visit visit) {
   const auto walk = [&, size = array.size, count = range.count, visit](auto index_at) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) {
       const std::size_t index = index_at(i);
       if (index >= size) [[unlikely]]
@@ -86,7 +87,6 @@ const std::byte* take_places(ByteReader& reader, Form form, std::size_t count) {
 }
 
 void accumulate(const Container& array, Route route, Range range, Bytes values) {
-  require_inside(array, route, "accumulate to", range);
   if (!array.accumulator) [[unlikely]] {
     throw RequestFault(
         route.source,
@@ -98,10 +98,20 @@ void accumulate(const Container& array, Route route, Range range, Bytes values) 
   array.accumulator(target, target, values.data(), values.size());
 }
 
-/// Any one record of a stream of writes. Returns its payload.
-template <class W>
-[[gnu::noinline]] std::size_t apply_record(const Container& array, ByteReader& reader, Route route,
-                                           W width) {
+struct Write {
+  Form form;
+  Range range;
+  const std::byte* places;
+  Bytes values;
+
+  [[nodiscard]] const char* call() const {
+    if (is_scattered(form)) return form == Form::strided ? "put_strided to" : "put_indexed to";
+    if (form == Form::accumulate_range) return "accumulate to";
+    return form == Form::range ? "put to" : "put_unbuffered to";
+  }
+};
+
+[[gnu::always_inline]] inline Write take_write(ByteReader& reader, std::size_t element_bytes) {
   const auto short_form = [](RecordTag tag) {
     return tag < first_accumulate_tag ? Form::range : Form::accumulate_range;
   };
@@ -114,20 +124,33 @@ template <class W>
     if (form == Form::far_index) form = short_form(reader.read<RecordTag>());
   }
   const std::byte* places = is_scattered(form) ? take_places(reader, form, range.count) : nullptr;
-  const Bytes values = reader.take(range.count * width.value);
+  return {form, range, places,
+          reader.take(form == Form::direct_range ? 0 : range.count * element_bytes)};
+}
+
+/// Any one record of a stream of writes. Returns its payload.
+template <class W>
+[[gnu::noinline]] std::size_t apply_record(const Container& array, ByteReader& reader, Route route,
+                                           std::span<const Landing>& moved, W width) {
+  const Write write = take_write(reader, width.value);
+  auto [form, range, places, values] = write;
+  if (form == Form::direct_range) values = std::exchange(moved, moved.subspan(1))[0].bytes;
 
   if (is_scattered(form)) {
     for_each_index(
-        array, route, form == Form::strided ? "put_strided to" : "put_indexed to", form, range,
-        places, [data = array.data, from = values.data(), width](std::size_t i, std::size_t index) {
+        array, route, write.call(), form, range, places,
+        [data = array.data, from = values.data(), width](std::size_t i, std::size_t index) {
           if (data == nullptr) return;
           std::memcpy(data + (index * width.value), from + (i * width.value), width.value);
         });
-  } else if (form == Form::accumulate_range) {
+    return values.size();
+  }
+  require_inside(array, route, write.call(), range);
+  if (form == Form::accumulate_range) {
     accumulate(array, route, range, values);
-  } else {
-    require_inside(array, route, form == Form::range ? "put to" : "put_unbuffered to", range);
-    if (!array.is_retired()) copy_bytes(array.data + (range.first * width.value), values);
+  } else if (!array.is_retired()) {
+    std::byte* target = array.data + (range.first * width.value);
+    if (target != values.data()) copy_bytes(target, values);
   }
   return values.size();
 }
@@ -157,7 +180,8 @@ std::size_t apply_short_puts(const Container& array, Bytes records, W width) {
 }
 
 template <class W>
-std::size_t apply_all(const Container& array, Bytes records, Route route, W width) {
+std::size_t apply_all(const Container& array, Bytes records, Route route,
+                      std::span<const Landing>& moved, W width) {
   std::size_t payload_bytes = 0;
   for (ByteReader reader(records); !reader.done();) {
     if (load<RecordTag>(reader.rest().data()) < plain_tag_limit(array)) {
@@ -165,63 +189,61 @@ std::size_t apply_all(const Container& array, Bytes records, Route route, W widt
       reader.take(count * (sizeof(RecordTag) + width.value));
       payload_bytes += count * width.value;
     } else {
-      payload_bytes += apply_record(array, reader, route, width);
+      payload_bytes += apply_record(array, reader, route, moved, width);
     }
   }
   return payload_bytes;
 }
 
 template <class W>
-void serve_long(const Container& array, ByteReader& reader, Route route, GatherBuffer& reply,
-                W width) {
+std::byte* serve_long(const Container& array, ByteReader& reader, Route route, std::byte* to,
+                      std::vector<Piece>& moved, W width) {
   const auto tag = reader.read<RecordTag>();
   if (tag < first_long_tag) throw_outside(array, route, "get from", {tag, 1});
   const auto form = static_cast<Form>(tag - first_long_tag);
   const auto range = reader.read<Range>();
 
   if (is_scattered(form)) {
-    std::byte* to = reply.copied().extend(range.count * width.value);
     for_each_index(array, route, form == Form::strided ? "get_strided from" : "get_indexed from",
                    form, range, take_places(reader, form, range.count),
                    [data = array.data, to, width](std::size_t i, std::size_t index) {
                      std::memcpy(to + (i * width.value), data + (index * width.value), width.value);
                    });
-    return;
+    return to + (range.count * width.value);
   }
   require_inside(array, route, form == Form::range ? "get from" : "get_unbuffered from", range);
   const Bytes values(array.data + (range.first * width.value), range.count * width.value);
-  if (form == Form::unbuffered_range && route.source != route.target) {
-    reply.splice(values);
-  } else {
-    reply.copied().append(values);
+  if (form != Form::direct_range) return copy_bytes(to, values);
+  moved.push_back({route.source, values});
+  return to;
+}
+
+/// Serves the short gets at the start of `records`, up to any other record. Returns how many.
+template <class W>
+std::size_t serve_short_gets(const Container& array, Bytes records, std::byte* to, W width) {
+  const std::size_t most = records.size() / sizeof(RecordTag);
+  const std::size_t limit = plain_tag_limit(array);
+  const std::byte* const data = array.data;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < most; ++i) {
+    const std::size_t tag = load<RecordTag>(&records[i * sizeof(RecordTag)]);
+    if (tag >= limit) [[unlikely]]
+      return i;
+    std::memcpy(to + (i * width.value), data + (tag * width.value), width.value);
   }
+  return most;
 }
 
 template <class W>
-void serve_all(const Container& array, Bytes records, Route route, GatherBuffer& reply, W width) {
-  constexpr std::size_t batch_bytes = 1024 * sizeof(RecordTag);
-  const std::size_t limit = plain_tag_limit(array);
-  const std::byte* const data = array.data;
-  Buffer& out = reply.copied();
-
+std::byte* serve_all(const Container& array, Bytes records, Route route, std::byte* to,
+                     std::vector<Piece>& moved, W width) {
   for (ByteReader reader(records); !reader.done();) {
-    if (load<RecordTag>(reader.rest().data()) >= limit) {
-      serve_long(array, reader, route, reply, width);
-      continue;
-    }
-    const Bytes batch = reader.rest().first(std::min(reader.rest().size(), batch_bytes));
-    out.reserve(out.size() + (batch.size() / sizeof(RecordTag) * width.value));
-    std::byte* to = out.data() + out.size();
-    std::size_t at = 0;
-    for (; at < batch.size(); at += sizeof(RecordTag), to += width.value) {
-      const std::size_t tag = load<RecordTag>(&batch[at]);
-      if (tag >= limit) [[unlikely]]
-        break;
-      std::memcpy(to, data + (tag * width.value), width.value);
-    }
-    out.resize(to - out.data());
-    reader.take(at);
+    const std::size_t count = serve_short_gets(array, reader.rest(), to, width);
+    reader.take(count * sizeof(RecordTag));
+    to += count * width.value;
+    if (!reader.done()) to = serve_long(array, reader, route, to, moved, width);
   }
+  return to;
 }
 
 template <class W>
@@ -247,14 +269,31 @@ void land_all(Bytes landings, ByteReader& reply, W width) {
 
 }  // namespace
 
-std::size_t apply_writes(const Container& array, Bytes records, Route route) {
+std::size_t apply_writes(const Container& array, Bytes records, Route route,
+                         std::span<const Landing>& moved) {
   return with_width(array.type.size_bytes,
-                    [&](auto width) { return apply_all(array, records, route, width); });
+                    [&](auto width) { return apply_all(array, records, route, moved, width); });
 }
 
-void serve_reads(const Container& array, Bytes records, Route route, GatherBuffer& reply) {
-  with_width(array.type.size_bytes,
-             [&](auto width) { serve_all(array, records, route, reply, width); });
+void for_each_write(const Container& array, Bytes records, Route route,
+                    FunctionRef<void(Form, Range)> visit) {
+  for (ByteReader reader(records); !reader.done();) {
+    const Write write = take_write(reader, array.type.size_bytes);
+    if (is_scattered(write.form)) {
+      for_each_index(array, route, write.call(), write.form, write.range, write.places,
+                     [&](std::size_t, std::size_t index) { visit(write.form, {index, 1}); });
+    } else {
+      require_inside(array, route, write.call(), write.range);
+      visit(write.form, write.range);
+    }
+  }
+}
+
+std::byte* serve_reads(const Container& array, Bytes records, Route route, std::byte* reply,
+                       std::vector<Piece>& moved) {
+  return with_width(array.type.size_bytes, [&](auto width) {
+    return serve_all(array, records, route, reply, moved, width);
+  });
 }
 
 void land_reads(Bytes landings, std::size_t element_bytes, ByteReader& reply) {

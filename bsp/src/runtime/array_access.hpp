@@ -4,7 +4,6 @@
 #include <string>
 
 #include "runtime/container.hpp"
-#include "runtime/gather_buffer.hpp"
 
 // Carries out the records of records.hpp on an array.
 
@@ -27,10 +26,18 @@ struct Route {
 };
 
 /// Returns the bytes of payload. For a retired array it only checks the bounds.
-std::size_t apply_writes(const Container& array, Bytes records, Route route);
+/// Each direct put takes the first of `moved`, which says where its values have landed.
+std::size_t apply_writes(const Container& array, Bytes records, Route route,
+                         std::span<const Landing>& moved);
 
-/// Appends the values that `records` ask for to `reply`.
-void serve_reads(const Container& array, Bytes records, Route route, GatherBuffer& reply);
+/// Visits the elements that `records` would write, once they are known to be in bounds.
+void for_each_write(const Container& array, Bytes records, Route route,
+                    FunctionRef<void(Form, Range)> visit);
+
+/// Writes the values that `records` ask for at `reply`, and returns the address after them. Those
+/// of direct gets it appends to `moved`.
+std::byte* serve_reads(const Container& array, Bytes records, Route route, std::byte* reply,
+                       std::vector<Piece>& moved);
 
 /// Takes from `reply` the values for `landings`.
 void land_reads(Bytes landings, std::size_t element_bytes, ByteReader& reply);

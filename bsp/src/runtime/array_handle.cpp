@@ -13,12 +13,6 @@
 namespace bsp::detail {
 namespace {
 
-constexpr std::size_t long_header_bytes = sizeof(RecordTag) + sizeof(Range);
-
-std::byte* store_long_header(std::byte* at, Form form, Range range) {
-  return store(store(at, first_long_tag + static_cast<RecordTag>(form)), range);
-}
-
 void write_range(Container& array, int rank, Form form, std::size_t index, Bytes values) {
   if (values.empty()) return;
   Stream& stream = array.engine->outbox().writes_to(array, rank);
@@ -28,6 +22,10 @@ void write_range(Container& array, int rank, Form form, std::size_t index, Bytes
     return;
   }
   const Range range{index, values.size() / array.type.size_bytes};
+  if (form == Form::unbuffered_range && array.engine->outbox().goes_directly(rank, values)) {
+    array.engine->outbox().put_directly(stream, range, values);
+    return;
+  }
   // A rank reads its own stream in place, and so needs it in one piece.
   const bool copies = form != Form::unbuffered_range || rank == array.engine->rank();
   std::byte* record =
@@ -55,22 +53,25 @@ void require_strides(const Container& array, const char* call, std::size_t strid
   }
 }
 
-void add_long_landing(Stream& landings, MutableBytes into, std::size_t stride = 1) {
-  const std::size_t count = strided_count(into, landings.format().element_bytes, stride);
-  std::byte* record = landings.append_long(sizeof(void*) + sizeof(LongLanding), 0, 0);
-  store(store<void*>(record, nullptr), LongLanding{into.data(), count, stride});
+void add_long_landing(Stream& reads, MutableBytes into, std::size_t stride = 1) {
+  const std::size_t count = strided_count(into, reads.format().element_bytes, stride);
+  reads.push_landing(static_cast<void*>(nullptr));
+  reads.push_landing(LongLanding{into.data(), count, stride});
 }
 
 void read_range(Container& array, int rank, Form form, std::size_t index, MutableBytes into) {
   if (into.empty()) return;
-  const auto [reads, landings] = array.engine->outbox().reads_from(array, rank);
-  if (into.size() == array.type.size_bytes && index < first_accumulate_tag) {
-    store(reads->append_short(), static_cast<RecordTag>(index));
-    store(landings->append_short(), into.data());
+  Outbox& outbox = array.engine->outbox();
+  Stream& reads = outbox.reads_from(array, rank);
+  const Range range{index, into.size() / array.type.size_bytes};
+  if (range.count == 1 && index < first_accumulate_tag) {
+    store(reads.append_short(), static_cast<RecordTag>(index));
+    reads.push_landing(into.data());
+  } else if (form == Form::unbuffered_range && outbox.goes_directly(rank, into)) {
+    outbox.get_directly(reads, range, into);
   } else {
-    store_long_header(reads->append_long(long_header_bytes, into.size(), 1), form,
-                      {index, into.size() / array.type.size_bytes});
-    add_long_landing(*landings, into);
+    store_long_header(reads.append_long(long_header_bytes, into.size(), 1), form, range);
+    add_long_landing(reads, into);
   }
 }
 
@@ -135,13 +136,15 @@ void ArrayHandle::resize(std::size_t count) {
     throw_usage(array, fmt::format("{} cannot have {} elements", array.name(), index_text(count)));
   }
   if (!array.is_callers_memory) {
-    const std::size_t old_bytes = array.storage.size();
-    array.storage.resize(count * array.type.size_bytes);
-    if (array.storage.size() > old_bytes) {
-      std::memset(array.storage.data() + old_bytes, 0, array.storage.size() - old_bytes);
-    }
+    const bool is_connected = array.engine != nullptr && array.engine->channel().is_open();
+    const std::size_t old_bytes = array.storage.bytes().size();
+    const std::size_t new_bytes = count * array.type.size_bytes;
+    array.storage.reserve(new_bytes, is_connected ? &array.engine->channel().transport() : nullptr);
+    array.storage.set_size(new_bytes);
+    if (new_bytes > old_bytes)
+      std::memset(&array.storage.bytes()[old_bytes], 0, new_bytes - old_bytes);
   }
-  array.set_elements(array.is_callers_memory ? array.data : array.storage.data(), count);
+  array.set_elements(array.is_callers_memory ? array.data : array.storage.bytes().data(), count);
 }
 
 void ArrayHandle::rebind(MutableBytes memory) {
@@ -149,7 +152,7 @@ void ArrayHandle::rebind(MutableBytes memory) {
   const MutableBytes own = array.storage.bytes();
   const bool is_part_of_own = std::greater_equal{}(memory.data(), own.data()) &&
                               std::less{}(memory.data(), own.data() + own.size());
-  if (!is_part_of_own) array.storage = {};
+  if (!is_part_of_own) array.storage.release();
   array.is_callers_memory = true;
   array.set_elements(memory.data(), memory.size() / array.type.size_bytes);
 }
@@ -174,6 +177,16 @@ std::size_t ArrayHandle::prepare_write(int rank, std::size_t index, std::size_t 
   stream.reserve(long_header_bytes + stream.format().short_record_bytes);
   store_long_header(stream.append_long(long_header_bytes, 0, 0), Form::far_index, {index, 1});
   return 0;
+}
+
+bool ArrayHandle::prepare_read(int rank, std::size_t index, MutableBytes into) {
+  Container& array = container_to_reach(rank, "get");
+  if (index >= first_accumulate_tag) {
+    read_range(array, rank, Form::range, index, into);
+    return false;
+  }
+  array.engine->outbox().reads_from(array, rank);
+  return true;
 }
 
 void ArrayHandle::put(int rank, std::size_t index, Bytes values) {
@@ -224,11 +237,11 @@ void ArrayHandle::get_strided(int rank, std::size_t index, std::size_t stride, M
   require_strides(array, "get_strided", stride, local_stride);
   const std::size_t count = strided_count(into, array.type.size_bytes, local_stride);
   if (count == 0) return;
-  const auto [reads, landings] = array.engine->outbox().reads_from(array, rank);
+  Stream& reads = array.engine->outbox().reads_from(array, rank);
   std::byte* at =
-      reads->append_long(long_header_bytes + sizeof stride, count * array.type.size_bytes, 1);
+      reads.append_long(long_header_bytes + sizeof stride, count * array.type.size_bytes, 1);
   store(store_long_header(at, Form::strided, {index, count}), stride);
-  add_long_landing(*landings, into, local_stride);
+  add_long_landing(reads, into, local_stride);
 }
 
 void ArrayHandle::get(int rank, std::size_t index, MutableBytes into) {
@@ -243,9 +256,9 @@ void ArrayHandle::get_indexed(int rank, const IndexList& indices, MutableBytes i
   Container& array = container_to_reach(rank, "get_indexed");
   require_equal_lengths(array, "get_indexed", indices, into);
   if (into.empty()) return;
-  const auto [reads, landings] = array.engine->outbox().reads_from(array, rank);
-  append_indexed(*reads, indices, 0);
-  add_long_landing(*landings, into);
+  Stream& reads = array.engine->outbox().reads_from(array, rank);
+  append_indexed(reads, indices, 0);
+  add_long_landing(reads, into);
 }
 
 void ArrayHandle::get_later(int rank, std::size_t index, MutableBytes into,

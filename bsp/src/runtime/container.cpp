@@ -24,11 +24,12 @@ Container::Container(Engine& owner, std::uint64_t serial, ContainerKind containe
       kind(container_kind),
       type(element),
       location(made_at),
-      write_streams({id, SectionKind::writes, write_record_bytes(kind, type), type.size_bytes}),
+      write_streams({id, kind >= ContainerKind::queue ? SectionKind::messages : SectionKind::writes,
+                     write_record_bytes(kind, type), type.size_bytes}),
       read_streams({id, SectionKind::reads, sizeof(RecordTag), type.size_bytes}),
-      landing_streams({id, SectionKind::landings, sizeof(void*), type.size_bytes}),
+
       storage(std::max(type.alignment, cache_line_bytes)),
-      arrived(std::max(type.alignment, cache_line_bytes)) {}
+      mailbox(std::max(type.alignment, cache_line_bytes)) {}
 
 void Container::set_elements(std::byte* first, std::size_t count) {
   endpoint->data = data = first;
@@ -36,7 +37,6 @@ void Container::set_elements(std::byte* first, std::size_t count) {
 }
 
 std::size_t Container::enqueue(int source, Bytes records) {
-  arrived.append(records);
   std::size_t count = records.size() / type.size_bytes;
   std::size_t payload_bytes = records.size();
   if (kind == ContainerKind::encoded_queue) {
@@ -46,9 +46,7 @@ std::size_t Container::enqueue(int source, Bytes records) {
       decoder.take(decoder.length());
     }
   }
-  if (arrived_runs.empty()) arrived_runs.push_back({source, 0});
-  if (arrived_runs.back().rank != source) arrived_runs.push_back({source, arrived_runs.back().end});
-  arrived_runs.back().end += count;
+  mailbox.add(source, records, count);
   return payload_bytes;
 }
 

@@ -6,15 +6,10 @@
 #include <bsp/core/combiner.hpp>
 #include <bsp/runtime/detail/handle.hpp>
 
+#include "runtime/mailbox.hpp"
 #include "runtime/stream.hpp"
 
 namespace bsp::detail {
-
-/// Consecutive messages of a queue from one rank, up to the message numbered `end`.
-struct SenderRun {
-  int rank;
-  std::size_t end;
-};
 
 /// The state of a Var, an Array or a Queue on one rank.
 class Container {
@@ -50,17 +45,12 @@ class Container {
 
   StreamTable write_streams;
   StreamTable read_streams;
-  StreamTable landing_streams;
 
-  /// An array's own elements, or the messages that a queue last handed out.
-  Buffer storage;
+  Storage storage;
   bool is_callers_memory = false;
   Combiner accumulator;
   std::shared_ptr<void> accumulator_owner;
-  /// A queue's messages that wait to be received.
-  Buffer arrived;
-  std::vector<SenderRun> arrived_runs;
-  std::vector<SenderRun> received_runs;
+  Mailbox mailbox;
 };
 
 }  // namespace bsp::detail

@@ -14,6 +14,12 @@ constexpr std::uint32_t has_gets_flag = Control::mismatch << 1;
 constexpr std::uint32_t wants_flush_flag = Control::mismatch << 2;
 constexpr std::uint32_t uneven_clocks_flag = Control::mismatch << 3;
 constexpr std::uint32_t goes_on_flag = Control::mismatch << 4;
+constexpr std::uint32_t has_direct_writes_flag = Control::mismatch << 5;
+constexpr std::uint32_t second_exchange_flags = has_gets_flag | has_direct_writes_flag;
+
+/// Memory goes back after one to two such periods without use. Having it again costs several times
+/// as much as filling it, so a program's cycle of supersteps should fit.
+constexpr std::uint64_t supersteps_between_trims = 32;
 
 Signature signature_of(const Call& call) {
   Signature signature = call.operation.signature;
@@ -46,7 +52,7 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
       family_(std::move(family)),
       channel_(std::move(channel)),
       members_(std::move(members)),
-      outbox_(rank_),
+      outbox_(rank_, channel_->transport().least_moved_bytes()),
       inbox_(rank_, registry_),
       recorder_(family_->recorder()),
       flow_(rank_, size_) {
@@ -119,6 +125,7 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const std::uint32_t call_signature = signature_of(call).value();
   Control own = own_control(call_signature, stamps.entered);
   if (sends && outbox_.reads_remotely()) own.flags |= has_gets_flag;
+  if (sends && !outbox_.direct_writes().empty()) own.flags |= has_direct_writes_flag;
   if (contribution.goes_on) own.flags |= goes_on_flag;
   channel_->transport().post({own, pieces, contribution.share, contribution.combiner});
   // A few words ride on the barrier, and reading the clock would take longer than posting them.
@@ -134,11 +141,11 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const std::uint32_t flags = inbound.control.flags;
   const std::uint32_t order = inbound.control.order;
 
-  const bool has_replies = (flags & has_gets_flag) != 0;
+  const bool has_replies = (flags & second_exchange_flags) != 0;
   const bool has_requests = has_replies || !inbound.messages.empty() || !outbox_.empty();
   if (has_requests) {
     inbox_.open(inbound, outbox_, is_ending_block_);
-    deliver(has_replies, contribution.input);
+    deliver(flags, contribution.input);
   }
   if (finish != nullptr) {
     Delivery delivery = has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}};
@@ -147,7 +154,8 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
     if (!saved_input_.empty()) saved_input_ = {};
   }
   registry_.end_superstep();
-  ++step_;
+  if (++step_ % supersteps_between_trims == 0) [[unlikely]]
+    trim();
 
   if (!recorder_) return;
   const bool has_moved_data = is_worth_timing || finish != nullptr || has_replies ||
@@ -168,24 +176,42 @@ Control Engine::own_control(std::uint32_t call_signature, Nanoseconds time) cons
   return control;
 }
 
-void Engine::deliver(bool has_replies, Bytes* input) {
+void Engine::deliver(std::uint32_t flags, Bytes* input) {
   if (input != nullptr && (inbox_.has_writes() || outbox_.has_reads()))
     *input = saved_input_.append(*input);
   if (recorder_) outbox_.count(flow_);
 
   // A get must see the value from before this superstep's puts.
-  if (has_replies || inbox_.has_reads()) settle_gets(has_replies);
+  if ((flags & second_exchange_flags) != 0 || inbox_.has_reads()) answer_requests(flags);
   inbox_.apply(flow());
   outbox_.clear();
 }
 
-void Engine::settle_gets(bool has_replies) {
-  std::span<const Piece> replies = inbox_.serve(flow());
-  if (has_replies) {
+void Engine::trim() {
+  channel_->transport().trim();
+  registry_.trim();
+  outbox_.trim();
+  inbox_.trim();
+  scratch_.folder.trim();
+  trim_all({&scratch_.values});
+}
+
+void Engine::answer_requests(std::uint32_t flags) {
+  Transport& transport = channel_->transport();
+  std::span<const Piece> replies = inbox_.serve(transport, flow());
+  std::span<const Landing> direct_writes;
+  if ((flags & has_direct_writes_flag) != 0) direct_writes = inbox_.plan_direct_writes(transport);
+  if ((flags & second_exchange_flags) != 0) {
+    // It also shows that no rank has found a bad request, as the moves need.
     inbox_.hold();
     replies = channel_->exchange("the replies to gets", step_, {.pieces = replies}).messages;
   }
+  const auto move = [&](std::span<const Piece> pieces, std::span<const Landing> landings) {
+    if (!pieces.empty() || !landings.empty()) transport.move(pieces, landings, [] {});
+  };
+  move(inbox_.direct_replies(), outbox_.direct_reads());
   inbox_.land(replies, outbox_);
+  move(outbox_.direct_writes(), direct_writes);
   for (const auto& future : futures_) future->is_ready = true;
   futures_.clear();
 }

@@ -106,9 +106,11 @@ class Engine {
   void superstep(const Call& call, const Contribution& contribution, const Finish* finish);
   void run_superstep(const Call& call, const Contribution& contribution, const Finish* finish);
   [[nodiscard]] Control own_control(std::uint32_t call_signature, Nanoseconds time) const;
-  void deliver(bool has_replies, Bytes* input);
+  void deliver(std::uint32_t flags, Bytes* input);
   void require_futures_alive(const Site& site) const;
-  void settle_gets(bool has_replies);
+  /// Settles the gets, and moves the direct writes.
+  void answer_requests(std::uint32_t flags);
+  void trim();
   [[nodiscard]] Nanoseconds stamp() const { return recorder_ ? now() : 0; }
 
   int rank_;

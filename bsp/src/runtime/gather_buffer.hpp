@@ -10,17 +10,9 @@ namespace bsp::detail {
 /// Bytes to send: some copied here, some left where they are.
 class GatherBuffer {
  public:
-  /// A place between bytes, which stays valid when the buffer grows.
-  struct Mark {
-    std::size_t offset = 0;
-    std::size_t splice_count = 0;
-  };
-
   [[nodiscard]] Buffer& copied() { return copied_; }
-  [[nodiscard]] const Buffer& copied() const { return copied_; }
   [[nodiscard]] bool has_splices() const { return !splices_.empty(); }
   [[nodiscard]] std::size_t size() const { return copied_.size() + spliced_bytes_; }
-  [[nodiscard]] Mark end() const { return {copied_.size(), splices_.size()}; }
 
   /// Appends `bytes` without copying them.
   void splice(Bytes bytes) {
@@ -34,19 +26,15 @@ class GatherBuffer {
     spliced_bytes_ = 0;
   }
 
-  /// Appends to `pieces` what lies between two marks.
-  void gather(Mark from, Mark to, int rank, std::vector<Piece>& pieces) const {
-    const auto add_copied = [&](std::size_t until) {
-      if (until > from.offset) {
-        pieces.push_back({rank, copied_.bytes().subspan(from.offset, until - from.offset)});
-      }
-      from.offset = until;
-    };
-    for (std::size_t i = from.splice_count; i < to.splice_count; ++i) {
-      add_copied(splices_[i].offset);
-      pieces.push_back({rank, splices_[i].bytes});
+  /// Appends all to `pieces`. Some copied bytes must come before each splice.
+  void gather(int rank, std::vector<Piece>& pieces) const {
+    std::size_t offset = 0;
+    for (const Splice& splice : splices_) {
+      pieces.push_back({rank, copied_.bytes().subspan(offset, splice.offset - offset)});
+      pieces.push_back({rank, splice.bytes});
+      offset = splice.offset;
     }
-    add_copied(to.offset);
+    if (offset < copied_.size()) pieces.push_back({rank, copied_.bytes().subspan(offset)});
   }
 
  private:

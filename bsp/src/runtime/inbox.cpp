@@ -17,6 +17,10 @@ namespace {
                                                route.target, name));
 }
 
+std::size_t reply_bytes_of(const Section& reads) {
+  return load<std::uint64_t>(reads.records.last(sizeof(std::uint64_t)).data());
+}
+
 }  // namespace
 
 void Inbox::open(const Inbound& inbound, const Outbox& outbox, bool ends_block) {
@@ -29,10 +33,9 @@ void Inbox::open(const Inbound& inbound, const Outbox& outbox, bool ends_block) 
   auto message = inbound.messages.begin();
   for (; message != inbound.messages.end() && message->rank < rank_; ++message)
     add_message(*message);
-  for (const Outbox::Entry& entry : outbox.entries()) {
-    const Stream& own = *entry.stream;
-    if (own.rank() == rank_)
-      add_section(rank_, own.format().kind, own.format().container_id, own.records());
+  for (const Stream* own : outbox.streams()) {
+    if (own->rank() == rank_)
+      add_section(rank_, own->format().kind, own->format().container_id, own->records());
   }
   for (; message != inbound.messages.end(); ++message) add_message(*message);
 }
@@ -55,28 +58,41 @@ inline void Inbox::add_section(int source, SectionKind kind, std::uint64_t conta
   if (container == nullptr || (container->is_retired() && (is_read || !ends_block_))) [[unlikely]] {
     throw_destroyed(container, container_id, kind, {source, rank_});
   }
-  (is_read ? reads_ : writes_).push_back({source, container, records});
+  (is_read ? reads_ : writes_).push_back({source, container, kind, records});
 }
 
-std::span<const Piece> Inbox::serve(Flow* flow) {
-  reply_bytes_.clear();
-  own_reply_.clear();
-  replies_.clear();
-  for (const auto& [source, array, records] : reads_) {
-    if (source == rank_) {
-      serve_reads(*array, records, {source, rank_}, own_reply_);
-      continue;
-    }
-    const GatherBuffer::Mark begin = reply_bytes_.end();
-    const std::size_t size_before = reply_bytes_.size();
-    serve_reads(*array, records, {source, rank_}, reply_bytes_);
-    replies_.push_back({source, begin, reply_bytes_.end()});
-    if (flow != nullptr) flow->sent(source, reply_bytes_.size() - size_before);
+std::span<const Piece> Inbox::serve(Transport& transport, Flow* flow) {
+  std::size_t own_bytes = 0;
+  std::size_t others_bytes = 0;
+  std::size_t reader_count = 0;
+  int last_reader = rank_;
+  for (const Section& section : reads_) {
+    const std::size_t size_bytes = reply_bytes_of(section);
+    (section.source == rank_ ? own_bytes : others_bytes) += size_bytes;
+    if (section.source != rank_ && size_bytes > 0 &&
+        std::exchange(last_reader, section.source) != section.source)
+      ++reader_count;
   }
-  reply_pieces_.clear();
-  for (const auto& [rank, begin, end] : replies_)
-    reply_bytes_.gather(begin, end, rank, reply_pieces_);
-  return reply_pieces_;
+  own_reply_.clear();
+  reply_bytes_.clear();
+  std::byte* own = own_reply_.extend(own_bytes);
+  std::byte* others = transport.room_for_next(reader_count, others_bytes);
+  if (others == nullptr) others = reply_bytes_.extend(others_bytes);
+
+  replies_.clear();
+  direct_replies_.clear();
+  for (const auto& [source, array, kind, records] : reads_) {
+    std::byte*& end = source == rank_ ? own : others;
+    const std::byte* begin = end;
+    end = serve_reads(*array, records.first(records.size() - sizeof(std::uint64_t)),
+                      {source, rank_}, end, direct_replies_);
+    if (source != rank_ && end != begin) replies_.push_back({source, {begin, end}});
+  }
+  if (flow != nullptr) {
+    for (const auto& [rank, bytes] : replies_) flow->sent(rank, bytes.size());
+    for (const auto& [rank, bytes] : direct_replies_) flow->sent(rank, bytes.size());
+  }
+  return replies_;
 }
 
 void Inbox::hold() {
@@ -99,25 +115,34 @@ void Inbox::hold() {
 void Inbox::land(std::span<const Piece> replies, const Outbox& outbox) const {
   ByteReader reply({});
   int owner = -1;
-  for (const auto& [stream, landings] : outbox.entries()) {
-    if (landings == nullptr || landings->records().empty()) continue;
+  for (const Stream* stream : outbox.streams()) {
+    if (!stream->is_reading() || stream->landings().empty()) continue;
     if (stream->rank() != owner) {
       owner = stream->rank();
       reply = ByteReader(owner == rank_
-                             ? own_reply_.copied().bytes()
+                             ? Bytes(own_reply_.bytes())
                              : std::ranges::lower_bound(replies, owner, {}, &Piece::rank)->bytes);
     }
-    land_reads(landings->records(), landings->format().element_bytes, reply);
+    land_reads(stream->landings(), stream->format().element_bytes, reply);
   }
 }
 
 void Inbox::apply(Flow* flow) {
-  for (const auto& [source, container, records] : writes_) {
-    const std::size_t payload_bytes = container->kind >= ContainerKind::queue
-                                          ? container->enqueue(source, records)
-                                          : apply_writes(*container, records, {source, rank_});
+  std::span<const Landing> moved = direct_writes_.landings();
+  for (auto [source, container, kind, records] : writes_) {
+    if (kind == SectionKind::direct_messages)
+      records = std::exchange(moved, moved.subspan(1))[0].bytes;
+    const std::size_t payload_bytes =
+        container->kind >= ContainerKind::queue
+            ? container->enqueue(source, records)
+            : apply_writes(*container, records, {source, rank_}, moved);
     if (flow != nullptr) flow->received(source, payload_bytes);
   }
+}
+
+void Inbox::trim() {
+  trim_all({&reply_bytes_, &own_reply_, &held_});
+  direct_writes_.trim();
 }
 
 }  // namespace bsp::detail

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "runtime/direct_writes.hpp"
 #include "runtime/flow.hpp"
 #include "runtime/outbox.hpp"
 #include "runtime/registry.hpp"
@@ -33,7 +34,14 @@ class Inbox {
   [[nodiscard]] bool has_reads() const { return !reads_.empty(); }
 
   /// Reads what the gets ask for, and returns the replies for other ranks.
-  std::span<const Piece> serve(Flow* flow);
+  std::span<const Piece> serve(Transport& transport, Flow* flow);
+  /// After `serve`: the values that direct gets ask for.
+  [[nodiscard]] std::span<const Piece> direct_replies() const { return direct_replies_; }
+  /// Returns where the direct writes are to land before `apply`.
+  std::span<const Landing> plan_direct_writes(Transport& transport) {
+    direct_writes_.plan(writes_, transport);
+    return direct_writes_.landings();
+  }
   /// Copies out of the transport's memory all that is still needed, before another exchange.
   void hold();
   /// Writes the results of this rank's gets.
@@ -42,19 +50,10 @@ class Inbox {
   void apply(Flow* flow);
 
   [[nodiscard]] Delivery delivery() const { return {shares_, collective_}; }
+  /// Gives back the memory that no sync has needed since the last call.
+  void trim();
 
  private:
-  struct Section {
-    int source;
-    Container* container;
-    Bytes records;
-  };
-  struct Reply {
-    int rank;
-    GatherBuffer::Mark begin;
-    GatherBuffer::Mark end;
-  };
-
   void add_message(const Piece& message);
   void add_section(int source, SectionKind kind, std::uint64_t container_id, Bytes records);
 
@@ -66,10 +65,11 @@ class Inbox {
   std::vector<Piece> collective_;
   std::span<const Share> shares_;
 
-  GatherBuffer reply_bytes_;
-  GatherBuffer own_reply_;
-  std::vector<Reply> replies_;
-  std::vector<Piece> reply_pieces_;
+  Buffer reply_bytes_;
+  Buffer own_reply_;
+  std::vector<Piece> replies_;
+  std::vector<Piece> direct_replies_;
+  DirectWrites direct_writes_;
   Buffer held_;
   std::vector<Share> held_shares_;
 };

@@ -3,38 +3,47 @@
 #include <algorithm>
 
 namespace bsp::detail {
-namespace {
 
-void close(const Outbox::Entry& entry) {
-  entry.stream->close();
-  if (entry.landings != nullptr) entry.landings->close();
-}
-
-}  // namespace
-
-Stream& Outbox::writes_to(Container& container, int rank) {
-  Stream& stream = container.write_streams.stream_to(rank, container.endpoint->writes);
-  const bool is_new = !stream.is_open();
-  stream.reserve(0);
-  if (is_new) entries_.push_back({&stream, nullptr});
+Stream& Outbox::prepare(Stream& stream) {
+  if (stream.is_open()) {
+    stream.reserve(0);
+  } else {
+    stream.open(memory_);
+    streams_.push_back(&stream);
+  }
   return stream;
 }
 
-Outbox::Entry Outbox::reads_from(Container& container, int rank) {
-  const Entry entry{&container.read_streams.stream_to(rank, container.endpoint->reads),
-                    &container.landing_streams.stream_to(rank, container.endpoint->landings)};
-  const bool is_new = !entry.stream->is_open();
-  entry.landings->reserve(sizeof(void*) + sizeof(LongLanding));
-  entry.stream->reserve(sizeof(RecordTag) + sizeof(Range));
-  if (is_new) entries_.push_back(entry);
-  return entry;
+void Outbox::put_directly(Stream& stream, Range range, Bytes values) {
+  stream.reserve(long_header_bytes);
+  direct_writes_.issued.emplace_back(&stream, Piece{stream.rank(), values});
+  stream.append_direct(range);
+}
+
+void Outbox::get_directly(Stream& stream, Range range, MutableBytes into) {
+  stream.reserve(long_header_bytes);
+  direct_reads_.issued.emplace_back(&stream, Landing{stream.rank(), into});
+  stream.append_direct(range);
+}
+
+template <class Message>
+void Outbox::DirectList<Message>::sort() {
+  std::ranges::stable_sort(issued, {}, [](const auto& item) { return item.first->place(); });
+  for (const auto& [stream, message] : issued) sorted.push_back(message);
+}
+
+template <class Message>
+bool Outbox::DirectList<Message>::drop(const Stream* stream) {
+  return std::erase_if(issued, [&](const auto& item) { return item.first == stream; }) > 0;
 }
 
 void Outbox::drop_dangling(const Registry& registry) {
-  std::erase_if(entries_, [&](const Entry& entry) {
-    const bool dangles = (entry.landings != nullptr || entry.stream->has_splices()) &&
-                         registry.find(entry.stream->format().container_id)->is_retired();
-    if (dangles) close(entry);
+  std::erase_if(streams_, [&](Stream* stream) {
+    if (!registry.find(stream->format().container_id)->is_retired()) return false;
+    direct_reads_.drop(stream);
+    const bool dangles =
+        direct_writes_.drop(stream) || stream->is_reading() || stream->has_splices();
+    if (dangles) stream->close();
     return dangles;
   });
 }
@@ -42,17 +51,25 @@ void Outbox::drop_dangling(const Registry& registry) {
 std::span<const Piece> Outbox::seal(std::span<const Piece> collective) {
   pieces_.clear();
   reads_remotely_ = false;
-  const auto rank_of = [](const Entry& entry) { return entry.stream->rank(); };
-  if (entries_.size() > 1 && !std::ranges::is_sorted(entries_, {}, rank_of))
-    std::ranges::stable_sort(entries_, {}, rank_of);
-
-  for (const auto& [stream, landings] : entries_) {
-    stream->seal();
-    if (landings != nullptr) landings->seal();
-    if (stream->rank() == rank_) continue;
-    stream->gather(pieces_);
-    reads_remotely_ |= landings != nullptr;
+  if (streams_.size() > 1 && !std::ranges::is_sorted(streams_, {}, &Stream::rank)) {
+    std::ranges::sort(streams_, {}, [](const Stream* stream) {
+      return std::pair(stream->rank(), stream->place());
+    });
   }
+  for (Stream* stream : streams_) {
+    stream->seal();
+    const int rank = stream->rank();
+    if (rank == rank_) continue;
+    reads_remotely_ |= stream->is_reading();
+    if (stream->format().kind == SectionKind::messages && goes_directly(rank, stream->records())) {
+      pieces_.push_back({rank, stream->herald()});
+      direct_writes_.issued.emplace_back(stream, Piece{rank, stream->records()});
+    } else {
+      stream->gather(pieces_);
+    }
+  }
+  if (!direct_writes_.issued.empty()) direct_writes_.sort();
+  if (!direct_reads_.issued.empty()) direct_reads_.sort();
   if (!collective.empty()) add_collective(collective);
   return pieces_;
 }
@@ -70,9 +87,9 @@ void Outbox::add_collective(std::span<const Piece> collective) {
 }
 
 void Outbox::count(Flow& flow) const {
-  for (const auto& [stream, landings] : entries_) {
+  for (const Stream* stream : streams_) {
     flow.requested(stream->rank(), stream->requests());
-    if (landings != nullptr) {
+    if (stream->is_reading()) {
       flow.received(stream->rank(), stream->payload_bytes());
     } else {
       flow.sent(stream->rank(), stream->payload_bytes());
@@ -81,8 +98,11 @@ void Outbox::count(Flow& flow) const {
 }
 
 void Outbox::clear() {
-  for (const Entry& entry : entries_) close(entry);
-  entries_.clear();
+  for (Stream* stream : streams_) stream->close();
+  streams_.clear();
+  direct_writes_.clear();
+  direct_reads_.clear();
+  memory_.reclaim();
 }
 
 }  // namespace bsp::detail

@@ -32,28 +32,20 @@ std::byte* QueueHandle::send_encoded(int rank, std::size_t size_bytes, std::size
 }
 
 std::size_t QueueHandle::pending() const {
-  const std::vector<SenderRun>& runs = container("pending").arrived_runs;
-  return runs.empty() ? 0 : runs.back().end;
+  return container("pending").mailbox.pending_count();
 }
 
 int QueueHandle::sender(std::size_t message) const {
   const Container& queue = container("sender");
-  const std::vector<SenderRun>& runs = queue.received_runs;
-  const auto run = std::ranges::upper_bound(runs, message, {}, &SenderRun::end);
-  if (run == runs.end()) {
+  if (message >= queue.mailbox.received_count()) {
     throw_usage(queue, fmt::format("sender({}) of {}, whose last receive() gave {} messages",
-                                   message, queue.name(), runs.empty() ? 0 : runs.back().end));
+                                   message, queue.name(), queue.mailbox.received_count()));
   }
-  return run->rank;
+  return queue.mailbox.sender(message);
 }
 
 MutableBytes QueueHandle::receive() {
-  Container& queue = container("receive");
-  queue.storage.swap(queue.arrived);
-  queue.arrived.clear();
-  queue.received_runs.swap(queue.arrived_runs);
-  queue.arrived_runs.clear();
-  return queue.storage.bytes();
+  return container("receive").mailbox.receive();
 }
 
 }  // namespace bsp::detail

@@ -10,7 +10,18 @@
 
 namespace bsp::detail {
 
-enum class SectionKind : std::uint8_t { writes, reads, collective, landings };
+enum class SectionKind : std::uint8_t {
+  writes,
+  /// Writes, of which at least one is a `Form::direct_range`.
+  direct_writes,
+  /// The messages of a queue.
+  messages,
+  /// Only the length of such messages, which follow by `Transport::move`.
+  direct_messages,
+  /// Ends with the length of the reply, in 64 bits.
+  reads,
+  collective,
+};
 
 struct SectionHeader {
   SectionHeader() = default;
@@ -31,6 +42,9 @@ enum class Form : std::uint8_t {
   range,
   accumulate_range,
   unbuffered_range,
+  /// An unbuffered range whose values are not in the stream, or the reply: they follow by
+  /// `Transport::move`.
+  direct_range,
   indexed_32,
   indexed_64,
   /// The Range is followed by a stride of 64 bits.
@@ -44,11 +58,21 @@ struct Range {
   std::uint64_t count;
 };
 
+inline constexpr std::size_t long_header_bytes = sizeof(RecordTag) + sizeof(Range);
+
+inline std::byte* store_long_header(std::byte* at, Form form, Range range) {
+  return store(store(at, first_long_tag + static_cast<RecordTag>(form)), range);
+}
+
 /// A landing is the address for one element, or a null address and then this.
 struct LongLanding {
   std::byte* into;
   std::uint64_t count;
   std::uint64_t stride;
 };
+
+static_assert(sizeof(void*) <= 2 * sizeof(RecordTag) &&
+                  sizeof(void*) + sizeof(LongLanding) <= 2 * long_header_bytes,
+              "Stream keeps twice the room for landings");
 
 }  // namespace bsp::detail

@@ -17,14 +17,16 @@ std::unique_ptr<Container> Registry::create(Engine& engine, ContainerKind kind,
   auto container = std::make_unique<Container>(engine, next_id_, kind, type, location);
   entries_.push_back({next_id_++, container.get(), nullptr});
   signature_.add(static_cast<std::uint64_t>(kind)).add(type.signature);
+  if (kind >= ContainerKind::queue) ++queue_count_;
   return container;
 }
 
 void Registry::retire(std::unique_ptr<Container> container) noexcept {
+  if (container->kind >= ContainerKind::queue) --queue_count_;
   container->endpoint = nullptr;
   container->data = nullptr;
-  container->storage = {};
-  container->arrived = {};
+  container->storage.release();
+  container->mailbox.release();
   const auto entry = std::ranges::lower_bound(entries_, container->id, {}, &Entry::id);
   entry->retired = std::move(container);
   ++retired_count_;
@@ -33,6 +35,13 @@ void Registry::retire(std::unique_ptr<Container> container) noexcept {
 void Registry::drop_retired() {
   std::erase_if(entries_, [](const Entry& entry) { return entry.retired != nullptr; });
   retired_count_ = 0;
+}
+
+void Registry::trim() {
+  if (queue_count_ == 0) return;
+  for (const Entry& entry : entries_) {
+    if (entry.container->kind >= ContainerKind::queue) entry.container->mailbox.trim();
+  }
 }
 
 void Registry::disown_all() noexcept {

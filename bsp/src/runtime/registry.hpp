@@ -34,6 +34,8 @@ class Registry {
     first_new_id_ = next_id_;
     new_notes_.clear();
   }
+  /// Gives back the memory that the queues have not needed since the last call.
+  void trim();
   /// Leaves the live containers to their handles, with no World.
   void disown_all() noexcept;
 
@@ -55,6 +57,7 @@ class Registry {
 
   std::vector<Entry> entries_;
   std::size_t retired_count_ = 0;
+  std::size_t queue_count_ = 0;
   std::uint64_t next_id_ = 0;
   std::uint64_t first_new_id_ = 0;
   Signature signature_;

@@ -55,7 +55,11 @@ std::unique_ptr<Transport> Session::lease() {
 }
 
 void Session::give_back(std::unique_ptr<Transport> transport) noexcept {
-  if (transport && transport->size() == size_) idle_ = std::move(transport);
+  if (!transport || transport->size() != size_) return;
+  idle_ = std::move(transport);
+  // The first call only starts the period in which nothing is needed.
+  idle_->trim();
+  idle_->trim();
 }
 
 std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transport) {

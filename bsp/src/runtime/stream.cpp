@@ -19,32 +19,59 @@ std::byte* Stream::append_long(std::size_t size_bytes, std::size_t payload_bytes
 }
 
 void Stream::splice(Bytes bytes) {
-  written();
-  bytes_.splice(bytes);
+  catch_up();
+  bytes_->splice(bytes);
+}
+
+void Stream::append_direct(Range range) {
+  const std::size_t size_bytes = range.count * format_.element_bytes;
+  store_long_header(append_long(long_header_bytes, size_bytes, 1), Form::direct_range, range);
+  direct_bytes_ += size_bytes;
+  if (!is_reading()) kind_ = SectionKind::direct_writes;
+}
+
+Bytes Stream::herald() {
+  herald_ = {{format_.container_id, SectionKind::direct_messages, sizeof herald_.size_bytes},
+             records().size()};
+  return bytes_of(herald_);
+}
+
+void Stream::make_room_with_landings() {
+  // The records may have moved, and the lane has to follow even if the landings cannot grow.
+  const std::size_t room_bytes = bytes_->copied().capacity() - bytes_->copied().size();
+  if (is_open()) point_lane(format_.short_record_bytes - 1);
+  landings_->reserve(landings_->size() + (2 * room_bytes));
+  lane_->landing = landings_->data() + landings_->size();
+  point_lane(room_bytes);
+}
+
+void Stream::append_reply_length() {
+  std::byte* length = append_long(sizeof(std::uint64_t), 0, 0);
+  catch_up();
+  store<std::uint64_t>(length, payload_bytes() - direct_bytes_);
 }
 
 Stream& StreamTable::find_or_add(int rank, Lanes& view) {
-  if (slots_.empty() || slot_of(rank).stream == nullptr) {
+  if (slots_.empty() || slot_of(rank).rank < 0) {
     // At most half full, so that most ranks are found by the one probe that inlined code makes.
     if (2 * (streams_.size() + 1) > slots_.size()) grow();
     view = {slots_.data(), static_cast<std::uint32_t>(slots_.size() - 1)};
-    Lane& lane = slot_of(rank);
-    lane = {.rank = rank, .stream = streams_.emplace_back(std::make_unique<Stream>(format_)).get()};
-    lane.stream->attach(lane);
+    streams_.push_back(std::make_unique<Stream>(format_));
+    slot_of(rank) = {.rank = rank, .stream = static_cast<std::uint32_t>(streams_.size() - 1)};
   }
   // The displaced lane moves on within its run of taken slots, where a search still reaches it.
   Lane& found = slot_of(rank);
   Lane& first = view.first_probe(rank);
   std::swap(first, found);
-  found.stream->attach(found);
-  first.stream->attach(first);
-  return *first.stream;
+  stream_of(found).attach(found);
+  stream_of(first).attach(first);
+  return stream_of(first);
 }
 
 Lane& StreamTable::slot_of(int rank) {
   const std::size_t mask = slots_.size() - 1;
   std::size_t place = rank & mask;
-  while (slots_[place].stream != nullptr && slots_[place].rank != rank) place = (place + 1) & mask;
+  while (slots_[place].rank >= 0 && slots_[place].rank != rank) place = (place + 1) & mask;
   return slots_[place];
 }
 
@@ -53,7 +80,7 @@ void StreamTable::grow() {
   const auto old =
       std::exchange(slots_, std::vector<Lane>(std::max(first_size, 2 * slots_.size())));
   for (const Lane& lane : old) {
-    if (lane.stream != nullptr) lane.stream->attach(slot_of(lane.rank) = lane);
+    if (lane.rank >= 0) stream_of(lane).attach(slot_of(lane.rank) = lane);
   }
 }
 

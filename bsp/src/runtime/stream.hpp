@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/gather_buffer.hpp"
 #include "runtime/records.hpp"
+#include "runtime/stream_memory.hpp"
 
 namespace bsp::detail {
 
@@ -18,6 +18,9 @@ struct StreamFormat {
 
 /// One superstep's requests of one kind, from one container to one rank.
 /// Inlined code appends short records unseen; their number follows from the length.
+///
+/// A stream of reads also keeps their landings, which say where the results go. There is always
+/// twice as much room for those as for records, so that one test serves for both.
 class Stream {
  public:
   explicit Stream(const StreamFormat& format) : format_(format) {}
@@ -29,70 +32,118 @@ class Stream {
 
   [[nodiscard]] const StreamFormat& format() const { return format_; }
   [[nodiscard]] bool is_open() const { return end() != nullptr; }
-  [[nodiscard]] bool has_splices() const { return bytes_.has_splices(); }
+  [[nodiscard]] bool is_reading() const { return format_.kind == SectionKind::reads; }
+  [[nodiscard]] bool has_splices() const { return bytes_->has_splices(); }
 
-  /// Makes room, so that appending `size_bytes` cannot fail. Opens the stream if it is closed.
+  /// Starts the superstep's requests, with room for a short record.
+  void open(StreamMemory& memory) {
+    place_ = memory.lent_count();
+    kind_ = format_.kind;
+    bytes_ = &memory.lend();
+    if (is_reading()) landings_ = &memory.lend().copied();
+    bytes_->copied().resize(sizeof(SectionHeader));
+    make_room(0);
+  }
+  /// Rises in the order in which a superstep opens its streams.
+  [[nodiscard]] std::size_t place() const { return place_; }
+
+  /// Makes room, so that appending `size_bytes` cannot fail.
   void reserve(std::size_t size_bytes) {
-    Buffer& buffer = written();
-    buffer.reserve(buffer.size() + std::max(size_bytes, format_.short_record_bytes));
-    lane_->cursor = buffer.data() + buffer.size();
-    lane_->limit = buffer.data() + (buffer.capacity() - format_.short_record_bytes + 1);
+    catch_up();
+    make_room(size_bytes);
   }
   std::byte* append_short();
   /// `payload_bytes` and `requests` are what the ledger counts for the record.
   std::byte* append_long(std::size_t size_bytes, std::size_t payload_bytes, std::size_t requests);
   /// Ends the last long record with bytes that stay where they are.
   void splice(Bytes bytes);
+  /// Appends a `Form::direct_range`.
+  void append_direct(Range range);
+  /// For the record that was appended last.
+  template <class T>
+  void push_landing(const T& landing) {
+    lane_->landing = store(lane_->landing, landing);
+  }
 
-  /// Writes the section header. Call it before any of the next four.
+  /// Writes the section header. Call it before any of the rest.
   void seal() {
-    std::byte* start = written().data();
-    store(start,
-          SectionHeader(format_.container_id, format_.kind, bytes_.size() - sizeof(SectionHeader)));
+    if (is_reading()) [[unlikely]]
+      append_reply_length();
+    catch_up();
+    store(bytes_->copied().data(),
+          SectionHeader(format_.container_id, kind_, bytes_->size() - sizeof(SectionHeader)));
   }
   void gather(std::vector<Piece>& pieces) const {
     if (has_splices()) {
-      bytes_.gather({}, bytes_.end(), rank(), pieces);
+      bytes_->gather(rank(), pieces);
     } else {
-      pieces.push_back({rank(), bytes_.copied().bytes()});
+      pieces.push_back({rank(), bytes_->copied().bytes()});
     }
   }
+  /// For a queue's stream whose records are to follow by `Transport::move`: what goes in its place.
+  [[nodiscard]] Bytes herald();
   /// Of a stream without splices.
   [[nodiscard]] Bytes records() const {
-    return bytes_.copied().bytes().subspan(sizeof(SectionHeader));
+    return bytes_->copied().bytes().subspan(sizeof(SectionHeader));
   }
+  [[nodiscard]] Bytes landings() const { return landings_->bytes(); }
   [[nodiscard]] std::size_t payload_bytes() const {
     return long_payload_bytes_ + (short_count() * format_.element_bytes);
   }
   [[nodiscard]] std::size_t requests() const { return long_requests_ + short_count(); }
 
-  /// Forgets the requests, and keeps the memory.
+  /// Forgets the requests, and lets go of the buffers.
   void close() {
+    catch_up();
     lane_->cursor = nullptr;
     lane_->limit = nullptr;
-    bytes_.clear();
     long_bytes_ = 0;
     long_payload_bytes_ = 0;
     long_requests_ = 0;
+    direct_bytes_ = 0;
   }
 
  private:
+  struct Herald {
+    SectionHeader header;
+    std::uint64_t size_bytes;
+  };
+
   [[nodiscard]] std::size_t short_count() const {
     return (records().size() - long_bytes_) / format_.short_record_bytes;
   }
-  /// The buffer, caught up with the cursor.
-  Buffer& written() {
-    Buffer& buffer = bytes_.copied();
-    buffer.resize(is_open() ? end() - buffer.data() : sizeof(SectionHeader));
-    return buffer;
+  /// Tells the buffers where the lane's cursors are.
+  void catch_up() {
+    bytes_->copied().set_size(end() - bytes_->copied().data());
+    if (is_reading()) landings_->set_size(lane_->landing - landings_->data());
   }
+  void make_room(std::size_t size_bytes) {
+    Buffer& buffer = bytes_->copied();
+    buffer.reserve(buffer.size() + std::max(size_bytes, format_.short_record_bytes));
+    if (is_reading()) [[unlikely]] {
+      make_room_with_landings();
+    } else {
+      point_lane(buffer.capacity() - buffer.size());
+    }
+  }
+  void make_room_with_landings();
+  void point_lane(std::size_t room_bytes) {
+    lane_->cursor = bytes_->copied().data() + bytes_->copied().size();
+    lane_->limit = lane_->cursor + room_bytes - format_.short_record_bytes + 1;
+  }
+  void append_reply_length();
 
   StreamFormat format_;
   Lane* lane_ = nullptr;
-  GatherBuffer bytes_;
+  GatherBuffer* bytes_ = nullptr;
+  Buffer* landings_ = nullptr;
+  std::size_t place_ = 0;
+  SectionKind kind_{};
   std::size_t long_bytes_ = 0;
   std::size_t long_payload_bytes_ = 0;
   std::size_t long_requests_ = 0;
+  std::size_t direct_bytes_ = 0;
+  Herald herald_{};
 };
 
 /// The streams of one container and kind, made on first use. Its size follows the number of ranks
@@ -104,11 +155,12 @@ class StreamTable {
   /// Keeps `view`, which inlined code has of this table, up to date, and makes its first probe
   /// find the stream.
   [[nodiscard]] Stream& stream_to(int rank, Lanes& view) {
-    Stream* stream = view.first_probe(rank).stream;
-    return stream != nullptr && stream->rank() == rank ? *stream : find_or_add(rank, view);
+    const Lane& lane = view.first_probe(rank);
+    return lane.rank == rank ? stream_of(lane) : find_or_add(rank, view);
   }
 
  private:
+  [[nodiscard]] Stream& stream_of(const Lane& lane) const { return *streams_[lane.stream]; }
   [[nodiscard]] Stream& find_or_add(int rank, Lanes& view);
   [[nodiscard]] Lane& slot_of(int rank);
   void grow();

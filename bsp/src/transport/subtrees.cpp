@@ -18,7 +18,8 @@ std::span<const Share> SubtreeFolder::fold(std::span<const Share> shares, int ra
   stack_.clear();
   if (shares.empty()) return stack_;
   const std::size_t value_bytes = shares.front().bytes.size();
-  values_.reserve(shares.size() * value_bytes);
+  values_.clear();
+  values_.resize(shares.size() * value_bytes);
 
   for (const Share& share : shares) {
     stack_.push_back(share);

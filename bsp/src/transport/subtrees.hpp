@@ -17,6 +17,8 @@ class SubtreeFolder {
   std::span<const Share> fold(std::span<const Share> shares, int rank_count, Combiner combiner,
                               std::byte* whole = nullptr);
 
+  void trim() { trim_all({&values_}); }
+
  private:
   std::vector<Share> stack_;
   Buffer values_;

@@ -96,6 +96,13 @@ class Transport {
   virtual bool collect(Wait wait) = 0;
   [[nodiscard]] const Inbound& inbound() const { return inbound_; }
 
+  /// Between exchanges: where the next one's messages can be written, one after another, so that
+  /// `post` need not copy them. Null if there is no such place.
+  [[nodiscard]] virtual std::byte* room_for_next(std::size_t /*message_count*/,
+                                                 std::size_t /*size_bytes*/) {
+    return nullptr;
+  }
+
   const Inbound& exchange(const Outbound& outbound) {
     post(outbound);
     meet(Wait::block);
@@ -105,9 +112,19 @@ class Transport {
 
   /// Moves long messages from where they lie to where they belong, with no barrier and no copy
   /// between. Both ends know each length. It follows an exchange, and nobody may fail in between.
-  /// `meanwhile` runs while the messages are under way, and must not throw.
+  /// Those between two ranks match in order. `meanwhile` runs while the messages are under way, and
+  /// must not throw.
   virtual void move(std::span<const Piece> pieces, std::span<const Landing> landings,
                     FunctionRef<void()> meanwhile) = 0;
+
+  /// The length from which `move` beats an exchange, although it takes a second one to prepare.
+  [[nodiscard]] virtual std::size_t least_moved_bytes() const = 0;
+  /// Memory, aligned to a page, in which `move` lands faster than elsewhere. Null if there is none.
+  [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t size_bytes) = 0;
+
+  /// Gives back the buffers that no exchange has needed since the last call. It ends the life of
+  /// the inbound bytes.
+  virtual void trim() = 0;
 
   /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
   /// Null for a negative colour.

@@ -16,20 +16,21 @@ ClusterTransport::ClusterTransport(const Communicator& communicator, const Place
     : MpiTransport(communicator, placement),
       nodes_(std::move(nodes)),
       neighbours_(std::move(neighbours)),
-      courier_(communicator, placement.limits),
+      courier_(communicator, nodes_, placement.limits),
       rounds_(communicator, nodes_, placement.limits) {}
 
 void ClusterTransport::post(const Outbound& outbound) {
   near_.clear();
   far_.clear();
   for (const Piece& piece : outbound.pieces) {
-    if (nodes_.node_of(piece.rank) == nodes_.own_node()) {
+    if (shares_memory_with(piece.rank)) {
       near_.push_back({nodes_.place_of(piece.rank), piece.bytes});
     } else {
       far_.push_back(piece);
     }
   }
 
+  report_.clear();
   report_.resize(sizeof(std::uint64_t));
   courier_.send(far_, report_);
   store<std::uint64_t>(report_.data(), report_.size() - sizeof(std::uint64_t));
@@ -52,6 +53,14 @@ bool ClusterTransport::meet(Wait wait) {
   if (stage_ == Stage::across && rounds_.advance(wait)) after_across();
   if (stage_ == Stage::down && finish(*neighbours_.down, wait)) after_down();
   return stage_ == Stage::met;
+}
+
+void ClusterTransport::trim() {
+  courier_.trim();
+  rounds_.trim();
+  trim_all({&report_, &leader_notices_});
+  if (neighbours_.up) neighbours_.up->trim();
+  if (neighbours_.down) neighbours_.down->trim();
 }
 
 void ClusterTransport::add_to_rounds(Bytes report) {

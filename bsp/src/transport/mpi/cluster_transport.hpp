@@ -30,10 +30,14 @@ class ClusterTransport final : public MpiTransport {
   void post(const Outbound& outbound) override;
   bool meet(Wait wait) override;
   bool collect(Wait wait) override { return courier_.complete(wait); }
+  void trim() override;
 
  private:
   enum class Stage : std::uint8_t { up, across, down, met };
 
+  [[nodiscard]] bool shares_memory_with(int other) const override {
+    return nodes_.node_of(other) == nodes_.own_node();
+  }
   [[nodiscard]] bool is_leader() const { return nodes_.leader_of(nodes_.own_node()) == rank(); }
   void add_to_rounds(Bytes report);
   void after_up();

@@ -35,4 +35,11 @@ Communicator Communicator::split_by_node() const {
   return Communicator(made);
 }
 
+bool Communicator::all_agree(bool holds) const {
+  int everywhere = holds ? 1 : 0;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, handle_),
+            "MPI_Allreduce");
+  return everywhere != 0;
+}
+
 }  // namespace bsp::detail

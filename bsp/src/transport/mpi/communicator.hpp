@@ -24,6 +24,9 @@ class Communicator {
   /// The ranks that can share memory with this one.
   [[nodiscard]] Communicator split_by_node() const;
 
+  /// Collective: whether `holds` on every rank.
+  [[nodiscard]] bool all_agree(bool holds) const;
+
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }

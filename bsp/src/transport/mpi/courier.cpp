@@ -11,9 +11,17 @@ void Courier::send(std::span<const Piece> pieces, Buffer& notices) {
   packed_.clear();
   packed_.reserve(short_bytes);
 
+  // The first round goes to the next node anyway, and has room that saves a message of its own.
+  // With more to send, that would hold the barrier up while it shares the link.
+  const int next_node = (nodes_.own_node() + 1) % nodes_.node_count();
+  const bool rides_along =
+      total_bytes(pieces) <= limits_.round_bytes * 3 / 4 / nodes_.neighbour_count() &&
+      std::ranges::all_of(
+          pieces, [&](const Piece& piece) { return nodes_.node_of(piece.rank) == next_node; });
+
   for_each_message(pieces, [&](int target, std::span<const Piece> message) {
     const std::size_t size_bytes = total_bytes(message);
-    if (size_bytes > limits_.tiny_bytes) {
+    if (size_bytes > limits_.tiny_bytes && !rides_along) {
       send_fragments(target, message, notices);
     } else {
       push_notice(notices, rank_, target, size_bytes, true);

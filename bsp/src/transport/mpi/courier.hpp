@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "transport/mpi/fabric.hpp"
+#include "transport/mpi/node_map.hpp"
 #include "transport/mpi/notices.hpp"
 #include "transport/mpi/requests.hpp"
 
@@ -11,8 +12,9 @@ namespace bsp::detail {
 /// Takes messages straight to ranks on other nodes, and writes the notices that tell of them.
 class Courier {
  public:
-  Courier(const Communicator& communicator, const Limits& limits)
+  Courier(const Communicator& communicator, const NodeMap& nodes, const Limits& limits)
       : rank_(communicator.rank()),
+        nodes_(nodes),
         limits_(limits),
         requests_(communicator, limits.message_bytes) {}
 
@@ -21,11 +23,13 @@ class Courier {
   /// Starts to receive what `notices` announce, and appends the messages in order of source.
   void receive(Bytes notices, std::vector<Piece>& messages);
   bool complete(Wait wait) { return requests_.complete(wait); }
+  void trim() { trim_all({&packed_, &received_}); }
 
  private:
   void send_fragments(int target, std::span<const Piece> pieces, Buffer& notices);
 
   int rank_;
+  const NodeMap& nodes_;
   Limits limits_;
   Requests requests_;
   Buffer packed_;

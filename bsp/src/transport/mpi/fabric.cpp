@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include "core/system.hpp"
 #include "transport/mpi/cluster_transport.hpp"
 #include "transport/mpi/node_transport.hpp"
 
@@ -28,11 +27,19 @@ int lowest_rank(const Communicator& all, const Communicator& node) {
 
 void MpiTransport::move(std::span<const Piece> pieces, std::span<const Landing> landings,
                         FunctionRef<void()> meanwhile) {
-  Requests requests(communicator_, placement_.limits.message_bytes);
-  for (const auto& [source, bytes] : landings) requests.receive(bytes, source, Tag::direct);
-  for (const auto& [target, bytes] : pieces) requests.send(bytes, target, Tag::direct);
-  meanwhile();
-  requests.complete(Wait::block);
+  const bool has_heaps = placement_.memory && placement_.memory->has_heaps();
+  for (const Piece& piece : pieces) mover_.add(piece, has_heaps && shares_memory_with(piece.rank));
+  for (const Landing& landing : landings)
+    mover_.add(landing, has_heaps && shares_memory_with(landing.rank));
+  mover_.run(meanwhile);
+}
+
+std::shared_ptr<std::byte> MpiTransport::allocate(std::size_t size_bytes) {
+  const auto& memory = placement_.memory;
+  if (!memory || memory->heap() == nullptr || size_bytes < least_moved_bytes()) return nullptr;
+  auto block = memory->heap()->allocate(size_bytes);
+  if (!block) memory->report_shortage();
+  return block;
 }
 
 Placement locate(const Communicator& communicator) {
@@ -55,7 +62,6 @@ std::unique_ptr<Transport> make_transport(const Communicator& communicator,
       leader = lowest_rank(communicator, *node);
     } else {
       neighbours.up.reset();
-      if (node->rank() == 0) warn("no shared memory on " + host_name() + "; using MPI messages");
     }
   }
   return std::make_unique<ClusterTransport>(communicator, placement, NodeMap(communicator, leader),

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "transport/mpi/communicator.hpp"
+#include "transport/mpi/mover.hpp"
+#include "transport/mpi/node_memory.hpp"
 #include "transport/transport.hpp"
 
 namespace bsp::detail {
@@ -19,7 +21,10 @@ struct Limits {
   /// The first message of a round, for which room is made before its length is known.
   std::size_t round_bytes = std::size_t{16} << 10;
   /// The most that a rank puts into shared memory in one exchange.
-  std::size_t shared_bytes = std::size_t{64} << 20;
+  std::size_t shared_bytes = std::size_t{4} << 20;
+  /// Inside a node, an unbuffered request from this length on moves straight to its place, and an
+  /// array lies in shared memory.
+  std::size_t moved_bytes = std::size_t{128} << 10;
 };
 
 /// Where this rank runs, which stays the same in every communicator that it joins.
@@ -29,6 +34,8 @@ struct Placement {
   /// Whether the node has more ranks than cores, so that spinning would only delay the others.
   bool crowded = false;
   Limits limits{};
+  /// Set wherever another rank has the same `node`.
+  std::shared_ptr<NodeMemory> memory{};
 };
 
 /// Collective: finds out which ranks share a node.
@@ -44,10 +51,17 @@ class MpiTransport : public Transport {
   MpiTransport(const Communicator& communicator, const Placement& placement)
       : Transport(communicator.rank(), communicator.size()),
         communicator_(communicator),
-        placement_(placement) {}
+        placement_(placement),
+        mover_(communicator, placement.limits.message_bytes,
+               placement.memory ? placement.memory->heap() : nullptr) {}
 
   void move(std::span<const Piece> pieces, std::span<const Landing> landings,
             FunctionRef<void()> meanwhile) final;
+  [[nodiscard]] std::size_t least_moved_bytes() const final {
+    // The second exchange costs more between nodes.
+    return placement_.limits.moved_bytes * (node_count() == 1 ? 1 : 4);
+  }
+  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t size_bytes) final;
 
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final {
     const auto part = communicator_.split(colour, key);
@@ -55,12 +69,14 @@ class MpiTransport : public Transport {
   }
 
  protected:
+  [[nodiscard]] virtual bool shares_memory_with(int rank) const = 0;
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   [[nodiscard]] const Placement& placement() const { return placement_; }
 
  private:
   Communicator communicator_;
   Placement placement_;
+  Mover mover_;
 };
 
 }  // namespace bsp::detail

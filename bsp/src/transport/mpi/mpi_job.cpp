@@ -31,11 +31,15 @@ MpiJob::MpiJob(Communicator communicator, const Placement& placement,
     : started_(std::move(started)), communicator_(std::move(communicator)), placement_(placement) {}
 
 std::unique_ptr<Transport> MpiJob::connect(bool shared_memory) {
-  int wanted = shared_memory ? 1 : 0;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &wanted, 1, MPI_INT, MPI_MIN, communicator_.handle()),
-            "MPI_Allreduce");
+  const bool is_wanted = communicator_.all_agree(shared_memory);
+  if (is_wanted && !has_sought_memory_) {
+    has_sought_memory_ = true;
+    const auto node = communicator_.split(placement_.node, communicator_.rank());
+    if (node && node->size() > 1) placement_.memory = NodeMemory::create(*node);
+  }
   Placement placement = placement_;
-  if (wanted == 0) placement.node = communicator_.rank();
+  if (!is_wanted) placement.memory = nullptr;
+  if (!placement.memory) placement.node = communicator_.rank();
   return make_transport(Communicator::duplicate(communicator_.handle()), placement);
 }
 

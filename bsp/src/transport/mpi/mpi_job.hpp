@@ -22,6 +22,7 @@ class MpiJob final : public Job {
   std::shared_ptr<const void> started_;
   Communicator communicator_;
   Placement placement_;
+  bool has_sought_memory_ = false;
 };
 
 /// The ranks of a host's communicator. Throws UsageError if it cannot be used.

@@ -17,6 +17,8 @@ class NodeMap {
   [[nodiscard]] int node_of(int rank) const { return nodes_[rank]; }
   [[nodiscard]] int leader_of(int node) const { return leaders_[node]; }
 
+  /// The ranks of our node, this one among them.
+  [[nodiscard]] std::size_t neighbour_count() const { return neighbours_.size(); }
   /// The rank that has this place on our node, and the reverse.
   [[nodiscard]] int neighbour(int place) const { return neighbours_[place]; }
   [[nodiscard]] int place_of(int neighbour) const;

@@ -20,38 +20,31 @@ void prefetch_start(Bytes bytes, Prefetch prefetch) {
   for (std::size_t at = 0; at < size_bytes; at += cache_line_bytes) prefetch(&bytes[at]);
 }
 
+/// The room that the messages take which fit in `limit_bytes`, with a length for each of the rest.
+std::size_t fitting_bytes(const Outbound& outbound, std::size_t limit_bytes) {
+  std::size_t taken_bytes = 0;
+  const auto add = [&](std::size_t size_bytes) {
+    taken_bytes +=
+        sizeof(std::uint64_t) + (taken_bytes + size_bytes <= limit_bytes ? size_bytes : 0);
+  };
+  for_each_message(outbound.pieces, [&](int, auto message) { add(total_bytes(message)); });
+  add(outbound.share.size());
+  return taken_bytes;
+}
+
 }  // namespace
 
 std::unique_ptr<NodeTransport> NodeTransport::create(const Communicator& node,
                                                      const Placement& placement) {
   const BoardLayout layout(node.size(), placement.limits.shared_bytes);
-  auto own = SharedSegment::create(layout.size_bytes());
-  const bool usable = own && own->reserve(0, layout.body_offset(0) + layout.least_body_bytes()) &&
-                      own->reserve(layout.body_offset(1), layout.least_body_bytes());
-
-  using Name = SharedSegment::Name;
-  const Name own_name = usable ? own->name() : Name{};
-  std::vector<Name> names(node.size());
-  check_mpi(MPI_Allgather(own_name.data(), sizeof(Name), MPI_BYTE, names.data(), sizeof(Name),
-                          MPI_BYTE, node.handle()),
-            "MPI_Allgather");
-
-  std::vector<SharedSegment> boards;
-  for (int rank = 0; usable && rank < node.size(); ++rank) {
-    auto board = rank == node.rank() ? std::exchange(own, std::nullopt)
-                                     : SharedSegment::open(names[rank], layout.size_bytes());
-    if (board) boards.push_back(std::move(*board));
-  }
-  int all_mapped = std::cmp_equal(boards.size(), node.size()) ? 1 : 0;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &all_mapped, 1, MPI_INT, MPI_MIN, node.handle()),
-            "MPI_Allreduce");
-  if (all_mapped == 0) return nullptr;
-  boards[node.rank()].unlink();
-  return std::make_unique<NodeTransport>(node, placement, std::move(boards));
+  const std::array reserved{Extent{0, layout.body_offset(0) + layout.least_body_bytes()},
+                            Extent{layout.body_offset(1), layout.least_body_bytes()}};
+  auto boards = placement.memory->share(node, layout.size_bytes(), reserved);
+  return boards ? std::make_unique<NodeTransport>(node, placement, std::move(*boards)) : nullptr;
 }
 
 NodeTransport::NodeTransport(const Communicator& node, const Placement& placement,
-                             std::vector<SharedSegment> boards)
+                             SharedFiles boards)
     : MpiTransport(node, placement),
       layout_(size(), placement.limits.shared_bytes),
       boards_(std::move(boards)),
@@ -60,7 +53,6 @@ NodeTransport::NodeTransport(const Communicator& node, const Placement& placemen
       requests_(node, placement.limits.message_bytes) {}
 
 void NodeTransport::post(const Outbound& outbound) {
-  overflow_.clear();
   ++sequence_;
   used_bytes_[sequence_ % 2] = 0;
   own_head_.entry_count = 0;
@@ -107,7 +99,11 @@ void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
   std::size_t room_bytes = message_bytes;
   if (!head.holds_messages) {
     const std::size_t directory_bytes = places.messages - body;
-    room_bytes = make_room(directory_bytes + message_bytes) - directory_bytes;
+    const std::size_t wanted_bytes =
+        directory_bytes + message_bytes <= layout_.body_bytes()
+            ? message_bytes
+            : fitting_bytes(outbound, layout_.body_bytes() - directory_bytes);
+    room_bytes = make_room(sequence_, directory_bytes + wanted_bytes) - directory_bytes;
   }
 
   std::byte* end = places.messages;
@@ -117,7 +113,8 @@ void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
     const bool fits = message_bytes <= room_bytes ||
                       (end - places.messages) + size_bytes + kept_for_lengths <= room_bytes;
     if (fits) {
-      for (const Piece& piece : pieces) end = copy_bytes(end, piece.bytes);
+      for (const auto& [rank, bytes] : pieces)
+        end = bytes.data() == end ? end + bytes.size() : copy_bytes(end, bytes);
     } else {
       end = store(end, size_bytes);
       send_by_mpi(reader, pieces);
@@ -130,32 +127,37 @@ void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
   if (!outbound.share.empty()) write_message(size(), std::array{Piece{size(), outbound.share}});
 }
 
-std::size_t NodeTransport::make_room(std::size_t wanted_bytes) {
-  std::size_t& reserved = reserved_bytes_[sequence_ % 2];
+std::byte* NodeTransport::room_for_next(std::size_t message_count, std::size_t size_bytes) {
+  const std::size_t directory_bytes =
+      BoardHead::holds_directory(message_count) ? 0 : message_count * sizeof(BoardEntry);
+  const std::size_t wanted_bytes = directory_bytes + size_bytes;
+  if (size_bytes <= BoardHead::room_bytes || wanted_bytes > reserve_limit_bytes_ ||
+      make_room(sequence_ + 1, wanted_bytes) < wanted_bytes)
+    return nullptr;
+  return body_of(rank(), sequence_ + 1) + directory_bytes;
+}
+
+std::size_t NodeTransport::make_room(std::uint32_t sequence, std::size_t wanted_bytes) {
+  std::size_t& reserved = reserved_bytes_[sequence % 2];
   if (wanted_bytes > reserved && reserved < reserve_limit_bytes_) [[unlikely]] {
     const std::size_t target = std::min(wanted_bytes + reserve_step_bytes, reserve_limit_bytes_);
-    if (boards_[rank()].reserve(layout_.body_offset(sequence_) + reserved, target - reserved)) {
+    if (boards_.own.reserve({layout_.body_offset(sequence) + reserved, target - reserved})) {
       reserved = target;
     } else {
       reserve_limit_bytes_ = target / 2;
+      placement().memory->report_shortage();
     }
   }
-  used_bytes_[sequence_ % 2] = std::min(wanted_bytes, reserved);
+  used_bytes_[sequence % 2] = std::min(wanted_bytes, reserved);
+  recent_bytes_ = std::max(recent_bytes_, used_bytes_[sequence % 2]);
   return reserved;
 }
 
 void NodeTransport::send_by_mpi(int reader, std::span<const Piece> pieces) {
-  Bytes message = pieces[0].bytes;
-  if (pieces.size() > 1) {
-    Buffer& joined = overflow_.emplace_back();
-    joined.reserve(total_bytes(pieces));
-    for (const Piece& piece : pieces) joined.append(piece.bytes);
-    message = joined.bytes();
-  }
   if (reader < size()) {
-    requests_.send(message, reader, Tag::payload);
+    requests_.send(pieces, reader, Tag::payload);
   } else {
-    for (int rank = 0; rank < size(); ++rank) requests_.send(message, rank, Tag::share);
+    for (int rank = 0; rank < size(); ++rank) requests_.send(pieces, rank, Tag::share);
   }
 }
 
@@ -176,6 +178,8 @@ bool NodeTransport::meet(Wait wait) {
       read_posting(next_writer_, head);
     }
   }
+  if (!overflow_.empty()) [[unlikely]]
+    receive_overflow();
   reclaim_lines();
   return true;
 }
@@ -204,10 +208,11 @@ void NodeTransport::read_posting(int writer, BoardHead& head) {
   const PostingPlaces places = BoardLayout::places(head, body_of(writer, sequence_));
   const std::span directory(reinterpret_cast<const BoardEntry*>(places.directory),
                             head.entry_count);
-  const auto contents = [&](const BoardEntry& entry, Tag tag) {
+  const auto contents = [&](const BoardEntry& entry, Tag tag, std::size_t place) {
     const Bytes bytes(places.messages + (&entry == directory.data() ? 0 : (&entry - 1)->end),
                       places.messages + entry.end);
-    if (entry.is_elsewhere) return receive_by_mpi(writer, tag, load<std::uint64_t>(bytes.data()));
+    if (entry.is_elsewhere)
+      overflow_.push_back({writer, tag, load<std::uint64_t>(bytes.data()), place});
     if (!head.holds_messages) prefetch_start(bytes, prefetch_to_read);
     return bytes;
   };
@@ -215,22 +220,47 @@ void NodeTransport::read_posting(int writer, BoardHead& head) {
   Inbound& inbound = writable_inbound();
   auto messages = directory;
   if (std::cmp_equal(directory.back().reader, size())) {
-    inbound.shares.push_back({writer, 1, contents(directory.back(), Tag::share)});
+    inbound.shares.push_back(
+        {writer, 1, contents(directory.back(), Tag::share, inbound.shares.size())});
     messages = directory.first(directory.size() - 1);
   }
   if (messages.empty() || writer == rank()) return;
   const auto reader_of = [](const BoardEntry& entry) { return static_cast<int>(entry.reader); };
   const auto mine = std::ranges::lower_bound(messages, rank(), {}, reader_of);
   if (mine != messages.end() && reader_of(*mine) == rank()) {
-    inbound.messages.push_back({writer, contents(*mine, Tag::payload)});
+    inbound.messages.push_back({writer, contents(*mine, Tag::payload, inbound.messages.size())});
   }
 }
 
-Bytes NodeTransport::receive_by_mpi(int writer, Tag tag, std::size_t size_bytes) {
-  Buffer& buffer = overflow_.emplace_back();
-  buffer.resize(size_bytes);
-  requests_.receive(buffer.bytes(), writer, tag);
-  return buffer.bytes();
+void NodeTransport::receive_overflow() {
+  std::size_t all_bytes = 0;
+  for (const Overflow& item : overflow_) all_bytes += item.size_bytes;
+  overflow_bytes_.clear();
+  overflow_bytes_.reserve(all_bytes);
+  Inbound& inbound = writable_inbound();
+  for (const auto& [writer, tag, size_bytes, place] : overflow_) {
+    const MutableBytes room(overflow_bytes_.extend(size_bytes), size_bytes);
+    requests_.receive(room, writer, tag);
+    (tag == Tag::share ? inbound.shares[place].bytes : inbound.messages[place].bytes) = room;
+  }
+  overflow_.clear();
+}
+
+void NodeTransport::trim() {
+  trim_all({&overflow_bytes_});
+  // Others may still be reading the latest body.
+  const std::size_t kept_bytes =
+      std::max({std::exchange(recent_bytes_, 0), used_bytes_[sequence_ % 2],
+                layout_.least_body_bytes(), Buffer::idle_bytes}) +
+      reserve_step_bytes;
+  for (const std::uint32_t turn : {0, 1}) {
+    std::size_t& reserved = reserved_bytes_[turn];
+    if (reserved <= kept_bytes + (kept_bytes / 4)) continue;
+    boards_.own.release({layout_.body_offset(turn) + kept_bytes, reserved - kept_bytes});
+    reserved = kept_bytes;
+    used_bytes_[turn] = std::min(used_bytes_[turn], reserved);
+  }
+  reserve_limit_bytes_ = layout_.body_bytes();
 }
 
 void NodeTransport::reclaim_lines() const {

@@ -8,7 +8,17 @@
 namespace bsp::detail {
 
 /// Messages of one tag between two ranks match in order, so no tag holds a superstep number.
-enum class Tag : std::uint8_t { round, round_rest, payload, share, direct, never_sent };
+enum class Tag : std::uint8_t {
+  round,
+  round_rest,
+  payload,
+  share,
+  direct,
+  place,
+  receipt,
+  direct_after_all,
+  never_sent
+};
 
 /// Sends and receives of any length that are under way.
 class Requests {
@@ -17,6 +27,8 @@ class Requests {
       : communicator_(communicator.handle()), message_limit_bytes_(message_limit_bytes) {}
 
   void send(Bytes bytes, int rank, Tag tag);
+  /// Sends `pieces` from where they lie, to be received as if they were one.
+  void send(std::span<const Piece> pieces, int rank, Tag tag);
   void receive(MutableBytes into, int rank, Tag tag);
   /// True once all are done.
   bool complete(Wait wait) { return pending_.empty() || complete_pending(wait); }

@@ -48,6 +48,12 @@ bool Rounds::advance(Wait wait) {
   return sends_.complete(wait);
 }
 
+void Rounds::trim() {
+  trim_all({&notices_, &shares_, &received_, &spare_});
+  for (Buffer& message : sent_) trim_all({&message});
+  folder_.trim();
+}
+
 int Rounds::leader_at(int offset) const {
   return nodes_.leader_of((nodes_.own_node() + offset + nodes_.node_count()) % nodes_.node_count());
 }
@@ -55,6 +61,7 @@ int Rounds::leader_at(int offset) const {
 void Rounds::begin_round() {
   const int stride = 1 << round_;
   Buffer& message = sent_[round_];
+  message.clear();
   message.resize(sizeof(RoundHeader));
   spare_.clear();
   for_each_notice(notices_.bytes(), [&](const Notice& notice) {
@@ -70,6 +77,7 @@ void Rounds::begin_round() {
   const std::size_t first = std::min(message.size(), first_bytes_);
   sends_.send(message.bytes().first(first), leader_at(stride), Tag::round);
   sends_.send(message.bytes().subspan(first), leader_at(stride), Tag::round_rest);
+  received_.clear();
   received_.resize(first_bytes_);
   receives_.receive(received_.bytes(), leader_at(-stride), Tag::round);
   awaits_rest_ = false;

@@ -23,6 +23,7 @@ class Rounds {
   void start();
   /// True once the last round is over.
   bool advance(Wait wait);
+  void trim();
 
   [[nodiscard]] const Control& control() const { return control_; }
   /// The notices for the ranks of this node.

@@ -33,15 +33,15 @@ class ArrayHandle : public Handle {
 
   template <class T>
   void get_one(int rank, std::size_t index, T& into) {
-    Lane& read = endpoint().reads.first_probe(rank);
-    Lane& landing = endpoint().landings.first_probe(rank);
-    if (read.is_ready_for(rank) && landing.is_ready_for(rank) && index < first_accumulate_tag)
-        [[likely]] {
-      read.cursor = store(read.cursor, static_cast<RecordTag>(index));
-      landing.cursor = store(landing.cursor, static_cast<void*>(&into));
-    } else {
-      get(rank, index, mutable_bytes_of(into));
-    }
+    do {
+      Lane& read = endpoint().reads.first_probe(rank);
+
+      if (read.is_ready_for(rank) && index < first_accumulate_tag) [[likely]] {
+        read.cursor = store_in_stream(read.cursor, static_cast<RecordTag>(index));
+        read.landing = store_in_stream(read.landing, static_cast<void*>(&into));
+        return;
+      }
+    } while (prepare_read_rarely(rank, index, mutable_bytes_of(into)));
   }
 
   template <class T>
@@ -94,6 +94,12 @@ class ArrayHandle : public Handle {
   /// Makes the lane to `rank` ready. Returns what the short record is to hold as its index.
   [[nodiscard]] std::size_t prepare_write(int rank, std::size_t index, std::size_t index_limit,
                                           const char* call);
+  [[gnu::cold, gnu::noinline]] bool prepare_read_rarely(int rank, std::size_t index,
+                                                        MutableBytes into) {
+    return prepare_read(rank, index, into);
+  }
+  /// Makes the lane to `rank` ready, or else makes the request itself and returns false.
+  [[nodiscard]] bool prepare_read(int rank, std::size_t index, MutableBytes into);
   void get_later(int rank, std::size_t index, MutableBytes into,
                  std::shared_ptr<FutureState> state);
   [[noreturn]] void throw_local_index(std::size_t index) const;

@@ -15,15 +15,17 @@ using RecordTag = std::uint32_t;
 inline constexpr RecordTag first_accumulate_tag = 0x8000'0000;
 inline constexpr RecordTag first_long_tag = 0xC000'0000;
 
-class Stream;
-
 /// The open end of the stream of requests for one rank.
 struct Lane {
   std::byte* cursor = nullptr;
   /// One more record fits while the cursor is below this. Null until the superstep's first request.
   std::byte* limit = nullptr;
+  /// For reads, the open end of the list of places for their results.
+  std::byte* landing = nullptr;
+  /// Negative in a free slot.
   int rank = -1;
-  Stream* stream = nullptr;
+  /// The stream's number in its table.
+  std::uint32_t stream = 0;
 
   [[nodiscard]] bool is_ready_for(int target) const { return rank == target && cursor < limit; }
 };
@@ -69,8 +71,6 @@ struct Endpoint {
   std::size_t size = 0;
   Lanes writes;
   Lanes reads;
-  /// Where the results of the reads go. These streams never leave the rank.
-  Lanes landings;
 };
 
 }  // namespace bsp::detail

@@ -1,0 +1,35 @@
+#include "bench/messenger.hpp"
+
+#include "bench/timing.hpp"
+
+namespace apps::bench {
+
+void MpiMessenger::barrier() {
+  check_mpi(MPI_Barrier(MPI_COMM_WORLD));
+}
+
+double MpiMessenger::sum(double term) {
+  double total = 0;
+  check_mpi(MPI_Allreduce(&term, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD));
+  return total;
+}
+
+void MpiMessenger::transfer(std::span<const Parcel> parcels, std::span<const Room> rooms) {
+  int count = 0;
+  // Sends first: a receive may copy a long message at once, while the partner waits for ours.
+  for (const auto& [rank, bytes] : parcels) {
+    check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0,
+                        MPI_COMM_WORLD, &requests_[count++]));
+  }
+  for (const auto& [rank, bytes] : rooms) {
+    check_mpi(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0,
+                        MPI_COMM_WORLD, &requests_[count++]));
+  }
+  check_mpi(MPI_Waitall(count, requests_.data(), MPI_STATUSES_IGNORE));
+}
+
+void MpiMessenger::exchange_counts(const int* sent, int* received) {
+  check_mpi(MPI_Alltoall(sent, 1, MPI_INT, received, 1, MPI_INT, MPI_COMM_WORLD));
+}
+
+}  // namespace apps::bench

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <mpi.h>
+
+namespace apps::bench {
+
+struct Parcel {
+  int rank;
+  std::span<const std::byte> bytes;
+};
+
+struct Room {
+  int rank;
+  std::span<std::byte> bytes;
+};
+
+/// Two-sided messages among all ranks, as an expert uses them when the pattern is not known in
+/// advance: the counts, then the payload, with nothing allocated. All calls are collective.
+class Messenger {
+ public:
+  explicit Messenger(int rank_count) : sent_bytes_(rank_count), received_bytes_(rank_count) {}
+  Messenger(const Messenger&) = delete;
+  Messenger& operator=(const Messenger&) = delete;
+  virtual ~Messenger() = default;
+
+  virtual void barrier() = 0;
+  [[nodiscard]] virtual double sum(double term) = 0;
+  /// The payload, where both ends know its length.
+  virtual void transfer(std::span<const Parcel> parcels, std::span<const Room> rooms) = 0;
+
+  /// The counts, then the payload. `place(source, size_bytes)` says where it goes.
+  /// Returns what has come.
+  template <class Place>
+  std::span<const Room> exchange(std::span<const Parcel> parcels, Place place) {
+    for (const auto& [rank, bytes] : parcels) sent_bytes_[rank] = static_cast<int>(bytes.size());
+    exchange_counts(sent_bytes_.data(), received_bytes_.data());
+    for (const Parcel& parcel : parcels) sent_bytes_[parcel.rank] = 0;
+    rooms_.clear();
+    for (int source = 0; source < std::ssize(received_bytes_); ++source) {
+      const auto size_bytes = static_cast<std::size_t>(received_bytes_[source]);
+      if (size_bytes > 0) rooms_.push_back({source, {place(source, size_bytes), size_bytes}});
+    }
+    transfer(parcels, rooms_);
+    return rooms_;
+  }
+
+  /// One parcel out, and one into `room`.
+  Room shift(const Parcel& parcel, std::span<std::byte> room) {
+    return exchange({&parcel, 1}, [&](int, std::size_t) { return room.data(); })[0];
+  }
+
+ private:
+  virtual void exchange_counts(const int* sent, int* received) = 0;
+
+  std::vector<int> sent_bytes_;
+  std::vector<int> received_bytes_;
+  std::vector<Room> rooms_;
+};
+
+/// Final, so that the baseline pays for no virtual call.
+class MpiMessenger final : public Messenger {
+ public:
+  explicit MpiMessenger(int rank_count)
+      : Messenger(rank_count), requests_(std::size_t{2} * rank_count) {}
+
+  void barrier() override;
+  [[nodiscard]] double sum(double term) override;
+  void transfer(std::span<const Parcel> parcels, std::span<const Room> rooms) override;
+
+ private:
+  void exchange_counts(const int* sent, int* received) override;
+
+  std::vector<MPI_Request> requests_;
+};
+
+/// The same steps in Boost.MPI's calls, with no serialization. Null in a build without it.
+[[nodiscard]] std::unique_ptr<Messenger> make_boost_messenger();
+
+}  // namespace apps::bench

@@ -1,0 +1,52 @@
+#include <boost/mpi/collectives/all_reduce.hpp>
+#include <boost/mpi/collectives/all_to_all.hpp>
+#include <boost/mpi/communicator.hpp>
+#include <boost/mpi/nonblocking.hpp>
+
+#include "bench/messenger.hpp"
+
+namespace apps::bench {
+namespace {
+
+class BoostMessenger final : public Messenger {
+ public:
+  explicit BoostMessenger(const boost::mpi::communicator& world)
+      : Messenger(world.size()), world_(world) {}
+
+  void barrier() override { world_.barrier(); }
+
+  [[nodiscard]] double sum(double term) override {
+    // Boost.MPI maps only this spelling to MPI_SUM.
+    using Plus = std::plus<double>;  // NOLINT(modernize-use-transparent-functors)
+    return boost::mpi::all_reduce(world_, term, Plus());
+  }
+
+  void transfer(std::span<const Parcel> parcels, std::span<const Room> rooms) override {
+    requests_.clear();
+    for (const auto& [rank, bytes] : parcels) {
+      requests_.push_back(world_.isend(rank, 0, reinterpret_cast<const char*>(bytes.data()),
+                                       static_cast<int>(bytes.size())));
+    }
+    for (const auto& [rank, bytes] : rooms) {
+      requests_.push_back(world_.irecv(rank, 0, reinterpret_cast<char*>(bytes.data()),
+                                       static_cast<int>(bytes.size())));
+    }
+    boost::mpi::wait_all(requests_.begin(), requests_.end());
+  }
+
+ private:
+  void exchange_counts(const int* sent, int* received) override {
+    boost::mpi::all_to_all(world_, sent, received);
+  }
+
+  boost::mpi::communicator world_;
+  std::vector<boost::mpi::request> requests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Messenger> make_boost_messenger() {
+  return std::make_unique<BoostMessenger>(boost::mpi::communicator());
+}
+
+}  // namespace apps::bench

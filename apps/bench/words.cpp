@@ -1,0 +1,41 @@
+#include <bsp/bsp.hpp>
+
+#include "bench/cases.hpp"
+#include "bench/race.hpp"
+
+// Supersteps whose time is the barrier's.
+
+namespace apps::bench {
+namespace {
+
+Comparison empty(bsp::World& world, const Plan& plan) {
+  Race race(world, plan);
+  race.ours({}, [&] { world.sync(); });
+  race.two_sided({}, [](auto& messenger) { messenger.barrier(); });
+  if (race.window(1) != nullptr) race.one_sided({}, [] {});
+  return race.run();
+}
+
+Comparison sum_of_doubles(bsp::World& world, const Plan& plan) {
+  // The terms change with every call, so a stale one shows.
+  const double p = world.size();
+  double turn = 0;
+  const auto term = [&] { return ++turn + world.rank(); };
+  const auto check = [&](double sum) {
+    if (sum != (p * turn) + (p * (p - 1) / 2)) require_correct(false, "all_reduce");
+  };
+  Race race(world, plan);
+  race.ours({}, [&] { check(bsp::all_reduce(world, term(), std::plus{})); });
+  race.two_sided({}, [&](auto& messenger) { check(messenger.sum(term())); });
+  return race.run();
+}
+
+}  // namespace
+
+std::vector<Case> word_cases() {
+  return {
+      {"empty", {.node = 0.6, .crowded = 1.5, .two_hosts = 1.15, .scale = 1.05}, empty},
+      {"all_reduce of a double", {.node = 0.5, .two_hosts = 1.15, .scale = 1.1}, sum_of_doubles}};
+}
+
+}  // namespace apps::bench

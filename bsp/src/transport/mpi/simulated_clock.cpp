@@ -1,0 +1,15 @@
+#include <cmath>
+
+#include <mpi.h>
+
+#include "core/clock.hpp"
+
+// Stands in for core/clock.cpp under SimGrid, where only MPI knows the time.
+
+namespace bsp::detail {
+
+Nanoseconds now() noexcept {
+  return std::llround(MPI_Wtime() * 1e9);
+}
+
+}  // namespace bsp::detail

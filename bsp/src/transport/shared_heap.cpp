@@ -1,0 +1,65 @@
+#include "transport/shared_heap.hpp"
+
+#include <algorithm>
+
+#include <sys/mman.h>
+
+#include "core/system.hpp"
+
+namespace bsp::detail {
+namespace {
+
+constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+constexpr std::size_t most_windows = 1024;
+
+}  // namespace
+
+std::shared_ptr<std::byte> SharedHeap::allocate(std::size_t size_bytes) {
+  const Extent extent{end_, round_up(size_bytes, page_bytes())};
+  auto mapping = file_.map(extent);
+  if (!mapping || !file_.reserve(extent)) return nullptr;
+  end_ += round_up(size_bytes, huge_page_bytes);
+  std::byte* data = mapping->data();
+  // One call in place of a fault for each page. An older kernel refuses, and takes the faults.
+  madvise(data, extent.size_bytes, MADV_POPULATE_WRITE);
+  {
+    const std::scoped_lock lock(blocks_mutex_);
+    blocks_.emplace(data, Block{extent, std::move(*mapping)});
+  }
+  return {data, [heap = shared_from_this()](const std::byte* block) { heap->deallocate(block); }};
+}
+
+void SharedHeap::deallocate(const std::byte* data) noexcept {
+  const std::scoped_lock lock(blocks_mutex_);
+  const auto block = blocks_.find(data);
+  file_.release(block->second.extent);
+  blocks_.erase(block);
+}
+
+SharedHeap::Whereto SharedHeap::locate(Bytes bytes) const {
+  const std::scoped_lock lock(blocks_mutex_);
+  const auto after = blocks_.upper_bound(bytes.data());
+  if (after == blocks_.begin()) return {};
+  const auto& [data, block] = *std::prev(after);
+  const std::uint64_t offset =
+      reinterpret_cast<std::uintptr_t>(bytes.data()) - reinterpret_cast<std::uintptr_t>(data);
+  if (offset + bytes.size() > block.extent.size_bytes) return {};
+  return {file_.address(), block.extent, offset};
+}
+
+std::byte* SharedHeap::reach(const Whereto& place) {
+  const auto known = std::find_if(windows_.rbegin(), windows_.rend(), [&](const Window& window) {
+    return window.block.extent == place.block && window.file == place.file;
+  });
+  if (known != windows_.rend()) {
+    std::rotate(std::prev(known.base()), known.base(), windows_.end());
+  } else {
+    auto mapping = SharedFile::map(place.file, place.block, SharedFile::Access::write);
+    if (!mapping) return nullptr;
+    if (windows_.size() == most_windows) windows_.erase(windows_.begin());
+    windows_.push_back({place.file, {place.block, std::move(*mapping)}});
+  }
+  return windows_.back().block.mapping.data() + place.offset_in_block;
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <bsp/core/bytes.hpp>
+
+#include "transport/shared_file.hpp"
+
+namespace bsp::detail {
+
+/// Memory for this rank's long arrays, to which the other ranks of its node can write.
+class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
+ public:
+  /// Tells another rank where some bytes lie. As first made: in ordinary memory.
+  struct Whereto {
+    SharedFile::Address file{};
+    Extent block{};
+    std::uint64_t offset_in_block = 0;
+
+    [[nodiscard]] bool is_shared() const { return block.size_bytes != 0; }
+  };
+
+  explicit SharedHeap(SharedFile file) : file_(std::move(file)) {}
+
+  /// Aligned to a page. Null if there is no room.
+  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t size_bytes);
+  [[nodiscard]] Whereto locate(Bytes bytes) const;
+
+  /// A place in another rank's heap, valid until the next call. Null if it cannot be mapped.
+  [[nodiscard]] std::byte* reach(const Whereto& place);
+
+ private:
+  struct Block {
+    Extent extent;
+    Mapping mapping;
+  };
+  struct Window {
+    SharedFile::Address file;
+    Block block;
+  };
+
+  void deallocate(const std::byte* data) noexcept;
+
+  SharedFile file_;
+  /// Offsets are never used twice, so a window onto a freed block harms nobody.
+  std::uint64_t end_ = 0;
+  /// An array that has outlived its World may be destroyed on any thread.
+  mutable std::mutex blocks_mutex_;
+  std::map<const std::byte*, Block> blocks_;
+  /// The latest used is last.
+  std::vector<Window> windows_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <bsp/cost/ledger.hpp>
+
+#include "support/command.hpp"
+#include "support/files.hpp"
+
+namespace {
+
+using nlohmann::json;
+using test::expect_failure;
+using test::run;
+
+std::string script(const std::string& name_and_arguments) {
+  return test::source_file("scripts") + "/" + name_and_arguments;
+}
+
+json output_of(const std::string& command) {
+  const auto outcome = run(command);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  return json::parse(outcome.out);
+}
+
+class Testbed : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (run(script("testbed --nodes 1 -- true")).status == 77) GTEST_SKIP() << "no namespaces here";
+  }
+};
+
+TEST_F(Testbed, DealsRanksToHostsAndLeavesNothingBehind) {
+  const std::string list = "ip netns; ip -brief link";
+  const std::string before = run(list).out;
+  const auto hosts = [](const std::string& options) {
+    return run(script("testbed " + options) +
+               " -- sh -c 'echo $OMPI_COMM_WORLD_RANK $(hostname)' | sort | cut -c 7 | xargs")
+        .out;
+  };
+  EXPECT_EQ(hosts("--nodes 3,2,1"), "1 1 1 2 2 3\n");
+  EXPECT_EQ(hosts("--nodes 3,2,1 --round-robin"), "1 2 3 1 2 1\n");
+  EXPECT_EQ(run(script("testbed -- sh -c 'exit 5'")).status, 5);
+  EXPECT_EQ(run(list).out, before);
+}
+
+TEST_F(Testbed, PassesSettingsAndLimitsTheRate) {
+  const auto outcome = run("BSP_SHARED_MEMORY=0 " + script("testbed --rate 100mbit") +
+                           " -- sh -c 'echo =$BSP_SHARED_MEMORY; tc qdisc show dev eth0'");
+  EXPECT_EQ(test::occurrences(outcome.out, "=0\n"), 2) << outcome;
+  EXPECT_EQ(test::occurrences(outcome.out, "rate 100Mbit"), 2) << outcome;
+}
+
+TEST(Scripts, NameABadOption) {
+  expect_failure(run(script("testbed --nodes 2,0 -- true")), 2, "--nodes needs ranks per host");
+  expect_failure(run(script("testbed --nodes 2")), 2, "no command");
+  expect_failure(run(script("simulate -- bsp-cg")), 2, "--ranks is missing");
+}
+
+class Simulation : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (run("test -e \"$BUILD_DIRECTORY/simulated/bsp-cg.so\"").status != 0)
+      GTEST_SKIP() << "built without BSP_SIMULATE";
+  }
+};
+
+TEST_F(Simulation, GivesTheBitsOfARealRunAndALedgerInSimulatedTime) {
+  const test::Scratch scratch;
+  const auto simulated = [&](const std::string& latency) {
+    const json result = output_of(
+        fmt::format("BSP_LEDGER={} ", scratch.path("run.jsonl")) +
+        script("simulate --ranks 5 --latency " + latency + " -- bsp-cg --poisson 8 --json"));
+    return std::pair(result, bsp::Ledger::load(scratch.path("run.jsonl")).p);
+  };
+  const auto [fast, p] = simulated("1us");
+  EXPECT_EQ(p, 5);
+  EXPECT_EQ(fast["relative_residual"],
+            output_of(test::on_ranks(5, "bsp-cg --poisson 8 --json"))["relative_residual"]);
+  EXPECT_NEAR(simulated("100us").first["seconds"].get<double>() / fast["seconds"].get<double>(),
+              100, 10);
+}
+
+// Simulated time is the same in every run, so this is no timed test.
+TEST_F(Simulation, MeetsTheGoalsOfSparseSuperstepsOnSixteenRanks) {
+  const json cases =
+      output_of(script("simulate --ranks 16 -- bsp-bench --only empty --only 'of a double' "
+                       "--only '1 KiB' --batch 8 --rounds 3 --mpi-only --json"))["cases"];
+  ASSERT_EQ(cases.size(), 4);
+  for (const json& result : cases) EXPECT_LE(result["ratio"], result["goal"]) << result;
+}
+
+TEST_F(Simulation, RunsGroupsAndNamesAnUnknownProgram) {
+  EXPECT_EQ(output_of(script("simulate --ranks 9 -- bsp-matmul --size 30 --json"))["ranks"], 9);
+  expect_failure(run(script("simulate --ranks 2 -- ls")), 2, "ls is not one of: bsp bsp-cg");
+}
+
+}  // namespace

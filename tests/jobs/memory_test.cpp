@@ -1,0 +1,92 @@
+#include <sstream>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "support/command.hpp"
+
+namespace {
+
+using test::run_on;
+
+constexpr double burst_mib = 16;
+constexpr double a_few_mib = 6;
+
+/// Expects the buffers to stay within so many bursts, and to go.
+void expect_buffers(const std::string& pattern, double bursts) {
+  for (const char* setting : {"BSP_SHARED_MEMORY=1", "BSP_SHARED_MEMORY=0"}) {
+    const auto outcome = run_on(6, fmt::format("{} memory-job {}", setting, pattern));
+    double during_mib = 0;
+    double after_mib = 0;
+    ASSERT_TRUE(std::istringstream(outcome.out) >> during_mib >> after_mib) << outcome;
+    EXPECT_LE(during_mib, (bursts * burst_mib) + a_few_mib) << setting;
+    EXPECT_GE(during_mib, bursts > 0 ? burst_mib : 0) << "the measurement misses the buffers";
+    EXPECT_LE(after_mib, 3) << setting;
+  }
+}
+
+TEST(Memory, FollowsPutsToAnotherRankEachTime) {
+  expect_buffers("puts", 3);
+}
+
+TEST(Memory, FollowsGets) {
+  expect_buffers("gets", 3);
+}
+
+TEST(Memory, FollowsMessages) {
+  expect_buffers("messages", 3);
+}
+
+TEST(Memory, IsNotNeededForUnbufferedPuts) {
+  expect_buffers("unbuffered", 0);
+}
+
+class OwnSharedMemory : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (with_dev_shm("1m", "true").status != 0) GTEST_SKIP() << "this user may not mount";
+  }
+
+  static test::Outcome with_dev_shm(const std::string& size, const std::string& command) {
+    return test::run(fmt::format(
+        "unshare --mount sh -c 'mount -t tmpfs -o size={} none /dev/shm && {}'", size, command));
+  }
+};
+
+TEST_F(OwnSharedMemory, OfDockersSizeGivesOneWarning) {
+  for (const char* pattern : {"puts", "unbuffered", "gets", "messages"}) {
+    test::expect_failure(
+        with_dev_shm("64m", test::on_ranks(4, fmt::format("memory-job {}", pattern))), 0,
+        "bsp: warning: /dev/shm on ");
+  }
+}
+
+TEST_F(OwnSharedMemory, ThatIsFullGivesOneWarning) {
+  const std::string fill =
+      "fallocate -l 1MiB /dev/shm/ballast && OMPI_MCA_btl_vader_backing_directory=/tmp ";
+  test::expect_failure(with_dev_shm("1m", fill + test::on_ranks(3, "bsp-matmul --size 64")), 0,
+                       "bsp: warning: /dev/shm on ");
+}
+
+TEST_F(OwnSharedMemory, IsEmptyAfterACrash) {
+  const auto outcome = with_dev_shm(
+      "256m", "OMPI_MCA_btl_vader_backing_directory=/tmp " +
+                  test::on_ranks(3, "memory-job killed") +
+                  " >&2; echo $?; ls /dev/shm; df --output=used /dev/shm | tail -1 | xargs");
+  EXPECT_EQ(outcome.out, "137\n0\n") << outcome;
+}
+
+TEST_F(OwnSharedMemory, IsFoundByNameWhereDescriptorsAreHidden) {
+  // As when each rank is in a container of its own.
+  const auto outcome = with_dev_shm(
+      "256m",
+      "OMPI_MCA_btl_vader_single_copy_mechanism=none " +
+          test::on_ranks(
+              2,
+              R"(unshare --mount sh -c "mount -t tmpfs none /proc/\$\$/fd && exec bsp-cg --poisson 32")") +
+          " && ls /dev/shm");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("Converged[^\n]*\n$")) << outcome;
+  EXPECT_EQ(outcome.err, "");
+}
+
+}  // namespace

@@ -1,0 +1,63 @@
+#include <bit>
+
+#include <mpi.h>
+
+#include "support/parallel.hpp"
+
+namespace {
+
+int sent_count = 0;
+
+}  // namespace
+
+// MPI's profiling interface lets a program stand in for its calls.
+// NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int target, int tag,
+              MPI_Comm communicator, MPI_Request* request) {
+  ++sent_count;
+  return PMPI_Isend(data, count, type, target, tag, communicator, request);
+}
+
+namespace {
+
+using bsp::World;
+
+class Network : public test::Parallel {
+ protected:
+  void SetUp() override {
+    if (has_low_limits()) GTEST_SKIP() << "these limits cut every message up";
+  }
+
+  /// Of all ranks together.
+  static int messages_in(bsp::Block superstep) {
+    int count = 0;
+    on_all_ranks([&](World& world) {
+      const int before = sent_count;
+      superstep(world);
+      count = sent_count - before;
+    });
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    return count;
+  }
+
+  static int one_for_each_node_and_round() {
+    const int nodes = node_count();
+    return nodes * static_cast<int>(std::bit_width(static_cast<unsigned>(nodes - 1)));
+  }
+};
+
+TEST_F(Network, TheBarrierCrossesItOncePerNodeAndRound) {
+  EXPECT_EQ(messages_in([](World& world) { world.sync(); }), one_for_each_node_and_round());
+}
+
+TEST_F(Network, TinyPayloadsOfAllRanksRideOnTheBarrier) {
+  const int count = messages_in([](World& world) {
+    bsp::Array<int> cells(world, world.size());
+    for (int rank = 0; rank < world.size(); ++rank) cells.put(rank, world.rank(), 1);
+    EXPECT_EQ(bsp::all_reduce(world, 1, std::plus{}), world.size());
+    EXPECT_THAT(cells.span(), testing::Each(1));
+  });
+  EXPECT_EQ(count, one_for_each_node_and_round());
+}
+
+}  // namespace
