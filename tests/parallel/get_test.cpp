@@ -67,6 +67,23 @@ TEST_F(Get, EveryFormFromEveryRankAndTwoArrays) {
   });
 }
 
+TEST_F(Get, FromManyArraysBetweenPutsNeedsNoMoreMemoryAsItGoesOn) {
+  on_all_ranks([](World& world) {
+    std::vector<bsp::Array<int>> arrays;
+    arrays.reserve(40);
+    while (arrays.size() < 40) arrays.emplace_back(world, 2)[0] = world.rank();
+    std::vector<int> values(arrays.size());
+    // The put shifts the buffers that the streams borrow by one.
+    for (int step = 0; step < 90; ++step) {
+      if (step % 2 == 1) arrays[0].put(0, 1, step);
+      for (std::size_t i = 0; i < arrays.size(); ++i)
+        arrays[i].get(world.next_rank(), 0, values[i]);
+      world.sync();
+    }
+    EXPECT_THAT(values, testing::Each(world.next_rank()));
+  });
+}
+
 TEST_F(Get, ByOneRankLeavesEveryonesPutsWhole) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 2000);

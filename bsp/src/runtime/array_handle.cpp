@@ -141,6 +141,8 @@ void ArrayHandle::resize(std::size_t count) {
     const std::size_t new_bytes = count * array.type.size_bytes;
     array.storage.reserve(new_bytes, is_connected ? &array.engine->channel().transport() : nullptr);
     array.storage.set_size(new_bytes);
+    if (array.storage.capacity_bytes() > (2 * new_bytes) + Buffer::idle_bytes)
+      array.storage.shrink_to_fit();
     if (new_bytes > old_bytes)
       std::memset(&array.storage.bytes()[old_bytes], 0, new_bytes - old_bytes);
   }

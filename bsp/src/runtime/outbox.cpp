@@ -8,6 +8,8 @@ Stream& Outbox::prepare(Stream& stream) {
   if (stream.is_open()) {
     stream.reserve(0);
   } else {
+    // An open stream that is not listed would lose its requests.
+    if (streams_.size() == streams_.capacity()) streams_.reserve((2 * streams_.size()) + 8);
     stream.open(memory_);
     streams_.push_back(&stream);
   }

@@ -36,13 +36,13 @@ Bytes Stream::herald() {
   return bytes_of(herald_);
 }
 
-void Stream::make_room_with_landings() {
+void Stream::make_room_with_landings(std::size_t size_bytes) {
   // The records may have moved, and the lane has to follow even if the landings cannot grow.
-  const std::size_t room_bytes = bytes_->copied().capacity() - bytes_->copied().size();
   if (is_open()) point_lane(format_.short_record_bytes - 1);
-  landings_->reserve(landings_->size() + (2 * room_bytes));
+  landings_->reserve(landings_->size() + (2 * std::max(size_bytes, format_.short_record_bytes)));
   lane_->landing = landings_->data() + landings_->size();
-  point_lane(room_bytes);
+  point_lane(std::min(bytes_->copied().capacity() - bytes_->copied().size(),
+                      (landings_->capacity() - landings_->size()) / 2));
 }
 
 void Stream::append_reply_length() {

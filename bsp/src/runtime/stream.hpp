@@ -19,8 +19,8 @@ struct StreamFormat {
 /// One superstep's requests of one kind, from one container to one rank.
 /// Inlined code appends short records unseen; their number follows from the length.
 ///
-/// A stream of reads also keeps their landings, which say where the results go. There is always
-/// twice as much room for those as for records, so that one test serves for both.
+/// A stream of reads also keeps their landings, which say where the results go. The lane's limit
+/// leaves twice as much room for those as for records, so that one test serves for both.
 class Stream {
  public:
   explicit Stream(const StreamFormat& format) : format_(format) {}
@@ -121,12 +121,12 @@ class Stream {
     Buffer& buffer = bytes_->copied();
     buffer.reserve(buffer.size() + std::max(size_bytes, format_.short_record_bytes));
     if (is_reading()) [[unlikely]] {
-      make_room_with_landings();
+      make_room_with_landings(size_bytes);
     } else {
       point_lane(buffer.capacity() - buffer.size());
     }
   }
-  void make_room_with_landings();
+  void make_room_with_landings(std::size_t size_bytes);
   void point_lane(std::size_t room_bytes) {
     lane_->cursor = bytes_->copied().data() + bytes_->copied().size();
     lane_->limit = lane_->cursor + room_bytes - format_.short_record_bytes + 1;

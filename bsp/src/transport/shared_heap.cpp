@@ -56,10 +56,20 @@ std::byte* SharedHeap::reach(const Whereto& place) {
   } else {
     auto mapping = SharedFile::map(place.file, place.block, SharedFile::Access::write);
     if (!mapping) return nullptr;
+    trim();
     if (windows_.size() == most_windows) windows_.erase(windows_.begin());
     windows_.push_back({place.file, {place.block, std::move(*mapping)}});
   }
+  windows_.back().used = now();
   return windows_.back().block.mapping.data() + place.offset_in_block;
+}
+
+void SharedHeap::trim() {
+  // By the clock, since all of the rank's Worlds call this. A window holds only page tables.
+  constexpr Nanoseconds longest_idle = 2'000'000'000;
+  if (windows_.empty()) return;
+  std::erase_if(windows_,
+                [time = now()](const Window& window) { return time - window.used > longest_idle; });
 }
 
 }  // namespace bsp::detail

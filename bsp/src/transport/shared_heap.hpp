@@ -7,6 +7,7 @@
 
 #include <bsp/core/bytes.hpp>
 
+#include "core/clock.hpp"
 #include "transport/shared_file.hpp"
 
 namespace bsp::detail {
@@ -31,6 +32,8 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
 
   /// A place in another rank's heap, valid until the next call. Null if it cannot be mapped.
   [[nodiscard]] std::byte* reach(const Whereto& place);
+  /// Closes the windows onto other heaps that have long been out of use.
+  void trim();
 
  private:
   struct Block {
@@ -40,6 +43,7 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
   struct Window {
     SharedFile::Address file;
     Block block;
+    Nanoseconds used = 0;
   };
 
   void deallocate(const std::byte* data) noexcept;

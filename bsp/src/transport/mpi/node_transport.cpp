@@ -125,6 +125,7 @@ void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
   };
   for_each_message(outbound.pieces, write_message);
   if (!outbound.share.empty()) write_message(size(), std::array{Piece{size(), outbound.share}});
+  if (!head.holds_messages) used_bytes_[sequence_ % 2] = end - body;
 }
 
 std::byte* NodeTransport::room_for_next(std::size_t message_count, std::size_t size_bytes) {
@@ -261,6 +262,7 @@ void NodeTransport::trim() {
     used_bytes_[turn] = std::min(used_bytes_[turn], reserved);
   }
   reserve_limit_bytes_ = layout_.body_bytes();
+  if (SharedHeap* heap = placement().memory->heap()) heap->trim();
 }
 
 void NodeTransport::reclaim_lines() const {
