@@ -58,13 +58,15 @@ function(bsp_add_program target name)
 endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
-bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common
-  SOURCES tool/main.cpp tool/predict.cpp tool/probe.cpp tool/show.cpp)
+bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
+  SOURCES tool/child.cpp tool/fit.cpp tool/machines.cpp tool/main.cpp tool/predict.cpp
+    tool/probe.cpp tool/rehearse.cpp tool/show.cpp tool/values.cpp)
 foreach(application cg graph heat matmul sort)
   bsp_add_program(bsp-${application} bsp-${application}
     LIBRARIES bsp_app_${application} SOURCES ${application}/main.cpp)
 endforeach()
 
+bsp_add_program(bsp-steps bsp-steps LIBRARIES bsp_app_common SOURCES bench/steps_main.cpp)
 bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_json::nlohmann_json
   SOURCES bench/results.cpp
   MPI_SOURCES bench/blocks.cpp bench/collectives.cpp bench/main.cpp bench/messenger.cpp

@@ -7,29 +7,54 @@ set(portable_sources
   src/collectives/shipping.cpp
   src/core/buffer.cpp
   src/core/input_file.cpp
+  src/core/kernels.cpp
   src/core/output_file.cpp
   src/core/settings.cpp
   src/core/system.cpp
   src/core/time.cpp
   src/core/version.cpp
+  src/cost/classic.cpp
   src/cost/clocks.cpp
+  src/cost/closed_form.cpp
+  src/cost/core_speed.cpp
+  src/cost/curve.cpp
   src/cost/fitting.cpp
+  src/cost/formula.cpp
+  src/cost/imbalance.cpp
   src/cost/json_fields.cpp
+  src/cost/json_output.cpp
+  src/cost/json_section.cpp
   src/cost/ledger.cpp
   src/cost/ledger_file.cpp
   src/cost/ledger_lines.cpp
   src/cost/ledger_records.cpp
+  src/cost/locality.cpp
   src/cost/machine.cpp
+  src/cost/machine_file.cpp
+  src/cost/model_file.cpp
+  src/cost/model_fitting.cpp
+  src/cost/model_prediction.cpp
+  src/cost/network.cpp
   src/cost/prediction.cpp
   src/cost/profile.cpp
+  src/cost/refined.cpp
+  src/cost/run_summary.cpp
+  src/cost/scaling.cpp
+  src/cost/terms.cpp
   src/cost/units.cpp
   src/distribution/distributed_array.cpp
   src/distribution/distribution.cpp
   src/distribution/halo.cpp
+  src/probe/link_probe.cpp
+  src/probe/node_probe.cpp
   src/probe/probe.cpp
+  src/probe/trials.cpp
   src/report/json.cpp
+  src/report/machine_text.cpp
+  src/report/prediction_text.cpp
+  src/report/profile_text.cpp
+  src/report/scaling_text.cpp
   src/report/table.cpp
-  src/report/text.cpp
   src/runtime/array_access.cpp
   src/runtime/array_handle.cpp
   src/runtime/channel.cpp
@@ -44,10 +69,12 @@ set(portable_sources
   src/runtime/inbox.cpp
   src/runtime/mailbox.cpp
   src/runtime/outbox.cpp
+  src/runtime/own_rates.cpp
   src/runtime/queue_handle.cpp
   src/runtime/record_block.cpp
   src/runtime/recorder.cpp
   src/runtime/registry.cpp
+  src/runtime/rehearsal.cpp
   src/runtime/sendable.cpp
   src/runtime/session.cpp
   src/runtime/site_table.cpp
@@ -57,6 +84,10 @@ set(portable_sources
   src/runtime/stream_memory.cpp
   src/runtime/wording.cpp
   src/runtime/world.cpp
+  src/transport/fibers/crew.cpp
+  src/transport/fibers/fiber_transport.cpp
+  src/transport/fibers/meeting.cpp
+  src/transport/fibers/stacks.cpp
   src/transport/shared_file.cpp
   src/transport/shared_heap.cpp
   src/transport/subtrees.cpp
@@ -88,12 +119,24 @@ function(bsp_add_part name kind)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
-  target_link_libraries(${name} PRIVATE fmt::fmt)
+  target_link_libraries(${name} PRIVATE Boost::context fmt::fmt muparser::muparser Threads::Threads)
+  # So that a large local array cannot jump over the gap below a rank's stack, into another's.
+  target_compile_options(${name} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fstack-clash-protection>)
 endfunction()
 
 # What does not depend on which MPI there is.
 bsp_add_part(bsp_portable OBJECT ${portable_sources})
 target_link_libraries(bsp_portable PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
+
+file(GLOB machine_files CONFIGURE_DEPENDS machines/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${machine_files})
+foreach(machine_file IN LISTS machine_files)
+  file(READ ${machine_file} machine)
+  string(APPEND quoted_machines "R\"json(${machine})json\",\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/bundled_machines.inc CONTENT "${quoted_machines}" @ONLY)
+set_source_files_properties(src/cost/machine.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_source_files_properties(src/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS BSP_VERSION="${PROJECT_VERSION}")
 

@@ -50,6 +50,17 @@ bsp_add_job(parallel.low-limits.shared-memory.3 3 parallel-tests ${own_inputs} -
 bsp_add_job(parallel.low-limits.messages.3 3 parallel-tests ${own_inputs} --low-limits --messages)
 bsp_add_job(parallel.low-limits.two-nodes.4 4 parallel-tests ${own_inputs} --low-limits --nodes=2)
 
+function(bsp_add_fibers ranks workers)
+  set(name parallel.fibers.${ranks}-on-${workers})
+  add_test(NAME ${name} COMMAND parallel-tests --fibers=${ranks} --workers=${workers} ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 180)
+endfunction()
+bsp_add_fibers(1 1 ${own_inputs})
+bsp_add_fibers(2 2 ${own_inputs})
+bsp_add_fibers(4 1 ${own_inputs})
+bsp_add_fibers(7 3 ${own_inputs})
+bsp_add_fibers(11 2)
+
 # Real MPI over TCP, between uneven nodes.
 function(bsp_add_testbed_job name)
   add_test(NAME parallel.testbed.${name}

@@ -66,4 +66,8 @@ void print(const std::string& text) {
   }
 }
 
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) fmt::print(stderr, "bsp: warning: {}\n", warning);
+}
+
 }  // namespace apps

@@ -42,4 +42,7 @@ struct Application {
 /// Prints `text` on standard output. Throws bsp::FileError if that fails, as on a full disk.
 void print(const std::string& text);
 
+/// Each on a line of standard error.
+void print_warnings(const std::vector<std::string>& warnings);
+
 }  // namespace apps

@@ -1,6 +1,5 @@
 #include "common/command_line.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include <CLI/CLI.hpp>
@@ -9,16 +8,10 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/core/version.hpp>
 
+#include "common/parse.hpp"
+
 namespace apps {
 namespace {
-
-template <class Number>
-std::optional<Number> parse_all(const std::string& text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
 
 std::optional<std::int64_t> parse_whole(const std::string& text) {
   if (const auto exact = parse_all<std::int64_t>(text)) return exact;

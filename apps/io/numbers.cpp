@@ -1,24 +1,13 @@
 #include "io/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <string>
 
+#include "common/parse.hpp"
+
 namespace apps::io {
-namespace {
-
-template <class Number>
-std::optional<Number> parse_all(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value{};
-  const char* first = std::to_address(text.begin());
-  const auto [end, error] = std::from_chars(first, first + text.size(), value);
-  if (error != std::errc{} || end != first + text.size()) return std::nullopt;
-  return value;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 std::optional<double> parse_real(std::string_view text) {
   std::optional<double> value = parse_all<double>(text);

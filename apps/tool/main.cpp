@@ -16,10 +16,15 @@ struct Command {
   tool::Action (*define)(CommandLine&);
 };
 
-constexpr std::array<Command, 3> commands{{
-    {"probe", "Measure this machine's r, g and l; run it under mpirun", tool::define_probe},
+constexpr std::array<Command, 6> commands{{
+    {"probe", "Measure this machine; run it under mpirun", tool::define_probe},
     {"show", "Show where the time of a recorded run went", tool::define_show},
-    {"predict", "Predict what a ledger costs on a machine", tool::define_predict},
+    {"predict", "Predict what a ledger, a model or a formula costs on a machine",
+     tool::define_predict},
+    {"rehearse", "Record a program at several rank counts, inside one process",
+     tool::define_rehearse},
+    {"fit", "Find formulas for the costs in some ledgers", tool::define_fit},
+    {"machines", "List the bundled machines", tool::define_machines},
 }};
 
 int run(int argc, char** argv) {

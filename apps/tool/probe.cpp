@@ -22,7 +22,7 @@ struct Arguments {
 class ProgressLine {
  public:
   void operator()(double fraction) {
-    if (dots_ == 0) fmt::print(stderr, "Measuring r, g and l ");
+    if (dots_ == 0) fmt::print(stderr, "Measuring ");
     for (; dots_ < fraction * width; ++dots_) fmt::print(stderr, ".");
     if (fraction >= 1) fmt::print(stderr, " done\n");
   }

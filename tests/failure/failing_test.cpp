@@ -4,7 +4,7 @@ namespace {
 
 using Harness = test::Parallel;
 
-TEST_F(Harness, FailsOnTheLastRankOnly) {
+TEST_ON_RANKS(Harness, FailsOnTheLastRankOnly) {
   on_all_ranks([](bsp::World& world) { EXPECT_NE(world.rank(), world.size() - 1); });
 }
 

@@ -48,7 +48,7 @@ Values joined(int p, PartOf part_of) {
   return all;
 }
 
-TEST_F(Collective, OfSingleValuesFromEveryRoot) {
+TEST_ON_RANKS(Collective, OfSingleValuesFromEveryRoot) {
   on_all_ranks([](World& world) {
     const int p = world.size();
     const Affine own = values_of(world.rank(), 1)[0];
@@ -69,7 +69,7 @@ TEST_F(Collective, OfSingleValuesFromEveryRoot) {
   });
 }
 
-TEST_F(Collective, StdArrayIsASpanOrAValueByItsOperation) {
+TEST_ON_RANKS(Collective, StdArrayIsASpanOrAValueByItsOperation) {
   on_all_ranks([](World& world) {
     using Two = std::array<int, 2>;
     Two values{1, 2};
@@ -81,7 +81,7 @@ TEST_F(Collective, StdArrayIsASpanOrAValueByItsOperation) {
   });
 }
 
-TEST_F(Collective, InPlaceAtEveryLength) {
+TEST_ON_RANKS(Collective, InPlaceAtEveryLength) {
   on_all_ranks([](World& world) {
     for (const int length : lengths) {
       const int root = length % world.size();
@@ -102,7 +102,7 @@ TEST_F(Collective, InPlaceAtEveryLength) {
   });
 }
 
-TEST_F(Collective, WithEqualCountsIntoTheCallersSpan) {
+TEST_ON_RANKS(Collective, WithEqualCountsIntoTheCallersSpan) {
   on_all_ranks([](World& world) {
     const int p = world.size();
     for (const int length : {0, 1, 200, 16'385, 40'000}) {
@@ -127,7 +127,7 @@ TEST_F(Collective, WithEqualCountsIntoTheCallersSpan) {
   });
 }
 
-TEST_F(Collective, WithAnyCounts) {
+TEST_ON_RANKS(Collective, WithAnyCounts) {
   on_all_ranks([](World& world) {
     const int p = world.size();
     for (const int unit : {0, 1, 9000}) {
@@ -154,7 +154,7 @@ TEST_F(Collective, WithAnyCounts) {
   });
 }
 
-TEST_F(Collective, TakesALongInputAtTheCallThoughPutsLandInIt) {
+TEST_ON_RANKS(Collective, TakesALongInputAtTheCallThoughPutsLandInIt) {
   on_all_ranks([](World& world) {
     for (const int length : {300, 40'000, 240'001}) {
       bsp::Array<long> array(world, length);
@@ -174,7 +174,7 @@ TEST_F(Collective, TakesALongInputAtTheCallThoughPutsLandInIt) {
   });
 }
 
-TEST_F(Collective, ShortOnesCostOneSuperstepOfNTimesPMinusOne) {
+TEST_ON_RANKS(Collective, ShortOnesCostOneSuperstepOfNTimesPMinusOne) {
   static constexpr int n = 5;
   const auto ledger = recorded([](World& world) {
     std::vector<double> one(n);
@@ -200,7 +200,7 @@ TEST_F(Collective, ShortOnesCostOneSuperstepOfNTimesPMinusOne) {
                           "exclusive_scan", "all_reduce", "all_gather", "all_to_all", ""));
 }
 
-TEST_F(Collective, LongOnesCostTwoSuperstepsOfLessThanN) {
+TEST_ON_RANKS(Collective, LongOnesCostTwoSuperstepsOfLessThanN) {
   const int p = size();
   for (const int block : {1024, 40'000}) {
     const auto ledger = recorded([&](World& world) {
@@ -216,7 +216,7 @@ TEST_F(Collective, LongOnesCostTwoSuperstepsOfLessThanN) {
   }
 }
 
-TEST_F(Collective, BadArgumentsAreNamedAtTheCall) {
+TEST_ON_RANKS(Collective, BadArgumentsAreNamedAtTheCall) {
   on_all_ranks([](World& world) {
     const auto names = [](const char* words) {
       return testing::ThrowsMessage<bsp::UsageError>(ContainsRegex(words));
@@ -234,7 +234,7 @@ TEST_F(Collective, BadArgumentsAreNamedAtTheCall) {
   });
 }
 
-TEST_F(Collective, DifferentRootsOrABadPutDoNotHangALongOne) {
+TEST_ON_RANKS(Collective, DifferentRootsOrABadPutDoNotHangALongOne) {
   std::vector<double> values(240'001);
   EXPECT_THAT(failure_of([&](World& world) {
                 bsp::Array<int> array(world, 0);

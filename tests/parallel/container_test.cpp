@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using Array = test::Parallel;
 using Queue = test::Parallel;
 
-TEST_F(Array, BoundsAreTheTargetsSizeOnEnteringTheSync) {
+TEST_ON_RANKS(Array, BoundsAreTheTargetsSizeOnEnteringTheSync) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 1);
     array[0] = 7;
@@ -24,7 +24,7 @@ TEST_F(Array, BoundsAreTheTargetsSizeOnEnteringTheSync) {
   });
 }
 
-TEST_F(Array, GrowsWithZerosAfterShrinking) {
+TEST_ON_RANKS(Array, GrowsWithZerosAfterShrinking) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 2);
     array[0] = array[1] = 5;
@@ -35,7 +35,7 @@ TEST_F(Array, GrowsWithZerosAfterShrinking) {
   });
 }
 
-TEST_F(Array, LiesOverTheCallersMemoryAndCanBeRebound) {
+TEST_ON_RANKS(Array, LiesOverTheCallersMemoryAndCanBeRebound) {
   on_all_ranks([](World& world) {
     std::vector first{1, 1};
     std::vector second{2, 2, 2};
@@ -51,7 +51,7 @@ TEST_F(Array, LiesOverTheCallersMemoryAndCanBeRebound) {
   });
 }
 
-TEST_F(Array, IdentityGoesWithAMoveOrSwap) {
+TEST_ON_RANKS(Array, IdentityGoesWithAMoveOrSwap) {
   on_all_ranks([](World& world) {
     bsp::Array<int> a(world, 2);
     bsp::Array<int> b(world, 3);
@@ -70,7 +70,7 @@ TEST_F(Array, IdentityGoesWithAMoveOrSwap) {
   });
 }
 
-TEST_F(Array, IndicesHave64Bits) {
+TEST_ON_RANKS(Array, IndicesHave64Bits) {
   on_all_ranks([](World& world) {
     // Only the touched pages take memory.
     constexpr std::size_t size = (std::size_t{1} << 32) + 8;
@@ -96,7 +96,7 @@ TEST_F(Array, IndicesHave64Bits) {
   });
 }
 
-TEST_F(Queue, DeliversInOrderOfSourceThenOfSending) {
+TEST_ON_RANKS(Queue, DeliversInOrderOfSourceThenOfSending) {
   on_all_ranks([](World& world) {
     bsp::Queue<int> queue(world);
     for (int target = 0; target < world.size(); ++target) {
@@ -112,7 +112,7 @@ TEST_F(Queue, DeliversInOrderOfSourceThenOfSending) {
   });
 }
 
-TEST_F(Array, PutsAndGetsWithStrides) {
+TEST_ON_RANKS(Array, PutsAndGetsWithStrides) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 8);
     array.put_strided(world.next_rank(), 1, 3, std::vector{1, -1, 2, -1, 3}, 2);
@@ -126,7 +126,7 @@ TEST_F(Array, PutsAndGetsWithStrides) {
   });
 }
 
-TEST_F(Array, AccumulatesWithAnyOperationInOrder) {
+TEST_ON_RANKS(Array, AccumulatesWithAnyOperationInOrder) {
   on_all_ranks([](World& world) {
     bsp::Array<int> least(world, 1);
     bsp::Array<long> digits(world, 1);
@@ -142,7 +142,7 @@ TEST_F(Array, AccumulatesWithAnyOperationInOrder) {
   });
 }
 
-TEST_F(Queue, CarriesStringsVectorsPairsAndTuples) {
+TEST_ON_RANKS(Queue, CarriesStringsVectorsPairsAndTuples) {
   using Message =
       std::tuple<std::string, std::vector<std::pair<int, std::string>>, std::vector<bool>, double>;
   const auto message_of = [](int rank) {
@@ -166,7 +166,7 @@ TEST_F(Queue, CarriesStringsVectorsPairsAndTuples) {
   EXPECT_EQ(ledger.supersteps.at(0).h, size() == 1 ? 0 : 2);
 }
 
-TEST_F(Queue, KnowsEachMessagesSender) {
+TEST_ON_RANKS(Queue, KnowsEachMessagesSender) {
   on_all_ranks([](World& world) {
     bsp::Queue<int> queue(world);
     for (int step = 0; step < 2; ++step) {
@@ -180,7 +180,7 @@ TEST_F(Queue, KnowsEachMessagesSender) {
   });
 }
 
-TEST_F(Queue, KeepsUnreadMessagesAndTheReceivedSpan) {
+TEST_ON_RANKS(Queue, KeepsUnreadMessagesAndTheReceivedSpan) {
   on_all_ranks([](World& world) {
     bsp::Queue<int> queue(world);
     queue.send(world.next_rank(), -1);

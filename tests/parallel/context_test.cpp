@@ -9,13 +9,13 @@ namespace {
 using bsp::World;
 using Spawn = test::Parallel;
 using Context = test::Parallel;
-using Attach = test::Parallel;
+using Attach = test::ParallelOverMpi;
 
 int count_ranks(World& world) {
   return bsp::all_reduce(world, 1, std::plus{});
 }
 
-TEST_F(Spawn, RunsOnAnyNumberOfRanksInTurn) {
+TEST_ON_RANKS(Spawn, RunsOnAnyNumberOfRanksInTurn) {
   bsp::Environment environment = make_environment();
   EXPECT_EQ(environment.available_ranks(), size());
   for (int p = size(); p >= 1; --p) {
@@ -27,7 +27,7 @@ TEST_F(Spawn, RunsOnAnyNumberOfRanksInTurn) {
   environment.spawn(count_ranks);
 }
 
-TEST_F(Spawn, RequestsThatTheBlocksEndOvertakesAreHarmless) {
+TEST_ON_RANKS(Spawn, RequestsThatTheBlocksEndOvertakesAreHarmless) {
   const bsp::Ledger ledger = recorded([](World& world) {
     bsp::Array<double> array(world, 4);
     std::vector<double> local(4);
@@ -39,7 +39,7 @@ TEST_F(Spawn, RequestsThatTheBlocksEndOvertakesAreHarmless) {
   EXPECT_EQ(ledger.supersteps[0].h, size() == 1 ? 0 : 4);
 }
 
-TEST_F(Context, ContainersSurviveFromRunToRunAndPastClose) {
+TEST_ON_RANKS(Context, ContainersSurviveFromRunToRunAndPastClose) {
   bsp::Context context = make_environment().open();
   bsp::Array<int> counter(context.world(), 1);
   for (int run = 1; run <= 3; ++run) {
@@ -53,7 +53,7 @@ TEST_F(Context, ContainersSurviveFromRunToRunAndPastClose) {
   EXPECT_THROW(context.run(count_ranks), bsp::UsageError);
 }
 
-TEST_F(Context, TwoCanBeOpenAtOnce) {
+TEST_ON_RANKS(Context, TwoCanBeOpenAtOnce) {
   bsp::Environment environment = make_environment();
   bsp::Context first = environment.open();
   bsp::Context second = environment.open();
@@ -65,7 +65,7 @@ TEST_F(Context, TwoCanBeOpenAtOnce) {
   EXPECT_EQ(cell.value(), 1);
 }
 
-TEST_F(Context, DroppedAfterAFaultOnOneRankDoesNotHangTheNext) {
+TEST_ON_RANKS(Context, DroppedAfterAFaultOnOneRankDoesNotHangTheNext) {
   bsp::Environment environment = make_environment();
   {
     bsp::Context context = environment.open();
@@ -80,7 +80,7 @@ TEST_F(Context, DroppedAfterAFaultOnOneRankDoesNotHangTheNext) {
   environment.spawn([](World& world) { EXPECT_EQ(count_ranks(world), size()); });
 }
 
-TEST_F(Context, StaysFailed) {
+TEST_ON_RANKS(Context, StaysFailed) {
   bsp::Context context = make_environment().open();
   EXPECT_THROW(context.run([](World& world) {
     if (world.rank() == 0) world.abort("broken");
@@ -91,7 +91,7 @@ TEST_F(Context, StaysFailed) {
   EXPECT_FALSE(ran);
 }
 
-TEST_F(Attach, WorksOnDisjointCommunicatorsAtOnce) {
+TEST_ON_RANKS(Attach, WorksOnDisjointCommunicatorsAtOnce) {
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, rank() % 2, 0, &half);
   bsp::attach(half, {.ledger = ""}).spawn([](World& world) {
@@ -101,7 +101,7 @@ TEST_F(Attach, WorksOnDisjointCommunicatorsAtOnce) {
   EXPECT_THROW((void)bsp::attach(MPI_COMM_NULL), bsp::UsageError);
 }
 
-TEST_F(Attach, NeitherMatchesNorStallsTheHostsMessages) {
+TEST_ON_RANKS(Attach, NeitherMatchesNorStallsTheHostsMessages) {
   std::vector<int> inbox(1 << 18);
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(inbox.data(), 1 << 18, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);

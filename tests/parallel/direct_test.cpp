@@ -21,7 +21,7 @@ Words words_from(std::uint64_t first, std::size_t count = long_count) {
   return words;
 }
 
-TEST_F(Direct, PutsFromAllRanksLandInBothKindsOfArray) {
+TEST_ON_RANKS(Direct, PutsFromAllRanksLandInBothKindsOfArray) {
   on_all_ranks([](World& world) {
     const std::size_t length = long_count * world.size();
     Words memory(length);
@@ -48,7 +48,7 @@ TEST_F(Direct, PutsFromAllRanksLandInBothKindsOfArray) {
   });
 }
 
-TEST_F(Direct, OverlappingWritesKeepTheirOrder) {
+TEST_ON_RANKS(Direct, OverlappingWritesKeepTheirOrder) {
   on_all_ranks([](World& world) {
     bsp::Array<std::uint64_t> array(world, 4 * long_count);
     Words model(array.size());
@@ -72,7 +72,7 @@ TEST_F(Direct, OverlappingWritesKeepTheirOrder) {
   });
 }
 
-TEST_F(Direct, GetsReadBeforePutsLand) {
+TEST_ON_RANKS(Direct, GetsReadBeforePutsLand) {
   on_all_ranks([](World& world) {
     bsp::Array<std::uint64_t> array(world, long_count);
     std::ranges::copy(words_from(world.rank()), array.begin());
@@ -92,7 +92,7 @@ TEST_F(Direct, GetsReadBeforePutsLand) {
   });
 }
 
-TEST_F(Direct, LongAndShortStreamsOfMessagesWaitInOrder) {
+TEST_ON_RANKS(Direct, LongAndShortStreamsOfMessagesWaitInOrder) {
   on_all_ranks([](World& world) {
     bsp::Queue<std::uint64_t> queue(world);
     bsp::Queue<std::string> texts(world);
@@ -116,7 +116,7 @@ TEST_F(Direct, LongAndShortStreamsOfMessagesWaitInOrder) {
   });
 }
 
-TEST_F(Direct, CountsTowardsH) {
+TEST_ON_RANKS(Direct, CountsTowardsH) {
   const bsp::Ledger ledger = recorded([](World& world) {
     bsp::Array<std::uint64_t> array(world, long_count);
     bsp::Queue<std::uint64_t> queue(world);
@@ -131,7 +131,7 @@ TEST_F(Direct, CountsTowardsH) {
   EXPECT_THAT(test::column(ledger, &bsp::Superstep::h), testing::ElementsAre(h, h, h));
 }
 
-TEST_F(Direct, RequestPastTheEndFailsAllRanksAndWritesNothing) {
+TEST_ON_RANKS(Direct, RequestPastTheEndFailsAllRanksAndWritesNothing) {
   Words memory(long_count + 1);
   for (const bool is_put : {true, false}) {
     const std::string message = failure_of([&](World& world) {
@@ -148,7 +148,7 @@ TEST_F(Direct, RequestPastTheEndFailsAllRanksAndWritesNothing) {
   }
 }
 
-TEST_F(Direct, RequestsOfALocalThatTheBlockDestroysAreDropped) {
+TEST_ON_RANKS(Direct, RequestsOfALocalThatTheBlockDestroysAreDropped) {
   Words memory(long_count);
   on_all_ranks([&](World& world) {
     bsp::Array<std::uint64_t> array(world, std::span(memory));

@@ -23,7 +23,7 @@ std::vector<Distribution> one_of_each_kind(std::size_t rows, std::size_t columns
                                  Distribution::block_cyclic(columns, grid[0], 2)})};
 }
 
-TEST_F(DistributedArray, IsAddressedByGlobalIndex) {
+TEST_ON_RANKS(DistributedArray, IsAddressedByGlobalIndex) {
   on_all_ranks([](World& world) {
     for (const Distribution& distribution : one_of_each_kind(5, 7, world.size())) {
       bsp::DistributedArray<std::size_t> array(world, distribution);
@@ -51,7 +51,7 @@ void expect_redistribution(World& world, const Distribution& from, const Distrib
   EXPECT_EQ(test::to_vector(array.local()), expected);
 }
 
-TEST_F(DistributedArray, MovesBetweenAnyTwoDistributionsAfterPendingPuts) {
+TEST_ON_RANKS(DistributedArray, MovesBetweenAnyTwoDistributionsAfterPendingPuts) {
   on_all_ranks([](World& world) {
     for (const int rows : {0, 1, 31}) {
       const auto kinds = one_of_each_kind(rows, 3, world.size());
@@ -62,7 +62,7 @@ TEST_F(DistributedArray, MovesBetweenAnyTwoDistributionsAfterPendingPuts) {
   });
 }
 
-TEST_F(DistributedArray, RedistributionSendsValuesOnly) {
+TEST_ON_RANKS(DistributedArray, RedistributionSendsValuesOnly) {
   const int p = size();
   const auto ledger = recorded([&](World& world) {
     bsp::DistributedArray<double> array(world, Distribution::block(10 * p * p, p));
@@ -71,7 +71,7 @@ TEST_F(DistributedArray, RedistributionSendsValuesOnly) {
   EXPECT_THAT(column(ledger, &bsp::Superstep::h), ElementsAre(0, 10 * (p - 1), 0));
 }
 
-TEST_F(DistributedArray, RanksThatDisagreeOnTheDistributionAreTold) {
+TEST_ON_RANKS(DistributedArray, RanksThatDisagreeOnTheDistributionAreTold) {
   if (size() == 1) GTEST_SKIP() << "needs two ranks";
   EXPECT_THAT(failure_of([](World& world) {
                 const bsp::DistributedArray<int> array(
@@ -108,7 +108,7 @@ void expect_both_directions(World& world, const Distribution& distribution) {
   EXPECT_TRUE(sums == expected);
 }
 
-TEST_F(Halo, FetchesAndAddsBackAnyIndices) {
+TEST_ON_RANKS(Halo, FetchesAndAddsBackAnyIndices) {
   on_all_ranks([](World& world) {
     for (const int rows : {1, 20}) {
       for (const Distribution& distribution : one_of_each_kind(rows, 3, world.size()))
@@ -118,7 +118,7 @@ TEST_F(Halo, FetchesAndAddsBackAnyIndices) {
   });
 }
 
-TEST_F(Halo, TakesOneSuperstepAndSendsEachValueOnce) {
+TEST_ON_RANKS(Halo, TakesOneSuperstepAndSendsEachValueOnce) {
   const auto ledger = recorded([](World& world) {
     const auto blocks = Distribution::block(10 * world.size(), world.size());
     const std::size_t first = blocks.first(world.next_rank());

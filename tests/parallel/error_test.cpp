@@ -18,7 +18,7 @@ class MistakeBetweenRanks : public test::Parallel {
   }
 };
 
-TEST_F(Mistake, RankOutOfRangeThrowsAtTheCallAndChangesNothing) {
+TEST_ON_RANKS(Mistake, RankOutOfRangeThrowsAtTheCallAndChangesNothing) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 1);
     bsp::Queue<int> queue(world);
@@ -36,7 +36,7 @@ TEST_F(Mistake, RankOutOfRangeThrowsAtTheCallAndChangesNothing) {
   });
 }
 
-TEST_F(Mistake, RequestOutsideTheArrayIsNamedAndWritesNothingOutside) {
+TEST_ON_RANKS(Mistake, RequestOutsideTheArrayIsNamedAndWritesNothingOutside) {
   using Array = bsp::Array<int>;
   std::vector two{1, 2};
   const std::vector<std::pair<std::function<void(Array&)>, std::string>> cases{
@@ -72,7 +72,7 @@ TEST_F(Mistake, RequestOutsideTheArrayIsNamedAndWritesNothingOutside) {
   }
 }
 
-TEST_F(Mistake, FutureDestroyedBeforeTheSync) {
+TEST_ON_RANKS(Mistake, FutureDestroyedBeforeTheSync) {
   EXPECT_THAT(failure_of([](World& world) {
                 bsp::Var<int> cell(world);
                 if (world.rank() == 0) (void)cell.get(world.next_rank());
@@ -81,7 +81,7 @@ TEST_F(Mistake, FutureDestroyedBeforeTheSync) {
               HasSubstr("was destroyed before the sync"));
 }
 
-TEST_F(Mistake, PutToADestroyedContainer) {
+TEST_ON_RANKS(Mistake, PutToADestroyedContainer) {
   EXPECT_THAT(failure_of([](World& world) {
                 std::optional<bsp::Var<int>> cell(std::in_place, world);
                 if (world.rank() == world.size() - 1) cell->put(0, 1);
@@ -91,7 +91,7 @@ TEST_F(Mistake, PutToADestroyedContainer) {
               HasSubstr("rank 0, which has already destroyed the variable made at"));
 }
 
-TEST_F(Mistake, FailureReachesTheOthersAsRemoteErrorAndStays) {
+TEST_ON_RANKS(Mistake, FailureReachesTheOthersAsRemoteErrorAndStays) {
   int remote_errors = 0;
   const auto block = [&](World& world) {
     if (world.rank() == 0) throw std::domain_error("first cause");
@@ -115,7 +115,7 @@ TEST_F(Mistake, FailureReachesTheOthersAsRemoteErrorAndStays) {
       [](World& world) { EXPECT_EQ(bsp::all_reduce(world, 1, std::plus{}), world.size()); });
 }
 
-TEST_F(Mistake, AbortCannotBeCaughtAway) {
+TEST_ON_RANKS(Mistake, AbortCannotBeCaughtAway) {
   EXPECT_THAT(failure_of([](World& world) {
                 if (world.rank() == 0) {
                   EXPECT_THROW(world.abort("give up"), bsp::Error);
@@ -124,7 +124,7 @@ TEST_F(Mistake, AbortCannotBeCaughtAway) {
               ContainsRegex("rank 0, superstep 0 .*: give up"));
 }
 
-TEST_F(MistakeBetweenRanks, DifferentCalls) {
+TEST_ON_RANKS(MistakeBetweenRanks, DifferentCalls) {
   EXPECT_THAT(failure_of([](World& world) {
                 if (world.rank() == 1) {
                   world.sync();
@@ -135,14 +135,14 @@ TEST_F(MistakeBetweenRanks, DifferentCalls) {
               ContainsRegex("rank 1, .* is in sync .* rank 0 is in all_reduce of 1 x double"));
 }
 
-TEST_F(MistakeBetweenRanks, DifferentLengths) {
+TEST_ON_RANKS(MistakeBetweenRanks, DifferentLengths) {
   EXPECT_THAT(failure_of([](World& world) {
                 bsp::all_reduce(world, std::vector<int>(1 + (900 * world.rank())), std::plus{});
               }),
               ContainsRegex("all_reduce of 901 x int .* all_reduce of 1 x int"));
 }
 
-TEST_F(MistakeBetweenRanks, DifferentContainers) {
+TEST_ON_RANKS(MistakeBetweenRanks, DifferentContainers) {
   EXPECT_THAT(failure_of([](World& world) {
                 if (world.rank() == 0) {
                   const bsp::Array<double> array(world, 1);

@@ -10,7 +10,7 @@ using test::to_vector;
 using testing::ElementsAre;
 using Get = test::Parallel;
 
-TEST_F(Get, SeesWhatTheOwnerHeldOnEnteringTheSync) {
+TEST_ON_RANKS(Get, SeesWhatTheOwnerHeldOnEnteringTheSync) {
   on_all_ranks([](World& world) {
     bsp::Var<int> cell(world, -1);
     const auto future = cell.get(world.next_rank());
@@ -25,7 +25,7 @@ TEST_F(Get, SeesWhatTheOwnerHeldOnEnteringTheSync) {
   });
 }
 
-TEST_F(Get, AllReadBeforeAnyResultIsWrittenAndPutsComeLast) {
+TEST_ON_RANKS(Get, AllReadBeforeAnyResultIsWrittenAndPutsComeLast) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 3);
     std::iota(array.begin(), array.end(), 10 * world.rank());
@@ -38,7 +38,7 @@ TEST_F(Get, AllReadBeforeAnyResultIsWrittenAndPutsComeLast) {
   });
 }
 
-TEST_F(Get, EveryFormFromEveryRankAndTwoArrays) {
+TEST_ON_RANKS(Get, EveryFormFromEveryRankAndTwoArrays) {
   on_all_ranks([](World& world) {
     constexpr std::size_t length = 3000;
     bsp::Array<double> wide(world, length);
@@ -67,7 +67,7 @@ TEST_F(Get, EveryFormFromEveryRankAndTwoArrays) {
   });
 }
 
-TEST_F(Get, FromManyArraysBetweenPutsNeedsNoMoreMemoryAsItGoesOn) {
+TEST_ON_RANKS(Get, FromManyArraysBetweenPutsNeedsNoMoreMemoryAsItGoesOn) {
   on_all_ranks([](World& world) {
     std::vector<bsp::Array<int>> arrays;
     arrays.reserve(40);
@@ -84,7 +84,7 @@ TEST_F(Get, FromManyArraysBetweenPutsNeedsNoMoreMemoryAsItGoesOn) {
   });
 }
 
-TEST_F(Get, ByOneRankLeavesEveryonesPutsWhole) {
+TEST_ON_RANKS(Get, ByOneRankLeavesEveryonesPutsWhole) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 2000);
     for (int step = 1; step <= 100; ++step) {

@@ -105,7 +105,7 @@ std::vector<Edge> scrambled_path(std::uint64_t length) {
   return edges;
 }
 
-TEST_F(Graph, AlgorithmsMatchSequentialOnes) {
+TEST_ON_RANKS(Graph, AlgorithmsMatchSequentialOnes) {
   std::vector<std::vector<Edge>> graphs{
       {{5, 5}}, {{~Id{0}, 0}, {~Id{0}, 0}}, scrambled_path(150), graph::built_in_edges(300, 0, 1)};
   for (const std::uint64_t count : {30, 200, 400}) {
@@ -121,7 +121,7 @@ TEST_F(Graph, AlgorithmsMatchSequentialOnes) {
   });
 }
 
-TEST_F(Graph, ComponentsOfALongPathTakeFewRounds) {
+TEST_ON_RANKS(Graph, ComponentsOfALongPathTakeFewRounds) {
   const auto ledger = recorded([](World& world) {
     const auto built =
         graph::build_graph(world, scrambled_path(world.rank() == 0 ? 5000 : 0), false);
@@ -130,7 +130,7 @@ TEST_F(Graph, ComponentsOfALongPathTakeFewRounds) {
   EXPECT_LT(std::ranges::count(ledger.supersteps, "changed", &bsp::Superstep::label), 30);
 }
 
-TEST_F(EdgeList, ReadsOneListInAllItsSpellings) {
+TEST_ON_RANKS(EdgeList, ReadsOneListInAllItsSpellings) {
   const std::vector<Edge> expected{{1, 2}, {30, 18'446'744'073'709'551'615U}, {0, 1}};
   on_all_ranks([&](World& world) {
     for (const char* text :
@@ -152,7 +152,7 @@ TEST_F(EdgeList, ReadsOneListInAllItsSpellings) {
   });
 }
 
-TEST_F(EdgeList, BadFileIsNamedWithItsFirstBadLine) {
+TEST_ON_RANKS(EdgeList, BadFileIsNamedWithItsFirstBadLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"1 2\r\n3 4\r\n\r\n5\r\n6 x\r\n", "4: expected two vertex ids, but found '5'"},
       {"1 x\n3 4\n", "1: 'x' is not a vertex id"},
@@ -187,7 +187,7 @@ std::map<Id, T> reference(const std::string& name) {
   return values;
 }
 
-TEST_F(RealDataGraph, MatchesGraphalytics) {
+TEST_ON_RANKS(RealDataGraph, MatchesGraphalytics) {
   on_all_ranks([](World& world) {
     for (const bool is_undirected : {false, true}) {
       const std::string name =
@@ -233,7 +233,7 @@ void expect_as_scipy(World& world, const Snap& snap) {
   EXPECT_EQ(std::ranges::max(depths), snap.depth);
 }
 
-TEST_F(RealDataGraph, MatchesSciPyOnTheSnapGraphs) {
+TEST_ON_RANKS(RealDataGraph, MatchesSciPyOnTheSnapGraphs) {
   on_all_ranks([](World& world) {
     expect_as_scipy(world, {"Wiki-Vote", 7115, 103689, 24, 7066, 4037, 4.607174e-3, 30, 2316, 5});
     expect_as_scipy(world, {"CA-GrQc", 5242, 28980, 355, 4158, 14265, 1.442762e-3, 3466, 4158, 11});

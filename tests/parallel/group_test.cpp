@@ -16,7 +16,7 @@ std::vector<int> ranks_where(int p, const std::function<bool(int)>& is_member) {
   return ranks;
 }
 
-TEST_F(Split, OrdersByKeyAndEndsTheSuperstep) {
+TEST_ON_RANKS(Split, OrdersByKeyAndEndsTheSuperstep) {
   on_all_ranks([](World& world) {
     bsp::Var<int> cell(world);
     cell.put(world.next_rank(), 1);
@@ -29,7 +29,7 @@ TEST_F(Split, OrdersByKeyAndEndsTheSuperstep) {
   });
 }
 
-TEST_F(Split, GroupsSyncOnTheirOwnAndLeaveOtherWorldsPending) {
+TEST_ON_RANKS(Split, GroupsSyncOnTheirOwnAndLeaveOtherWorldsPending) {
   on_all_ranks([](World& world) {
     World group = world.split(world.rank() % 2);
     bsp::Var<int> outer(world);
@@ -47,7 +47,7 @@ TEST_F(Split, GroupsSyncOnTheirOwnAndLeaveOtherWorldsPending) {
   });
 }
 
-TEST_F(Split, GroupsNestAndOverlap) {
+TEST_ON_RANKS(Split, GroupsNestAndOverlap) {
   on_all_ranks([](World& world) {
     World row = world.split(world.rank() / 3);
     World column = world.split(world.rank() % 3);
@@ -65,7 +65,7 @@ TEST_F(Split, GroupsNestAndOverlap) {
   });
 }
 
-TEST_F(Split, MembersMayDropAGroupAtDifferentTimes) {
+TEST_ON_RANKS(Split, MembersMayDropAGroupAtDifferentTimes) {
   bsp::Context context = make_environment().open();
   std::optional<World> kept;
   context.run([&](World& world) {
@@ -81,7 +81,7 @@ TEST_F(Split, MembersMayDropAGroupAtDifferentTimes) {
   }
 }
 
-TEST_F(Split, BlockMayHalveItsOwnWorld) {
+TEST_ON_RANKS(Split, BlockMayHalveItsOwnWorld) {
   bsp::Context context = make_environment().open();
   for (int run = 0; run < 2; ++run) {
     context.run([](World& world) {
@@ -92,7 +92,7 @@ TEST_F(Split, BlockMayHalveItsOwnWorld) {
   context.close();
 }
 
-TEST_F(Split, CloseRefusesToLoseAGroupsRequests) {
+TEST_ON_RANKS(Split, CloseRefusesToLoseAGroupsRequests) {
   bsp::Context context = make_environment().open();
   World group = context.world().split(0);
   bsp::Queue<int> queue(group);
@@ -100,7 +100,7 @@ TEST_F(Split, CloseRefusesToLoseAGroupsRequests) {
   EXPECT_THROW(context.close(), bsp::UsageError);
 }
 
-TEST_F(Split, IsRecordedAndPricedWithAClockForEachRank) {
+TEST_ON_RANKS(Split, IsRecordedAndPricedWithAClockForEachRank) {
   const auto ledger = recorded([](World& world) {
     const bool is_odd = world.rank() % 2 == 1;
     World group = world.split(is_odd ? 1 : 0, -world.rank());
@@ -129,7 +129,7 @@ TEST_F(Split, IsRecordedAndPricedWithAClockForEachRank) {
   }
 }
 
-TEST_F(Split, LongRunsOfGroupsKeepEachRanksOrderInTheLedger) {
+TEST_ON_RANKS(Split, LongRunsOfGroupsKeepEachRanksOrderInTheLedger) {
   const auto ledger = recorded([](World& world) {
     std::array worlds{world.split(world.rank() / 2), world.split(world.rank() % 2)};
     for (int step = 1; step <= 1500; ++step) {
@@ -145,7 +145,7 @@ TEST_F(Split, LongRunsOfGroupsKeepEachRanksOrderInTheLedger) {
   EXPECT_TRUE(std::ranges::equal(own_work, std::views::iota(1, 1501)));
 }
 
-TEST_F(Split, BadPutInAGroupFailsEveryRank) {
+TEST_ON_RANKS(Split, BadPutInAGroupFailsEveryRank) {
   EXPECT_THAT(failure_of([](World& world) {
                 World row = world.split(world.rank() / 2);
                 World column = world.split(world.rank() % 2);
@@ -159,7 +159,7 @@ TEST_F(Split, BadPutInAGroupFailsEveryRank) {
               ContainsRegex("rank 0 of the group .0.* split at group_test.cpp.* covers element 1"));
 }
 
-TEST_F(Split, BadPutInTheSplitsOwnSyncDoesNotHang) {
+TEST_ON_RANKS(Split, BadPutInTheSplitsOwnSyncDoesNotHang) {
   EXPECT_THAT(failure_of([](World& world) {
                 bsp::Array<int> array(world, 1);
                 if (world.rank() == 0) array.put(world.next_rank(), 1, 0);
@@ -168,7 +168,7 @@ TEST_F(Split, BadPutInTheSplitsOwnSyncDoesNotHang) {
               ContainsRegex("covers element 1"));
 }
 
-TEST_F(Split, MemberThatLeavesEarlyDoesNotHangTheOthers) {
+TEST_ON_RANKS(Split, MemberThatLeavesEarlyDoesNotHangTheOthers) {
   if (size() == 1) GTEST_SKIP() << "needs two ranks";
   EXPECT_THAT(failure_of([](World& world) {
                 World group = world.split(0);

@@ -13,7 +13,7 @@ using SampleSort = test::Parallel;
 using Summa = test::Parallel;
 using Heat = test::Parallel;
 
-TEST_F(SampleSort, EqualsStdSortAndIsBalancedOnEveryKindOfKeys) {
+TEST_ON_RANKS(SampleSort, EqualsStdSortAndIsBalancedOnEveryKindOfKeys) {
   on_all_ranks([](World& world) {
     for (const std::string& kind : apps::sort::key_kinds()) {
       for (const int n : {0, 2, 50, 30'000}) {
@@ -28,7 +28,7 @@ TEST_F(SampleSort, EqualsStdSortAndIsBalancedOnEveryKindOfKeys) {
   });
 }
 
-TEST_F(Summa, EqualsEigenOnOneRank) {
+TEST_ON_RANKS(Summa, EqualsEigenOnOneRank) {
   using namespace apps::matmul;
   on_all_ranks([](World& world) {
     for (const int n : {1, 5, 300}) {
@@ -47,7 +47,7 @@ TEST_F(Summa, EqualsEigenOnOneRank) {
   });
 }
 
-TEST_F(Heat, FollowsTheSchemesOwnSolutionToRounding) {
+TEST_ON_RANKS(Heat, FollowsTheSchemesOwnSolutionToRounding) {
   on_all_ranks([](World& world) {
     for (const int n : {2, 5, 23}) {
       apps::heat::Plate plate(world, n);
@@ -60,7 +60,7 @@ TEST_F(Heat, FollowsTheSchemesOwnSolutionToRounding) {
   });
 }
 
-TEST_F(Heat, ApproachesTheAnalyticSolutionInSecondOrder) {
+TEST_ON_RANKS(Heat, ApproachesTheAnalyticSolutionInSecondOrder) {
   on_all_ranks([](World& world) {
     const auto error = [&](int intervals) {
       apps::heat::Plate plate(world, intervals - 1);

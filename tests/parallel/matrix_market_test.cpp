@@ -39,7 +39,7 @@ std::string refusal_of(World& world, const std::string& path) {
 using MatrixMarket = test::Parallel;
 using RealDataMatrixMarket = test::ParallelOnRealData;
 
-TEST_F(MatrixMarket, ReadsOneMatrixInAllItsSpellings) {
+TEST_ON_RANKS(MatrixMarket, ReadsOneMatrixInAllItsSpellings) {
   on_all_ranks([&](World& world) {
     for (const char* text :
          {"%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 -1\n2 2 0.5\n",
@@ -57,7 +57,7 @@ TEST_F(MatrixMarket, ReadsOneMatrixInAllItsSpellings) {
   });
 }
 
-TEST_F(MatrixMarket, ArraysRunDownTheirColumns) {
+TEST_ON_RANKS(MatrixMarket, ArraysRunDownTheirColumns) {
   on_all_ranks([&](World& world) {
     const auto path = shared_file(
         "a.mtx", "%%MatrixMarket matrix array integer general\n2 3\n1\n2\n3\n4\n5\n6\n");
@@ -65,7 +65,7 @@ TEST_F(MatrixMarket, ArraysRunDownTheirColumns) {
   });
 }
 
-TEST_F(MatrixMarket, BadFileIsNamedWithItsFirstBadLine) {
+TEST_ON_RANKS(MatrixMarket, BadFileIsNamedWithItsFirstBadLine) {
   const std::string start = "%%MatrixMarket matrix coordinate real general\n% remark\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "1: not a Matrix Market file"},
@@ -94,7 +94,7 @@ TEST_F(MatrixMarket, BadFileIsNamedWithItsFirstBadLine) {
   });
 }
 
-TEST_F(RealDataMatrixMarket, FormsHaveTheSumsAndNormsThatSciPyGives) {
+TEST_ON_RANKS(RealDataMatrixMarket, FormsHaveTheSumsAndNormsThatSciPyGives) {
   const std::vector<std::tuple<std::string, std::size_t, double, double>> forms{
       {"nist_ex1", 25, 33.335, 377.56},
       {"nist_ex1_more_freeformat", 25, 33.335, 377.56},

@@ -22,9 +22,10 @@ namespace {
 
 using bsp::World;
 
-class Network : public test::Parallel {
+class Network : public test::ParallelOverMpi {
  protected:
   void SetUp() override {
+    ParallelOverMpi::SetUp();
     if (has_low_limits()) GTEST_SKIP() << "these limits cut every message up";
   }
 
@@ -46,11 +47,11 @@ class Network : public test::Parallel {
   }
 };
 
-TEST_F(Network, TheBarrierCrossesItOncePerNodeAndRound) {
+TEST_ON_RANKS(Network, TheBarrierCrossesItOncePerNodeAndRound) {
   EXPECT_EQ(messages_in([](World& world) { world.sync(); }), one_for_each_node_and_round());
 }
 
-TEST_F(Network, TinyPayloadsOfAllRanksRideOnTheBarrier) {
+TEST_ON_RANKS(Network, TinyPayloadsOfAllRanksRideOnTheBarrier) {
   const int count = messages_in([](World& world) {
     bsp::Array<int> cells(world, world.size());
     for (int rank = 0; rank < world.size(); ++rank) cells.put(rank, world.rank(), 1);

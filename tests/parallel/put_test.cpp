@@ -11,7 +11,7 @@ using test::to_vector;
 using testing::ElementsAre;
 using Put = test::Parallel;
 
-TEST_F(Put, IsInvisibleUntilSync) {
+TEST_ON_RANKS(Put, IsInvisibleUntilSync) {
   on_all_ranks([](World& world) {
     bsp::Var<int> cell(world, -1);
     bsp::Var<int> own(world, -1);
@@ -25,7 +25,7 @@ TEST_F(Put, IsInvisibleUntilSync) {
   });
 }
 
-TEST_F(Put, TakesItsInputAtTheCall) {
+TEST_ON_RANKS(Put, TakesItsInputAtTheCall) {
   on_all_ranks([](World& world) {
     bsp::Array<int> array(world, 5);
     std::vector values{1, 2};
@@ -39,7 +39,7 @@ TEST_F(Put, TakesItsInputAtTheCall) {
   });
 }
 
-TEST_F(Put, LandsInOrderOfSourceThenOfIssue) {
+TEST_ON_RANKS(Put, LandsInOrderOfSourceThenOfIssue) {
   on_all_ranks([](World& world) {
     bsp::Array<long> array(world, 3);
     const long me = world.rank() + 1;
@@ -57,7 +57,7 @@ TEST_F(Put, LandsInOrderOfSourceThenOfIssue) {
   });
 }
 
-TEST_F(Put, BroadcastReachesEveryRank) {
+TEST_ON_RANKS(Put, BroadcastReachesEveryRank) {
   on_all_ranks([](World& world) {
     bsp::Var<double> cell(world);
     if (world.rank() == world.size() / 2) cell.broadcast(0.5);
@@ -78,7 +78,7 @@ void expect_round_trip(World& world, T first, T second) {
   EXPECT_EQ(reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T), 0);
 }
 
-TEST_F(Put, CarriesElementsOfAnySize) {
+TEST_ON_RANKS(Put, CarriesElementsOfAnySize) {
   struct alignas(128) Aligned {
     int value;
     bool operator==(const Aligned&) const = default;
@@ -93,7 +93,7 @@ TEST_F(Put, CarriesElementsOfAnySize) {
   });
 }
 
-TEST_F(Put, ArrivesWholeAtEveryLength) {
+TEST_ON_RANKS(Put, ArrivesWholeAtEveryLength) {
   on_all_ranks([](World& world) {
     std::vector<std::size_t> lengths(300);
     std::iota(lengths.begin(), lengths.end(), 0);
@@ -135,7 +135,7 @@ std::vector<Write> draw_writes(std::mt19937_64& random, int p, std::size_t lengt
   return writes;
 }
 
-TEST_F(Put, RandomTrafficMatchesASequentialModel) {
+TEST_ON_RANKS(Put, RandomTrafficMatchesASequentialModel) {
   on_all_ranks([](World& world) {
     constexpr std::size_t length = 50;
     std::array arrays{bsp::Array<std::uint64_t>(world, length),

@@ -1,8 +1,6 @@
 #include <chrono>
 #include <thread>
 
-#include <mpi.h>
-
 #include "support/parallel.hpp"
 
 namespace {
@@ -16,7 +14,7 @@ void sleep_ms(int milliseconds) {
   std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
 }
 
-TEST_F(Recording, InnerProductHasHOfPMinusOne) {
+TEST_ON_RANKS(Recording, InnerProductHasHOfPMinusOne) {
   const auto ledger = recorded([](World& world) {
     bsp::Array<double> partial(world, world.size());
     world.work(2000, 16000);
@@ -37,7 +35,7 @@ TEST_F(Recording, InnerProductHasHOfPMinusOne) {
   EXPECT_THAT(column(ledger, &bsp::Superstep::collective), ElementsAre("", "all_reduce", ""));
 }
 
-TEST_F(Recording, OneStageBroadcastHasHOfNTimesPMinusOneByPutsOrByGets) {
+TEST_ON_RANKS(Recording, OneStageBroadcastHasHOfNTimesPMinusOneByPutsOrByGets) {
   constexpr int n = 1000;
   const auto ledger = recorded([](World& world) {
     bsp::Array<double> array(world, n);
@@ -53,7 +51,7 @@ TEST_F(Recording, OneStageBroadcastHasHOfNTimesPMinusOneByPutsOrByGets) {
   EXPECT_THAT(column(ledger, &bsp::Superstep::volume), ElementsAre(h, h, 0));
 }
 
-TEST_F(Recording, CountsPayloadOnlyAndRoundsUpOncePerRank) {
+TEST_ON_RANKS(Recording, CountsPayloadOnlyAndRoundsUpOncePerRank) {
   const auto ledger = recorded([](World& world) {
     bsp::Array<char> array(world, 16);
     bsp::Queue<std::int16_t> queue(world);
@@ -79,7 +77,7 @@ TEST_F(Recording, CountsPayloadOnlyAndRoundsUpOncePerRank) {
   EXPECT_THAT(column(ledger, &bsp::Superstep::requests), ElementsAre(8 * any, 3 * any, 0));
 }
 
-TEST_F(Recording, NamesLabelsLinesPhasesAndParameters) {
+TEST_ON_RANKS(Recording, NamesLabelsLinesPhasesAndParameters) {
   unsigned line = 0;
   const auto ledger = recorded([&](World& world) {
     world.parameter("n", 1e9);
@@ -102,7 +100,7 @@ TEST_F(Recording, NamesLabelsLinesPhasesAndParameters) {
   EXPECT_GT(ledger.peak_memory_bytes, 1e6);
 }
 
-TEST_F(Recording, ShowsImbalance) {
+TEST_ON_RANKS(Recording, ShowsImbalance) {
   const auto ledger = recorded([](World& world) {
     world.work(world.rank());
     if (world.rank() == world.size() - 1) sleep_ms(300);
@@ -118,7 +116,7 @@ TEST_F(Recording, ShowsImbalance) {
               timing.compute.mean + timing.wait.mean + timing.transfer.mean + timing.l, 1e-9);
 }
 
-TEST_F(Recording, KeepsTotalsTrafficAndABoundedTimeline) {
+TEST_ON_RANKS(Recording, KeepsTotalsTrafficAndABoundedTimeline) {
   const auto ledger = recorded([](World& world) {
     bsp::Array<char> array(world, 100);
     for (int step = 0; step < 3000; ++step) {
@@ -142,7 +140,7 @@ TEST_F(Recording, KeepsTotalsTrafficAndABoundedTimeline) {
                                         testing::FieldsAre(next, 7, 1000, 100'000)));
 }
 
-TEST_F(Recording, EveryLabelReachesItsLineHoweverManyThereAre) {
+TEST_ON_RANKS(Recording, EveryLabelReachesItsLineHoweverManyThereAre) {
   const auto ledger = recorded([](World& world) {
     for (int step = 0; step < 6000; ++step) world.sync(std::to_string(step));
   });
@@ -151,7 +149,7 @@ TEST_F(Recording, EveryLabelReachesItsLineHoweverManyThereAre) {
   EXPECT_EQ(ledger.totals.size(), (4096 + 1) * size());
 }
 
-TEST_F(Recording, LeavesOutTheTimeBetweenRuns) {
+TEST_ON_RANKS(Recording, LeavesOutTheTimeBetweenRuns) {
   const std::string path = shared_path("run.jsonl");
   bsp::Context context = make_environment(path).open();
   context.run([](World&) {});
@@ -170,7 +168,7 @@ TEST_F(Recording, LeavesOutTheTimeBetweenRuns) {
   EXPECT_LE(own->compute_seconds, second_run.count());
 }
 
-TEST_F(Recording, SpawnsFollowEachOtherAndAnotherSizeGetsItsOwnFile) {
+TEST_ON_RANKS(Recording, SpawnsFollowEachOtherAndAnotherSizeGetsItsOwnFile) {
   bsp::Environment environment = make_environment(shared_path("run.jsonl"));
   environment.spawn([](World& world) { world.sync(); });
   environment.spawn([](World&) {});
@@ -182,7 +180,7 @@ TEST_F(Recording, SpawnsFollowEachOtherAndAnotherSizeGetsItsOwnFile) {
   }
 }
 
-TEST_F(Recording, FailedRunKeepsItsSuperstepsAndItsCause) {
+TEST_ON_RANKS(Recording, FailedRunKeepsItsSuperstepsAndItsCause) {
   const std::string path = shared_path("run.jsonl");
   // The second is the superstep after which a block of records is written.
   for (const int good_steps : {3, 1023}) {
@@ -194,7 +192,7 @@ TEST_F(Recording, FailedRunKeepsItsSuperstepsAndItsCause) {
     };
     EXPECT_THROW(make_environment(path).spawn(block), bsp::Error);
     const auto ledger = bsp::Ledger::load(path);
-    MPI_Barrier(MPI_COMM_WORLD);
+    barrier();
     EXPECT_TRUE(ledger.is_partial);
     EXPECT_EQ(ledger.supersteps.size(), good_steps);
     EXPECT_THAT(ledger.error, testing::HasSubstr("covers element 1"));

@@ -22,14 +22,14 @@ std::string tree_over(unsigned first, unsigned count) {
   return "(" + tree_over(first, left) + tree_over(first + left, count - left) + ")";
 }
 
-TEST_F(AllReduce, GroupsItsOperandsByRankNumberAlone) {
+TEST_ON_RANKS(AllReduce, GroupsItsOperandsByRankNumberAlone) {
   on_all_ranks([](World& world) {
     const Formula own(std::to_string(world.rank()));
     EXPECT_EQ(bsp::all_reduce(world, own, std::plus{}).str(), tree_over(0, world.size()));
   });
 }
 
-TEST_F(AllReduce, GroupsALongSpanInTheSameWay) {
+TEST_ON_RANKS(AllReduce, GroupsALongSpanInTheSameWay) {
   on_all_ranks([](World& world) {
     for (const int length : {20, 3000}) {
       std::vector values(length, Formula(std::to_string(world.rank())));
@@ -40,7 +40,7 @@ TEST_F(AllReduce, GroupsALongSpanInTheSameWay) {
   });
 }
 
-TEST_F(AllReduce, KeepsFractionsAndLargeIntegers) {
+TEST_ON_RANKS(AllReduce, KeepsFractionsAndLargeIntegers) {
   on_all_ranks([](World& world) {
     EXPECT_EQ(bsp::all_reduce(world, 0.5, std::plus{}), 0.5 * world.size());
     EXPECT_EQ(bsp::all_reduce(world, 1L << 40, std::plus{}), (1L << 40) * world.size());
@@ -48,7 +48,7 @@ TEST_F(AllReduce, KeepsFractionsAndLargeIntegers) {
   });
 }
 
-TEST_F(AllReduce, ReducesASpanInPlace) {
+TEST_ON_RANKS(AllReduce, ReducesASpanInPlace) {
   on_all_ranks([](World& world) {
     for (const int length : {0, 1, 5, 5000}) {
       std::vector<int> values(length);
@@ -63,7 +63,7 @@ TEST_F(AllReduce, ReducesASpanInPlace) {
   });
 }
 
-TEST_F(AllReduce, TakesItsInputAtTheCallAndDeliversWhatWasPending) {
+TEST_ON_RANKS(AllReduce, TakesItsInputAtTheCallAndDeliversWhatWasPending) {
   on_all_ranks([](World& world) {
     bsp::Var<int> cell(world, 1);
     cell.put(world.next_rank(), 100);
@@ -72,7 +72,7 @@ TEST_F(AllReduce, TakesItsInputAtTheCallAndDeliversWhatWasPending) {
   });
 }
 
-TEST_F(AllReduce, OperationThatThrowsFailsTheWorldWithoutHanging) {
+TEST_ON_RANKS(AllReduce, OperationThatThrowsFailsTheWorldWithoutHanging) {
   if (size() == 1) GTEST_SKIP() << "one rank applies no operation";
   const std::string message = failure_of([](World& world) {
     (void)bsp::all_reduce(world, 1, [](int, int) -> int { throw std::domain_error("overflow"); });

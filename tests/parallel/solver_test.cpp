@@ -15,7 +15,7 @@ using RealDataSolver = test::ParallelOnRealData;
 
 constexpr cg::Stopping stopping{.tolerance = 1e-8, .max_iterations = 10000};
 
-TEST_F(Solver, FindsOnesOnGridsLargerAndSmallerThanTheRankCount) {
+TEST_ON_RANKS(Solver, FindsOnesOnGridsLargerAndSmallerThanTheRankCount) {
   on_all_ranks([](World& world) {
     for (const int side : {1, 2, 20}) {
       const cg::Matrix matrix = cg::poisson_matrix(world, side);
@@ -26,7 +26,7 @@ TEST_F(Solver, FindsOnesOnGridsLargerAndSmallerThanTheRankCount) {
   });
 }
 
-TEST_F(Solver, SolvesForAnEigenvectorInOneIterationAtAnyScale) {
+TEST_ON_RANKS(Solver, SolvesForAnEigenvectorInOneIterationAtAnyScale) {
   on_all_ranks([](World& world) {
     constexpr int side = 9;
     const double angle = std::numbers::pi / (side + 1);
@@ -45,7 +45,7 @@ TEST_F(Solver, SolvesForAnEigenvectorInOneIterationAtAnyScale) {
   });
 }
 
-TEST_F(Solver, ExchangesOneGridRowWithEachNeighbour) {
+TEST_ON_RANKS(Solver, ExchangesOneGridRowWithEachNeighbour) {
   const auto ledger = recorded([](World& world) {
     const cg::Matrix matrix = cg::poisson_matrix(world, 16);
     EXPECT_EQ(cg::solve(world, matrix, cg::row_sums(matrix), {.max_iterations = 3}).iterations, 3);
@@ -57,7 +57,7 @@ TEST_F(Solver, ExchangesOneGridRowWithEachNeighbour) {
   EXPECT_EQ(halo_words, std::vector(3, 16.0 * std::min(size() - 1, 2)));
 }
 
-TEST_F(RealDataSolver, TakesAsManyIterationsAsNumPy) {
+TEST_ON_RANKS(RealDataSolver, TakesAsManyIterationsAsNumPy) {
   const std::vector<std::tuple<std::string, long, double>> matrices{{"LFAT5", 46, 7},
                                                                     {"bcsstk03", 640, 129},
                                                                     {"gr_30_30", 7744, 41},

@@ -11,12 +11,16 @@
 
 namespace test {
 
-/// A test that every rank of an mpirun job runs. It fails on all if it fails on one.
+/// A test that every rank runs, of an mpirun job or, with --fibers, of this process. It fails on
+/// all if it fails on one. Define it by TEST_ON_RANKS.
 class Parallel : public ::testing::Test {
  protected:
   void TearDown() override;
 
-  /// By plain MPI.
+  static void each_rank(bsp::FunctionRef<void()> body);
+
+  /// By other means than the runtime's.
+  static void barrier();
   [[nodiscard]] static int rank();
   [[nodiscard]] static int size();
 
@@ -39,6 +43,12 @@ class Parallel : public ::testing::Test {
 
  private:
   Scratch scratch_;
+};
+
+/// A test of what only MPI has.
+class ParallelOverMpi : public Parallel {
+ protected:
+  void SetUp() override;
 };
 
 /// A test on real inputs. Name its suite RealData..., so that it runs apart and can skip visibly.
@@ -64,3 +74,13 @@ template <class Range>
 }
 
 }  // namespace test
+
+/// Like TEST_F, but among fibers it is the body, and not the program, that every rank runs.
+#define TEST_ON_RANKS(fixture, name)                                                     \
+  struct fixture##name : fixture {                                                       \
+    void run_rank();                                                                     \
+  };                                                                                     \
+  GTEST_TEST_(fixture, name, fixture##name, ::testing::internal::GetTypeId<fixture>()) { \
+    each_rank([this] { run_rank(); });                                                   \
+  }                                                                                      \
+  void fixture##name::run_rank()

@@ -1,3 +1,4 @@
+#include <deque>
 #include <fstream>
 
 #include <mpi.h>
@@ -6,6 +7,7 @@
 
 #include "runtime/session.hpp"
 #include "support/parallel.hpp"
+#include "transport/fibers/fiber_transport.hpp"
 #include "transport/mpi/mpi_job.hpp"
 
 namespace test {
@@ -17,11 +19,39 @@ struct Layout {
   int nodes = 1;
   /// So that small tests cross every threshold of the transports.
   bool low_limits = false;
+  /// If above zero, the ranks are fibers and MPI is never started.
+  int fibers = 0;
+  int workers = 1;
 };
 
 Layout layout;
 
+/// The ranks of the running test, where they are fibers.
+struct Fibers {
+  Fibers() {
+    const auto meeting = std::make_shared<bsp::detail::Meeting>(layout.fibers);
+    for (int rank = 0; rank < layout.fibers; ++rank) aside.emplace_back(crew, rank, meeting, rank);
+  }
+
+  /// Found by the stack that the caller is on.
+  [[nodiscard]] int rank() const { return crew.rank_with_stack_at(__builtin_frame_address(0)); }
+
+  bsp::detail::Crew crew{layout.fibers, layout.workers, std::size_t{8} << 20};
+  std::deque<bsp::detail::FiberTransport> aside;
+  std::shared_ptr<bsp::detail::Meeting> next_meeting;
+};
+
+Fibers* fibers = nullptr;
+
 std::string text_of_rank_0(std::string text) {
+  if (fibers != nullptr) {
+    const int rank = fibers->rank();
+    const auto shares =
+        fibers->aside[rank]
+            .exchange({.share = bsp::detail::text_bytes(text).first(rank == 0 ? text.size() : 0)})
+            .shares;
+    return shares.empty() ? "" : std::string(bsp::detail::as_text(shares[0].bytes));
+  }
   int length = static_cast<int>(text.size());
   MPI_Bcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD);
   text.resize(length);
@@ -44,19 +74,45 @@ class FailurePrinter : public ::testing::EmptyTestEventListener {
 
 }  // namespace
 
+void Parallel::each_rank(bsp::FunctionRef<void()> body) {
+  if (layout.fibers == 0) {
+    body();
+    return;
+  }
+  Fibers ranks;
+  fibers = &ranks;
+  ranks.crew.run([&](int) { EXPECT_NO_THROW(body()); });
+  fibers = nullptr;
+}
+
+void Parallel::barrier() {
+  if (fibers != nullptr) {
+    fibers->aside[rank()].exchange({});
+  } else {
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
+void ParallelOverMpi::SetUp() {
+  if (layout.fibers > 0) GTEST_SKIP() << "needs MPI";
+}
+
 void Parallel::TearDown() {
+  if (layout.fibers > 0) return;
   int failures = HasFailure() ? 1 : 0;
   MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   if (rank() == 0 && failures > 0) ADD_FAILURE() << "failed on " << failures << " of the ranks";
 }
 
 int Parallel::rank() {
+  if (fibers != nullptr) return fibers->rank();
   int value = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &value);
   return value;
 }
 
 int Parallel::size() {
+  if (layout.fibers > 0) return layout.fibers;
   int value = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &value);
   return value;
@@ -81,9 +137,15 @@ bool Parallel::has_low_limits() {
 
 bsp::Environment Parallel::make_environment(const std::string& ledger) {
   const bsp::Options options{.ledger = ledger, .shared_memory = layout.shared_memory};
+  using namespace bsp::detail;
+  if (fibers != nullptr) {
+    if (rank() == 0) fibers->next_meeting = std::make_shared<Meeting>(size());
+    barrier();
+    return bsp::Environment(std::make_shared<Session>(
+        std::make_unique<FiberJob>(fibers->crew, fibers->next_meeting, rank()), options));
+  }
   if (layout.nodes == 1 && !layout.low_limits) return bsp::attach(MPI_COMM_WORLD, options);
 
-  using namespace bsp::detail;
   const Communicator communicator = Communicator::duplicate(MPI_COMM_WORLD);
   Placement placement = locate(communicator);
   placement.node = rank() % layout.nodes;
@@ -107,7 +169,7 @@ bsp::Ledger Parallel::recorded(bsp::Block block) {
   const std::string path = shared_path("run.jsonl");
   make_environment(path).spawn(block);
   bsp::Ledger ledger = bsp::Ledger::load(path);
-  MPI_Barrier(MPI_COMM_WORLD);
+  barrier();
   return ledger;
 }
 
@@ -127,27 +189,34 @@ std::string Parallel::shared_path(std::string_view name) {
 }
 
 std::string Parallel::shared_file(std::string_view name, std::string_view contents) {
-  MPI_Barrier(MPI_COMM_WORLD);
-  return text_of_rank_0(scratch_.write(name, contents));
+  barrier();
+  return text_of_rank_0(rank() == 0 ? scratch_.write(name, contents) : "");
 }
 
 }  // namespace test
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
   ::testing::InitGoogleMock(&argc, argv);
   for (const std::string argument : std::span(argv, argc).subspan(1)) {
+    const auto number = [&] { return std::stoi(argument.substr(argument.find('=') + 1)); };
     if (argument == "--messages") {
       test::layout.shared_memory = false;
     } else if (argument == "--low-limits") {
       test::layout.low_limits = true;
     } else if (argument.starts_with("--nodes=")) {
-      test::layout.nodes = std::stoi(argument.substr(argument.find('=') + 1));
+      test::layout.nodes = number();
+    } else if (argument.starts_with("--fibers=")) {
+      test::layout.fibers = number();
+    } else if (argument.starts_with("--workers=")) {
+      test::layout.workers = number();
     } else {
       std::cerr << "unknown argument " << argument << "\n";
-      MPI_Abort(MPI_COMM_WORLD, 2);
+      return 2;
     }
   }
+  if (test::layout.fibers > 0) return RUN_ALL_TESTS();
+
+  MPI_Init(&argc, &argv);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank != 0) {

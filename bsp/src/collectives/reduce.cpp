@@ -45,6 +45,7 @@ void all_reduce(World& world, const Operands& operands, const Site& site) {
                       engine.scratch().folder.fold(delivery.shares, engine.size(),
                                                    operands.combiner, values.data());
                       if (Flow* flow = engine.flow()) {
+                        flow->begin_shares(values.size(), true);
                         flow->sent_to_each(values.size());
                         flow->received_from_each(values.size());
                       }

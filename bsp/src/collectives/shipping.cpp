@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "cost/protocol.hpp"
+
 namespace bsp::detail {
 namespace {
 
-constexpr std::size_t two_stage_bytes = std::size_t{8} << 10;
 constexpr std::uint32_t more_chunks_flag = Control::mismatch << 1;
 
 /// The same on all ranks.
 std::size_t chunk_bytes(Engine& engine, const Call& call) {
-  // Between nodes each chunk costs a barrier over the network, and the caches matter less.
-  const bool is_one_node = engine.channel().transport().node_count() == 1;
-  const std::size_t budget = std::size_t{is_one_node ? 128U : 8192U} << 10;
-  const std::size_t each = std::max(budget / std::max(engine.size() - 1, 1), budget / 8);
+  const std::size_t each =
+      collective_chunk_bytes(engine.size(), engine.channel().transport().node_count() == 1);
   return std::max(each - (each % call.type->size_bytes), call.type->size_bytes);
 }
 
@@ -149,6 +148,8 @@ class Shipper {
   }
 
   void count_sent(Flow& flow) const {
+    if (is_shared())
+      flow.begin_shares(has_readers() ? input_.size() : 0, static_cast<bool>(shipment_.combiner));
     for (const auto& [rank, bytes] : shipment_.parts) flow.sent(rank, bytes.size());
     if (shipment_.audience == Audience::all) flow.sent_to_each(input_.size());
     if (shipment_.audience == Audience::root) flow.sent(call_.root.value_or(0), input_.size());
@@ -199,6 +200,7 @@ void ship_directly(Engine& engine, const Call& call, Bytes input,
       pieces.push_back({other, trade.sent});
       landings.push_back({other, trade.received});
       if (Flow* flow = engine.flow()) {
+        flow->travels_by(Method::direct);
         flow->sent(other, trade.sent.size());
         flow->received(other, trade.received.size());
       }

@@ -10,4 +10,8 @@ Nanoseconds now() noexcept {
   return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
 }
 
+bool is_clock_simulated() {
+  return false;
+}
+
 }  // namespace bsp::detail

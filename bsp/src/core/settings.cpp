@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 
 #include <fmt/format.h>
@@ -10,12 +11,21 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
+#include "core/system.hpp"
+
 namespace bsp::detail {
 namespace {
 
 constexpr const char* ledger_variable = "BSP_LEDGER";
 constexpr const char* shared_memory_variable = "BSP_SHARED_MEMORY";
-constexpr std::array<std::string_view, 2> known_variables{ledger_variable, shared_memory_variable};
+constexpr const char* ranks_variable = "BSP_RANKS";
+constexpr const char* workers_variable = "BSP_WORKERS";
+constexpr const char* stack_variable = "BSP_STACK";
+constexpr std::array<std::string_view, 5> known_variables{
+    ledger_variable, shared_memory_variable, ranks_variable, workers_variable, stack_variable};
+
+constexpr int most_ranks = 1 << 24;
+constexpr std::size_t kib = 1024;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -30,12 +40,49 @@ bool switch_variable(const char* name, bool fallback) {
   throw UsageError(fmt::format("bsp: {} is {}; it must be 0 or 1", name, excerpt(value)));
 }
 
+int count_setting(std::optional<int> option, const char* name, int fallback) {
+  const std::string text = option ? std::to_string(*option) : variable(name);
+  if (text.empty()) return fallback;
+  int count = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > most_ranks) {
+    throw UsageError(fmt::format("bsp: {} is {}; it must be a whole number from 1 to {}", name,
+                                 excerpt(text), most_ranks));
+  }
+  return count;
+}
+
+std::size_t stack_setting(std::optional<std::size_t> option) {
+  const std::string text = option ? std::to_string(*option) : variable(stack_variable);
+  if (text.empty()) return 8 * kib * kib;
+  double size = 0;
+  const char* end = text.data() + text.size();
+  std::string_view unit = trimmed({std::from_chars(text.data(), end, size).ptr, end});
+  if (const auto place = std::string_view("kKmMgG").find(unit.substr(0, 1));
+      !unit.empty() && place != std::string_view::npos) {
+    size *= static_cast<double>(kib << (10 * (place / 2)));
+    unit.remove_prefix(1);
+  }
+  if (!(unit.empty() || unit == "B" || unit == "iB") || !(size >= 64 * kib && size <= 0x1p36)) {
+    throw UsageError(fmt::format("bsp: {} is {}; it must be a size from 64K to 64G, such as 32M",
+                                 stack_variable, excerpt(text)));
+  }
+  return static_cast<std::size_t>(size);
+}
+
 }  // namespace
+
+bool asks_for_ranks_in_process(const Options& options) {
+  return options.ranks || !variable(ranks_variable).empty();
+}
 
 Settings resolve(const Options& options) {
   return {.ledger = options.ledger.value_or(variable(ledger_variable)),
           .shared_memory = options.shared_memory ? *options.shared_memory
-                                                 : switch_variable(shared_memory_variable, true)};
+                                                 : switch_variable(shared_memory_variable, true),
+          .ranks = count_setting(options.ranks, ranks_variable, 0),
+          .workers = count_setting(options.workers, workers_variable, available_cores()),
+          .stack_bytes = stack_setting(options.stack_bytes)};
 }
 
 std::vector<std::string> unknown_variable_warnings() {

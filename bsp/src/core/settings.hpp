@@ -11,10 +11,17 @@ namespace bsp::detail {
 struct Settings {
   std::string ledger;
   bool shared_memory = true;
+  /// 0 under MPI.
+  int ranks = 0;
+  int workers = 1;
+  std::size_t stack_bytes = 0;
 };
 
-/// Throws UsageError for a variable with a bad value.
+/// Throws UsageError for a bad value.
 [[nodiscard]] Settings resolve(const Options& options);
+
+/// Whether `ranks` is set, to a good value or not.
+[[nodiscard]] bool asks_for_ranks_in_process(const Options& options);
 
 /// A sentence for each BSP_ variable in the environment that is not a setting.
 [[nodiscard]] std::vector<std::string> unknown_variable_warnings();

@@ -13,6 +13,11 @@ namespace bsp::detail {
 
 [[nodiscard]] std::string host_name();
 
+/// The processor's model, as the system describes it. Empty if it does not.
+[[nodiscard]] std::string processor_name();
+/// Those on which this thread may run.
+[[nodiscard]] int available_cores();
+[[nodiscard]] std::size_t physical_memory_bytes();
 [[nodiscard]] std::size_t page_bytes();
 
 [[nodiscard]] constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
@@ -23,6 +28,7 @@ namespace bsp::detail {
 /// keep freed pages for ever.
 void discard_pages(MutableBytes bytes) noexcept;
 
+[[nodiscard]] std::uint64_t resident_memory_bytes();
 /// The most memory that this process has held at once.
 [[nodiscard]] std::uint64_t peak_memory_bytes();
 

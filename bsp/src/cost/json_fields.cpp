@@ -72,6 +72,29 @@ double as_amount(const Json& value, std::string_view key) {
   return number;
 }
 
+double as_positive(const Json& value, std::string_view key) {
+  const double number = as_amount(value, key);
+  if (number == 0) throw FieldError(key, "must be above zero");
+  return number;
+}
+
+Curve as_curve(const Json& value, std::string_view key,
+               const std::function<double(const Json&, std::string_view)>& as_y) {
+  Curve curve;
+  for (const Json& item : as_list(value, key)) {
+    if (!item.is_array() || item.size() != 2)
+      throw FieldError(key,
+                       "must be a list of pairs, as [[1, 2], [3, 4]], but holds " + shown(item));
+    const double x = as_amount(item[0], key);
+    if (x <= curve.last_x())
+      throw FieldError(key, fmt::format("has {} after {}; the first numbers of its pairs must rise",
+                                        x, curve.last_x()));
+    curve.points.push_back({x, as_y(item[1], key)});
+  }
+  if (curve.empty()) throw FieldError(key, "is an empty list");
+  return curve;
+}
+
 std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t least,
                        std::uint64_t most) {
   const double number = as_amount(value, key);

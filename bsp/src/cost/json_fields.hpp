@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include <nlohmann/json.hpp>
+
+#include <bsp/cost/curve.hpp>
 
 namespace bsp::detail {
 
@@ -15,11 +18,13 @@ using Json = nlohmann::json;
 class FieldError : public std::runtime_error {
  public:
   FieldError(std::string_view key, const std::string& cause)
-      : std::runtime_error('"' + std::string(key) + "\" " + cause), key_(key) {}
+      : std::runtime_error('"' + std::string(key) + "\" " + cause), key_(key), cause_(cause) {}
+  [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] const std::string& key() const { return key_; }
 
  private:
   std::string key_;
+  std::string cause_;
 };
 
 /// JSON with comments. Throws FileError; `text` starts on line `first_line` of `path`.
@@ -35,6 +40,10 @@ void require_format(const Json& object, std::string_view format, int newest_vers
 [[nodiscard]] double as_amount(const Json& value, std::string_view key);
 [[nodiscard]] std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t least,
                                      std::uint64_t most);
+[[nodiscard]] double as_positive(const Json& value, std::string_view key);
+/// A list of `[x, y]`, in which x rises from above zero.
+[[nodiscard]] Curve as_curve(const Json& value, std::string_view key,
+                             const std::function<double(const Json&, std::string_view)>& as_y);
 /// `length` 0 allows any.
 [[nodiscard]] const Json::array_t& as_list(const Json& value, std::string_view key,
                                            std::size_t length = 0);

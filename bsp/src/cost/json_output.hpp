@@ -6,6 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <bsp/cost/curve.hpp>
+
 namespace bsp::detail {
 
 /// Keeps its keys in the order of writing.
@@ -19,9 +21,18 @@ using OrderedJson = nlohmann::ordered_json;
   return count;
 }
 
+[[nodiscard]] inline OrderedJson json_curve(const Curve& curve) {
+  OrderedJson pairs = OrderedJson::array();
+  for (const auto& [x, y] : curve.points) pairs.push_back({json_count(x), y});
+  return pairs;
+}
+
 /// Labels are users' text, which need not be valid UTF-8. An `indent` of -1 gives one line.
 [[nodiscard]] inline std::string json_text(const OrderedJson& json, int indent = -1) {
   return json.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
 }
+
+/// Indented, but with each list of plain numbers on one line, for files that people read.
+[[nodiscard]] std::string json_document(const OrderedJson& json);
 
 }  // namespace bsp::detail

@@ -16,7 +16,13 @@ using Visit = FunctionRef<void(const Ledger&, const Superstep&)>;
 /// Checks what holds between the lines of a ledger.
 class LedgerReader {
  public:
-  explicit LedgerReader(Visit visit) : visit_(visit) {}
+  /// Without `visit`, supersteps are passed over.
+  explicit LedgerReader(const Visit* visit) : visit_(visit) {}
+
+  /// Whether `line` need not even be parsed.
+  [[nodiscard]] bool skips(std::string_view line) const {
+    return visit_ == nullptr && has_header() && line.starts_with(R"({"step":)");
+  }
 
   [[nodiscard]] bool has_header() const { return ledger_.p != 0; }
 
@@ -24,7 +30,7 @@ class LedgerReader {
     if (!has_header()) {
       read_header(line);
     } else if (detail::is_superstep(line)) {
-      read_superstep(line);
+      if (visit_ != nullptr) read_superstep(line);
     } else if (line.contains("format")) {
       throw FieldError("format", "starts a second ledger; keep each in a file of its own");
     } else {
@@ -44,6 +50,12 @@ class LedgerReader {
     detail::require_format(line, "bsp-ledger", 1);
     ledger_.p = detail::rank_count(line);
     ledger_.program = detail::text(line, "program");
+    if (line.contains("nodes"))
+      ledger_.nodes = static_cast<int>(
+          detail::as_whole(line["nodes"], "nodes", 1, std::numeric_limits<int>::max()));
+    if (line.contains("workers"))
+      ledger_.workers = static_cast<int>(
+          detail::as_whole(line["workers"], "workers", 1, std::numeric_limits<int>::max()));
     is_recorded_ = line.contains("recorder");
   }
 
@@ -58,12 +70,13 @@ class LedgerReader {
     last_step_ = step.step;
     next_step_ = step.step + step.count;
     has_ended_ = false;
-    visit_(ledger_, step);
+    (*visit_)(ledger_, step);
   }
 
   void read_end(const Json& line) {
     const double promised = detail::amount(line, "supersteps");
-    if (line.contains("supersteps") && promised != static_cast<double>(supersteps_)) {
+    if (visit_ != nullptr && line.contains("supersteps") &&
+        promised != static_cast<double>(supersteps_)) {
       throw FieldError("supersteps", fmt::format("is {}, but the lines above hold {}; if you "
                                                  "changed them on purpose, remove this line",
                                                  promised, supersteps_));
@@ -71,7 +84,7 @@ class LedgerReader {
     has_ended_ = true;
   }
 
-  Visit visit_;
+  const Visit* visit_;
   Ledger ledger_;
   bool is_recorded_ = false;
   bool has_ended_ = false;
@@ -91,15 +104,14 @@ bool is_unfinished(std::string_view line) {
   }
 }
 
-}  // namespace
-
-Ledger Ledger::scan(const std::string& path, Visit visit) {
+Ledger read_file(const std::string& path, const Visit* visit) {
   std::ifstream file = open_text_file(path);
   LedgerReader reader(visit);
   std::string raw;
   for (std::uint64_t number = 1; std::getline(file, raw); ++number) {
     const std::string_view line = trimmed(without_byte_order_mark(raw));
-    if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
+    if (line.empty() || line.starts_with('#') || line.starts_with("//") || reader.skips(line))
+      continue;
     if (file.eof() && reader.has_header() && is_unfinished(line)) return reader.finish(true);
     if (line == "{") {
       throw FileError(path, number,
@@ -114,6 +126,16 @@ Ledger Ledger::scan(const std::string& path, Visit visit) {
   if (file.bad()) throw FileError(path, "reading failed before the end of the file");
   if (!reader.has_header()) throw FileError(path, 1, "the file is empty; expected a ledger");
   return reader.finish(false);
+}
+
+}  // namespace
+
+Ledger Ledger::scan(const std::string& path, Visit visit) {
+  return read_file(path, &visit);
+}
+
+Ledger Ledger::scan_records(const std::string& path) {
+  return read_file(path, nullptr);
 }
 
 Ledger Ledger::load(const std::string& path) {

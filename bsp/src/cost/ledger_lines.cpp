@@ -48,6 +48,19 @@ class LineWriter {
   char* end_;
 };
 
+void write_method(LineWriter& line, const StepSummary& summary) {
+  const ShareCounts& shares = summary.shares;
+  if (shares.count > 0) {
+    line.text(shares.are_reduced ? R"(,"reduced":[)" : R"(,"shared":[)").number(shares.bytes);
+    line.text(",").number(static_cast<std::uint64_t>(shares.count)).text("]");
+    if (shares.rest_h == 0) return;
+    line.text(R"(,"addressed":[)").number(shares.rest_h).text(",").number(shares.rest_volume);
+    line.text(",").number(std::uint64_t{shares.rest_partners}).text("]");
+  }
+  if (summary.h > 0 && summary.method != Method::requests)
+    line.text(R"(,"method":")").text(method_names[static_cast<int>(summary.method)]).text("\"");
+}
+
 }  // namespace
 
 std::string naming_keys(std::string_view label, std::string_view source, std::string_view phase,
@@ -59,14 +72,16 @@ std::string naming_keys(std::string_view label, std::string_view source, std::st
   return object.substr(1, object.size() - 2);
 }
 
-void append_header(Buffer& out, int p, int node_count) {
-  append_line(out, {{"format", "bsp-ledger"},
-                    {"version", 1},
-                    {"p", p},
-                    {"recorder", "bsp " + std::string(version())},
-                    {"program", program_invocation_short_name},
-                    {"host", host_name()},
-                    {"nodes", node_count}});
+void append_header(Buffer& out, int p, int node_count, int worker_count) {
+  OrderedJson line{{"format", "bsp-ledger"},
+                   {"version", 1},
+                   {"p", p},
+                   {"recorder", "bsp " + std::string(version())},
+                   {"program", program_invocation_short_name},
+                   {"host", host_name()},
+                   {"nodes", node_count}};
+  if (worker_count > 0) line["workers"] = worker_count;
+  append_line(out, line);
 }
 
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
@@ -100,6 +115,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
   line.text(R"(,"volume":)").number(summary.volume);
   line.text(R"(,"requests":)").number(summary.requests);
   line.text(R"(,"partners":)").number(summary.partners);
+  write_method(line, summary);
 
   const Nanoseconds l = summary.shortest_barrier;
   const Nanoseconds compute = summary.compute.sum / summary.rank_count;
@@ -107,6 +123,13 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
   const Nanoseconds barrier = summary.barrier.sum / summary.rank_count;
   line.text(R"(,"seconds":)").seconds(compute + transfer + barrier);
   line.text(R"(,"compute":)").spread(summary.compute.largest, compute);
+  if (summary.rank_count > 2) {
+    const double mean = summary.compute_logs[0] / summary.rank_count;
+    const double variance =
+        std::max(0.0, (summary.compute_logs[1] / summary.rank_count) - (mean * mean));
+    line.text(R"(,"typical_compute":[)").seconds(std::llround(std::exp(mean))).text(",");
+    line.number(std::round(1000 * std::sqrt(variance)) / 1000).text("]");
+  }
   line.text(R"(,"slowest":)").number(static_cast<std::uint64_t>(summary.slowest_rank));
   line.text(R"(,"wait":)").spread(summary.barrier.largest - l, barrier - l);
   line.text(R"(,"transfer":)").spread(summary.transfer.largest, transfer);
@@ -146,13 +169,24 @@ void append_totals(Buffer& out, const RankTotals& totals) {
                     {"received_bytes", json_count(totals.received_bytes)},
                     {"requests", json_count(totals.requests)},
                     {"compute", totals.compute_seconds},
+                    {"steady_compute", totals.steady_compute_seconds},
                     {"barrier", totals.barrier_seconds},
                     {"transfer", totals.transfer_seconds},
                     {"traffic", rows}});
 }
 
-void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes) {
-  append_line(out, {{"record", "memory"}, {"rank", rank}, {"peak_bytes", peak_bytes}});
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes) {
+  append_line(out, {{"record", "memory"},
+                    {"rank", rank},
+                    {"peak_bytes", peak_bytes},
+                    {"data_bytes", data_bytes}});
+}
+
+void append_rates(Buffer& out, const Rates& rates) {
+  append_line(out, {{"record", "rates"},
+                    {"processor", rates.processor},
+                    {"r", rates.r},
+                    {"bandwidth", json_curve(rates.bandwidth)}});
 }
 
 void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,

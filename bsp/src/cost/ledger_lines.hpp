@@ -18,7 +18,7 @@ namespace bsp::detail {
 [[nodiscard]] std::string naming_keys(std::string_view label, std::string_view source,
                                       std::string_view phase, std::string_view collective);
 
-void append_header(Buffer& out, int p, int node_count);
+void append_header(Buffer& out, int p, int node_count, int worker_count);
 /// `members` is empty, or has each rank of the superstep, in order.
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
                       const StepSummary& summary, std::span<const RankWork> members, int p);
@@ -26,7 +26,8 @@ void append_parameters(Buffer& out, const std::map<std::string, double>& values)
 /// The spans are one rank's.
 void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);
 void append_totals(Buffer& out, const RankTotals& totals);
-void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes);
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes);
+void append_rates(Buffer& out, const Rates& rates);
 void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
                 std::string_view error);
 

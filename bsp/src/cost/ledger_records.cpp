@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "cost/step_summary.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -78,10 +80,26 @@ Timing read_timing(const Json& line) {
                 .wait = spread(line, "wait"),
                 .transfer = spread(line, "transfer"),
                 .l = amount(line, "l")};
+  if (line.contains("typical_compute")) {
+    const std::vector<double> pair = by_rank(line, "typical_compute", 2);
+    timing.typical_compute = {pair[0], pair[1]};
+  }
   if (!line.contains("seconds")) {
     timing.seconds = timing.compute.mean + timing.wait.mean + timing.transfer.mean + timing.l;
   }
   return timing;
+}
+
+Shares read_shares(const Json& line) {
+  const bool are_reduced = line.contains("reduced");
+  const char* key = are_reduced ? "reduced" : "shared";
+  const auto& values = as_list(line[key], key, 2);
+  Shares shares{as_amount(values[0], key), as_amount(values[1], key), are_reduced, {}};
+  if (line.contains("addressed")) {
+    const std::vector<double> rest = by_rank(line, "addressed", 3);
+    shares.rest = {rest[0], rest[1], rest[2]};
+  }
+  return shares;
 }
 
 RankTotals read_totals(const Json& line, int p) {
@@ -98,7 +116,8 @@ RankTotals read_totals(const Json& line, int p) {
                     .compute_seconds = amount(line, "compute"),
                     .barrier_seconds = amount(line, "barrier"),
                     .transfer_seconds = amount(line, "transfer"),
-                    .traffic = {}};
+                    .traffic = {},
+                    .steady_compute_seconds = amount(line, "steady_compute")};
   constexpr std::string_view key = "traffic";
   for (const Json& value : as_list(required(line, key), key)) {
     const auto& row = as_list(value, key, 4);
@@ -158,7 +177,14 @@ Superstep read_superstep(const Json& line, int p, std::uint64_t default_step) {
   step.partners = amount(line, "partners");
   if (line.contains("compute") || line.contains("seconds")) step.timing = read_timing(line);
   if (line.contains("slowest")) step.slowest_rank = as_rank(line["slowest"], "slowest", p);
+  step.method = method_named(text(line, "method")).value_or(Method::requests);
+  if (line.contains("shared") || line.contains("reduced")) step.shares = read_shares(line);
   return step;
+}
+
+Rates read_rates(const Json& object) {
+  return {text(object, "processor"), as_positive(required(object, "r"), "r"),
+          as_curve(required(object, "bandwidth"), "bandwidth", as_positive)};
 }
 
 void read_record(const Json& line, std::string_view kind, Ledger& ledger) {
@@ -170,6 +196,9 @@ void read_record(const Json& line, std::string_view kind, Ledger& ledger) {
     ledger.totals.push_back(read_totals(line, ledger.p));
   } else if (kind == "memory") {
     ledger.peak_memory_bytes = std::max(ledger.peak_memory_bytes, amount(line, "peak_bytes"));
+    ledger.data_bytes = std::max(ledger.data_bytes, amount(line, "data_bytes"));
+  } else if (kind == "rates") {
+    ledger.rates = read_rates(line);
   } else if (kind == "end") {
     ledger.recording_seconds += amount(line, "recording_seconds");
     if (ledger.error.empty()) ledger.error = text(line, "error");

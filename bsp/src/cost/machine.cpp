@@ -1,88 +1,114 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
-#include <iterator>
 
 #include <bsp/core/error.hpp>
-#include <bsp/core/input_file.hpp>
 #include <bsp/core/output_file.hpp>
 #include <bsp/cost/machine.hpp>
 
-#include "cost/json_fields.hpp"
 #include "cost/json_output.hpp"
+#include "cost/machine_file.hpp"
 
 namespace bsp {
 namespace {
 
-using detail::as_amount;
-using detail::as_list;
-using detail::FieldError;
-using detail::Json;
-using detail::required;
+using detail::json_curve;
+using detail::OrderedJson;
 
-/// A bare number, or a text with a unit for `parse`.
-template <class Parse>
-double quantity(const Json& object, std::string_view key, Parse parse) {
-  const Json& value = required(object, key);
-  if (!value.is_string()) return as_amount(value, key);
-  try {
-    return parse(value.get<std::string>());
-  } catch (const UsageError& error) {
-    throw FieldError(key, std::string("is wrong: ") + error.what());
-  }
+constexpr std::string_view kind = "a machine file, as bsp probe writes it";
+
+/// The files in machines/, which the build has quoted.
+constexpr std::array bundled_files{
+#include <bundled_machines.inc>
+};
+
+void add_if_known(OrderedJson& object, const char* key, double value) {
+  if (value > 0) object[key] = value;
 }
 
-Interval read_interval(const Json& probe, std::string_view key) {
-  const auto& ends = as_list(required(probe, key), key, 2);
-  return {as_amount(ends[0], key), as_amount(ends[1], key)};
+void add_if_known(OrderedJson& object, const char* key, const Curve& curve) {
+  if (!curve.empty()) object[key] = json_curve(curve);
 }
 
-ProbeRecord read_probe(const Json& probe) {
-  ProbeRecord record{.pattern = detail::text(probe, "pattern"),
-                     .r = read_interval(probe, "r_interval"),
-                     .g = read_interval(probe, "g_interval"),
-                     .l = read_interval(probe, "l_interval"),
-                     .points = {}};
-  for (const Json& value : as_list(required(probe, "points"), "points")) {
-    const auto& point = as_list(value, "points", 2);
-    record.points.push_back({as_amount(point[0], "points"), as_amount(point[1], "points")});
-  }
-  return record;
+OrderedJson json_of(const ProbeRecord& probe) {
+  OrderedJson points = OrderedJson::array();
+  for (const auto& [h, seconds] : probe.points) points.push_back({detail::json_count(h), seconds});
+  return {{"pattern", probe.pattern},
+          {"r_interval", {probe.r.low, probe.r.high}},
+          {"g_interval", {probe.g.low, probe.g.high}},
+          {"l_interval", {probe.l.low, probe.l.high}},
+          {"points", points},
+          {"not_measured", probe.not_measured}};
 }
 
-Machine read_machine(const Json& object) {
-  detail::require_format(object, "bsp-machine", 1);
-  Machine machine{.name = detail::text(object, "name"), .p = detail::rank_count(object)};
-  machine.r = quantity(object, "r", parse_rate);
-  if (machine.r == 0) throw FieldError("r", "must be above zero");
-  const auto time = [&](std::string_view text) { return parse_time(text, machine.r); };
-  machine.g = quantity(object, "g", time);
-  machine.l = quantity(object, "l", time);
-  if (object.contains("probe")) machine.probe = read_probe(object["probe"]);
-  return machine;
+OrderedJson json_of(const Node& node) {
+  OrderedJson object{{"ranks", node.ranks},
+                     {"processor", node.processor},
+                     {"bandwidth", json_curve(node.bandwidth)}};
+  add_if_known(object, "memory", node.memory_bytes);
+  add_if_known(object, "r_alone", node.r_alone);
+  add_if_known(object, "bandwidth_alone", node.bandwidth_alone);
+  add_if_known(object, "first_touch", node.first_touch);
+  add_if_known(object, "put_call", node.put_call);
+  add_if_known(object, "put_byte", node.put_byte);
+  add_if_known(object, "spread", node.spread);
+  return object;
 }
 
-/// The line on which `key` stands, or 1 if it is missing.
-std::uint64_t line_of(std::string_view text, const std::string& key) {
-  const std::size_t at = text.find('"' + key + '"');
-  return at == std::string_view::npos ? 1 : 1 + std::ranges::count(text.substr(0, at), '\n');
+OrderedJson json_of(const Link& link) {
+  OrderedJson object{
+      {"l", json_curve(link.l)}, {"message", json_curve(link.message)}, {"one_way", link.one_way}};
+  add_if_known(object, "further", link.further);
+  add_if_known(object, "direct", link.direct);
+  add_if_known(object, "put_request", link.put_request);
+  add_if_known(object, "get_request", link.get_request);
+  add_if_known(object, "overlap", link.overlap);
+  add_if_known(object, "node_bandwidth", link.node_bandwidth);
+  add_if_known(object, "spread", link.spread);
+  return object;
 }
 
 }  // namespace
 
 Machine Machine::load(const std::string& path) {
-  std::ifstream file = open_text_file(path);
-  const std::string contents{std::istreambuf_iterator<char>(file), {}};
-  if (trimmed(contents).empty()) throw FileError(path, 1, "the file is empty; expected a machine");
-  if (contents.substr(0, 40).find("\"bsp-ledger\"") != std::string::npos) {
-    throw FileError(path, 1, "this is a ledger; expected a machine file, as bsp probe writes it");
+  return detail::read_machine(detail::TypedFile::read(path, kind));
+}
+
+std::vector<Machine> Machine::bundled() {
+  std::vector<Machine> machines;
+  machines.reserve(bundled_files.size());
+  for (const char* contents : bundled_files)
+    machines.push_back(detail::read_machine({"a bundled machine", contents, kind}));
+  return machines;
+}
+
+Machine Machine::find(const std::string& path_or_name) {
+  std::error_code ignored;
+  const bool may_be_name = path_or_name.find_first_of("/.") == std::string::npos;
+  if (!may_be_name || (std::filesystem::exists(path_or_name, ignored) &&
+                       !std::filesystem::is_directory(path_or_name, ignored)))
+    return load(path_or_name);
+  std::string names;
+  for (const Machine& machine : bundled()) {
+    if (machine.name == path_or_name) return machine;
+    names += (names.empty() ? "" : ", ") + machine.name;
   }
-  try {
-    Machine machine = read_machine(detail::parse_object(contents, path, 1));
-    if (machine.name.empty()) machine.name = std::filesystem::path(path).stem();
-    return machine;
-  } catch (const FieldError& error) {
-    throw FileError(path, line_of(contents, error.key()), error.what());
+  throw FileError(path_or_name, "is neither a file nor one of the bundled machines: " + names);
+}
+
+Machine Machine::at(int ranks) const {
+  Machine scaled = *this;
+  if (by_ranks.empty()) return scaled;
+  Curve g_curve;
+  Curve l_curve;
+  for (const Scale& scale : by_ranks) {
+    g_curve.points.push_back({static_cast<double>(scale.p), scale.g});
+    l_curve.points.push_back({static_cast<double>(scale.p), scale.l});
   }
+  scaled.p = std::clamp(ranks, by_ranks.front().p, by_ranks.back().p);
+  scaled.g = g_curve.level_at(ranks);
+  scaled.l = l_curve.level_at(ranks);
+  return scaled;
 }
 
 void Machine::save(const std::string& path) const {
@@ -92,7 +118,6 @@ void Machine::save(const std::string& path) const {
 }
 
 std::string Machine::to_json() const {
-  using detail::OrderedJson;
   OrderedJson object{{"format", "bsp-machine"},
                      {"version", 1},
                      {"name", name},
@@ -100,17 +125,14 @@ std::string Machine::to_json() const {
                      {"r", r},
                      {"g", g},
                      {"l", l}};
-  if (probe) {
-    OrderedJson points = OrderedJson::array();
-    for (const auto& [h, seconds] : probe->points)
-      points.push_back({detail::json_count(h), seconds});
-    object["probe"] = {{"pattern", probe->pattern},
-                       {"r_interval", {probe->r.low, probe->r.high}},
-                       {"g_interval", {probe->g.low, probe->g.high}},
-                       {"l_interval", {probe->l.low, probe->l.high}},
-                       {"points", points}};
-  }
-  return detail::json_text(object, 2) + "\n";
+  if (!source.empty()) object["source"] = source;
+  for (const Scale& scale : by_ranks)
+    object["by_ranks"].push_back({{"p", scale.p}, {"g", scale.g}, {"l", scale.l}});
+  if (node) object["node"] = json_of(*node);
+  if (inside) object["inside"] = json_of(*inside);
+  if (between) object["between"] = json_of(*between);
+  if (probe) object["probe"] = json_of(*probe);
+  return detail::json_document(object);
 }
 
 }  // namespace bsp

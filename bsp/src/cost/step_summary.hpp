@@ -1,7 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include <bsp/cost/ledger.hpp>
 
 #include "core/clock.hpp"
 
@@ -11,12 +18,41 @@ namespace bsp::detail {
   return (bytes + 7) / 8;
 }
 
-/// One rank's share of a superstep's traffic.
+inline constexpr std::array<std::string_view, 4> method_names{"parts", "requests", "gets",
+                                                              "direct"};
+
+[[nodiscard]] inline std::optional<Method> method_named(std::string_view name) {
+  const auto* found = std::ranges::find(method_names, name);
+  if (found == method_names.end()) return std::nullopt;
+  return static_cast<Method>(found - method_names.begin());
+}
+
+/// The counts behind `Shares`, of one rank or of several.
+struct ShareCounts {
+  std::uint64_t bytes = 0;
+  std::uint64_t rest_h = 0;
+  std::uint64_t rest_volume = 0;
+  std::uint32_t rest_partners = 0;
+  std::uint32_t count : 31 = 0;
+  std::uint32_t are_reduced : 1 = 0;
+
+  void merge(const ShareCounts& other) {
+    bytes = std::max(bytes, other.bytes);
+    rest_h = std::max(rest_h, other.rest_h);
+    rest_volume += other.rest_volume;
+    rest_partners = std::max(rest_partners, other.rest_partners);
+    count += other.count;
+  }
+};
+
+/// One rank's part in a superstep's traffic.
 struct Counts {
   std::uint64_t sent_bytes = 0;
   std::uint64_t received_bytes = 0;
   std::uint64_t requests = 0;
   std::uint64_t partners = 0;
+  Method method = Method::parts;
+  ShareCounts shares{};
 };
 
 /// One rank's time in a superstep.
@@ -75,9 +111,20 @@ struct StepSummary {
         compute(durations.compute),
         transfer(durations.transfer()),
         barrier(durations.barrier),
-        shortest_barrier(durations.barrier) {}
+        shortest_barrier(durations.barrier),
+
+        shares(counts.shares),
+        method(counts.method) {}
+
+  [[nodiscard]] std::array<double, 2> summed_logs() const {
+    if (rank_count > 1) return compute_logs;
+    const double logarithm = std::log(static_cast<double>(std::max<Nanoseconds>(compute.sum, 1)));
+    return {logarithm, logarithm * logarithm};
+  }
 
   void merge(const StepSummary& other) {
+    if (member_count > 2)
+      std::ranges::transform(summed_logs(), other.summed_logs(), compute_logs.begin(), std::plus{});
     site = std::min(site, other.site);
     if (other.compute.largest > compute.largest) slowest_rank = other.slowest_rank;
     rank_count += other.rank_count;
@@ -91,6 +138,9 @@ struct StepSummary {
     transfer.merge(other.transfer);
     barrier.merge(other.barrier);
     shortest_barrier = std::min(shortest_barrier, other.shortest_barrier);
+
+    shares.merge(other.shares);
+    method = std::max(method, other.method);
   }
 
   static constexpr std::uint32_t no_site = 0xffff'ffff;
@@ -111,6 +161,10 @@ struct StepSummary {
   Tally<Nanoseconds> transfer;
   Tally<Nanoseconds> barrier;
   Nanoseconds shortest_barrier;
+  /// Sums of the logarithms of the compute times, and of their squares; 0 for a single rank.
+  std::array<double, 2> compute_logs{};
+  ShareCounts shares;
+  Method method;
 };
 
 }  // namespace bsp::detail

@@ -64,6 +64,27 @@ double parse_rate(std::string_view text) {
   return rate;
 }
 
+double parse_bytes(std::string_view text) {
+  constexpr std::array<Unit, 13> units{{{"", 1},
+                                        {"b", 1},
+                                        {"kb", 1e3},
+                                        {"mb", 1e6},
+                                        {"gb", 1e9},
+                                        {"tb", 1e12},
+                                        {"kib", 0x1p10},
+                                        {"mib", 0x1p20},
+                                        {"gib", 0x1p30},
+                                        {"tib", 0x1p40},
+                                        {"kbit", 1e3 / 8},
+                                        {"mbit", 1e6 / 8},
+                                        {"gbit", 1e9 / 8}}};
+  if (text.find("b/s") != std::string_view::npos)
+    throw UsageError(excerpt(text) + " may mean bits or bytes; write Gbit/s or GB/s");
+  Quantity quantity = split_quantity(text);
+  drop_suffix(quantity.unit, "/s");
+  return scaled(quantity, units, text, "MB, GB, GiB, GB/s or Gbit/s");
+}
+
 double parse_time(std::string_view text, double r) {
   const std::array<Unit, 10> units{{{"", 1},
                                     {"s", 1},

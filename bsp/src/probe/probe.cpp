@@ -1,90 +1,24 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <map>
 #include <vector>
 
-#include <Eigen/Core>
-
 #include <bsp/collectives/broadcast.hpp>
+#include <bsp/collectives/exchange.hpp>
 #include <bsp/collectives/reduce.hpp>
 #include <bsp/core/error.hpp>
-#include <bsp/core/function_ref.hpp>
 #include <bsp/cost/fitting.hpp>
 #include <bsp/probe/probe.hpp>
-#include <bsp/runtime/array.hpp>
 
-#include "core/clock.hpp"
 #include "core/system.hpp"
+#include "probe/link_probe.hpp"
+#include "probe/node_probe.hpp"
+#include "runtime/engine.hpp"
 
 namespace bsp {
 namespace {
 
-constexpr int sweep_count = 15;
-constexpr int least_sweep_count = 3;
-
-/// The slowest rank's time for one of `repeats` calls.
-double seconds_each(World& world, int repeats, FunctionRef<void()> action) {
-  world.sync();
-  const detail::Nanoseconds start = detail::now();
-  for (int i = 0; i < repeats; ++i) action();
-  const double seconds = detail::to_seconds(detail::now() - start) / repeats;
-  return all_reduce(world, seconds, [](double a, double b) { return std::max(a, b); });
-}
-
-/// Something that is timed once in each sweep, so that a noisy moment spoils one sample of many
-/// experiments and not all samples of one.
-class Experiment {
- public:
-  explicit Experiment(std::function<void()> action) : action_(std::move(action)) {}
-
-  void calibrate(World& world, double slot_seconds) {
-    // The first two grow the buffers.
-    seconds_each(world, 2, action_);
-    const double seconds = std::max(seconds_each(world, 3, action_), 1e-9);
-    repeats_ = static_cast<int>(std::clamp(slot_seconds / seconds, 1.0, 1e6));
-  }
-  void sample(World& world) { samples_.push_back(seconds_each(world, repeats_, action_)); }
-
-  [[nodiscard]] const std::vector<double>& samples() const { return samples_; }
-  [[nodiscard]] double median() const {
-    std::vector<double> sorted = samples_;
-    std::ranges::sort(sorted);
-    return sorted[sorted.size() / 2];
-  }
-
- private:
-  std::function<void()> action_;
-  int repeats_ = 1;
-  std::vector<double> samples_;
-};
-
-class Daxpy {
- public:
-  static constexpr Eigen::Index length = 1024;
-  static constexpr double flops = 4 * length;
-
-  Daxpy() {
-    x_.fill(2);
-    y_.fill(1);
-  }
-
-  /// The second update undoes the first, so the numbers stay ordinary however long it runs.
-  void run() {
-    // Eigen unrolls a fixed size. A rolled loop's speed would depend on where its code happens to
-    // lie.
-    using Strip = Eigen::Matrix<double, 16, 1>;
-    for (const double factor : {1.0 / 3, -1.0 / 3}) {
-      for (Eigen::Index i = 0; i < length; i += Strip::SizeAtCompileTime) {
-        Strip::MapAligned(&y_[i]) += factor * Strip::MapAligned(&x_[i]);
-      }
-      asm volatile("" : : "r"(y_.data()) : "memory");
-    }
-  }
-
- private:
-  alignas(64) std::array<double, length> x_;
-  alignas(64) std::array<double, length> y_;
-};
+using namespace detail;
 
 /// Every rank sends h words and receives h, spread evenly over the other ranks.
 class Relation {
@@ -128,21 +62,55 @@ std::vector<std::size_t> sizes_to_time(int p, std::size_t most) {
   return sizes;
 }
 
-void run_sweeps(World& world, std::vector<Experiment>& experiments, const ProbeOptions& options) {
-  const detail::Nanoseconds start = detail::now();
-  const double slot_seconds =
-      options.seconds / sweep_count / static_cast<double>(experiments.size());
-  for (Experiment& experiment : experiments) experiment.calibrate(world, slot_seconds);
-
-  for (int sweep = 1; sweep <= sweep_count; ++sweep) {
-    for (Experiment& experiment : experiments) experiment.sample(world);
-    const bool is_late = detail::to_seconds(detail::now() - start) > 2 * options.seconds;
-    const bool stops = all_reduce(world, is_late, std::logical_or{}) && sweep >= least_sweep_count;
-    if (options.on_progress && world.rank() == 0) {
-      options.on_progress(stops ? 1.0 : static_cast<double>(sweep) / sweep_count);
+/// Which ranks are on which node.
+class Census {
+ public:
+  explicit Census(World& world) : leader_(engine_of(world).channel().transport().node_leader()) {
+    const std::vector<int> leaders = all_gather(world, leader_);
+    for (int rank = 0; rank < world.size(); ++rank) {
+      std::vector<int>& members = nodes_[leaders[rank]];
+      if (rank == world.rank()) place_ = members.size();
+      members.push_back(rank);
+      most_per_node_ = std::max(most_per_node_, static_cast<int>(members.size()));
     }
-    if (stops) break;
   }
+
+  [[nodiscard]] int leader() const { return leader_; }
+  [[nodiscard]] bool is_leader() const { return place_ == 0; }
+  [[nodiscard]] int node_count() const { return static_cast<int>(nodes_.size()); }
+  [[nodiscard]] int most_per_node() const { return most_per_node_; }
+  [[nodiscard]] int partner_on_next_node() const {
+    const auto next = nodes_.upper_bound(leader_);
+    const std::vector<int>& members = (next == nodes_.end() ? nodes_.begin() : next)->second;
+    return members[place_ % members.size()];
+  }
+
+  [[nodiscard]] std::vector<std::string> blind_spots() const {
+    std::vector<std::string> spots;
+    if (node_count() == 1) spots.emplace_back("the network: all ranks are on one node");
+    if (node_count() == 2)
+      spots.emplace_back(
+          "how l grows with the nodes, and further partners on other nodes: there are only two");
+    if (most_per_node_ == 1)
+      spots.emplace_back(
+          "traffic inside a node, and how its ranks share memory and link: each has one rank");
+    if (most_per_node_ == 2)
+      spots.emplace_back("further partners inside a node: none has more than two ranks");
+    return spots;
+  }
+
+ private:
+  int leader_;
+  std::size_t place_ = 0;
+  int most_per_node_ = 0;
+  std::map<int, std::vector<int>> nodes_;
+};
+
+std::string text_of_rank_0(World& world, const std::string& text) {
+  std::array<char, 256> room{};
+  text.copy(room.data(), room.size() - 1);
+  broadcast(world, room);
+  return room.data();
 }
 
 }  // namespace
@@ -151,36 +119,54 @@ Machine probe(World& world, const ProbeOptions& options) {
   if (!(options.seconds > 0) || options.max_words == 0) {
     throw UsageError("probe needs a time and a largest h above zero");
   }
-  Daxpy daxpy;
+  const int workers = engine_of(world).channel().transport().worker_count();
+  if (workers > 0 && workers < world.size())
+    throw UsageError(
+        "probe needs a core for each rank; use mpirun, or as many BSP_WORKERS as BSP_RANKS");
+  const Census census(world);
+  Trials trials(world);
+
   Relation relation(world, options);
-  const std::vector<std::size_t> sizes = sizes_to_time(world.size(), options.max_words);
-  std::vector<Experiment> experiments;
-  experiments.reserve(sizes.size() + 1);
-  for (const std::size_t h : sizes) experiments.emplace_back([&relation, h] { relation.run(h); });
-  experiments.emplace_back([&] { daxpy.run(); });
-  run_sweeps(world, experiments, options);
-
-  std::vector<double> rates = experiments.back().samples();
-  for (double& rate : rates) rate = Daxpy::flops / rate;
-  std::vector<ProbePoint> points;
-  points.reserve(sizes.size());
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    points.push_back({static_cast<double>(sizes[i]), experiments[i].median()});
+  Series relations;
+  for (const std::size_t h : sizes_to_time(world.size(), options.max_words))
+    relations.trials.emplace_back(h, trials.add(whole([&relation, h] { relation.run(h); })));
+  const NodeProbe cores(
+      trials, census.is_leader(), census.most_per_node(),
+      all_reduce(world, static_cast<double>(physical_memory_bytes()), std::ranges::min));
+  std::optional<LinkProbe> inside;
+  std::optional<LinkProbe> between;
+  if (census.most_per_node() > 1)
+    inside.emplace(trials, world, census.leader(), census.most_per_node(), false);
+  if (census.node_count() > 1) {
+    between.emplace(trials, world, census.is_leader() ? 0 : world.rank(), census.node_count(),
+                    true);
+    if (inside)
+      between->add_full_load(trials, world, census.partner_on_next_node(), census.most_per_node());
   }
+  trials.run(options);
 
-  std::array<char, 64> name{};
-  detail::host_name().copy(name.data(), name.size() - 1);
-  broadcast(world, name);
-
-  const Estimate r = estimate_mean(rates);
+  std::vector<ProbePoint> points;
+  points.reserve(relations.trials.size());
+  for (const auto& [h, trial] : relations.trials) points.push_back({h, trial->seconds()});
+  const Estimate r = estimate_mean(cores.flop_rates());
   const auto [g, l] = fit_g_and_l(points);
-  return {.name = name.data(),
-          .p = world.size(),
-          .r = r.value,
-          .g = g.value,
-          .l = l.value,
-          .probe = ProbeRecord{options.scattered ? "scattered" : "blocks", r.interval, g.interval,
-                               l.interval, std::move(points)}};
+  Machine machine{
+      .name = text_of_rank_0(world, host_name()),
+      .p = world.size(),
+      .r = r.value,
+      .g = g.value,
+      .l = l.value,
+      .probe = ProbeRecord{options.scattered ? "scattered" : "blocks", r.interval, g.interval,
+                           l.interval, std::move(points), census.blind_spots()}};
+  Node& node = machine.node.emplace(cores.node());
+  node.processor = text_of_rank_0(world, processor_name());
+  for (const auto& [link, measured] :
+       {std::tie(machine.between, between), std::tie(machine.inside, inside)}) {
+    if (!measured) continue;
+    link = measured->link();
+    measured->describe_puts(node);
+  }
+  return machine;
 }
 
 }  // namespace bsp

@@ -41,10 +41,21 @@ void add_cost(OrderedJson& object, const Cost& cost, const Prediction& predictio
   const auto add_if_known = [&](const char* key, std::optional<double> value) {
     if (value) object[key] = *value;
   };
+  add_if_known("classic_seconds", cost.classic_seconds);
   add_if_known("measured_seconds", cost.measured_seconds);
   add_if_known("measured_communication_seconds", cost.measured_communication_seconds);
   add_if_known("error", prediction.error_of(cost));
   add_if_known("communication_error", cost.communication_error());
+}
+
+OrderedJson summary_of(const Prediction& prediction) {
+  OrderedJson object{{"model", prediction.model}, {"p", prediction.p}};
+  add_cost(object, prediction, prediction);
+  if (const auto& interval = prediction.interval)
+    object["interval_seconds"] = {interval->low, interval->high};
+  if (prediction.ranks_per_node > 0) object["ranks_per_node"] = prediction.ranks_per_node;
+  if (prediction.memory_bytes > 0) object["memory_bytes"] = prediction.memory_bytes;
+  return object;
 }
 
 }  // namespace
@@ -52,6 +63,7 @@ void add_cost(OrderedJson& object, const Cost& cost, const Prediction& predictio
 std::string profile_json(const Ledger& ledger, const Profile& profile) {
   OrderedJson object{{"program", ledger.program}, {"p", ledger.p}, {"partial", ledger.is_partial}};
   if (!ledger.error.empty()) object["error"] = ledger.error;
+  if (ledger.workers > 0) object["workers"] = ledger.workers;
   object["parameters"] = ledger.parameters;
   add_sums(object, profile.total());
   if (ledger.peak_memory_bytes > 0)
@@ -64,8 +76,7 @@ std::string profile_json(const Ledger& ledger, const Profile& profile) {
 
 std::string prediction_json(const Prediction& prediction) {
   const Machine& machine = prediction.machine;
-  OrderedJson object{{"model", prediction.model}, {"p", prediction.p}};
-  add_cost(object, prediction, prediction);
+  OrderedJson object = summary_of(prediction);
   object["w_source"] = prediction.w_is_timed ? "timed" : "declared";
   object["partial"] = prediction.is_partial;
   object["machine"] = {
@@ -77,6 +88,35 @@ std::string prediction_json(const Prediction& prediction) {
     add_cost(rows.emplace_back(naming(steps)), cost, prediction);
   }
   return detail::json_text(object, 2) + "\n";
+}
+
+std::string scaling_json(const Scaling& scaling) {
+  const Prediction& first = scaling.rows.at(0).prediction;
+  const auto ranks_at = [&](std::optional<std::size_t> place) {
+    return place ? OrderedJson(scaling.rows[*place].prediction.p) : OrderedJson();
+  };
+  OrderedJson object{{"model", first.model},
+                     {"machine", first.machine.name},
+                     {"ranks_per_node", scaling.ranks_per_node},
+                     {"recommended_ranks", ranks_at(scaling.recommended)},
+                     {"fastest_ranks", ranks_at(scaling.fastest)},
+                     {"warnings", scaling.warnings}};
+  for (const ScalingRow& row : scaling.rows) {
+    OrderedJson& entry = object["rows"].emplace_back(summary_of(row.prediction));
+    entry.update({{"nodes", row.nodes},
+                  {"speedup", row.speedup},
+                  {"efficiency", row.efficiency},
+                  {"node_hours", row.node_hours},
+                  {"fits_in_memory", row.fits_in_memory}});
+    if (row.memory_bytes_per_node > 0) entry["memory_bytes_per_node"] = row.memory_bytes_per_node;
+  }
+  return detail::json_document(object);
+}
+
+std::string machines_json(const std::vector<Machine>& machines) {
+  OrderedJson list = OrderedJson::array();
+  for (const Machine& machine : machines) list.push_back(OrderedJson::parse(machine.to_json()));
+  return detail::json_document({{"machines", list}});
 }
 
 }  // namespace bsp::report

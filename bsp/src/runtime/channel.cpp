@@ -96,7 +96,7 @@ std::string Channel::diagnose(std::uint64_t superstep, Describe describe) {
   packed.push(own.call.size());
   packed.append(text_bytes(own.call + own.new_containers));
 
-  const auto& shares = transport_->exchange({.share = packed.bytes()}).shares;
+  const auto shares = transport_->exchange({.share = packed.bytes()}).shares;
   const Testimony first = unpack(shares.front());
   const Share& odd_share = *std::ranges::find_if(
       shares, [&](const Share& share) { return unpack(share).signature != first.signature; });

@@ -3,7 +3,9 @@
 #include <bsp/core/error.hpp>
 #include <bsp/runtime/environment.hpp>
 
+#include "runtime/rehearsal.hpp"
 #include "runtime/session.hpp"
+#include "runtime/wording.hpp"
 
 namespace bsp {
 
@@ -18,34 +20,48 @@ void run_once(Context context, Block block, std::source_location location) {
 
 }  // namespace
 
-Environment::Environment(const Options& options)
-    : Environment(std::make_shared<Session>(detail::join_launched_job(nullptr, nullptr), options)) {
+Environment::Environment(const Options& options) {
+  start(nullptr, nullptr, options);
 }
 
-Environment::Environment(int argc, char** argv, const Options& options)
-    : Environment(std::make_shared<Session>(detail::join_launched_job(&argc, &argv), options)) {}
+Environment::Environment(int argc, char** argv, const Options& options) {
+  start(&argc, &argv, options);
+}
+
+void Environment::start(int* argc, char*** argv, const Options& options) {
+  if (detail::asks_for_ranks_in_process(options)) {
+    rehearsal_ = std::make_shared<detail::Rehearsal>(options);
+  } else {
+    session_ = std::make_shared<Session>(detail::join_launched_job(argc, argv), options);
+  }
+}
 
 Environment::Environment(std::shared_ptr<Session> session) : session_(std::move(session)) {}
 
 int Environment::available_ranks() const {
-  return session().size();
+  return rehearsal_ ? rehearsal_->size() : session().size();
 }
 
 int Environment::rank() const {
-  return session().rank();
+  return rehearsal_ ? 0 : session().rank();
 }
 
 Context Environment::open() {
+  if (rehearsal_) detail::Rehearsal::give_up(detail::cannot_rehearse("Environment::open"));
   return {session_, session().make_engine(session().lease())};
 }
 
 void Environment::spawn(Block block, std::source_location location) {
-  run_once(open(), block, location);
+  spawn(available_ranks(), block, location);
 }
 
 void Environment::spawn(int p, Block block, std::source_location location) {
+  if (rehearsal_) {
+    rehearsal_->spawn(p, block, location);
+    return;
+  }
   if (p == available_ranks()) {
-    spawn(block, location);
+    run_once(open(), block, location);
     return;
   }
   detail::Channel all(session().lease());
@@ -53,7 +69,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     if (p < 1 || p > available_ranks()) {
       throw UsageError(
           fmt::format("bsp: spawn asks for {} ranks, but can have 1 to {}; "
-                      "mpirun -np sets how many there are",
+                      "mpirun -np, or BSP_RANKS, sets how many there are",
                       p, available_ranks()));
     }
     const auto& asked = all.exchange("the start of a spawn", 0, {.share = detail::bytes_of(p)});

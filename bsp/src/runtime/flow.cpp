@@ -24,10 +24,22 @@ std::uint64_t join_by_rank(std::vector<Flow::Amount>& amounts) {
 
 }  // namespace
 
+void Flow::begin_shares(std::uint64_t size_bytes, bool are_reduced) {
+  const Counts rest = count();
+  shares_ = {.bytes = size_bytes,
+             .rest_h = words(std::max(rest.sent_bytes, rest.received_bytes)),
+             .rest_volume = words(rest.sent_bytes),
+             .rest_partners = static_cast<std::uint32_t>(rest.partners),
+             .count = size_bytes > 0 && others_ > 0,
+             .are_reduced = are_reduced};
+}
+
 Counts Flow::count() {
   Counts counts{.sent_bytes = join_by_rank(sent_) + (others_ * sent_to_each_),
                 .received_bytes = join_by_rank(received_) + (others_ * received_from_each_),
-                .requests = requests_};
+                .requests = requests_,
+                .method = method_,
+                .shares = shares_.value_or(ShareCounts{})};
   const bool with_each = sent_to_each_ > 0 || received_from_each_ > 0;
   counts.partners = with_each ? others_ : std::max(sent_.size(), received_.size());
   return counts;
@@ -39,6 +51,8 @@ void Flow::clear() {
   sent_to_each_ = 0;
   received_from_each_ = 0;
   requests_ = 0;
+  method_ = Method::parts;
+  shares_.reset();
 }
 
 }  // namespace bsp::detail

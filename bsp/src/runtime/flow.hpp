@@ -25,6 +25,10 @@ class Flow {
   void sent_to_each(std::uint64_t bytes) { sent_to_each_ += others_ == 0 ? 0 : bytes; }
   void received_from_each(std::uint64_t bytes) { received_from_each_ += bytes; }
 
+  void travels_by(Method method) { method_ = std::max(method_, method); }
+  /// What a collective counts from here on is of shares, of which this rank gives `size_bytes`.
+  void begin_shares(std::uint64_t size_bytes, bool are_reduced);
+
   /// Also joins the amounts for each rank into one.
   [[nodiscard]] Counts count();
   [[nodiscard]] std::span<const Amount> messages() const { return sent_; }
@@ -43,6 +47,8 @@ class Flow {
   std::uint64_t sent_to_each_ = 0;
   std::uint64_t received_from_each_ = 0;
   std::uint64_t requests_ = 0;
+  Method method_ = Method::parts;
+  std::optional<ShareCounts> shares_;
 };
 
 }  // namespace bsp::detail

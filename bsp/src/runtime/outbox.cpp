@@ -89,7 +89,10 @@ void Outbox::add_collective(std::span<const Piece> collective) {
 }
 
 void Outbox::count(Flow& flow) const {
+  if (!direct_writes().empty() || !direct_reads().empty()) flow.travels_by(Method::direct);
   for (const Stream* stream : streams_) {
+    if (stream->rank() != rank_)
+      flow.travels_by(stream->is_reading() ? Method::gets : Method::requests);
     flow.requested(stream->rank(), stream->requests());
     if (stream->is_reading()) {
       flow.received(stream->rank(), stream->payload_bytes());

@@ -5,11 +5,14 @@
 
 #include "core/system.hpp"
 #include "cost/ledger_lines.hpp"
+#include "runtime/own_rates.hpp"
 
 namespace bsp::detail {
 namespace {
 
-constexpr std::size_t block_steps = 1024;
+constexpr std::size_t most_block_steps = 1024;
+/// In one process, the most records that all ranks hold together.
+constexpr std::size_t most_records = std::size_t{1} << 17;
 constexpr Nanoseconds flush_interval = 1'000'000'000;
 
 constexpr int timeline_ranks = 64;
@@ -18,14 +21,21 @@ constexpr std::uint64_t timeline_window_steps = 16;
 
 }  // namespace
 
-Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file)
+Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first)
     : rank_(transport.rank()),
       size_(transport.size()),
+      worker_count_(transport.worker_count()),
+      block_steps_(worker_count_ == 0
+                       ? most_block_steps
+                       : std::clamp<std::size_t>(most_records / size_, 16, most_block_steps)),
+      measures_rates_((file ? !file->is_started() : is_first) && !is_clock_simulated() &&
+                      (worker_count_ == 0 || rank_ < worker_count_)),
+      start_bytes_(worker_count_ == 0 || rank_ < worker_count_ ? resident_memory_bytes() : 0),
       is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
       file_(std::move(file)),
       sites_(rank_) {
   if (file_ && !file_->is_started()) {
-    append_header(text_, transport.size(), transport.node_count());
+    append_header(text_, transport.size(), transport.node_count(), worker_count_);
     file_->write(text_.bytes(), 0);
   }
 }
@@ -86,7 +96,7 @@ bool Recorder::is_sampled() const {
 }
 
 bool Recorder::is_due(Nanoseconds time) const {
-  return block_.steps.size() + 1 >= block_steps || time - flushed_ >= flush_interval;
+  return block_.steps.size() + 1 >= block_steps_ || time - flushed_ >= flush_interval;
 }
 
 void Recorder::flush(Channel& channel) {
@@ -96,8 +106,23 @@ void Recorder::flush(Channel& channel) {
 void Recorder::close(Channel& channel, std::string_view error) {
   block_.lines.clear();
   for (const RankTotals& totals : sites_.totals()) append_totals(block_.lines, totals);
-  append_memory(block_.lines, rank_, peak_memory_bytes());
+  describe_machine(!error.empty());
   flush(channel, error);
+}
+
+void Recorder::describe_machine(bool has_failed) {
+  if (worker_count_ > 0 && rank_ >= worker_count_) return;
+  const std::uint64_t peak_bytes = peak_memory_bytes();
+  const std::uint64_t data_bytes = peak_bytes - std::min(peak_bytes, start_bytes_);
+  if (worker_count_ == 0) {
+    append_memory(block_.lines, rank_, peak_bytes, data_bytes);
+  } else if (rank_ == 0) {
+    append_memory(block_.lines, rank_, data_bytes / size_, data_bytes / size_);
+  }
+  if (!measures_rates_ || has_failed) return;
+  // Every core of the run does it, so that they are as loaded as they were.
+  const Rates rates = measure_own_rates(data_bytes / std::max(worker_count_, 1));
+  if (rank_ == 0) append_rates(block_.lines, rates);
 }
 
 void Recorder::flush(Channel& channel, std::optional<std::string_view> ending) {

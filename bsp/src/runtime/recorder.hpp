@@ -32,8 +32,8 @@ struct Company {
 /// Records the supersteps of one rank of one context, on all its Worlds.
 class Recorder {
  public:
-  /// `file` is null but on rank 0.
-  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file);
+  /// `file` is null but on rank 0. `is_first`: this rank has recorded no other context.
+  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first);
 
   void add_work(double flops, double bytes) {
     flops_ += flops;
@@ -64,12 +64,17 @@ class Recorder {
 
  private:
   [[nodiscard]] bool is_sampled() const;
+  void describe_machine(bool has_failed);
   void write_timeline(std::uint64_t first_step);
   void write(std::optional<std::string_view> ending);
   void flush(Channel& channel, std::optional<std::string_view> ending);
 
   int rank_;
   int size_;
+  int worker_count_;
+  std::size_t block_steps_;
+  bool measures_rates_;
+  std::uint64_t start_bytes_;
   bool is_on_timeline_;
   std::shared_ptr<LedgerFile> file_;
   Nanoseconds opened_ = now();

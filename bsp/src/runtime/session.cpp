@@ -74,7 +74,8 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
       throw PartFailure(channel);
     }
     transport = channel.release();
-    recorder = std::make_shared<Recorder>(*transport, std::move(file));
+    recorder = std::make_shared<Recorder>(*transport, std::move(file),
+                                          !std::exchange(has_recorded_, true));
   }
   auto family = std::make_shared<Family>(std::move(recorder));
   return std::make_unique<Engine>(
@@ -89,6 +90,7 @@ std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
 }
 
 void Session::give_up(const Channel& channel) {
+  first_cause_ = channel.first_cause();
   if (!job_->is_standalone()) channel.rethrow();
   std::fflush(stdout);
   if (rank_ == 0) std::fputs((channel.first_cause() + "\n").c_str(), stderr);

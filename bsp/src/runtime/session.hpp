@@ -30,6 +30,8 @@ class Session {
   /// Collective, once all ranks know of the failure on `channel`. A standalone program prints the
   /// cause and exits; in a host application the failure is thrown.
   [[noreturn]] void give_up(const Channel& channel);
+  /// That of the latest `give_up`.
+  [[nodiscard]] const std::optional<std::string>& first_cause() const { return first_cause_; }
 
  private:
   std::shared_ptr<LedgerFile> ledger_for(int p);
@@ -38,6 +40,8 @@ class Session {
   std::unique_ptr<Job> job_;
   Settings settings_;
   bool is_recording_ = false;
+  bool has_recorded_ = false;
+  std::optional<std::string> first_cause_;
   int rank_ = 0;
   int size_ = 0;
   std::unique_ptr<Transport> idle_;

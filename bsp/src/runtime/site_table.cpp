@@ -57,6 +57,8 @@ void SiteTable::add(std::uint32_t site, double flops, double bytes, const Counts
   totals.received_bytes += static_cast<double>(counts.received_bytes);
   totals.requests += static_cast<double>(counts.requests);
   entry.durations.compute += durations.compute;
+  entry.steady_compute += std::min(entry.last_compute, durations.compute);
+  entry.last_compute = durations.compute;
   entry.durations.barrier += durations.barrier;
   entry.durations.send += durations.transfer();
 
@@ -89,6 +91,7 @@ std::vector<RankTotals> SiteTable::totals() const {
     if (entry.totals.count == 0) continue;
     RankTotals& totals = all.emplace_back(entry.totals);
     totals.compute_seconds = to_seconds(entry.durations.compute);
+    totals.steady_compute_seconds = to_seconds(entry.steady_compute);
     totals.barrier_seconds = to_seconds(entry.durations.barrier);
     totals.transfer_seconds = to_seconds(entry.durations.transfer());
     for (const auto& [key, row] : entry.traffic) totals.traffic.push_back(row);

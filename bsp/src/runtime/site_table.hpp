@@ -47,6 +47,8 @@ class SiteTable {
     std::string naming;
     RankTotals totals;
     Durations durations;
+    Nanoseconds last_compute = 0;
+    Nanoseconds steady_compute = 0;
     std::map<std::pair<int, int>, Traffic> traffic;
   };
 

@@ -20,6 +20,7 @@ std::unique_ptr<Engine> split(Engine& parent, int colour, int key, const Site& s
     const int lowest = ranks[0];
     std::ranges::stable_sort(ranks, {}, [&](int rank) { return wish_of(rank).key; });
     if (Flow* flow = parent.flow()) {
+      flow->begin_shares(sizeof own, false);
       flow->sent_to_each(sizeof own);
       flow->received_from_each(sizeof own);
     }

@@ -45,4 +45,12 @@ std::string index_text(std::uint64_t index) {
   return std::to_string(static_cast<std::int64_t>(index));
 }
 
+std::string cannot_rehearse(std::string_view call) {
+  return fmt::format(
+      "bsp: a program that calls {} cannot be rehearsed, since its code outside the blocks must "
+      "run on every rank; unset BSP_RANKS and run it under mpirun with BSP_LEDGER, whose ledgers "
+      "bsp fit takes too",
+      call);
+}
+
 }  // namespace bsp::detail

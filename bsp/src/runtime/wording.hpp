@@ -33,4 +33,7 @@ namespace bsp::detail {
 /// Shows an index that was a negative number as that number.
 [[nodiscard]] std::string index_text(std::uint64_t index);
 
+/// For a program that makes `call`, and was given BSP_RANKS.
+[[nodiscard]] std::string cannot_rehearse(std::string_view call);
+
 }  // namespace bsp::detail

@@ -38,6 +38,15 @@ std::span<const Share> SubtreeFolder::fold(std::span<const Share> shares, int ra
   return stack_;
 }
 
+std::span<const Share> SubtreeFolder::try_to_fold(std::span<const Share> shares, int rank_count,
+                                                  const Control& control, Combiner combiner) {
+  try {
+    return combiner && control.sound() ? fold(shares, rank_count, combiner) : shares;
+  } catch (...) {
+    return shares;
+  }
+}
+
 void keep_largest_subtrees(std::vector<Share>& shares) {
   std::ranges::sort(shares, {}, [](const Share& share) {
     return std::pair(share.first_rank, -share.rank_count);

@@ -17,6 +17,12 @@ class SubtreeFolder {
   std::span<const Share> fold(std::span<const Share> shares, int rank_count, Combiner combiner,
                               std::byte* whole = nullptr);
 
+  /// For a barrier, which must go on: returns `shares` as they are unless `control` shows that all
+  /// are values of one type, and `combiner` is set and does not throw. Each rank meets the
+  /// exception again when it folds what is left.
+  std::span<const Share> try_to_fold(std::span<const Share> shares, int rank_count,
+                                     const Control& control, Combiner combiner);
+
   void trim() { trim_all({&values_}); }
 
  private:

@@ -69,7 +69,7 @@ struct Inbound {
   /// Sorted by rank, at most one from each.
   std::vector<Piece> messages;
   /// Sorted by rank, one's own among them. An empty share is left out.
-  std::vector<Share> shares;
+  std::span<const Share> shares;
 };
 
 enum class Wait : std::uint8_t { block, poll };
@@ -87,6 +87,11 @@ class Transport {
   [[nodiscard]] int size() const { return size_; }
   /// How many sets of ranks there are that reach each other by messages only.
   [[nodiscard]] virtual int node_count() const = 0;
+
+  /// The lowest rank of this rank's node.
+  [[nodiscard]] virtual int node_leader() const { return 0; }
+  /// The threads that carry the ranks, if all are in this process. Else 0.
+  [[nodiscard]] virtual int worker_count() const { return 0; }
 
   /// Starts an exchange, without waiting for any rank.
   virtual void post(const Outbound& outbound) = 0;

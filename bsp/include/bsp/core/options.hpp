@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,16 @@ struct Options {
 
   /// BSP_SHARED_MEMORY: false uses MPI messages inside a node too. Default: true.
   std::optional<bool> shared_memory = std::nullopt;
+
+  /// BSP_RANKS: run so many ranks inside this process, without MPI or a launcher. They share the
+  /// program's globals, and whatever a block captures.
+  std::optional<int> ranks = std::nullopt;
+
+  /// BSP_WORKERS: the threads that carry those ranks. Default: the cores available.
+  std::optional<int> workers = std::nullopt;
+
+  /// BSP_STACK, as in 512K or 64M: the stack of each of those ranks. Default: 8 MiB.
+  std::optional<std::size_t> stack_bytes = std::nullopt;
 };
 
 }  // namespace bsp

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <bsp/core/function_ref.hpp>
+#include <bsp/cost/curve.hpp>
 
 namespace bsp {
 
@@ -16,15 +17,45 @@ struct Spread {
   double mean = 0;
 };
 
+/// The same in terms that a few outliers hardly move.
+struct LogSpread {
+  double geometric_mean = 0;
+  /// The standard deviation of the natural logarithms.
+  double deviation = 0;
+};
+
 struct Timing {
   double seconds = 0;
   Spread compute;
   Spread wait;
   Spread transfer;
   double l = 0;
+  /// Recorded for more than two ranks.
+  std::optional<LogSpread> typical_compute = std::nullopt;
 
   /// What g * h + l is meant to predict.
   [[nodiscard]] double communication_seconds() const { return transfer.largest + l; }
+};
+
+/// How most of a superstep's messages travel. Each later one takes more steps than those before.
+enum class Method : std::uint8_t { parts, requests, gets, direct };
+
+/// Messages that are each for one rank.
+struct Addressed {
+  double h = 0;
+  double volume = 0;
+  double partners = 0;
+};
+
+/// Values that a collective shows to all ranks. They ride on the barrier, so h overstates their
+/// cost.
+struct Shares {
+  double bytes = 0;
+  /// The ranks that gave one.
+  double count = 0;
+  bool are_reduced = false;
+  /// The rest of the superstep's traffic.
+  Addressed rest;
 };
 
 /// One line of a ledger. docs/ledger.md defines the fields.
@@ -49,6 +80,8 @@ struct Superstep {
   double partners = 0;
   std::optional<Timing> timing;
   int slowest_rank = 0;
+  Method method = Method::requests;
+  std::optional<Shares> shares = std::nullopt;
 
   /// The fraction of the p ranks that synced.
   [[nodiscard]] double share_of(int p) const {
@@ -82,6 +115,8 @@ struct RankTotals {
   double barrier_seconds = 0;
   double transfer_seconds = 0;
   std::vector<Traffic> traffic;
+  /// The sum of the shorter of each two successive compute times, which no single delay enters.
+  double steady_compute_seconds = 0;
 };
 
 /// One rank's time in one superstep.
@@ -93,6 +128,14 @@ struct TimelineSpan {
   double send_seconds = 0;
   double barrier_seconds = 0;
   double receive_seconds = 0;
+};
+
+/// The speed of one core of the machine that recorded a ledger, under the run's load.
+struct Rates {
+  std::string processor{};
+  double r = 0;
+  /// Bytes per second, by the bytes of the working set.
+  Curve bandwidth{};
 };
 
 /// The record of a run, or one typed by hand.
@@ -109,6 +152,15 @@ struct Ledger {
   /// The run failed or was killed, or the file is cut short.
   bool is_partial = false;
   std::string error;
+  int nodes = 1;
+  /// The threads that carried the ranks, if they were in one process. Else 0.
+  int workers = 0;
+  /// The memory that the run added to a rank's process: the largest, or in one process the mean.
+  double data_bytes = 0;
+  std::optional<Rates> rates = std::nullopt;
+
+  /// Whether ranks took turns on a core, so that only their compute times mean anything.
+  [[nodiscard]] bool is_time_shared() const { return workers > 0 && workers < p; }
 
   /// Throws FileError, with the line and the cause.
   [[nodiscard]] static Ledger load(const std::string& path);
@@ -117,6 +169,9 @@ struct Ledger {
   /// memory. `visit` also gets the ledger as read so far.
   [[nodiscard]] static Ledger scan(const std::string& path,
                                    FunctionRef<void(const Ledger&, const Superstep&)> visit);
+
+  /// All but the supersteps, which it passes over quickly and without checking them.
+  [[nodiscard]] static Ledger scan_records(const std::string& path);
 };
 
 }  // namespace bsp

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include <bsp/cost/hardware.hpp>
+
 namespace bsp {
 
 /// A 95% confidence interval.
@@ -27,9 +29,17 @@ struct ProbeRecord {
   Interval g;
   Interval l;
   std::vector<ProbePoint> points;
+  /// What the placement of the ranks kept it from measuring.
+  std::vector<std::string> not_measured{};
 };
 
 struct Machine {
+  struct Scale {
+    int p;
+    double g;
+    double l;
+  };
+
   std::string name{};
   /// The number of ranks at which g and l hold; 0 if that is not known.
   int p = 0;
@@ -40,9 +50,25 @@ struct Machine {
   /// Seconds per barrier.
   double l = 0;
   std::optional<ProbeRecord> probe = std::nullopt;
+  /// Where the figures are from.
+  std::string source{};
+  /// g and l at several numbers of ranks, in rising order. If there are any, they replace the
+  /// above.
+  std::vector<Scale> by_ranks{};
+  /// For the refined model.
+  std::optional<Node> node = std::nullopt;
+  std::optional<Link> inside = std::nullopt;
+  std::optional<Link> between = std::nullopt;
+  /// About fields of its file that mean nothing.
+  std::vector<std::string> warnings{};
 
   /// Throws FileError, with the line and the cause.
   [[nodiscard]] static Machine load(const std::string& path);
+  [[nodiscard]] static std::vector<Machine> bundled();
+  /// That file if there is one, or else the bundled machine of that name. Throws FileError.
+  [[nodiscard]] static Machine find(const std::string& path_or_name);
+  /// With p, g and l as near to so many ranks as `by_ranks` knows them.
+  [[nodiscard]] Machine at(int ranks) const;
   /// Replaces the file only once the new one is whole. Throws FileError.
   void save(const std::string& path) const;
   /// The contents of a machine file.
@@ -51,6 +77,10 @@ struct Machine {
 
 /// Flop/s from "2e9", "3 GFLOP/s" or "46.7Mflops". Throws UsageError.
 [[nodiscard]] double parse_rate(std::string_view text);
+
+/// Bytes, or bytes per second, from "1e9", "256 GiB", "12.5 GB/s" or "100 Gbit/s". Throws
+/// UsageError.
+[[nodiscard]] double parse_bytes(std::string_view text);
 
 /// Seconds from "1e-6", "1.5 us", or "219flops" at `r` flop/s. Throws UsageError.
 [[nodiscard]] double parse_time(std::string_view text, double r);

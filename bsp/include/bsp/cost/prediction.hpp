@@ -11,7 +11,20 @@
 
 namespace bsp {
 
-/// What some supersteps cost in the classic model: W / r + g * H + l * S.
+enum class CostModel : std::uint8_t {
+  /// Refined if the machine has a `node`, and else classic.
+  best,
+  classic,
+  refined,
+};
+
+struct PredictOptions {
+  CostModel model = CostModel::best;
+  /// Nodes fill in order of rank. 0: as the machine was probed.
+  int ranks_per_node = 0;
+};
+
+/// What some supersteps cost. In the classic model the three times are W / r, g * H and l * S.
 struct Cost {
   std::uint64_t supersteps = 0;
   double w = 0;
@@ -20,12 +33,14 @@ struct Cost {
   double communication_seconds = 0;
   double latency_seconds = 0;
   double predicted_seconds = 0;
-  /// For a timed run. No predicted figure depends on these two.
+  /// In the refined model: what the classic one says.
+  std::optional<double> classic_seconds;
+  /// For a timed run whose ranks each had a core. No predicted figure depends on these two.
   std::optional<double> measured_seconds;
   /// The measured counterpart of communication_seconds + latency_seconds.
   std::optional<double> measured_communication_seconds;
 
-  /// (predicted - measured) / measured, of g * H + l * S alone.
+  /// (predicted - measured) / measured, of communication and latency alone.
   [[nodiscard]] std::optional<double> communication_error() const;
 };
 
@@ -46,18 +61,29 @@ struct Prediction : Cost {
   bool w_is_timed = false;
   bool has_groups = false;
   bool is_partial = false;
+  /// Of one rank, from a fitted model. Else 0.
+  double memory_bytes = 0;
+  /// These three are set by the refined model.
+  bool reads_compute_times = false;
+  int ranks_per_node = 0;
+  std::optional<Interval> interval;
   std::vector<PredictionRow> rows;
   std::vector<std::string> warnings;
 
-  /// (predicted - measured) / measured. None where w is timed: that would judge a time by itself.
+  /// False where compute is priced by its times: that would judge a time by itself.
+  [[nodiscard]] bool judges_whole_time() const { return !w_is_timed && !reads_compute_times; }
+  /// (predicted - measured) / measured, if it `judges_whole_time`.
   [[nodiscard]] std::optional<double> error() const { return error_of(*this); }
   [[nodiscard]] std::optional<double> error_of(const Cost& cost) const;
 };
 
-/// Throws UsageError unless r is above zero and g and l are not negative.
-[[nodiscard]] Prediction predict(const Ledger& ledger, const Machine& machine);
+/// Throws UsageError unless r is above zero and g and l are not negative, or if the machine
+/// lacks what the model needs.
+[[nodiscard]] Prediction predict(const Ledger& ledger, const Machine& machine,
+                                 const PredictOptions& options = {});
 
 /// The same from a file, which need not fit in memory. Throws FileError too.
-[[nodiscard]] Prediction predict_file(const std::string& ledger_path, const Machine& machine);
+[[nodiscard]] Prediction predict_file(const std::string& ledger_path, const Machine& machine,
+                                      const PredictOptions& options = {});
 
 }  // namespace bsp

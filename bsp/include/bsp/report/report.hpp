@@ -4,8 +4,10 @@
 
 #include <bsp/cost/ledger.hpp>
 #include <bsp/cost/machine.hpp>
+#include <bsp/cost/model.hpp>
 #include <bsp/cost/prediction.hpp>
 #include <bsp/cost/profile.hpp>
+#include <bsp/cost/scaling.hpp>
 
 // What the bsp tool prints: text for people, JSON for scripts.
 
@@ -19,6 +21,12 @@ namespace bsp::report {
 /// The sums behind a prediction, with the numbers filled in.
 [[nodiscard]] std::string explanation_text(const Prediction& prediction);
 
+[[nodiscard]] std::string scaling_text(const Scaling& scaling);
+[[nodiscard]] std::string scaling_json(const Scaling& scaling);
+[[nodiscard]] std::string model_text(const Model& model);
+
 [[nodiscard]] std::string machine_text(const Machine& machine);
+[[nodiscard]] std::string machines_text(const std::vector<Machine>& machines);
+[[nodiscard]] std::string machines_json(const std::vector<Machine>& machines);
 
 }  // namespace bsp::report

@@ -120,9 +120,10 @@ void ClusterTransport::receive(const Control& control, Bytes notices, Bytes pack
   Inbound& inbound = writable_inbound();
   inbound.control = control;
   inbound.messages.clear();
-  inbound.shares.clear();
+  shares_.clear();
   courier_.receive(notices, inbound.messages);
-  unpack_shares(packed_shares, inbound.shares);
+  unpack_shares(packed_shares, shares_);
+  inbound.shares = shares_;
   stage_ = Stage::met;
 }
 

@@ -27,6 +27,7 @@ class ClusterTransport final : public MpiTransport {
                    Neighbours neighbours);
 
   [[nodiscard]] int node_count() const override { return nodes_.node_count(); }
+  [[nodiscard]] int node_leader() const override { return nodes_.leader_of(nodes_.own_node()); }
   void post(const Outbound& outbound) override;
   bool meet(Wait wait) override;
   bool collect(Wait wait) override { return courier_.complete(wait); }
@@ -38,7 +39,7 @@ class ClusterTransport final : public MpiTransport {
   [[nodiscard]] bool shares_memory_with(int other) const override {
     return nodes_.node_of(other) == nodes_.own_node();
   }
-  [[nodiscard]] bool is_leader() const { return nodes_.leader_of(nodes_.own_node()) == rank(); }
+  [[nodiscard]] bool is_leader() const { return node_leader() == rank(); }
   void add_to_rounds(Bytes report);
   void after_up();
   void after_across();
@@ -54,6 +55,7 @@ class ClusterTransport final : public MpiTransport {
   Combiner combiner_;
   std::vector<Piece> near_;
   std::vector<Piece> far_;
+  std::vector<Share> shares_;
   Buffer report_;  // this rank's notices and share, for its leader
   Buffer leader_notices_;
 };

@@ -43,13 +43,19 @@ void Courier::send_fragments(int target, std::span<const Piece> pieces, Buffer& 
       for (const Piece& piece : joined) packed_.append(piece.bytes);
       fragment = packed_.bytes().subspan(begin);
     }
-    requests_.send(fragment, target, Tag::payload);
+    if (tag_for(fragment.size()) == Tag::payload) {
+      requests_.send(fragment, target, Tag::payload);
+    } else {
+      held_back_.push_back({target, fragment});
+    }
     push_notice(notices, rank_, target, fragment.size(), false);
     pieces = pieces.subspan(joined.size());
   }
 }
 
 void Courier::receive(Bytes notices, std::vector<Piece>& messages) {
+  for (const auto& [target, bytes] : held_back_) requests_.send(bytes, target, Tag::long_payload);
+  held_back_.clear();
   announced_.clear();
   std::size_t expected_bytes = 0;
   for_each_notice(notices, [&](const Notice& notice) {
@@ -71,7 +77,7 @@ void Courier::receive(Bytes notices, std::vector<Piece>& messages) {
     }
     const std::size_t size_bytes = notice.header.size_bytes;
     const MutableBytes fragment(received_.extend(size_bytes), size_bytes);
-    requests_.receive(fragment, source, Tag::payload);
+    requests_.receive(fragment, source, tag_for(size_bytes));
     if (!messages.empty() && messages.back().rank == source) {
       Bytes& so_far = messages.back().bytes;
       so_far = {so_far.data(), so_far.size() + size_bytes};

@@ -26,6 +26,11 @@ class Courier {
   void trim() { trim_all({&packed_, &received_}); }
 
  private:
+  /// MPI sends a long message only once its receive is posted, which is after the rounds. Begun
+  /// before them, its first part would only delay them.
+  [[nodiscard]] Tag tag_for(std::size_t size_bytes) const {
+    return size_bytes > 2 * limits_.in_place_bytes ? Tag::long_payload : Tag::payload;
+  }
   void send_fragments(int target, std::span<const Piece> pieces, Buffer& notices);
 
   int rank_;
@@ -33,6 +38,7 @@ class Courier {
   Limits limits_;
   Requests requests_;
   Buffer packed_;
+  std::vector<Piece> held_back_;
   Buffer received_;
   std::vector<Notice> announced_;
 };

@@ -79,7 +79,7 @@ void NodeTransport::post(const Outbound& outbound) {
   Inbound& inbound = writable_inbound();
   inbound.control = outbound.control;
   inbound.messages.clear();
-  inbound.shares.clear();
+  shares_.clear();
   next_writer_ = 0;
   // A poll that comes just before a peer's store takes the line from it, which costs two more
   // transfers. Ranks in step are that close, and this moment's delay lets the store win.
@@ -174,13 +174,14 @@ bool NodeTransport::meet(Wait wait) {
     if (head.entry_count == 1 && head.holds_messages) {
       const Piece single = head.single();
       if (single.rank == rank()) inbound.messages.push_back({next_writer_, single.bytes});
-      if (single.rank == size()) inbound.shares.push_back({next_writer_, 1, single.bytes});
+      if (single.rank == size()) shares_.push_back({next_writer_, 1, single.bytes});
     } else if (head.entry_count > 0) {
       read_posting(next_writer_, head);
     }
   }
   if (!overflow_.empty()) [[unlikely]]
     receive_overflow();
+  inbound.shares = shares_;
   reclaim_lines();
   return true;
 }
@@ -221,8 +222,7 @@ void NodeTransport::read_posting(int writer, BoardHead& head) {
   Inbound& inbound = writable_inbound();
   auto messages = directory;
   if (std::cmp_equal(directory.back().reader, size())) {
-    inbound.shares.push_back(
-        {writer, 1, contents(directory.back(), Tag::share, inbound.shares.size())});
+    shares_.push_back({writer, 1, contents(directory.back(), Tag::share, shares_.size())});
     messages = directory.first(directory.size() - 1);
   }
   if (messages.empty() || writer == rank()) return;
@@ -242,7 +242,7 @@ void NodeTransport::receive_overflow() {
   for (const auto& [writer, tag, size_bytes, place] : overflow_) {
     const MutableBytes room(overflow_bytes_.extend(size_bytes), size_bytes);
     requests_.receive(room, writer, tag);
-    (tag == Tag::share ? inbound.shares[place].bytes : inbound.messages[place].bytes) = room;
+    (tag == Tag::share ? shares_[place].bytes : inbound.messages[place].bytes) = room;
   }
   overflow_.clear();
 }

@@ -67,6 +67,7 @@ class NodeTransport final : public MpiTransport {
   /// The copy that this rank reads, since the others take the line of the one on the board.
   BoardHead own_head_{};
 
+  std::vector<Share> shares_;
   Requests requests_;
   std::vector<Overflow> overflow_;
   Buffer overflow_bytes_;

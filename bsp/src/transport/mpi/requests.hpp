@@ -12,6 +12,7 @@ enum class Tag : std::uint8_t {
   round,
   round_rest,
   payload,
+  long_payload,
   share,
   direct,
   place,

@@ -106,16 +106,7 @@ void Rounds::tidy_shares() {
   if (share_views_.size() < 2) return;
   keep_largest_subtrees(share_views_);
 
-  std::span<const Share> tidy = share_views_;
-  // Shares are values of one type only while every rank so far is in the same collective.
-  if (combiner_ && control_.sound()) {
-    try {
-      tidy = folder_.fold(share_views_, rank_count_, combiner_);
-    } catch (...) {
-      // The barrier must go on. Each rank meets the exception again when it folds what is left.
-      combiner_ = {};
-    }
-  }
+  const auto tidy = folder_.try_to_fold(share_views_, rank_count_, control_, combiner_);
   spare_.clear();
   for (const Share& share : tidy) push_share(spare_, share);
   shares_.swap(spare_);

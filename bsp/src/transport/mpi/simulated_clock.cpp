@@ -12,4 +12,8 @@ Nanoseconds now() noexcept {
   return std::llround(MPI_Wtime() * 1e9);
 }
 
+bool is_clock_simulated() {
+  return true;
+}
+
 }  // namespace bsp::detail

@@ -1,0 +1,65 @@
+// bsp-steps: times the shortest supersteps on whatever transport it is run on. Unlike bsp-bench it
+// can be rehearsed, and so compares BSP_RANKS with mpirun.
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <bsp/bsp.hpp>
+#include <bsp/report/table.hpp>
+
+#include "common/application.hpp"
+#include "common/result.hpp"
+
+namespace {
+
+using namespace apps;
+
+/// The median of some batches of at least 10 ms.
+double seconds_each(bsp::World& world, bsp::FunctionRef<void()> superstep) {
+  constexpr std::size_t batch_count = 15;
+  std::vector<double> samples;
+  for (int count = 4; samples.size() < batch_count;) {
+    world.sync();
+    const double start = bsp::clock_seconds();
+    for (int i = 0; i < count; ++i) superstep();
+    const double seconds = bsp::broadcast(world, bsp::clock_seconds() - start);
+    if (seconds < 0.01 && samples.empty()) {
+      count *= 2;
+    } else {
+      samples.push_back(seconds / count);
+    }
+  }
+  std::ranges::sort(samples);
+  return samples[batch_count / 2];
+}
+
+void run(bsp::World& world, bool json) {
+  bsp::Array<double> array(world, 1024);
+  const double empty = seconds_each(world, [&] { world.sync(); });
+  const double sum = seconds_each(world, [&] {
+    if (bsp::all_reduce(world, 1, std::plus{}) != world.size()) world.abort("wrong sum");
+  });
+  const double block = seconds_each(world, [&] {
+    array[0] = world.rank();
+    array.put(world.next_rank(), 0, array.span());
+    world.sync();
+    if (array[0] != world.prev_rank()) world.abort("wrong data");
+  });
+  using bsp::report::format_seconds;
+  print_result(world, json,
+               {{"empty_seconds", empty}, {"all_reduce_seconds", sum}, {"put_seconds", block}},
+               fmt::format("p = {}: empty {}, all_reduce {}, put of 8 KiB {}", world.size(),
+                           format_seconds(empty), format_seconds(sum), format_seconds(block)));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  bool json = false;
+  CommandLine line("bsp-steps", "Times short supersteps, under mpirun or with BSP_RANKS.");
+  line.flag("--json", json, "Print the result as JSON");
+  return run_application(line, argc, argv,
+                         {.check = [] {}, .block = [&](bsp::World& world) { run(world, json); }});
+}

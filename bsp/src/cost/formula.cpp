@@ -1,0 +1,59 @@
+#include <cmath>
+
+#include <fmt/format.h>
+#include <muParser.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+#include <bsp/cost/formula.hpp>
+
+namespace bsp {
+namespace {
+
+/// Calls `use` with a parser of `text`.
+template <class Use>
+void with_parser(const std::string& text, Use use) {
+  try {
+    mu::Parser parser;
+    parser.DefineFun("ceil", +[](double x) { return std::ceil(x); });
+    parser.DefineFun("floor", +[](double x) { return std::floor(x); });
+    parser.SetExpr(text);
+    use(parser);
+  } catch (const mu::ParserError& error) {
+    throw UsageError(
+        fmt::format("the formula {} is wrong: {}", excerpt(text), printable(error.GetMsg())));
+  }
+}
+
+}  // namespace
+
+Formula::Formula(std::string text) : text_(std::move(text)) {
+  with_parser(text_, [&](mu::Parser& parser) {
+    for (const auto& [name, place] : parser.GetUsedVar()) variable_names_.push_back(name);
+  });
+}
+
+double Formula::operator()(const Variables& variables) const {
+  Variables used;
+  for (const std::string& name : variable_names_) {
+    const auto found = variables.find(name);
+    if (found == variables.end())
+      throw UsageError(fmt::format("the formula {} needs a value for {}, as in --set {}=1e6",
+                                   excerpt(text_), name, name));
+    used.insert(*found);
+  }
+  double result = 0;
+  with_parser(text_, [&](mu::Parser& parser) {
+    for (auto& [name, value] : used) parser.DefineVar(name, &value);
+    result = parser.Eval();
+    if (parser.GetNumResults() != 1)
+      throw UsageError(
+          fmt::format("the formula {} has a comma; write decimals with a point", excerpt(text_)));
+  });
+  if (std::isfinite(result)) return result;
+  std::string values;
+  for (const auto& [name, value] : used) values += fmt::format(", {} = {:g}", name, value);
+  throw UsageError(fmt::format("the formula {} gives {}{}", excerpt(text_), result, values));
+}
+
+}  // namespace bsp

@@ -1,0 +1,114 @@
+#include "cost/json_section.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <iterator>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+
+namespace bsp::detail {
+namespace {
+
+/// Levenshtein's, with no regard to case.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char from : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (lower(from) == lower(b[j - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+bool looks_like(std::string_view typed, std::string_view key) {
+  // Any two keys of one letter are one edit apart.
+  if (key.size() == 1) return !typed.empty() && edit_distance(typed.substr(0, 1), key) == 0;
+  return typed.size() <= 2 * key.size() && edit_distance(typed, key) <= 2;
+}
+
+void blank_out_hash_comments(std::string& text) {
+  bool is_quoted = false;
+  bool is_comment = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\n') is_quoted = is_comment = false;
+    if (!is_quoted && text[at] == '#') is_comment = true;
+    if (is_comment) text[at] = ' ';
+    if (text[at] == '"') is_quoted = !is_quoted;
+    if (is_quoted && text[at] == '\\') ++at;
+  }
+}
+
+}  // namespace
+
+JsonSection::JsonSection(const Json& object, std::string_view key) : object_(object) {
+  if (!object.is_object()) throw FieldError(key, "must be an object, {...}");
+}
+
+const Json* JsonSection::find(std::string_view key) {
+  known_.emplace(key);
+  const auto found = object_.find(key);
+  return found == object_.end() ? nullptr : &*found;
+}
+
+const Json& JsonSection::required(std::string_view key) {
+  if (const Json* found = find(key)) return *found;
+  for (const auto& [typed, value] : object_.items()) {
+    if (!known_.contains(typed) && looks_like(typed, key))
+      throw FieldError(key, fmt::format("is missing; is \"{}\" meant for it?", printable(typed)));
+  }
+  throw FieldError(key, "is missing");
+}
+
+std::string JsonSection::text(std::string_view key) {
+  known_.emplace(key);
+  return detail::text(object_, key);
+}
+
+void JsonSection::warn_of_the_rest(std::vector<std::string>& warnings) const {
+  for (const auto& item : object_.items()) {
+    if (known_.contains(item.key())) continue;
+    const auto meant = std::ranges::find_if(known_, [&](const std::string& key) {
+      return !object_.contains(key) && looks_like(item.key(), key);
+    });
+    warnings.push_back(
+        fmt::format("the field {} is unknown, and ignored{}", excerpt(item.key()),
+                    meant == known_.end() ? "" : "; is it meant for \"" + *meant + "\"?"));
+  }
+}
+
+TypedFile::TypedFile(std::string path, std::string contents, std::string_view kind)
+    : path_(std::move(path)), contents_(std::move(contents)) {
+  blank_out_hash_comments(contents_);
+  if (trimmed(without_byte_order_mark(contents_)).empty())
+    throw FileError(path_, 1, fmt::format("the file is empty; expected {}", kind));
+  if (contents_.substr(0, 40).find("\"bsp-ledger\"") != std::string::npos)
+    throw FileError(path_, 1, fmt::format("this is a ledger; expected {}", kind));
+  object_ = parse_object(contents_, path_, 1);
+}
+
+TypedFile TypedFile::read(const std::string& path, std::string_view kind) {
+  std::ifstream file = open_text_file(path);
+  return {path, {std::istreambuf_iterator<char>(file), {}}, kind};
+}
+
+void TypedFile::rethrow(const FieldError& error) const {
+  // A key inside a section, as "between.l", is looked for after that section's.
+  std::size_t at = 0;
+  for (std::string_view rest = error.key(); !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find('.'));
+    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
+    const std::size_t found = contents_.find(fmt::format("\"{}\"", part), at);
+    if (found != std::string::npos) at = found;
+  }
+  throw FileError(path_, 1 + std::ranges::count(contents_.substr(0, at), '\n'), error.what());
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cost/json_fields.hpp"
+
+namespace bsp::detail {
+
+/// One object of a file that people type. It notes which keys are asked for, so that it can name
+/// the rest. Its calls throw FieldError.
+class JsonSection {
+ public:
+  /// `key` is where the object stands; empty for the whole file.
+  JsonSection(const Json& object, std::string_view key);
+
+  [[nodiscard]] const Json* find(std::string_view key);
+  /// Names a key that looks like a misspelling of a missing one.
+  [[nodiscard]] const Json& required(std::string_view key);
+  [[nodiscard]] std::string text(std::string_view key);
+  /// Sets `value` to `read(json, key)` if the key is there.
+  template <class T, class Read>
+  void optional(std::string_view key, T& value, Read read) {
+    if (const Json* found = find(key)) value = read(*found, key);
+  }
+
+  /// A sentence for each key that nobody has asked for.
+  void warn_of_the_rest(std::vector<std::string>& warnings) const;
+
+ private:
+  const Json& object_;
+  std::set<std::string, std::less<>> known_;
+};
+
+/// A JSON file as people save it: with a byte-order mark, CRLF, and `//`, `/* */` or `#` comments.
+class TypedFile {
+ public:
+  /// `kind` completes "expected ...". Throws FileError.
+  TypedFile(std::string path, std::string contents, std::string_view kind);
+  [[nodiscard]] static TypedFile read(const std::string& path, std::string_view kind);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const Json& object() const { return object_; }
+  /// Throws it as a FileError, with the line on which its key stands.
+  [[noreturn]] void rethrow(const FieldError& error) const;
+
+ private:
+  std::string path_;
+  std::string contents_;
+  Json object_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+#include <bsp/cost/model.hpp>
+
+#include "cost/closed_form.hpp"
+#include "cost/run_summary.hpp"
+
+namespace bsp {
+namespace {
+
+using namespace detail;
+using Runs = std::span<const RunSummary>;
+using Names = std::vector<std::string>;
+
+constexpr std::size_t most_parts = 256;
+
+/// Whether runs that agree in `causes` also agree in `name`.
+bool follows_from(Runs runs, const std::string& name, const Names& causes) {
+  std::map<std::vector<double>, double> values;
+  return std::ranges::all_of(runs, [&](const RunSummary& run) {
+    std::vector<double> key;
+    key.reserve(causes.size());
+    for (const std::string& cause : causes) key.push_back(run.variables.at(cause));
+    return values.try_emplace(key, run.variables.at(name)).first->second == run.variables.at(name);
+  });
+}
+
+/// Sorts the parameters into variables, constants, and those that follow from the variables.
+Names choose_variables(Runs runs, Model& model) {
+  Names candidates;
+  for (const auto& [name, value] : runs[0].variables) candidates.push_back(name);
+  std::ranges::stable_sort(
+      candidates, {}, [](const std::string& name) { return std::pair(name != "p", name != "n"); });
+  Names names;
+  for (const std::string& name : candidates) {
+    Interval range{HUGE_VAL, -HUGE_VAL};
+    for (const RunSummary& run : runs) {
+      const auto found = run.variables.find(name);
+      if (found == run.variables.end())
+        throw FileError(run.path,
+                        fmt::format("lacks the parameter {}, which {} has", name, runs[0].path));
+      range = {std::min(range.low, found->second), std::max(range.high, found->second)};
+    }
+    if (range.low == range.high) {
+      model.constants[name] = range.low;
+    } else if (follows_from(runs, name, names)) {
+      model.is_weak_scaling |= names == Names{"p"};
+      model.warnings.push_back(
+          fmt::format("{} changed only along with {}, so the formulas do without it", name,
+                      fmt::join(names, " and ")));
+    } else if (range.low <= 0) {
+      throw UsageError(fmt::format(
+          "the parameter {} varies and is {} in a ledger; only sizes above zero can be fitted",
+          name, range.low));
+    } else {
+      model.ranges[name] = range;
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+void require_enough(Runs runs, const Names& names, Model& model) {
+  if (names.empty())
+    throw UsageError(
+        "all the ledgers have the same p and parameters; rehearse at several, and declare sizes by "
+        "World::parameter");
+  for (const std::string& name : names) {
+    std::set<double> values;
+    for (const RunSummary& run : runs) values.insert(run.variables.at(name));
+    if (values.size() < 4)
+      model.warnings.push_back(
+          fmt::format("{} has only {} values; four or more tell formulas apart far better", name,
+                      values.size()));
+  }
+}
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The median over the ledgers, each of which measured for a moment only.
+std::optional<Rates> common_rates(Runs runs) {
+  std::vector<const Rates*> all;
+  for (const RunSummary& run : runs) {
+    if (!run.recording.rates) return std::nullopt;
+    all.push_back(&*run.recording.rates);
+    if (all.back()->processor != all[0]->processor)
+      throw FileError(run.path, "was timed on another processor than " + runs[0].path);
+  }
+  std::vector<double> flop_rates;
+  std::map<double, std::vector<double>> bandwidths;
+  for (const Rates* rates : all) {
+    flop_rates.push_back(rates->r);
+    for (const auto& [set_bytes, bandwidth] : rates->bandwidth.points)
+      bandwidths[std::exp2(std::round(std::log2(set_bytes)))].push_back(bandwidth);
+  }
+  Rates common{all[0]->processor, median_of(flop_rates), {}};
+  for (const auto& [set_bytes, values] : bandwidths)
+    common.bandwidth.points.push_back({set_bytes, median_of(values)});
+  return common;
+}
+
+class PartFitter {
+ public:
+  PartFitter(Runs runs, const Names& names, const std::optional<Rates>& rates,
+             const ModelPart& naming)
+      : runs_(runs), names_(names), rates_(rates), part_(naming) {
+    for (const RunSummary& run : runs) {
+      const auto found = std::ranges::find_if(run.parts, [&](const RunSummary::Part& part) {
+        return part.naming.phase == naming.phase && part.naming.label == naming.label;
+      });
+      amounts_.push_back(found == run.parts.end() ? nullptr : &found->amounts);
+    }
+  }
+
+  [[nodiscard]] ModelPart fit() {
+    for (const char* name : {"S", "W", "bytes"}) add(name, fit_count(name, Among::all_runs));
+    for (const char* name : {"H", "requests"}) add(name, fit_count(name, Among::parallel_runs));
+    for (const char* name : {"members", "partners", "shared", "sharers", "volume"})
+      add(name, fit_count(name, Among::runs_with_it));
+    if (part_.formulas.contains("shared"))
+      add("addressed", fit_count("addressed", Among::parallel_runs));
+    if (part_.formulas.contains("members") && part_.formulas["members"].formula.text() == "p")
+      part_.formulas.erase("members");
+    add("compute", fit_compute());
+    return part_;
+  }
+
+ private:
+  /// One rank has no traffic, whatever the law. A run without the part says nothing of its shape.
+  enum class Among : std::uint8_t { all_runs, parallel_runs, runs_with_it };
+
+  void add(const std::string& name, const FittedFormula& fitted) {
+    if (fitted.formula.text() != "0") part_.formulas[name] = fitted;
+  }
+
+  [[nodiscard]] double amount(std::size_t run, const std::string& name) const {
+    return amounts_[run] == nullptr ? 0 : amounts_[run]->at(name);
+  }
+
+  [[nodiscard]] FittedFormula fit_count(const std::string& name, Among among) const {
+    std::vector<Observation> observations;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      if (among != Among::all_runs && runs_[i].variables.at("p") == 1) continue;
+      if (among != Among::runs_with_it || amounts_[i] != nullptr)
+        observations.push_back({runs_[i].variables, amount(i, name)});
+    }
+    return observations.empty() ? FittedFormula{} : find_closed_form(observations, names_, false);
+  }
+
+  /// The time without the wait for memory, which would jump where the data leaves a cache.
+  [[nodiscard]] FittedFormula fit_compute() const {
+    std::vector<Observation> observations;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      double seconds = amount(i, "compute");
+      if (rates_) {
+        const CoreSpeed in_cache{rates_->r, rates_->bandwidth.points[0].y};
+        seconds =
+            in_cache.rescale(seconds, amount(i, "bytes"),
+                             {rates_->r, rates_->bandwidth.level_at(runs_[i].recording.set_bytes)});
+      }
+      Variables variables = runs_[i].variables;
+      variables.insert({{"W", amount(i, "W")}, {"S", amount(i, "S")}});
+      observations.push_back({variables, seconds});
+    }
+    const FittedFormula free = find_closed_form(observations, names_, true);
+    if (free.formula.text() == "0" || !part_.formulas.contains("W")) return free;
+    // The declared work is exact, and so extrapolates better than a law found in noisy times.
+    const auto by_work = fit_multiples(observations, {"W", "S"});
+    return by_work && by_work->error < std::max(0.3, 2 * free.error) ? *by_work : free;
+  }
+
+  Runs runs_;
+  const Names& names_;
+  const std::optional<Rates>& rates_;
+  ModelPart part_;
+  std::vector<const Variables*> amounts_;
+};
+
+/// In the order, and with the method, of the run with the most ranks that has each.
+std::vector<ModelPart> namings_of(Runs runs) {
+  std::vector<ModelPart> namings;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const RunSummary& run : runs) {
+    for (const RunSummary::Part& part : run.parts) {
+      if (seen.emplace(part.naming.phase, part.naming.label).second) namings.push_back(part.naming);
+    }
+  }
+  if (namings.size() > most_parts)
+    throw UsageError(fmt::format(
+        "the ledgers have {} labels, and at most {} are fitted; keep counters out of labels",
+        namings.size(), most_parts));
+  return namings;
+}
+
+}  // namespace
+
+Model fit_model(std::span<const std::string> ledger_paths) {
+  if (ledger_paths.size() < 3)
+    throw UsageError(
+        fmt::format("a fit needs at least 3 ledgers, and has {}", ledger_paths.size()));
+  std::vector<RunSummary> runs;
+  for (const std::string& path : ledger_paths) {
+    if (runs.emplace_back(RunSummary::of(path)).program != runs[0].program)
+      throw FileError(
+          path, fmt::format("is of the program {}, but {} is of {}", excerpt(runs.back().program),
+                            runs[0].path, excerpt(runs[0].program)));
+  }
+  std::ranges::stable_sort(runs, std::greater{}, [](const RunSummary& run) {
+    return std::pair(run.variables.at("p"), run.memory_bytes);
+  });
+
+  Model model{.program = runs[0].program,
+              .rates = common_rates(runs),
+              .busy_cores = runs[0].recording.busy_cores};
+  const Names names = choose_variables(runs, model);
+  require_enough(runs, names, model);
+  for (const ModelPart& naming : namings_of(runs))
+    model.parts.push_back(PartFitter(runs, names, model.rates, naming).fit());
+
+  const auto fit_bytes = [&](double RunSummary::* bytes) {
+    std::vector<Observation> observations;
+    observations.reserve(runs.size());
+    for (const RunSummary& run : runs) observations.push_back({run.variables, run.*bytes});
+    return find_closed_form(observations, names, true);
+  };
+  model.memory = fit_bytes(&RunSummary::memory_bytes);
+  model.working_set = fit_bytes(&RunSummary::set_bytes);
+  return model;
+}
+
+}  // namespace bsp

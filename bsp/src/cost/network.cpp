@@ -1,0 +1,214 @@
+#include "cost/network.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cost/protocol.hpp"
+
+namespace bsp::detail {
+namespace {
+
+constexpr double word_bytes = 8;
+/// Making a group takes an exchange of our own, and three collectives of MPI's.
+constexpr double barriers_in_split = 4;
+
+constexpr double doubt_of_extrapolation = 0.25;
+constexpr double doubt_of_stand_in = 0.75;
+
+double rounds_among(double nodes) {
+  return std::ceil(std::log2(nodes));
+}
+
+/// Goes by the number of rounds, and beyond the last point at the mean cost of one.
+double dissemination_seconds(const Curve& l, double count) {
+  const double rounds = rounds_among(count);
+  const Curve::Point& first = l.points.front();
+  const Curve::Point& last = l.points.back();
+  if (rounds <= rounds_among(first.x)) return first.y * rounds / rounds_among(first.x);
+  if (count <= last.x) return l.level_at(std::min(std::exp2(rounds), last.x));
+  const double span = rounds_among(last.x) - rounds_among(first.x);
+  const double each =
+      span > 0 ? std::max(0.0, last.y - first.y) / span : last.y / rounds_among(last.x);
+  return last.y + (each * (rounds - rounds_among(last.x)));
+}
+
+/// 0 for a lone sender, and 1 if all ranks send as much.
+double balance_of(const Exchange& exchange) {
+  const auto [h, volume, partners] = exchange.addressed;
+  if (volume == 0 || h == 0) return 1;
+  return std::clamp(((volume / h) - 1) / (exchange.layout.ranks - 1), 0.0, 1.0);
+}
+
+}  // namespace
+
+Exchange Exchange::of(const Superstep& step, const Layout& layout) {
+  return {
+      .layout = layout,
+      .locality = std::nullopt,
+      .method = step.method,
+      .addressed = step.shares ? step.shares->rest : Addressed{step.h, step.volume, step.partners},
+      .requests = step.requests,
+      .shares = step.shares,
+      .is_split = step.collective == "split",
+      .fresh_words = 0};
+}
+
+Network::Network(const Machine& machine, const Node& node)
+    : machine_(machine),
+      node_(node),
+      classic_{.l = {{{2, machine.l}}}, .message = {{{word_bytes, machine.g}}}} {}
+
+void Network::doubt(double uncertainty, std::string caveat) {
+  uncertainty_ = std::max(uncertainty_, uncertainty);
+  if (!caveat.empty()) caveats_.insert(std::move(caveat));
+}
+
+const Link& Network::inside() {
+  if (machine_.inside) {
+    uncertainty_ = std::max(uncertainty_, machine_.inside->spread);
+    return *machine_.inside;
+  }
+  doubt(doubt_of_stand_in,
+        "the machine was probed with one rank a node, so traffic inside a node is priced as that "
+        "between nodes");
+  return machine_.between ? *machine_.between : classic_;
+}
+
+const Link& Network::between() {
+  if (machine_.between) {
+    uncertainty_ = std::max(uncertainty_, machine_.between->spread);
+    return *machine_.between;
+  }
+  doubt(doubt_of_stand_in,
+        "the machine was probed on one node, so traffic between nodes is priced as that inside "
+        "one, which is too cheap; probe two nodes or more");
+  return machine_.inside ? *machine_.inside : classic_;
+}
+
+ExchangeCost Network::price(const Exchange& exchange) {
+  if (exchange.layout.ranks <= 1) return {};
+  double exchange_count = exchange.is_split ? 1 + barriers_in_split : 1;
+  double seconds = exchange.addressed.h > 0 ? addressed_seconds(exchange, exchange_count) : 0;
+  if (exchange.shares) seconds += shares_seconds(exchange.layout, *exchange.shares);
+  return {seconds, exchange_count * barrier_seconds(exchange.layout)};
+}
+
+double Network::barrier_seconds(const Layout& layout) {
+  double seconds = 0;
+  if (layout.per_node > 1) {
+    const Curve& l = inside().l;
+    if (machine_.inside && layout.per_node > l.last_x())
+      doubt(doubt_of_extrapolation,
+            fmt::format("l is extrapolated from {} ranks in a node", l.last_x()));
+    // Between nodes the ranks meet before their leader's rounds, and again after.
+    seconds = (layout.nodes > 1 ? 2 : 1) * l.cost_at(layout.per_node);
+  }
+  if (layout.nodes > 1) {
+    const Curve& l = between().l;
+    if (machine_.between && layout.nodes > l.last_x())
+      doubt(doubt_of_extrapolation,
+            fmt::format(
+                "l is extrapolated from {} nodes, and the network is taken to keep its bandwidth",
+                l.last_x()));
+    seconds += dissemination_seconds(l, layout.nodes);
+  }
+  return seconds;
+}
+
+double Network::addressed_seconds(const Exchange& exchange, double& exchange_count) {
+  const Layout& layout = exchange.layout;
+  const double balance = balance_of(exchange);
+  const Locality locality =
+      layout.nodes <= 1 ? Locality{0, 0, 0}
+                        : exchange.locality.value_or(Locality::spread_evenly(layout, balance));
+  const double partners = exchange.addressed.partners > 0
+                              ? exchange.addressed.partners
+                              : std::min(exchange.addressed.h, layout.ranks - 1);
+  const double bytes = word_bytes * exchange.addressed.h;
+
+  double chunk_count = 1;
+  if (exchange.method == Method::parts) {
+    const auto chunk_bytes = static_cast<double>(
+        collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));
+    chunk_count = std::ceil(bytes / std::max(partners, 1.0) / chunk_bytes);
+  }
+  if (chunk_count > 1) exchange_count += chunk_count;
+  if (exchange.method >= Method::gets) exchange_count += 1;
+
+  const auto seconds_on = [&](const Link& link, double bytes_share, double partners_share) {
+    const Messages messages{bytes * bytes_share / chunk_count, partners * partners_share,
+                            exchange.requests * bytes_share / chunk_count};
+    return chunk_count * messages_seconds(link, messages, exchange.method, balance);
+  };
+  double seconds = node_.first_touch * word_bytes * exchange.fresh_words;
+  if (locality.far_bytes_share < 1)
+    seconds += seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share);
+  if (locality.far_bytes_share == 0) return seconds;
+
+  const Link& link = between();
+  double far_seconds = seconds_on(link, locality.far_bytes_share, locality.far_partners_share);
+  if (locality.link_load > 1 && machine_.between) {
+    const Curve& fastest = link.direct.empty() ? link.message : link.direct;
+    const double byte_seconds = link.node_bandwidth > 0
+                                    ? 1 / link.node_bandwidth
+                                    : fastest.points.back().y / fastest.last_x();
+    far_seconds =
+        std::max(far_seconds, locality.link_load * locality.far_bytes_share * bytes * byte_seconds);
+  }
+  // Buffered messages start before the barrier's rounds.
+  const double later_rounds_seconds =
+      dissemination_seconds(link.l, layout.nodes) - dissemination_seconds(link.l, 2);
+  const double hidden =
+      exchange.method == Method::direct
+          ? 0
+          : link.overlap * std::min(far_seconds, chunk_count * later_rounds_seconds);
+  return seconds + far_seconds - std::max(hidden, 0.0);
+}
+
+double Network::messages_seconds(const Link& link, const Messages& messages, Method method,
+                                 double balance) {
+  const double partners = std::max(messages.partners, 1.0);
+  const double each_bytes = messages.bytes / partners;
+  const bool is_direct =
+      method == Method::direct && !link.direct.empty() && each_bytes >= link.direct.points[0].x;
+  const Curve& first = is_direct ? link.direct : link.message;
+  const Curve& further = is_direct || link.further.empty() || each_bytes > link.further.last_x()
+                             ? first
+                             : link.further;
+  // Long messages cost in proportion to their length well before this.
+  if (each_bytes > 64 * first.last_x() && &link != &classic_)
+    doubt(
+        doubt_of_extrapolation,
+        fmt::format("messages are far longer than the {} bytes that were probed", first.last_x()));
+
+  const double requests_seconds =
+      messages.requests * (method == Method::gets ? link.get_request : link.put_request);
+  const double seconds =
+      first.cost_at(each_bytes) + ((partners - 1) * further.cost_at(each_bytes)) + requests_seconds;
+  return seconds * std::lerp(link.one_way, 1, balance);
+}
+
+double Network::shares_seconds(const Layout& layout, const Shares& shares) {
+  const double balance = std::clamp((shares.count - 1) / (layout.ranks - 1), 0.0, 1.0);
+  const auto carry = [&](const Link& link, double values) {
+    return link.message.cost_at(values * shares.bytes) * std::lerp(link.one_way, 1, balance);
+  };
+  if (layout.nodes <= 1) return carry(inside(), std::min(shares.count, layout.ranks - 1));
+
+  // Round k carries what 2^k nodes have shared. Reduced, that is the subtrees that cover them.
+  double seconds = 0;
+  for (int round = 0; round < rounds_among(layout.nodes); ++round) {
+    const double ranks_covered = std::exp2(round) * layout.per_node;
+    seconds +=
+        carry(between(), shares.are_reduced ? 1 + round : std::min(shares.count, ranks_covered));
+  }
+  if (layout.per_node > 1) {
+    seconds += carry(inside(), std::min(shares.count, layout.per_node - 1)) +
+               carry(inside(), shares.are_reduced ? 1 : shares.count);
+  }
+  return seconds;
+}
+
+}  // namespace bsp::detail

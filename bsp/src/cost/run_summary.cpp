@@ -1,0 +1,78 @@
+#include "cost/run_summary.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <filesystem>
+
+#include <bsp/core/error.hpp>
+
+#include "cost/imbalance.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// Means over the supersteps, where the other amounts are sums.
+constexpr std::array averaged{"members", "partners", "shared", "sharers"};
+
+std::string identifier_for(std::string name) {
+  for (char& c : name) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "_");
+  constexpr std::array<std::string_view, 12> taken{"p",   "S",   "W",   "H",   "min", "max",
+                                                   "sum", "avg", "log", "exp", "abs", "sign"};
+  return std::ranges::count(taken, name) > 0 ? name + "_" : name;
+}
+
+/// A group's supersteps count by its share of the ranks, so the sums are those of a typical rank.
+void add(RunSummary::Part& part, const Superstep& step, int p, double compute_seconds) {
+  const double weight = static_cast<double>(step.count) * step.share_of(p);
+  const Shares shares = step.shares.value_or(Shares{.rest = {step.h, step.volume, step.partners}});
+  const auto amounts = {std::pair("S", 1.0),
+                        {"W", step.w},
+                        {"H", step.h},
+                        {"compute", compute_seconds},
+                        {"bytes", step.bytes},
+                        {"requests", step.requests},
+                        {"addressed", shares.rest.h},
+                        {"volume", shares.rest.volume},
+                        {"members", step.share_of(p) * p},
+                        {"partners", shares.rest.partners},
+                        {"shared", shares.bytes},
+                        {"sharers", shares.count}};
+  for (const auto& [name, amount] : amounts) part.amounts[name] += weight * amount;
+  if (shares.rest.h > 0) part.naming.method = std::max(part.naming.method, step.method);
+  part.naming.are_shares_reduced |= shares.are_reduced;
+}
+
+}  // namespace
+
+RunSummary RunSummary::of(const std::string& ledger_path) {
+  std::error_code ignored;
+  if (is_fifo(std::filesystem::status(ledger_path, ignored)))
+    throw FileError(ledger_path, "is a pipe, but fitting reads a ledger twice");
+  Imbalance imbalance(Ledger::scan_records(ledger_path));
+  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  std::vector<Part> parts;
+  const Ledger ledger = Ledger::scan(ledger_path, [&](const Ledger& so_far, const Superstep& step) {
+    const auto [place, is_new] = places.try_emplace({step.phase, step.label}, parts.size());
+    if (is_new) parts.push_back({{step.phase, step.label, step.collective, Method::parts}, {}});
+    add(parts[place->second], step, so_far.p,
+        step.timing ? imbalance.slowest_seconds(step, *step.timing, place->second) : 0);
+  });
+  if (ledger.is_partial)
+    throw FileError(ledger_path, "is partial: its run did not finish, and would spoil the fit");
+  for (Part& part : parts) {
+    for (const char* name : averaged) part.amounts[name] /= part.amounts["S"];
+  }
+  Variables variables{{"p", ledger.p}};
+  for (const auto& [name, value] : ledger.parameters) variables[identifier_for(name)] = value;
+  return {ledger_path,
+          ledger.program,
+          variables,
+          parts,
+          ledger.data_bytes,
+          working_set_bytes(ledger),
+          Recording::of(ledger)};
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include <bsp/cost/scaling.hpp>
+
+namespace bsp {
+namespace {
+
+/// Warnings that differ only in their numbers say the same.
+std::string gist_of(std::string warning) {
+  std::erase_if(warning,
+                [](char c) { return (c >= '0' && c <= '9') || c == '.' || c == '+' || c == 'e'; });
+  return warning;
+}
+
+void choose(Scaling& scaling) {
+  const auto seconds = [&](std::size_t place) {
+    return scaling.rows[place].prediction.predicted_seconds;
+  };
+  for (std::size_t place = 0; place < scaling.rows.size(); ++place) {
+    const ScalingRow& row = scaling.rows[place];
+    if (!row.fits_in_memory) continue;
+    if (!scaling.fastest || seconds(place) < seconds(*scaling.fastest)) scaling.fastest = place;
+    if (!scaling.recommended || row.efficiency >= Scaling::least_efficiency)
+      scaling.recommended = place;
+  }
+}
+
+}  // namespace
+
+Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_node,
+                            bool is_weak_scaling) {
+  Scaling scaling;
+  scaling.ranks_per_node = ranks_per_node;
+  for (Prediction& each : predictions) {
+    ScalingRow& row = scaling.rows.emplace_back(ScalingRow{std::move(each)});
+    const Prediction& prediction = row.prediction;
+    const Prediction& first = scaling.rows[0].prediction;
+    const double gain = prediction.predicted_seconds > 0
+                            ? first.predicted_seconds / prediction.predicted_seconds
+                            : 1;
+    row.nodes = ((prediction.p - 1) / ranks_per_node) + 1;
+    row.speedup = gain * (is_weak_scaling ? prediction.p : first.p);
+    row.efficiency = row.speedup / prediction.p;
+    row.node_hours = row.nodes * prediction.predicted_seconds / 3600;
+    row.memory_bytes_per_node = prediction.memory_bytes * std::min(prediction.p, ranks_per_node);
+    const double limit_bytes = prediction.machine.node ? prediction.machine.node->memory_bytes : 0;
+    row.fits_in_memory = limit_bytes == 0 || row.memory_bytes_per_node <= limit_bytes;
+    for (const std::string& warning : prediction.warnings) {
+      if (std::ranges::count(scaling.warnings, gist_of(warning), gist_of) == 0)
+        scaling.warnings.push_back(warning);
+    }
+  }
+  choose(scaling);
+  return scaling;
+}
+
+}  // namespace bsp

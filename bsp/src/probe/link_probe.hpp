@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include <bsp/cost/hardware.hpp>
+#include <bsp/runtime/array.hpp>
+
+#include "probe/trials.hpp"
+
+namespace bsp::detail {
+
+/// A group whose ranks each send to the next ones. In a group of one rank nothing happens.
+class Ring {
+ public:
+  /// `source` and `target` are equally long.
+  Ring(World world, std::span<const double> source, std::span<double> target)
+      : world_(std::move(world)), source_(source), array_(world_, target), target_(target) {}
+
+  [[nodiscard]] World& world() { return world_; }
+  [[nodiscard]] Trial::Action empty();
+  /// A put of `size_bytes` to each of the next `partners`; from rank 0 only, if `is_one_way`.
+  [[nodiscard]] Trial::Action blocks(std::size_t size_bytes, int partners = 1,
+                                     bool is_one_way = false);
+  [[nodiscard]] Trial::Action block_to(int rank, std::size_t size_bytes);
+  [[nodiscard]] Trial::Action unbuffered(std::size_t size_bytes);
+  [[nodiscard]] Trial::Action single_puts(std::size_t count);
+  [[nodiscard]] Trial::Action single_gets(std::size_t count);
+
+ private:
+  template <class Requests>
+  [[nodiscard]] Trial::Action superstep(Requests requests);
+
+  World world_;
+  std::span<const double> source_;
+  Array<double> array_;
+  std::span<double> target_;
+};
+
+/// Measures the link among the ranks of each node, or that among the nodes' leaders.
+class LinkProbe {
+ public:
+  static constexpr std::size_t largest_message_bytes = std::size_t{8} << 20;
+
+  /// Collective. Ranks of one `colour` form a group, of at most `most_members`. Inside a node all
+  /// send at once; between nodes single messages are timed on pairs, whose barrier is one round.
+  LinkProbe(Trials& trials, World& world, int colour, int most_members, bool is_between_nodes);
+
+  /// Collective, and for the link between nodes: every rank sends to `partner` on the next node.
+  void add_full_load(Trials& trials, World& world, int partner, int most_per_node);
+
+  [[nodiscard]] Link link() const;
+  /// Sets the cost of calling `put`.
+  void describe_puts(Node& node) const;
+
+ private:
+  Ring& add_ring(World world) { return rings_.emplace_back(std::move(world), source_, target_); }
+  void find_overlap(Link& link) const;
+  void find_further(Link& link) const;
+
+  bool is_between_nodes_;
+  int partners_;
+  std::vector<double> source_;
+  std::vector<double> target_;
+  std::deque<Ring> rings_;
+
+  Series barriers_;
+  Series messages_;
+  Series direct_;
+  /// Among all members, to one partner and to `partners_`.
+  Series messages_among_all_;
+  Series many_partners_;
+  const Trial* one_way_;
+  const Trial* single_puts_;
+  const Trial* single_gets_;
+  const Trial* full_load_ = nullptr;
+  double full_load_bytes_ = 0;
+};
+
+}  // namespace bsp::detail

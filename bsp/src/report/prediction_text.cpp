@@ -1,0 +1,166 @@
+#include <array>
+
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+#include <bsp/report/report.hpp>
+
+#include "report/wording.hpp"
+
+namespace bsp::report {
+namespace {
+
+std::string verdict(const Prediction& prediction) {
+  const bool is_refined = prediction.classic_seconds.has_value();
+  std::string text = fmt::format(
+      fmt::runtime(is_refined ? "Predicted {} = {} compute + {} communication + {} latency\n"
+                              : "Predicted {} = {} (W/r) + {} (g H) + {} (l S)\n"),
+      format_seconds(prediction.predicted_seconds), format_seconds(prediction.compute_seconds),
+      format_seconds(prediction.communication_seconds), format_seconds(prediction.latency_seconds));
+  if (const auto& interval = prediction.interval) {
+    text += fmt::format("Likely between {} and {}; the classic model says {}\n",
+                        format_seconds(interval->low), format_seconds(interval->high),
+                        format_seconds(prediction.classic_seconds));
+  }
+  if (prediction.memory_bytes > 0)
+    text += "Memory of a rank: " + format_bytes(prediction.memory_bytes) + "\n";
+  if (prediction.has_groups)
+    text += "Groups run side by side, so the total is the longest chain of supersteps.\n";
+  if (!prediction.measured_seconds) return text;
+
+  text += "Measured  " + format_seconds(prediction.measured_seconds);
+  if (prediction.error()) text += "; the prediction is off by " + format_error(prediction.error());
+  text += "\n";
+  if (prediction.communication_error()) {
+    text +=
+        fmt::format("Communication alone: predicted {}, measured {}, off by {}\n",
+                    format_seconds(prediction.communication_seconds + prediction.latency_seconds),
+                    format_seconds(prediction.measured_communication_seconds),
+                    format_error(prediction.communication_error()));
+  }
+  if (prediction.reads_compute_times) {
+    text +=
+        "Compute is priced by this run's own times, so the errors are those of the\ncommunication "
+        "alone.\n";
+  } else if (prediction.w_is_timed) {
+    text +=
+        "* The program declares no work, so w is its timed compute times r, and the\n"
+        "  errors are those of the communication alone.\n";
+  }
+  return text;
+}
+
+/// Says why the classic model misses, where the reason is its flop rate.
+std::string rate_remark(const Prediction& prediction) {
+  if (prediction.classic_seconds) return "";
+  double flops = 0;
+  double seconds = 0;
+  for (const PredictionRow& row : prediction.rows) {
+    const StepSums& sums = row.steps.sums;
+    if (sums.w == 0 || !sums.timing) continue;
+    flops += sums.w * sums.mean_share();
+    seconds += sums.timing->compute.largest;
+  }
+  if (seconds <= 0 || flops / seconds > 0.8 * prediction.machine.r) return "";
+  return fmt::format(
+      "The declared work ran at {}, below r: the classic model prices every\n"
+      "flop alike, and knows nothing of memory traffic or undeclared work.\n",
+      format_rate(flops / seconds));
+}
+
+std::string heading(const Prediction& prediction) {
+  const Machine& machine = prediction.machine;
+  const std::string job = counted(prediction.p, "rank") +
+                          (machine.name.empty() ? "" : " on " + printable(machine.name));
+  if (prediction.classic_seconds)
+    return fmt::format("Refined model, {}, {} to a node\n\n", job,
+                       std::min(prediction.p, prediction.ranks_per_node));
+  return fmt::format("{}, {}\nr = {}, g = {} a word, l = {}\n\n",
+                     prediction.model == "formula" ? "Formula" : "Classic model", job,
+                     format_rate(machine.r), format_seconds(machine.g), format_seconds(machine.l));
+}
+
+std::string refined_explanation(const Prediction& prediction) {
+  std::string text = "Refined: T = compute + communication + latency\n";
+  const auto add = [&](const std::string& name, const Cost& cost) {
+    text +=
+        fmt::format("{}\n  {:g} + {:g} + {:g} = {:g} s\n", printable(name), cost.compute_seconds,
+                    cost.communication_seconds, cost.latency_seconds, cost.predicted_seconds);
+  };
+  for (const auto& [steps, cost] : prediction.rows) add(name_of(steps), cost);
+  add("total", prediction);
+  return text + "\nClassic: ";
+}
+
+}  // namespace
+
+std::string prediction_text(const Prediction& prediction) {
+  std::string text = heading(prediction);
+  if (prediction.model == "formula") return text + verdict(prediction);
+
+  const bool is_timed = prediction.measured_seconds.has_value();
+  const bool is_refined = prediction.classic_seconds.has_value();
+  std::vector<std::string> headings{"superstep", "count",
+                                    prediction.w_is_timed && !is_refined ? "w*" : "w", "h"};
+  if (is_refined || is_timed) headings.emplace_back(is_refined ? "classic" : "l");
+  headings.emplace_back("predicted");
+  if (is_timed) headings.insert(headings.end(), {"measured", "error"});
+
+  const auto cells = [&](const std::string& name, const Cost& cost, double divisor, double l) {
+    std::vector<std::string> row{name, format_count(static_cast<double>(cost.supersteps)),
+                                 format_count(cost.w / divisor), format_count(cost.h / divisor)};
+    if (is_refined || is_timed)
+      row.push_back(format_seconds(cost.classic_seconds.value_or(l / divisor)));
+    row.push_back(format_seconds(cost.predicted_seconds));
+    if (is_timed) {
+      row.push_back(format_seconds(cost.measured_seconds));
+      row.push_back(format_error(prediction.judges_whole_time() ? prediction.error_of(cost)
+                                                                : cost.communication_error()));
+    }
+    return row;
+  };
+  const auto measured_l = [](const PredictionRow& row) {
+    return row.steps.sums.timing.value_or(Timing{}).l;
+  };
+
+  Table table(headings);
+  const std::string left_out = add_heaviest(
+      table, prediction.rows,
+      [](const PredictionRow& row) {
+        return std::max(row.cost.predicted_seconds, row.cost.measured_seconds.value_or(0));
+      },
+      [&](const PredictionRow& row) {
+        return cells(name_of(row.steps), row.cost, static_cast<double>(row.cost.supersteps),
+                     measured_l(row) / row.steps.sums.mean_share());
+      });
+  double total_l = 0;
+  for (const PredictionRow& row : prediction.rows) total_l += measured_l(row);
+  table.add(cells("total", prediction, 1, total_l));
+
+  text += table.text() + "\n" + left_out;
+  text += is_timed && !is_refined
+              ? "w (flops), h (words) and the measured l are per superstep; the total sums them.\n"
+              : "w (flops) and h (words) are per superstep; the total sums them.\n";
+  return text + verdict(prediction) + rate_remark(prediction);
+}
+
+std::string explanation_text(const Prediction& prediction) {
+  const Machine& machine = prediction.machine;
+  const auto sum = [&](const std::string& name, const Cost& cost) {
+    const std::array terms{cost.w / machine.r, machine.g * cost.h,
+                           machine.l * static_cast<double>(cost.supersteps)};
+    return fmt::format("{}\n  {:.10g} / {:g} + {:g} * {:.10g} + {:g} * {}\n  = {:g} = {:g} s\n",
+                       printable(name), cost.w, machine.r, machine.g, cost.h, machine.l,
+                       cost.supersteps, fmt::join(terms, " + "), terms[0] + terms[1] + terms[2]);
+  };
+  if (prediction.model == "formula")
+    return fmt::format("p = {}, r = {:g}, g = {:g}, l = {:g}\n", prediction.p, machine.r, machine.g,
+                       machine.l);
+  std::string text = (prediction.classic_seconds ? refined_explanation(prediction) : "") +
+                     "T = W / r + g * H + l * S\n";
+  if (prediction.has_groups) return text + sum("the longest chain of supersteps", prediction);
+  for (const auto& [steps, cost] : prediction.rows) text += sum(name_of(steps), cost);
+  return text + sum("total", prediction);
+}
+
+}  // namespace bsp::report

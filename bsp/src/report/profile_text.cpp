@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+#include <bsp/report/report.hpp>
+
+#include "report/wording.hpp"
+
+namespace bsp::report {
+namespace {
+
+std::vector<std::string> profile_cells(const std::string& name, const StepSums& sums) {
+  std::vector<std::string> cells{name, format_count(static_cast<double>(sums.count)),
+                                 format_count(sums.w), format_count(sums.h)};
+  if (const auto& timing = sums.timing) {
+    for (const double seconds : {timing->compute.mean, timing->wait.mean, timing->transfer.mean,
+                                 timing->l, timing->seconds}) {
+      cells.push_back(format_seconds(seconds));
+    }
+  }
+  return cells;
+}
+
+std::string time_shares(const Ledger& ledger, const Timing& timing) {
+  if (timing.seconds <= 0) return "";
+  const auto percent = [&](double seconds) { return 100 * seconds / timing.seconds; };
+  std::string text = fmt::format(
+      "Times are means over the ranks: {:.0f}% compute, {:.0f}% wait, {:.0f}% transfer, {:.0f}% "
+      "barrier.\n",
+      percent(timing.compute.mean), percent(timing.wait.mean), percent(timing.transfer.mean),
+      percent(timing.l));
+  if (ledger.p > 1 && timing.compute.mean > 0) {
+    text += fmt::format("Imbalance: each superstep's slowest rank computed {:.2f} x the mean.\n",
+                        timing.compute.largest / timing.compute.mean);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string profile_text(const Ledger& ledger, const Profile& profile) {
+  const StepSums& total = profile.total();
+  std::string text =
+      fmt::format("{}{}, {}", ledger.program.empty() ? "" : printable(ledger.program) + ": ",
+                  counted(ledger.p, "rank"), counted(total.count, "superstep"));
+  for (const auto& [name, value] : ledger.parameters) {
+    text += fmt::format(", {} = {}", printable(name), value);
+  }
+  text += "\n";
+  if (ledger.is_time_shared())
+    text += fmt::format("Rehearsed on {}: only the compute times are those of a real run.\n",
+                        counted(ledger.workers, "worker"));
+  if (ledger.is_partial) text += "Partial: the run did not finish.\n";
+  if (!ledger.error.empty()) text += printable(ledger.error) + "\n";
+
+  std::vector<std::string> headings{"superstep", "count", "W", "H"};
+  if (total.timing) headings.insert(headings.end(), {"compute", "wait", "transfer", "l", "time"});
+  Table table(headings);
+  const auto cells = [&](const ProfileRow& row) {
+    auto all = profile_cells(name_of(row), row.sums);
+    all.resize(headings.size());
+    return all;
+  };
+  const auto weight = [](const ProfileRow& row) {
+    return row.sums.timing ? row.sums.timing->seconds : row.sums.w + row.sums.h;
+  };
+  const std::string left_out = add_heaviest(table, profile.rows(), weight, cells);
+  table.add(profile_cells("total", total));
+  text += "\n" + table.text() + "\n" + left_out;
+
+  text += total.timing ? time_shares(ledger, *total.timing) : "The ledger holds no times.\n";
+  if (ledger.peak_memory_bytes > 0) {
+    text += "Peak memory of a rank: " + format_bytes(ledger.peak_memory_bytes) + "\n";
+  }
+  return text;
+}
+
+}  // namespace bsp::report

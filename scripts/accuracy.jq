@@ -1,0 +1,75 @@
+# Turns the notes of scripts/validate into Markdown.
+
+def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+def percent: "\(100 * . | round)%";
+def signed: (if . >= 0.005 then "+" else "" end) + (if fabs < 0.005 then 0 else . end | percent);
+def digits: if . == 0 then 0 else pow(10; 2 - (log10 | floor)) as $unit | (. * $unit | round) / $unit end;
+def milliseconds: 1000 * . | digits;
+def row: "| \(map(tostring) | join(" | ")) |";
+def heading: row, (map("---") | row);
+def errors(name): map(fabs) | "\(name): median \(median | percent), worst \(max | percent).";
+
+# One object for each case and setting, in their order, with the medians of the rounds.
+def cases:
+  to_entries | group_by(.value | [.case, .setting]) | sort_by(.[0].key) | map(map(.value))
+  | if length == 0 then error("no program matches --only") else . end
+  | map(
+      def middle(kind; value): map(select(.kind == kind) | value // 0) | median;
+      {
+        name: (.[0].case | sub("bsp-"; "")),
+        setting: .[0].setting,
+        measured: middle("measured"; .measured_seconds),
+        strayed: (map(select(.kind == "measured") | .measured_seconds // 1) | (max - min) / median),
+        refined: middle("predicted"; .predicted_seconds),
+        classic: middle("predicted"; .classic_seconds),
+        low: middle("predicted"; .interval_seconds[0]),
+        high: middle("predicted"; .interval_seconds[1]),
+        measured_talk: middle("measured"; .measured_communication_seconds),
+        refined_talk: middle("predicted"; .communication_seconds + .latency_seconds),
+        classic_talk: middle("predicted"; (.machine.g * .H) + (.machine.l * .supersteps)),
+        W: [middle("predicted"; .W), middle("measured"; .W)],
+        H: [middle("predicted"; .H), middle("measured"; .H)]
+      });
+
+def refined_error: .refined / .measured - 1;
+def classic_error: .classic / .measured - 1;
+def talk_error: .refined_talk / .measured_talk - 1;
+def is_talkative: .measured_talk > .measured / 2;
+
+def summary(name):
+  def both: map(fabs) | "\(median | percent), \(max | percent)";
+  [name, length, (map(refined_error) | both), (map(classic_error) | both), (map(talk_error) | both),
+   (map(select(is_talkative)) | length), (map(select(.low <= .measured and .measured <= .high)) | length)] | row;
+
+def networks:
+  cases
+  | (["Median and worst error", "Cases", "Refined", "Classic", "Communication alone", "Mostly communicating", "In the interval"] | heading),
+    (. as $all | map(.setting) | unique[] as $setting | $all | map(select(.setting == $setting)) | summary($setting)),
+    summary("all"),
+    (map(select(is_talkative)) | select(length > 0) | summary("mostly communicating")),
+    "",
+    (map(.strayed) | errors("The rounds of one real run differed by")),
+    "",
+    (["Program", "Network", "Measured, ms", "Refined", "Classic", "Communicating", "Its error"] | heading),
+    (.[] | [.name, .setting, (.measured | milliseconds), (refined_error | signed), (classic_error | signed),
+            (.measured_talk / .measured | percent), (talk_error | signed)] | row);
+
+# A simulation spends no time on computing, so all of its time is communication.
+def simulation:
+  cases
+  | (["Ranks and program", "Cluster", "Simulated, ms", "Refined", "Classic"] | heading),
+    (.[] | [.name, (.setting | gsub("--[a-z]+ "; "")), (.measured | milliseconds),
+            (.refined_talk / .measured - 1 | signed), (.classic_talk / .measured - 1 | signed)] | row),
+    "",
+    (map(.refined_talk / .measured - 1) | errors("Refined")),
+    (map(.classic_talk / .measured - 1) | errors("Classic"));
+
+def ranks:
+  cases
+  | (["Program", "W", "Error", "H", "Error"] | heading),
+    (.[] | [.name, ((.W, .H) | (.[1] | round), (.[0] / .[1] - 1 | signed))] | row);
+
+def sizes:
+  cases
+  | (["Program", "Measured, ms", "Refined", "Classic"] | heading),
+    (.[] | [.name, (.measured | milliseconds), (refined_error | signed), (classic_error | signed)] | row);
