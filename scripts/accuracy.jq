@@ -24,7 +24,7 @@ def cases:
         classic: middle("predicted"; .classic_seconds),
         low: middle("predicted"; .interval_seconds[0]),
         high: middle("predicted"; .interval_seconds[1]),
-        measured_talk: middle("measured"; .measured_communication_seconds),
+        measured_talk: middle("measured"; (.measured_seconds // 0) - (.slowest_compute_seconds // 0)),
         refined_talk: middle("predicted"; .communication_seconds + .latency_seconds),
         classic_talk: middle("predicted"; (.machine.g * .H) + (.machine.l * .supersteps)),
         W: [middle("predicted"; .W), middle("measured"; .W)],

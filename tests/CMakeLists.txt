@@ -79,6 +79,8 @@ endforeach()
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.
 add_executable(failing-job failure/failing_job.cpp)
 target_link_libraries(failing-job PRIVATE bsp::bsp)
+add_executable(rehearsed-job failure/rehearsed_job.cpp)
+target_link_libraries(rehearsed-job PRIVATE bsp::bsp)
 add_executable(memory-job failure/memory_job.cpp)
 target_link_libraries(memory-job PRIVATE bsp::bsp)
 add_executable(failing-test failure/failing_test.cpp)

@@ -113,16 +113,11 @@ void predict_from_formulas(const Arguments& arguments) {
   print_warnings(model.warnings);
 
   std::vector<bsp::Prediction> predictions;
-  try {
-    for (const int p : counts) {
-      const bsp::Machine own =
-          arguments.overrides_machine() ? choose_machine(arguments, p) : machine;
-      predictions.push_back(arguments.cost.empty()
-                                ? bsp::predict(model, own, p, parameters, options)
-                                : bsp::predict(bsp::Formula(arguments.cost), own, p, parameters));
-    }
-  } catch (const bsp::UsageError& error) {
-    throw WrongUsage(error.what());
+  for (const int p : counts) {
+    const bsp::Machine own = arguments.overrides_machine() ? choose_machine(arguments, p) : machine;
+    predictions.push_back(arguments.cost.empty()
+                              ? bsp::predict(model, own, p, parameters, options)
+                              : bsp::predict(bsp::Formula(arguments.cost), own, p, parameters));
   }
   if (counts.size() == 1) {
     print_one(predictions[0], arguments);
@@ -178,7 +173,13 @@ Action define_predict(CommandLine& command) {
   command.text("--l", arguments->l, "Time per barrier: 1e-6, 1.5us, 219flops");
   command.flag("--explain", arguments->explain, "Write out the sums");
   command.flag("--json", arguments->json, "Print JSON");
-  return [arguments] { return predict(*arguments); };
+  return [arguments] {
+    try {
+      return predict(*arguments);
+    } catch (const bsp::UsageError& error) {
+      throw WrongUsage(error.what());
+    }
+  };
 }
 
 }  // namespace apps::tool

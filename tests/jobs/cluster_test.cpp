@@ -51,6 +51,15 @@ TEST_F(Testbed, PassesSettingsAndLimitsTheRate) {
   EXPECT_EQ(test::occurrences(outcome.out, "rate 100Mbit"), 2) << outcome;
 }
 
+TEST_F(Testbed, ProbeMeasuresBothLinksOfUnevenNodes) {
+  const json machine = output_of(script("testbed --nodes 3,1,1 -- bsp probe --seconds 0.1 --json"));
+  EXPECT_EQ(machine["node"]["ranks"], 3);
+  EXPECT_EQ(machine["inside"]["l"].size(), 2);
+  EXPECT_EQ(machine["between"]["l"].size(), 2);
+  EXPECT_GT(machine["between"]["node_bandwidth"], 0);
+  EXPECT_TRUE(machine["between"].contains("further"));
+}
+
 TEST(Scripts, NameABadOption) {
   expect_failure(run(script("testbed --nodes 2,0 -- true")), 2, "--nodes needs ranks per host");
   expect_failure(run(script("testbed --nodes 2")), 2, "no command");

@@ -69,11 +69,10 @@ TEST_F(OwnSharedMemory, ThatIsFullGivesOneWarning) {
 }
 
 TEST_F(OwnSharedMemory, IsEmptyAfterACrash) {
-  const auto outcome = with_dev_shm(
-      "256m", "OMPI_MCA_btl_vader_backing_directory=/tmp " +
-                  test::on_ranks(3, "memory-job killed") +
-                  " >&2; echo $?; ls /dev/shm; df --output=used /dev/shm | tail -1 | xargs");
-  EXPECT_EQ(outcome.out, "137\n0\n") << outcome;
+  const auto outcome = with_dev_shm("256m", "OMPI_MCA_btl_vader_backing_directory=/tmp " +
+                                                test::on_ranks(3, "memory-job killed") +
+                                                " >&2; echo $?; ls -A /dev/shm");
+  EXPECT_EQ(outcome.out, "137\n") << outcome;
 }
 
 TEST_F(OwnSharedMemory, IsFoundByNameWhereDescriptorsAreHidden) {

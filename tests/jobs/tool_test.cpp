@@ -85,6 +85,9 @@ TEST_F(Tool, ProbesRecordsShowsAndPredicts) {
   EXPECT_LT(record.g.low, measured.g);
   EXPECT_GT(record.l.high, measured.l);
   EXPECT_GT(record.points.size(), 10);
+  EXPECT_TRUE(measured.node && measured.inside && !measured.between);
+  EXPECT_THAT(measured.warnings, testing::IsEmpty());
+  EXPECT_THAT(probe.out, HasSubstr("Not measured: the network"));
 
   ASSERT_EQ(run_on(2, "BSP_LEDGER=" + ledger + " bsp-cg --poisson 16").status, 0);
   const json shown = json::parse(run("bsp show --json " + ledger).out);
@@ -92,6 +95,8 @@ TEST_F(Tool, ProbesRecordsShowsAndPredicts) {
   EXPECT_EQ(shown.at("parameters").at("n"), 256);
   EXPECT_EQ(priced.at("W"), shown.at("W"));
   EXPECT_EQ(priced.at("measured_seconds"), shown.at("measured_seconds"));
+  EXPECT_EQ(priced.at("model"), "refined");
+  EXPECT_EQ(priced.at("classic_seconds"), predicted("--model classic --machine " + machine));
   EXPECT_EQ(priced.at("w_source"), "declared");
   EXPECT_THAT(run("bsp show " + ledger).out, HasSubstr("solve/halo"));
   EXPECT_THAT(predict("--machine " + machine).out, testing::ContainsRegex("predicted +measured"));

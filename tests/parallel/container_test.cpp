@@ -134,11 +134,11 @@ TEST_ON_RANKS(Array, AccumulatesWithAnyOperationInOrder) {
     digits.accumulate_with(
         [base = 10](long so_far, long digit) { return (base * so_far) + digit; });
     least.accumulate(0, 0, -world.rank());
-    digits.accumulate(0, 0, world.rank() + 1);
+    digits.accumulate(0, 0, (world.rank() % 9) + 1);
     world.sync();
     if (world.rank() != 0) return;
     EXPECT_EQ(least[0], 1 - world.size());
-    EXPECT_EQ(std::to_string(digits[0]), std::string("123456789").substr(0, world.size()));
+    EXPECT_EQ(std::to_string(digits[0]), std::string("123456789123456789").substr(0, world.size()));
   });
 }
 

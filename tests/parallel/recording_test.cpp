@@ -35,6 +35,27 @@ TEST_ON_RANKS(Recording, InnerProductHasHOfPMinusOne) {
   EXPECT_THAT(column(ledger, &bsp::Superstep::collective), ElementsAre("", "all_reduce", ""));
 }
 
+TEST_ON_RANKS(Recording, NotesHowTheTrafficTravelled) {
+  if (size() == 1) return;
+  const auto ledger = recorded([](World& world) {
+    bsp::Array<double> array(world, 1 << 17);
+    std::vector<double> values(array.size());
+    array.get(world.next_rank(), 0, values[0]);
+    world.sync();
+    array.put_unbuffered(world.next_rank(), 0, values);
+    world.sync();
+    array.put(world.next_rank(), 0, std::span(values).first(5));
+    (void)bsp::all_reduce(world, 1.0, std::plus{});
+    (void)bsp::broadcast(world, 1.0);
+  });
+  const auto& steps = ledger.supersteps;
+  EXPECT_EQ(steps[0].method, bsp::Method::gets);
+  EXPECT_EQ(steps[1].method, bsp::Method::direct);
+  const auto sum = steps[2].shares.value_or(bsp::Shares{});
+  EXPECT_TRUE(sum.are_reduced && sum.bytes == 8 && sum.count == size() && sum.rest.h == 5);
+  EXPECT_EQ(steps[3].shares.value_or(bsp::Shares{}).count, 1);
+}
+
 TEST_ON_RANKS(Recording, OneStageBroadcastHasHOfNTimesPMinusOneByPutsOrByGets) {
   constexpr int n = 1000;
   const auto ledger = recorded([](World& world) {
@@ -97,7 +118,8 @@ TEST_ON_RANKS(Recording, NamesLabelsLinesPhasesAndParameters) {
   EXPECT_THAT(column(ledger, &bsp::Superstep::phase), ElementsAre("solve/smooth", "solve", ""));
   EXPECT_EQ(ledger.supersteps[0].source, source(1));
   EXPECT_EQ(ledger.parameters.at("n"), 1e9);
-  EXPECT_GT(ledger.peak_memory_bytes, 1e6);
+  // Fibers count only what the block adds to their process.
+  EXPECT_TRUE(ledger.workers > 0 || ledger.peak_memory_bytes > 1e6);
 }
 
 TEST_ON_RANKS(Recording, ShowsImbalance) {

@@ -3,6 +3,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/cost/fitting.hpp>
 #include <bsp/cost/machine.hpp>
+#include <bsp/cost/prediction.hpp>
 
 #include "support/files.hpp"
 
@@ -23,7 +24,8 @@ void expect_complaint(const std::string& fields, const std::string& cause) {
 }
 
 TEST(Machine, TakesUnits) {
-  const auto machine = load_with(R"("r": "3 GFLOP/s", "g": "6 flops", "l": "1.5 us" // by hand
+  const auto machine =
+      load_with(R"("r": "3 GFLOP/s", /* run #2 */ "g": "6 flops", "l": "1.5 us" // by hand
 )");
   EXPECT_DOUBLE_EQ(machine.r, 3e9);
   EXPECT_DOUBLE_EQ(machine.g, 2e-9);
@@ -37,6 +39,44 @@ TEST(Machine, BadFieldIsNamedWithItsLine) {
   expect_complaint(R"("r": 1, "g": 1)", "\"l\" is missing");
   expect_complaint(R"("r": 1, "g": 1, "l": "1 year")", "unknown unit");
   expect_complaint("\"r\": 1,\n\n\"g\" 1", "m.json:4: not valid JSON");
+}
+
+TEST(Machine, MisspeltFieldIsNamed) {
+  expect_complaint(R"("r": 1, "g": 1, "latency": 1)",
+                   R"("l" is missing; is "latency" meant for it?)");
+  const std::string fields = "\"r\": 1, \"g\": 1, \"l\": 1, # by hand, with a \" in it\r\n\r\n";
+  expect_complaint(fields + R"("node": {"ranks": 2, "bandwith": 1})",
+                   R"(m.json:4: "node.bandwidth" is missing; is "bandwith")");
+  expect_complaint(fields + R"("node": {"ranks": 2, "bandwidth": [[1, "-3 GB/s"]]})",
+                   "\"node.bandwidth\" is wrong: '-3 GB/s' is negative");
+  EXPECT_THAT(
+      load_with(fields + R"("nmae": "a#b")").warnings,
+      testing::ElementsAre(HasSubstr("'nmae' is unknown, and ignored; is it meant for \"name\"?")));
+}
+
+TEST(Machine, BundledOnesHaveASourceAndSurviveSaving) {
+  const test::Scratch scratch;
+  EXPECT_EQ(bsp::Machine::bundled().size(), 5);
+  for (const bsp::Machine& machine : bsp::Machine::bundled()) {
+    EXPECT_THAT(machine.source, testing::AnyOf(HasSubstr("Oxford"), HasSubstr("illustrative")));
+    EXPECT_THAT(machine.warnings, testing::IsEmpty());
+    machine.save(scratch.path("m.json"));
+    EXPECT_EQ(bsp::Machine::find(scratch.path("m.json")).to_json(), machine.to_json());
+  }
+  EXPECT_THAT([] { return bsp::Machine::find("cray"); },
+              testing::ThrowsMessage<bsp::FileError>(HasSubstr("cray-t3d, cray-t3e")));
+}
+
+TEST(Machine, TheCrayT3eGivesThePublishedPrediction) {
+  // 500 total exchanges on 16 processors, with 93,750,000 words of 32 bits in all.
+  bsp::Ledger ledger;
+  ledger.p = 16;
+  bsp::Superstep& exchanges = ledger.supersteps.emplace_back();
+  exchanges.count = 500;
+  exchanges.h = 93'750'000.0 / 2 / 500;
+  const auto prediction = bsp::predict(ledger, bsp::Machine::find("cray-t3e"));
+  EXPECT_NEAR(prediction.predicted_seconds, 3.340, 1e-3);
+  EXPECT_THAT(prediction.warnings, testing::IsEmpty());
 }
 
 TEST(Machine, SurvivesSavingAndLoading) {

@@ -81,7 +81,7 @@ Settings resolve(const Options& options) {
           .shared_memory = options.shared_memory ? *options.shared_memory
                                                  : switch_variable(shared_memory_variable, true),
           .ranks = count_setting(options.ranks, ranks_variable, 0),
-          .workers = count_setting(options.workers, workers_variable, available_cores()),
+          .workers = count_setting(options.workers, workers_variable, 0),
           .stack_bytes = stack_setting(options.stack_bytes)};
 }
 

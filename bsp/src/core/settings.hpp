@@ -13,7 +13,8 @@ struct Settings {
   bool shared_memory = true;
   /// 0 under MPI.
   int ranks = 0;
-  int workers = 1;
+  /// 0 for as many as there are cores.
+  int workers = 0;
   std::size_t stack_bytes = 0;
 };
 

@@ -10,7 +10,6 @@
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <bsp/core/input_file.hpp>
@@ -43,7 +42,12 @@ std::string processor_name() {
 
 int available_cores() {
   cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  // A container may have all cores, but only part of their time.
+  long quota = 0;
+  long period = 0;
+  const bool has_quota = std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0;
+  return static_cast<int>(has_quota ? std::clamp(quota / period, 1L, cores) : cores);
 }
 
 std::size_t physical_memory_bytes() {
@@ -74,9 +78,12 @@ std::uint64_t resident_memory_bytes() {
 }
 
 std::uint64_t peak_memory_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+  // getrusage would count what the parent held before the exec.
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) continue;
+  std::uint64_t kib = 0;
+  status >> kib;
+  return kib * 1024;
 }
 
 void warn(std::string_view message) {

@@ -18,12 +18,21 @@ constexpr int most_terms = 3;
 constexpr std::size_t beam_width = 24;
 /// Below this an error is rounding.
 constexpr double exact_error = 1e-7;
-/// Counts are rounded to whole elements, and times are noisy: a better fit than this means nothing.
+/// Counts are rounded to whole elements.
 constexpr double count_noise = 1e-3;
-constexpr double time_noise = 0.05;
-/// By which the error has to fall for each step up in complexity, and for each further term.
-constexpr double gain_per_complexity = 1.12;
-constexpr double gain_per_term = 1.6;
+
+/// How ready a search is to believe its data.
+struct Trust {
+  /// A better fit than this means nothing.
+  double noise;
+  /// By which the error has to fall for each step up in complexity, and for each further term.
+  double gain_per_complexity;
+  double gain_per_term;
+};
+
+constexpr Trust trust_in_counts{count_noise / 10, 1.12, 1.6};
+/// A steep term that only follows the noise would be all that is left of a prediction far away.
+constexpr Trust trust_in_times{0.15, 1.3, 1.5};
 
 using Small = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, most_terms, most_terms>;
 using Coefficients = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, most_terms, 1>;
@@ -128,9 +137,9 @@ class Search {
   [[nodiscard]] FittedFormula run() const {
     Fit best;
     std::vector<Fit> beam(1);
-    const double noise = is_timed_ ? time_noise : count_noise;
-    for (int count = 1; count <= term_limit_ && !(best.error < noise); ++count) {
-      beam = extend(beam, noise);
+    const Trust& trust = is_timed_ ? trust_in_times : trust_in_counts;
+    for (int count = 1; count <= term_limit_ && best.error >= count_noise; ++count) {
+      beam = extend(beam, trust);
       const auto plausible =
           std::ranges::find_if(beam, [&](const Fit& fit) { return is_plausible(fit); });
       if (plausible != beam.end() && plausible->score < best.score) best = *plausible;
@@ -141,7 +150,7 @@ class Search {
 
  private:
   /// Each with each further term, the best first.
-  [[nodiscard]] std::vector<Fit> extend(const std::vector<Fit>& beam, double noise) const {
+  [[nodiscard]] std::vector<Fit> extend(const std::vector<Fit>& beam, const Trust& trust) const {
     std::set<std::vector<int>> seen;
     std::vector<Fit> longer;
     for (const Fit& shorter : beam) {
@@ -151,9 +160,10 @@ class Search {
         if (!seen.insert(columns).second) continue;
         Fit fit = regression_.fit(std::move(columns));
         if (!std::isfinite(fit.error)) continue;
-        fit.score = std::hypot(fit.error, noise / 10) * std::pow(gain_per_term, fit.columns.size());
+        fit.score =
+            std::hypot(fit.error, trust.noise) * std::pow(trust.gain_per_term, fit.columns.size());
         for (const int used : fit.columns)
-          fit.score *= std::pow(gain_per_complexity, terms_[used].complexity());
+          fit.score *= std::pow(trust.gain_per_complexity, terms_[used].complexity());
         longer.push_back(std::move(fit));
       }
     }
@@ -189,15 +199,14 @@ FittedFormula find_closed_form(std::span<const Observation> observations,
       }))
     return {Formula(fmt::format("{:.10g}", first)), 0};
   const FittedFormula whole = Search(observations, names, is_timed).run();
-  constexpr double good_error = 0.01;
-  if (is_timed || whole.error < good_error) return whole;
+  if (is_timed || whole.error < count_noise) return whole;
 
   // A few ranks often follow another law, as when none has a neighbour on every side.
   std::set<double> rank_counts;
   for (const Observation& observation : observations)
     rank_counts.insert(observation.variables.at("p"));
   FittedFormula best = whole;
-  for (; rank_counts.size() > 3 && best.error >= good_error;
+  for (; rank_counts.size() > 3 && best.error >= count_noise;
        rank_counts.erase(rank_counts.begin())) {
     const double least = *std::next(rank_counts.begin());
     std::vector<Observation> large;

@@ -5,11 +5,10 @@
 
 namespace bsp::detail {
 
-CoreSpeed CoreSpeed::on(const Machine& machine, const Node& node, int busy_cores,
-                        double set_bytes) {
+CoreSpeed CoreSpeed::on(double loaded_r, const Node& node, int busy_cores, double set_bytes) {
   const double busy = busy_cores;
   const double load = node.ranks > 1 ? std::min(1.0, (busy - 1) / (node.ranks - 1)) : 1;
-  const double r = std::lerp(node.r_alone > 0 ? node.r_alone : machine.r, machine.r, load);
+  const double r = std::lerp(node.r_alone > 0 ? node.r_alone : loaded_r, loaded_r, load);
 
   // Fewer ranks each have more of the shared cache and of the memory's bandwidth, up to what one
   // core can take.
@@ -40,19 +39,37 @@ double working_set_bytes(const Ledger& ledger) {
 
 Recording Recording::of(const Ledger& ledger) {
   const double set_bytes = working_set_bytes(ledger);
-  if (ledger.workers == 0) return {ledger.rates, ((ledger.p - 1) / ledger.nodes) + 1, set_bytes};
+  if (ledger.workers == 0)
+    return {ledger.rates, ((ledger.p - 1) / ledger.nodes) + 1, set_bytes, ledger.p == 1};
   const int workers = std::min(ledger.workers, ledger.p);
-  return {ledger.rates, workers, set_bytes * ledger.p / workers};
+  return {ledger.rates, workers, set_bytes * ledger.p / workers, workers == 1};
+}
+
+const Rates* Recording::as_probed(const Machine& target) const {
+  // A measurement of some milliseconds on a busy machine strays that far.
+  constexpr double widest_factor = 2.5;
+  if (!rates || rates->processor.empty() || !target.probe || !target.probe->loaded) return nullptr;
+  const Rates& probed = *target.probe->loaded;
+  const bool is_same = probed.processor == rates->processor &&
+                       std::max(probed.r / rates->r, rates->r / probed.r) < widest_factor;
+  return is_same ? &probed : nullptr;
 }
 
 std::optional<CoreSpeed> Recording::speed(const Machine& target, const Node& node) const {
-  if (has_processor_of(node)) return CoreSpeed::on(target, node, busy_cores, set_bytes);
+  if (const Rates* loaded = as_probed(target); loaded != nullptr && target.probe) {
+    const Rates alone = target.probe->alone.value_or(Rates{});
+    const Node probed{.ranks = node.ranks,
+                      .bandwidth = loaded->bandwidth,
+                      .r_alone = alone.r,
+                      .bandwidth_alone = alone.bandwidth};
+    return CoreSpeed::on(loaded->r, probed, busy_cores, set_bytes);
+  }
   if (!rates) return std::nullopt;
   return CoreSpeed{rates->r, rates->bandwidth.level_at(set_bytes)};
 }
 
-std::optional<std::string> Recording::caveat(const Node& node) const {
-  if (has_processor_of(node)) return std::nullopt;
+std::optional<std::string> Recording::caveat(const Machine& target) const {
+  if (as_probed(target) != nullptr) return std::nullopt;
   return rates ? "compute was timed on another processor, and is rescaled by flop rate and "
                  "bandwidth; that has not been validated"
                : "the rates of the machine that timed the compute were not recorded, so its times "

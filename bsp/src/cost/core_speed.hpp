@@ -15,7 +15,7 @@ struct CoreSpeed {
   double bytes_per_second;
 
   /// With so many of the node's cores busy, each on such a working set.
-  [[nodiscard]] static CoreSpeed on(const Machine& machine, const Node& node, int busy_cores,
+  [[nodiscard]] static CoreSpeed on(double loaded_r, const Node& node, int busy_cores,
                                     double set_bytes);
 
   [[nodiscard]] double roofline_seconds(double flops, double bytes) const {
@@ -36,16 +36,18 @@ struct Recording {
   int busy_cores = 1;
   /// Of one core, which may have carried many ranks.
   double set_bytes = 0;
+  /// Then the times do not show how the cores of a machine differ.
+  bool is_from_one_core = false;
 
   [[nodiscard]] static Recording of(const Ledger& ledger);
-  /// The target's own figures if it has the same processor, since those were measured at more
-  /// length.
+  /// The probe's figures if it ran on the same processor, since those were measured at more length.
   [[nodiscard]] std::optional<CoreSpeed> speed(const Machine& target, const Node& node) const;
-  [[nodiscard]] bool has_processor_of(const Node& node) const {
-    return rates && !node.processor.empty() && rates->processor == node.processor;
-  }
-  /// What a prediction for `node` has to admit, if anything.
-  [[nodiscard]] std::optional<std::string> caveat(const Node& node) const;
+  /// What a prediction for `target` has to admit, if anything.
+  [[nodiscard]] std::optional<std::string> caveat(const Machine& target) const;
+
+ private:
+  /// Null unless the probe found the same processor, at about the same speed.
+  [[nodiscard]] const Rates* as_probed(const Machine& target) const;
 };
 
 }  // namespace bsp::detail

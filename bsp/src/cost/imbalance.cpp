@@ -44,7 +44,8 @@ double Imbalance::slowest_seconds(const Superstep& step, const Timing& timing, s
   const double all_ranks_seconds = mean * step.share_of(p_) * p_;
   const bool has_straggler = largest - mean > all_ranks_seconds / 4;
   const bool is_repeated = std::exchange(state.had_straggler, has_straggler) && has_straggler;
-  if (is_repeated || largest - (2 * mean) > longest_disturbance_seconds) return largest;
+  if (is_repeated || largest - ((1 + (2 * jitter)) * mean) > longest_disturbance_seconds)
+    return largest;
 
   const auto [typical, deviation] = *timing.typical_compute;
   const double beyond_jitter =

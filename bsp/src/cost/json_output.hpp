@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <bsp/cost/curve.hpp>
+#include <bsp/cost/hardware.hpp>
 
 namespace bsp::detail {
 
@@ -25,6 +25,11 @@ using OrderedJson = nlohmann::ordered_json;
   OrderedJson pairs = OrderedJson::array();
   for (const auto& [x, y] : curve.points) pairs.push_back({json_count(x), y});
   return pairs;
+}
+
+[[nodiscard]] inline OrderedJson json_rates(const Rates& rates) {
+  return {
+      {"processor", rates.processor}, {"r", rates.r}, {"bandwidth", json_curve(rates.bandwidth)}};
 }
 
 /// Labels are users' text, which need not be valid UTF-8. An `indent` of -1 gives one line.

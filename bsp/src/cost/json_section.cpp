@@ -34,15 +34,21 @@ bool looks_like(std::string_view typed, std::string_view key) {
   return typed.size() <= 2 * key.size() && edit_distance(typed, key) <= 2;
 }
 
+/// The JSON parser knows the other kinds of comment.
 void blank_out_hash_comments(std::string& text) {
-  bool is_quoted = false;
-  bool is_comment = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\n') is_quoted = is_comment = false;
-    if (!is_quoted && text[at] == '#') is_comment = true;
-    if (is_comment) text[at] = ' ';
-    if (text[at] == '"') is_quoted = !is_quoted;
-    if (is_quoted && text[at] == '\\') ++at;
+    const auto end_of = [&](const char* mark) {
+      return std::min(text.find(mark, at + 1), text.size());
+    };
+    if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    } else if (text.compare(at, 2, "/*") == 0) {
+      at = end_of("*/") + 1;
+    } else if (text.compare(at, 2, "//") == 0) {
+      at = end_of("\n");
+    } else if (text[at] == '#') {
+      std::fill_n(&text[at], end_of("\n") - at, ' ');
+    }
   }
 }
 

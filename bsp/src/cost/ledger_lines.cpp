@@ -183,10 +183,9 @@ void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_
 }
 
 void append_rates(Buffer& out, const Rates& rates) {
-  append_line(out, {{"record", "rates"},
-                    {"processor", rates.processor},
-                    {"r", rates.r},
-                    {"bandwidth", json_curve(rates.bandwidth)}});
+  OrderedJson line{{"record", "rates"}};
+  line.update(json_rates(rates));
+  append_line(out, line);
 }
 
 void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,

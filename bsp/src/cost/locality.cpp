@@ -66,6 +66,11 @@ Layout Layout::of(double ranks, int ranks_per_node) {
   return {ranks, std::ceil(ranks / ranks_per_node), std::min<double>(ranks, ranks_per_node)};
 }
 
+Layout Layout::spanning(double ranks, double span, int ranks_per_node) {
+  const double nodes = std::min(ranks, std::ceil(span / ranks_per_node));
+  return span == ranks ? of(ranks, ranks_per_node) : Layout{ranks, nodes, std::ceil(ranks / nodes)};
+}
+
 Layout Layout::of(std::span<const int> group, int ranks_per_node) {
   std::unordered_map<int, int> counts;
   int most = 0;

@@ -16,6 +16,8 @@ struct Layout {
 
   /// `ranks` in a row.
   [[nodiscard]] static Layout of(double ranks, int ranks_per_node);
+  /// Evenly spaced among `span` ranks in a row.
+  [[nodiscard]] static Layout spanning(double ranks, double span, int ranks_per_node);
   [[nodiscard]] static Layout of(std::span<const int> group, int ranks_per_node);
 };
 

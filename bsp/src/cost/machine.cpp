@@ -33,21 +33,25 @@ void add_if_known(OrderedJson& object, const char* key, const Curve& curve) {
 OrderedJson json_of(const ProbeRecord& probe) {
   OrderedJson points = OrderedJson::array();
   for (const auto& [h, seconds] : probe.points) points.push_back({detail::json_count(h), seconds});
-  return {{"pattern", probe.pattern},
-          {"r_interval", {probe.r.low, probe.r.high}},
-          {"g_interval", {probe.g.low, probe.g.high}},
-          {"l_interval", {probe.l.low, probe.l.high}},
-          {"points", points},
-          {"not_measured", probe.not_measured}};
+  OrderedJson object{{"pattern", probe.pattern},
+                     {"r_interval", {probe.r.low, probe.r.high}},
+                     {"g_interval", {probe.g.low, probe.g.high}},
+                     {"l_interval", {probe.l.low, probe.l.high}},
+                     {"points", points},
+                     {"not_measured", probe.not_measured}};
+  if (probe.loaded) object["loaded"] = detail::json_rates(*probe.loaded);
+  if (probe.alone) object["alone"] = detail::json_rates(*probe.alone);
+  return object;
 }
 
 OrderedJson json_of(const Node& node) {
   OrderedJson object{{"ranks", node.ranks},
-                     {"processor", node.processor},
+
                      {"bandwidth", json_curve(node.bandwidth)}};
   add_if_known(object, "memory", node.memory_bytes);
   add_if_known(object, "r_alone", node.r_alone);
   add_if_known(object, "bandwidth_alone", node.bandwidth_alone);
+  add_if_known(object, "unevenness", node.unevenness);
   add_if_known(object, "first_touch", node.first_touch);
   add_if_known(object, "put_call", node.put_call);
   add_if_known(object, "put_byte", node.put_byte);
@@ -58,6 +62,7 @@ OrderedJson json_of(const Node& node) {
 OrderedJson json_of(const Link& link) {
   OrderedJson object{
       {"l", json_curve(link.l)}, {"message", json_curve(link.message)}, {"one_way", link.one_way}};
+  add_if_known(object, "cold", link.cold);
   add_if_known(object, "further", link.further);
   add_if_known(object, "direct", link.direct);
   add_if_known(object, "put_request", link.put_request);

@@ -5,6 +5,8 @@
 
 #include <bsp/core/error.hpp>
 
+#include "cost/ledger_records.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -82,16 +84,20 @@ ProbeRecord read_probe(JsonSection& probe) {
     for (const Json& note : as_list(*notes, "not_measured"))
       record.not_measured.push_back(note.is_string() ? note.get<std::string>() : note.dump());
   }
+  for (const auto& [key, rates] : {std::pair("loaded", &record.loaded), {"alone", &record.alone}}) {
+    if (const Json* value = probe.find(key)) *rates = read_rates(*value);
+  }
   return record;
 }
 
 Node read_node(JsonSection& section, AsTime as_time) {
   Node node{.ranks = as_count(section.required("ranks"), "ranks"),
-            .processor = section.text("processor"),
+
             .bandwidth = as_bandwidths(section.required("bandwidth"), "bandwidth")};
   section.optional("memory", node.memory_bytes, as_bytes);
   section.optional("r_alone", node.r_alone, as_flop_rate);
   section.optional("bandwidth_alone", node.bandwidth_alone, as_bandwidths);
+  section.optional("unevenness", node.unevenness, as_fraction);
   section.optional("first_touch", node.first_touch, as_time);
   section.optional("put_call", node.put_call, as_time);
   section.optional("put_byte", node.put_byte, as_time);
@@ -106,6 +112,7 @@ Link read_link(JsonSection& section, AsTime as_time) {
   Link link{.l = as_times(section.required("l"), "l"),
             .message = as_times(section.required("message"), "message")};
   if (link.l.points[0].x < 2) throw FieldError("l", "must start at 2 or more");
+  section.optional("cold", link.cold, as_times);
   section.optional("further", link.further, as_times);
   section.optional("direct", link.direct, as_times);
   section.optional("put_request", link.put_request, as_time);
@@ -153,6 +160,9 @@ Machine read_fields(const Json& object) {
     for (const Json& scale : as_list(*scales, "by_ranks"))
       machine.by_ranks.push_back(timed(read_scale)(scale, "by_ranks"));
     std::ranges::sort(machine.by_ranks, {}, &Machine::Scale::p);
+    if (const Machine listed = machine.at(machine.p);
+        listed.g != machine.g || listed.l != machine.l)
+      warnings.emplace_back(R"("by_ranks" counts, and has another "g" or "l" for that "p")");
   }
   file.warn_of_the_rest(warnings);
   return machine;

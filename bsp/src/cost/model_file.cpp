@@ -16,9 +16,9 @@ namespace {
 
 using namespace detail;
 
-constexpr std::array formula_names{"S",      "W",        "H",       "compute",
-                                   "bytes",  "requests", "members", "partners",
-                                   "volume", "shared",   "sharers", "addressed"};
+constexpr std::array formula_names{"S",        "W",       "H",      "compute", "bytes",
+                                   "requests", "members", "span",   "calls",   "value",
+                                   "partners", "volume",  "shared", "sharers", "addressed"};
 
 FittedFormula read_formula(const Json& value, std::string_view key, const Json* errors) {
   if (!value.is_string() && !value.is_number())
@@ -72,6 +72,8 @@ Model read_model(const Json& object) {
   }
   const Json* weak = file.find("weak_scaling");
   model.is_weak_scaling = weak != nullptr && *weak == true;
+  const Json* one_core = file.find("one_core");
+  model.is_from_one_core = one_core != nullptr && *one_core == true;
   const Json* errors = file.find("errors");
   if (const Json* memory = file.find("memory"))
     model.memory = read_formula(*memory, "memory", errors);
@@ -134,10 +136,8 @@ std::string Model::to_json() const {
   object["phases"] = OrderedJson::array();
   for (const ModelPart& part : parts) object["phases"].push_back(json_of(part));
   object["busy_cores"] = busy_cores;
-  if (rates)
-    object["rates"] = {{"processor", rates->processor},
-                       {"r", rates->r},
-                       {"bandwidth", json_curve(rates->bandwidth)}};
+  object["one_core"] = is_from_one_core;
+  if (rates) object["rates"] = json_rates(*rates);
   return json_document(object);
 }
 

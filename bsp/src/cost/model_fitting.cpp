@@ -9,6 +9,7 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/closed_form.hpp"
+#include "cost/protocol.hpp"
 #include "cost/run_summary.hpp"
 
 namespace bsp {
@@ -50,10 +51,10 @@ Names choose_variables(Runs runs, Model& model) {
     if (range.low == range.high) {
       model.constants[name] = range.low;
     } else if (follows_from(runs, name, names)) {
-      model.is_weak_scaling |= names == Names{"p"};
-      model.warnings.push_back(
-          fmt::format("{} changed only along with {}, so the formulas do without it", name,
-                      fmt::join(names, " and ")));
+      if (names == Names{"p"})
+        model.warnings.push_back(
+            fmt::format("{} changed only along with {}, so the formulas do without it", name,
+                        fmt::join(names, " and ")));
     } else if (range.low <= 0) {
       throw UsageError(fmt::format(
           "the parameter {} varies and is {} in a ledger; only sizes above zero can be fitted",
@@ -79,6 +80,18 @@ void require_enough(Runs runs, const Names& names, Model& model) {
           fmt::format("{} has only {} values; four or more tell formulas apart far better", name,
                       values.size()));
   }
+}
+
+/// Whether a rank's work stays nearer to the same than to falling as 1 / p. The runs fall in p.
+bool grows_with_p(Runs runs) {
+  const auto work_of = [](const RunSummary& run, const char* name) {
+    double sum = 0;
+    for (const RunSummary::Part& part : run.parts) sum += part.amounts.at(name);
+    return sum;
+  };
+  const char* name = work_of(runs.back(), "W") > 0 ? "W" : "compute";
+  const double p_factor = runs.front().variables.at("p") / runs.back().variables.at("p");
+  return work_of(runs.front(), name) * std::sqrt(p_factor) > work_of(runs.back(), name);
 }
 
 double median_of(std::vector<double> values) {
@@ -122,14 +135,13 @@ class PartFitter {
   }
 
   [[nodiscard]] ModelPart fit() {
-    for (const char* name : {"S", "W", "bytes"}) add(name, fit_count(name, Among::all_runs));
-    for (const char* name : {"H", "requests"}) add(name, fit_count(name, Among::parallel_runs));
-    for (const char* name : {"members", "partners", "shared", "sharers", "volume"})
-      add(name, fit_count(name, Among::runs_with_it));
-    if (part_.formulas.contains("shared"))
-      add("addressed", fit_count("addressed", Among::parallel_runs));
-    if (part_.formulas.contains("members") && part_.formulas["members"].formula.text() == "p")
-      part_.formulas.erase("members");
+    for (const char* name : {"W", "bytes"}) add(name, fit_count(name, Among::all_runs));
+    if (const FittedFormula members = fit_count("members", Among::runs_with_it);
+        members.formula.text() != "p") {
+      add("members", members);
+      add("span", fit_count("span", Among::runs_with_it));
+    }
+    if (!fit_as_collective()) fit_traffic();
     add("compute", fit_compute());
     return part_;
   }
@@ -140,6 +152,49 @@ class PartFitter {
 
   void add(const std::string& name, const FittedFormula& fitted) {
     if (fitted.formula.text() != "0") part_.formulas[name] = fitted;
+  }
+
+  void fit_traffic() {
+    add("S", fit_count("S", Among::all_runs));
+    for (const char* name : {"H", "requests"}) add(name, fit_count(name, Among::parallel_runs));
+    for (const char* name : {"partners", "shared", "sharers", "volume"})
+      add(name, fit_count(name, Among::runs_with_it));
+    if (part_.formulas.contains("shared"))
+      add("addressed", fit_count("addressed", Among::parallel_runs));
+  }
+
+  /// A broadcast, reduction or scan changes its method with the length of its value, perhaps only
+  /// far from the ledgers. So that length is fitted, and the rest follows from the collective's
+  /// rule.
+  bool fit_as_collective() {
+    if (part_.collective.empty() || !std::ranges::all_of(amounts_, has_only_calls)) return false;
+    const FittedFormula value = fit_count("value", Among::runs_with_it);
+    // One that is short whatever p and the parameters are has simpler formulas as it is.
+    if (value.formula.variable_names().empty()) return false;
+    add("value", value);
+    add("calls", fit_count("calls", Among::all_runs));
+    const auto by_length = [&](const char* name, const char* when_short, const char* when_long) {
+      add(name, {Formula(fmt::format("value < {} || members < 3 ? {} : {}", two_stage_bytes,
+                                     when_short, when_long)),
+                 value.error});
+    };
+    by_length("S", "calls", "2*calls");
+    by_length("H", "S*value/8*(members - 1)", "S*value/8*(members - 1)/members");
+    by_length("shared", "value", "0");
+    by_length("addressed", "0", "H");
+    add("sharers", {Formula(part_.collective == "broadcast" ? "1" : "members")});
+    add("partners", {Formula("members - 1")});
+    part_.are_shares_reduced = part_.collective.ends_with("reduce");
+    return true;
+  }
+
+  /// Whether the rule gives the run's H, as it does unless requests ride along.
+  static bool has_only_calls(const Variables* amounts) {
+    if (amounts == nullptr) return true;
+    const Variables& of = *amounts;
+    if (of.at("calls") == 0 || of.at("requests") > 0) return false;
+    const double one_stage = of.at("calls") * of.at("value") / 8 * (of.at("members") - 1);
+    return of.at("H") <= (1.05 * one_stage) + of.at("S");
   }
 
   [[nodiscard]] double amount(std::size_t run, const std::string& name) const {
@@ -209,7 +264,8 @@ Model fit_model(std::span<const std::string> ledger_paths) {
         fmt::format("a fit needs at least 3 ledgers, and has {}", ledger_paths.size()));
   std::vector<RunSummary> runs;
   for (const std::string& path : ledger_paths) {
-    if (runs.emplace_back(RunSummary::of(path)).program != runs[0].program)
+    runs.push_back(RunSummary::of(path));
+    if (runs.back().program != runs[0].program)
       throw FileError(
           path, fmt::format("is of the program {}, but {} is of {}", excerpt(runs.back().program),
                             runs[0].path, excerpt(runs[0].program)));
@@ -220,8 +276,11 @@ Model fit_model(std::span<const std::string> ledger_paths) {
 
   Model model{.program = runs[0].program,
               .rates = common_rates(runs),
-              .busy_cores = runs[0].recording.busy_cores};
+              .busy_cores = runs[0].recording.busy_cores,
+              .is_from_one_core = runs[0].recording.is_from_one_core};
   const Names names = choose_variables(runs, model);
+  const bool has_other_sizes = runs[0].variables.size() > model.constants.size() + 1;
+  model.is_weak_scaling = names == Names{"p"} && has_other_sizes && grows_with_p(runs);
   require_enough(runs, names, model);
   for (const ModelPart& naming : namings_of(runs))
     model.parts.push_back(PartFitter(runs, names, model.rates, naming).fit());

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -8,7 +7,6 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/classic.hpp"
-#include "cost/protocol.hpp"
 #include "cost/refined.hpp"
 
 namespace bsp {
@@ -69,16 +67,16 @@ Variables variables_for(const Model& model, int p, const Variables& parameters,
 class Amounts {
  public:
   Amounts(const ModelPart& part, Variables variables) : part_(part), p_(variables.at("p")) {
-    for (const char* name : {"S", "W", "H"})
+    const double members = part.formulas.contains("members")
+                               ? std::clamp(std::round(evaluate("members", variables)), 1.0, p_)
+                               : p_;
+    variables["members"] = values_["members"] = members;
+    for (const char* name : {"calls", "value", "S", "W", "H"})
       variables[name] = values_[name] = evaluate(name, variables);
     for (const auto& [name, fitted] : part.formulas)
       values_.try_emplace(name, evaluate(name, variables));
     if (!part.formulas.contains("shared")) values_["addressed"] = values_["H"];
-    values_["members"] = part.formulas.contains("members")
-                             ? std::clamp(std::round(values_["members"]), 1.0, p_)
-                             : p_;
-    if (values_["members"] == 1) values_["H"] = values_["addressed"] = 0;
-    stage_long_shares();
+    if (members == 1) values_["H"] = values_["addressed"] = 0;
   }
 
   [[nodiscard]] double operator[](const std::string& name) const {
@@ -96,13 +94,14 @@ class Amounts {
     if (of["shared"] > 0)
       shares = {of["shared"], std::clamp(of["sharers"], 1.0, of["members"]),
                 part_.are_shares_reduced, addressed};
-    return {Layout::of(of["members"], ranks_per_node),
+    return {Layout::spanning(of["members"], std::clamp(std::round(of["span"]), of["members"], p_),
+                             ranks_per_node),
             std::nullopt,
             part_.method,
             addressed,
             of["requests"] / count,
             shares,
-            part_.collective == "split",
+            part_.collective,
             addressed.h / std::max(count, 1.0)};
   }
 
@@ -112,65 +111,72 @@ class Amounts {
     return found == part_.formulas.end() ? 0 : std::max(0.0, found->second.formula(variables));
   }
 
-  /// A value that was short in every ledger may be long here, and then its collective takes two
-  /// supersteps, in which each rank handles a block.
-  void stage_long_shares() {
-    constexpr std::array<std::string_view, 5> staged{"broadcast", "all_reduce", "reduce",
-                                                     "inclusive_scan", "exclusive_scan"};
-    const double members = values_["members"];
-    if (std::ranges::count(staged, part_.collective) == 0 || members <= 2 ||
-        values_["shared"] < two_stage_bytes)
-      return;
-    values_["S"] *= 2;
-    values_["H"] = values_["addressed"] =
-        values_["S"] * std::exchange(values_["shared"], 0) / 8 * (members - 1) / members;
-    values_["partners"] = members - 1;
-    values_["volume"] = 0;
-  }
-
   const ModelPart& part_;
   double p_;
   Variables values_;
 };
+
+double largest_error(const ModelPart& part, std::initializer_list<const char*> names) {
+  double largest = 0;
+  for (const char* name : names) {
+    if (const auto found = part.formulas.find(name); found != part.formulas.end())
+      largest = std::max(largest, found->second.error);
+  }
+  return largest;
+}
 
 /// Prices a model's parts with the refined model.
 class PartPricer {
  public:
   PartPricer(const Model& model, const Machine& machine, const Node& node, int p,
              const PredictOptions& options, Footprint footprint)
-      : target_(machine, node, p, options, footprint),
-        // A model's compute is for data in the first cache.
-        recording_{model.rates, model.busy_cores, 0},
-        recorder_speed_(recording_.speed(machine, node).value_or(target_.speed())) {}
+      // A model's compute is for data in the first cache.
+      : target_(machine, node, p, options, footprint,
+                {model.rates, model.busy_cores, 0, model.is_from_one_core}) {}
 
   void reprice(Cost& cost, const ModelPart& part, const Amounts& amounts) {
     const double count = amounts["S"];
     cost.classic_seconds = cost.predicted_seconds;
     cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
-    const Exchange exchange = amounts.exchange(target_.ranks_per_node());
-    const auto [communication, latency] = target_.network().price(exchange);
+    Exchange exchange = amounts.exchange(target_.ranks_per_node());
     double compute =
         count * target_.untimed_seconds(amounts["W"] / count, amounts["bytes"] / count, exchange);
-    if (const auto timed = part.formulas.find("compute"); timed != part.formulas.end()) {
-      compute = target_.speed().rescale(amounts["compute"], amounts["bytes"], recorder_speed_);
-      timed_seconds_ += compute;
-      doubtful_seconds_ += compute * timed->second.error;
+    if (part.formulas.contains("compute")) {
+      compute = target_.timed_seconds(amounts["compute"], amounts["bytes"]);
+      is_timed_ = true;
     }
+    exchange.compute_seconds = compute / count;
+    const auto [communication, latency] = target_.network().price(exchange);
     add_seconds(cost, compute, count * communication, count * latency);
+    doubtful_.compute += compute * largest_error(part, {"compute", "W"});
+    doubtful_.traffic +=
+        count * (communication + latency) * largest_error(part, {"S", "H", "calls", "value"});
+    const Layout& layout = exchange.layout;
+    guesses_locality_ |= layout.nodes > 1 && layout.per_node > 1 && exchange.addressed.h > 0 &&
+                         exchange.addressed.partners < layout.ranks / 2;
   }
 
   void conclude(Prediction& prediction) const {
-    const bool is_timed = timed_seconds_ > 0;
-    target_.conclude(prediction, is_timed ? &recording_ : nullptr,
-                     is_timed ? 2 * doubtful_seconds_ / timed_seconds_ : 0);
+    // The errors were found among the ledgers, and grow beyond them.
+    const auto share = [](double part, double whole) { return whole > 0 ? 2 * part / whole : 0; };
+    target_.conclude(
+        prediction, is_timed_,
+        {share(doubtful_.compute, prediction.compute_seconds),
+         share(doubtful_.traffic, prediction.communication_seconds + prediction.latency_seconds)});
+    if (!guesses_locality_ || !prediction.interval) return;
+    prediction.warnings.emplace_back(
+        "a model does not know which partners share a node, and spreads them evenly, which "
+        "overprices halos; a rehearsal on that many ranks knows");
+    prediction.interval->low *=
+        1 - (prediction.communication_seconds / prediction.predicted_seconds);
   }
 
  private:
   Target target_;
-  Recording recording_;
-  CoreSpeed recorder_speed_;
-  double timed_seconds_ = 0;
-  double doubtful_seconds_ = 0;
+  bool is_timed_ = false;
+  bool guesses_locality_ = false;
+  /// In seconds.
+  FitErrors doubtful_;
 };
 
 Prediction start_prediction(const Machine& machine, int p) {

@@ -1,6 +1,7 @@
 #include "cost/network.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -51,7 +52,7 @@ Exchange Exchange::of(const Superstep& step, const Layout& layout) {
       .addressed = step.shares ? step.shares->rest : Addressed{step.h, step.volume, step.partners},
       .requests = step.requests,
       .shares = step.shares,
-      .is_split = step.collective == "split",
+      .collective = step.collective,
       .fresh_words = 0};
 }
 
@@ -89,10 +90,14 @@ const Link& Network::between() {
 
 ExchangeCost Network::price(const Exchange& exchange) {
   if (exchange.layout.ranks <= 1) return {};
-  double exchange_count = exchange.is_split ? 1 + barriers_in_split : 1;
+  double exchange_count = exchange.collective == "split" ? 1 + barriers_in_split : 1;
   double seconds = exchange.addressed.h > 0 ? addressed_seconds(exchange, exchange_count) : 0;
   if (exchange.shares) seconds += shares_seconds(exchange.layout, *exchange.shares);
-  return {seconds, exchange_count * barrier_seconds(exchange.layout)};
+  const Curve& cold = (exchange.layout.nodes > 1 ? between() : inside()).cold;
+  const double coldness =
+      cold.empty() ? 0 : std::min(1.0, exchange.compute_seconds / cold.points[0].x);
+  return {seconds, (exchange_count * barrier_seconds(exchange.layout)) +
+                       (coldness * cold.level_at(exchange.compute_seconds))};
 }
 
 double Network::barrier_seconds(const Layout& layout) {
@@ -142,7 +147,7 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
                             exchange.requests * bytes_share / chunk_count};
     return chunk_count * messages_seconds(link, messages, exchange.method, balance);
   };
-  double seconds = node_.first_touch * word_bytes * exchange.fresh_words;
+  double seconds = memory_seconds(exchange, partners, chunk_count);
   if (locality.far_bytes_share < 1)
     seconds += seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share);
   if (locality.far_bytes_share == 0) return seconds;
@@ -165,6 +170,18 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
           ? 0
           : link.overlap * std::min(far_seconds, chunk_count * later_rounds_seconds);
   return seconds + far_seconds - std::max(hidden, 0.0);
+}
+
+double Network::memory_seconds(const Exchange& exchange, double partners,
+                               double chunk_count) const {
+  constexpr std::array<std::string_view, 4> with_own_part{"all_to_all", "all_gather", "gather",
+                                                          "scatter"};
+  const double own_share =
+      std::ranges::count(with_own_part, exchange.collective) > 0 ? 1 / std::max(partners, 1.0) : 0;
+  // The destination, with the rank's own part, and the transport's buffer.
+  const double touches = 1 + own_share + (exchange.method == Method::direct ? 0 : 1 / chunk_count);
+  return word_bytes * ((node_.first_touch * touches * exchange.fresh_words) +
+                       (node_.put_byte * own_share * exchange.addressed.h));
 }
 
 double Network::messages_seconds(const Link& link, const Messages& messages, Method method,

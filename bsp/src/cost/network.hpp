@@ -19,9 +19,11 @@ struct Exchange {
   Addressed addressed;
   double requests;
   std::optional<Shares> shares;
-  bool is_split;
+  std::string_view collective;
   /// Of `addressed.h`, the words that land in memory that has not been used before.
   double fresh_words;
+  /// Before the sync.
+  double compute_seconds = 0;
 
   [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
 };
@@ -55,6 +57,9 @@ class Network {
   [[nodiscard]] const Link& between();
   [[nodiscard]] double barrier_seconds(const Layout& layout);
   [[nodiscard]] double addressed_seconds(const Exchange& exchange, double& exchange_count);
+  /// Page faults, and the copy that a rank makes to itself.
+  [[nodiscard]] double memory_seconds(const Exchange& exchange, double partners,
+                                      double chunk_count) const;
   [[nodiscard]] double messages_seconds(const Link& link, const Messages& messages, Method method,
                                         double balance);
   [[nodiscard]] double shares_seconds(const Layout& layout, const Shares& shares);

@@ -25,9 +25,9 @@ class RefinedPricer {
         has_set_size_(records.data_bytes > 0),
         machine_(machine),
         node_(node),
-        target_(machine, node, p_, options, {records.data_bytes, working_set_bytes(records)}),
-        recording_(Recording::of(records)),
-        recorder_speed_(recording_.speed(machine, node).value_or(target_.speed())),
+        target_(machine, node, p_, options, {records.data_bytes, working_set_bytes(records)},
+                Recording::of(records)),
+
         imbalance_(records),
         localities_(localities_of(records, target_.ranks_per_node())) {}
 
@@ -42,27 +42,25 @@ class RefinedPricer {
         std::max(0.0, exchange.addressed.h - largest_h_[row]) / static_cast<double>(step.count);
     largest_h_[row] = std::max(largest_h_[row], exchange.addressed.h);
 
+    exchange.compute_seconds = compute_seconds(step, exchange, row);
     const auto [communication, latency] = target_.network().price(exchange);
-    Price price{{step.w, compute_seconds(step, exchange, row)}, {}, communication, latency};
+    Price price{{step.w, exchange.compute_seconds}, {}, communication, latency};
     share_out(step, price);
     return price;
   }
 
-  void conclude(Prediction& prediction) const {
-    target_.conclude(prediction, has_timed_ ? &recording_ : nullptr);
-  }
+  void conclude(Prediction& prediction) const { target_.conclude(prediction, has_timed_); }
 
  private:
   double compute_seconds(const Superstep& step, const Exchange& exchange, std::size_t row) {
     if (step.timing && step.timing->compute.largest > 0) {
       has_timed_ = true;
-      return target_.speed().rescale(imbalance_.slowest_seconds(step, *step.timing, row),
-                                     step.bytes, recorder_speed_);
+      return target_.timed_seconds(imbalance_.slowest_seconds(step, *step.timing, row), step.bytes);
     }
     if (has_set_size_) return target_.untimed_seconds(step.w, step.bytes, exchange);
     // For all that is known, the superstep passes over its data once.
     return Target(machine_, node_, p_, {.ranks_per_node = target_.ranks_per_node()},
-                  {0, step.bytes})
+                  {0, step.bytes}, {})
         .untimed_seconds(step.w, step.bytes, exchange);
   }
 
@@ -83,8 +81,6 @@ class RefinedPricer {
   const Machine& machine_;
   const Node& node_;
   Target target_;
-  Recording recording_;
-  CoreSpeed recorder_speed_;
   Imbalance imbalance_;
   std::map<RowName, Locality, std::less<>> localities_;
   std::vector<double> largest_h_;

@@ -28,13 +28,22 @@ const Node* node_to_refine_on(const Machine& machine, const PredictOptions& opti
 }
 
 Target::Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
-               Footprint footprint)
-    : node_(node),
+               Footprint footprint, Recording recording)
+    : machine_(machine),
+      node_(node),
+      p_(p),
       ranks_per_node_(options.ranks_per_node > 0 ? options.ranks_per_node : node.ranks),
       busy_cores_(std::min(p, ranks_per_node_)),
       peak_bytes_(footprint.peak_bytes),
-      speed_(CoreSpeed::on(machine, node, busy_cores_, footprint.set_bytes)),
+      speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes)),
+      recording_(std::move(recording)),
+      recorder_speed_(recording_.speed(machine, node).value_or(speed_)),
       network_(machine, node) {}
+
+double Target::timed_seconds(double seconds, double bytes) const {
+  const double for_slowest_core = recording_.is_from_one_core && p_ > 1 ? 1 + node_.unevenness : 1;
+  return for_slowest_core * speed_.rescale(seconds, bytes, recorder_speed_);
+}
 
 double Target::untimed_seconds(double flops, double bytes, const Exchange& exchange) const {
   const double copied_bytes = exchange.method == Method::requests ? 8 * exchange.addressed.h : 0;
@@ -42,14 +51,14 @@ double Target::untimed_seconds(double flops, double bytes, const Exchange& excha
          (copied_bytes * node_.put_byte);
 }
 
-void Target::conclude(Prediction& prediction, const Recording* recording, double fit_error) const {
+void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) const {
   prediction.model = "refined";
   prediction.ranks_per_node = ranks_per_node_;
-  prediction.reads_compute_times = recording != nullptr;
+  prediction.reads_compute_times = is_timed;
   std::vector<std::string>& warnings = prediction.warnings;
 
-  double compute_doubt = recording == nullptr ? doubt_of_roofline : doubt_of_compute;
-  if (const auto caveat = recording != nullptr ? recording->caveat(node_) : std::nullopt) {
+  double compute_doubt = is_timed ? doubt_of_compute : doubt_of_roofline;
+  if (const auto caveat = is_timed ? recording_.caveat(machine_) : std::nullopt) {
     compute_doubt = doubt_of_other_processor;
     warnings.push_back(*caveat);
   }
@@ -67,11 +76,12 @@ void Target::conclude(Prediction& prediction, const Recording* recording, double
 
   const double compute = prediction.compute_seconds;
   const double rest = prediction.communication_seconds + prediction.latency_seconds;
-  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread, fit_error);
-  const double rest_factor = 1 + std::hypot(doubt_of_communication, network_.uncertainty());
+  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread, errors.compute);
+  const double rest_factor =
+      1 + std::hypot(doubt_of_communication, network_.uncertainty(), errors.traffic);
   // No code is faster than the roofline.
   prediction.interval = {
-      (compute / (recording == nullptr ? 1 + node_.spread : compute_factor)) + (rest / rest_factor),
+      (compute / (is_timed ? compute_factor : 1 + node_.spread)) + (rest / rest_factor),
       (compute * compute_factor) + (rest * rest_factor)};
 }
 

@@ -20,28 +20,38 @@ struct Footprint {
   double set_bytes;
 };
 
+/// Of the formulas that a prediction comes from, as fractions.
+struct FitErrors {
+  double compute = 0;
+  double traffic = 0;
+};
+
 /// What pricing a ledger and pricing formulas have in common: a job of p ranks on a machine.
 class Target {
  public:
   Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
-         Footprint footprint);
+         Footprint footprint, Recording recording);
 
   [[nodiscard]] int ranks_per_node() const { return ranks_per_node_; }
-  [[nodiscard]] const CoreSpeed& speed() const { return speed_; }
   [[nodiscard]] Network& network() { return network_; }
+  /// What took `seconds` when it was recorded.
+  [[nodiscard]] double timed_seconds(double seconds, double bytes) const;
   /// The roofline, and the calls of put that a timed superstep would have in it.
   [[nodiscard]] double untimed_seconds(double flops, double bytes, const Exchange& exchange) const;
 
-  /// Names the model, and adds the interval and the warnings. `recording` is null if no compute was
-  /// timed; `fit_error` is that of the formulas, as a fraction.
-  void conclude(Prediction& prediction, const Recording* recording, double fit_error = 0) const;
+  /// Names the model, and adds the interval and the warnings. `is_timed`: any compute was.
+  void conclude(Prediction& prediction, bool is_timed, FitErrors errors = {}) const;
 
  private:
+  const Machine& machine_;
   const Node& node_;
+  int p_;
   int ranks_per_node_;
   int busy_cores_;
   double peak_bytes_;
   CoreSpeed speed_;
+  Recording recording_;
+  CoreSpeed recorder_speed_;
   Network network_;
 };
 

@@ -13,20 +13,45 @@ namespace bsp::detail {
 namespace {
 
 /// Means over the supersteps, where the other amounts are sums.
-constexpr std::array averaged{"members", "partners", "shared", "sharers"};
+constexpr std::array averaged{"members", "span", "partners", "shared", "sharers"};
 
 std::string identifier_for(std::string name) {
   for (char& c : name) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "_");
-  constexpr std::array<std::string_view, 12> taken{"p",   "S",   "W",   "H",   "min", "max",
-                                                   "sum", "avg", "log", "exp", "abs", "sign"};
+  constexpr std::array<std::string_view, 15> taken{"members", "calls", "value", "p",   "S",
+                                                   "W",       "H",     "min",   "max", "sum",
+                                                   "avg",     "log",   "exp",   "abs", "sign"};
   return std::ranges::count(taken, name) > 0 ? name + "_" : name;
+}
+
+/// From the first member to where a next one would be.
+double span_of(const std::vector<int>& group, int p) {
+  if (group.size() < 2) return group.empty() ? p : 1;
+  const auto [first, last] = std::ranges::minmax(group);
+  return (last - first) * static_cast<double>(group.size()) / static_cast<double>(group.size() - 1);
+}
+
+struct CallPart {
+  double calls = 0;
+  double value_bytes = 0;
+};
+
+/// For a collective that takes two supersteps when its value is long: how much of a call this is.
+CallPart call_part_of(const Superstep& step, double members) {
+  const bool is_scan = step.collective.ends_with("_scan");
+  if (!is_scan && step.collective != "broadcast" && !step.collective.ends_with("reduce")) return {};
+  if (step.shares && (is_scan || step.shares->are_reduced || step.shares->count == 1))
+    return {1, step.shares->bytes};
+  return members > 2 ? CallPart{0.5, 8 * step.h * members / (members - 1)}
+                     : CallPart{1, 8 * step.h};
 }
 
 /// A group's supersteps count by its share of the ranks, so the sums are those of a typical rank.
 void add(RunSummary::Part& part, const Superstep& step, int p, double compute_seconds) {
   const double weight = static_cast<double>(step.count) * step.share_of(p);
   const Shares shares = step.shares.value_or(Shares{.rest = {step.h, step.volume, step.partners}});
+  const double members = step.share_of(p) * p;
+  const auto [calls, value_bytes] = call_part_of(step, members);
   const auto amounts = {std::pair("S", 1.0),
                         {"W", step.w},
                         {"H", step.h},
@@ -35,7 +60,10 @@ void add(RunSummary::Part& part, const Superstep& step, int p, double compute_se
                         {"requests", step.requests},
                         {"addressed", shares.rest.h},
                         {"volume", shares.rest.volume},
-                        {"members", step.share_of(p) * p},
+                        {"members", members},
+                        {"span", span_of(step.group, p)},
+                        {"calls", calls},
+                        {"value", calls * value_bytes},
                         {"partners", shares.rest.partners},
                         {"shared", shares.bytes},
                         {"sharers", shares.count}};
@@ -63,6 +91,7 @@ RunSummary RunSummary::of(const std::string& ledger_path) {
     throw FileError(ledger_path, "is partial: its run did not finish, and would spoil the fit");
   for (Part& part : parts) {
     for (const char* name : averaged) part.amounts[name] /= part.amounts["S"];
+    if (part.amounts["calls"] > 0) part.amounts["value"] /= part.amounts["calls"];
   }
   Variables variables{{"p", ledger.p}};
   for (const auto& [name, value] : ledger.parameters) variables[identifier_for(name)] = value;

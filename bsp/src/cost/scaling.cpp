@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <bsp/cost/scaling.hpp>
 
@@ -12,16 +13,24 @@ std::string gist_of(std::string warning) {
   return warning;
 }
 
-void choose(Scaling& scaling) {
+void choose(Scaling& scaling, bool is_weak_scaling) {
   const auto seconds = [&](std::size_t place) {
     return scaling.rows[place].prediction.predicted_seconds;
   };
+  const auto price = [&](const ScalingRow& row) {
+    return row.node_hours / (is_weak_scaling ? row.prediction.p : 1);
+  };
+  double least_price = HUGE_VAL;
+  for (const ScalingRow& row : scaling.rows) {
+    if (row.fits_in_memory) least_price = std::min(least_price, price(row));
+  }
   for (std::size_t place = 0; place < scaling.rows.size(); ++place) {
     const ScalingRow& row = scaling.rows[place];
     if (!row.fits_in_memory) continue;
     if (!scaling.fastest || seconds(place) < seconds(*scaling.fastest)) scaling.fastest = place;
-    if (!scaling.recommended || row.efficiency >= Scaling::least_efficiency)
-      scaling.recommended = place;
+    const bool gains =
+        !scaling.recommended || is_weak_scaling || seconds(place) < seconds(*scaling.recommended);
+    if (gains && Scaling::least_efficiency * price(row) <= least_price) scaling.recommended = place;
   }
 }
 
@@ -50,7 +59,7 @@ Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_n
         scaling.warnings.push_back(warning);
     }
   }
-  choose(scaling);
+  choose(scaling, is_weak_scaling);
   return scaling;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <bsp/collectives/reduce.hpp>
+
 namespace bsp::detail {
 namespace {
 
@@ -76,6 +78,18 @@ Trial::Action Ring::single_gets(std::size_t count) {
   });
 }
 
+Trial::Action Ring::empty_after(std::function<void()> compute) {
+  if (world_.size() == 1) return whole([] {});
+  return [this, compute = std::move(compute)] {
+    const Nanoseconds start = now();
+    compute();
+    const Nanoseconds entered = now();
+    world_.sync();
+    const Nanoseconds shortest = all_reduce(world_, now() - entered, std::ranges::min);
+    return now() - start - shortest;
+  };
+}
+
 LinkProbe::LinkProbe(Trials& trials, World& world, int colour, int most_members,
                      bool is_between_nodes)
     : is_between_nodes_(is_between_nodes),
@@ -116,9 +130,16 @@ void LinkProbe::add_full_load(Trials& trials, World& world, int partner, int mos
   full_load_bytes_ = static_cast<double>(size_bytes) * most_per_node;
 }
 
+void LinkProbe::add_cold(Trials& trials, const std::function<void(std::size_t)>& sweep) {
+  const auto action_for = [&](std::size_t set_bytes) {
+    return rings_[0].empty_after([sweep, set_bytes] { sweep(set_bytes); });
+  };
+  cold_ = trials.add_series(std::size_t{1} << 20, std::size_t{64} << 20, 8, action_for);
+}
+
 Link LinkProbe::link() const {
   Link link{.l = barriers_.curve([](double, const Trial& trial) { return trial.seconds(); }),
-            .spread = messages_.spread()};
+            .spread = messages_.median_of(&Trial::spread)};
   const double l = is_between_nodes_ ? link.l.points.front().y : link.l.points.back().y;
   link.message = beyond(messages_, l);
   link.direct = beyond(direct_, 2 * l);
@@ -132,6 +153,11 @@ Link LinkProbe::link() const {
   if (both_ways_seconds > 0)
     link.one_way = std::clamp((one_way_->seconds() - l) / both_ways_seconds, 0.0, 1.0);
   if (full_load_ != nullptr) link.node_bandwidth = full_load_bytes_ / full_load_->seconds();
+  for (const auto& [set_bytes, trial] : cold_.trials) {
+    if (trial->preparing_seconds() > link.cold.last_x())
+      link.cold.points.push_back(
+          {trial->preparing_seconds(), std::max(0.0, trial->seconds() - link.l.points.back().y)});
+  }
   find_overlap(link);
   find_further(link);
   return link;

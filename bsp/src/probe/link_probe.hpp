@@ -26,6 +26,8 @@ class Ring {
   [[nodiscard]] Trial::Action unbuffered(std::size_t size_bytes);
   [[nodiscard]] Trial::Action single_puts(std::size_t count);
   [[nodiscard]] Trial::Action single_gets(std::size_t count);
+  /// An empty superstep after `compute`. All but the shortest time in the sync counts as preparing.
+  [[nodiscard]] Trial::Action empty_after(std::function<void()> compute);
 
  private:
   template <class Requests>
@@ -49,6 +51,9 @@ class LinkProbe {
   /// Collective, and for the link between nodes: every rank sends to `partner` on the next node.
   void add_full_load(Trials& trials, World& world, int partner, int most_per_node);
 
+  /// Collective. `sweep` passes over so many bytes.
+  void add_cold(Trials& trials, const std::function<void(std::size_t)>& sweep);
+
   [[nodiscard]] Link link() const;
   /// Sets the cost of calling `put`.
   void describe_puts(Node& node) const;
@@ -65,6 +70,7 @@ class LinkProbe {
   std::deque<Ring> rings_;
 
   Series barriers_;
+  Series cold_;
   Series messages_;
   Series direct_;
   /// Among all members, to one partner and to `partners_`.

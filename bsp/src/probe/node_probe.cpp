@@ -1,7 +1,6 @@
 #include "probe/node_probe.hpp"
 
 #include <bit>
-#include <numeric>
 
 #include <sys/mman.h>
 
@@ -34,11 +33,9 @@ Curve bandwidth_of(const Series& series) {
   });
 }
 
-double mean_rate(const Trial& trial) {
-  const auto& samples = trial.samples();
-  return std::transform_reduce(samples.begin(), samples.end(), 0.0, std::plus{},
-                               [](double seconds) { return Daxpy::flops / seconds; }) /
-         static_cast<double>(samples.size());
+/// How much faster a rank is alone. Other users' load would come into the ratio of two medians.
+double gain_alone(const Trial& loaded, const Trial& alone) {
+  return std::max(1.0, loaded.quiet_seconds() / alone.quiet_seconds());
 }
 
 }  // namespace
@@ -72,14 +69,26 @@ std::vector<double> NodeProbe::flop_rates() const {
   return rates;
 }
 
-Node NodeProbe::node() const {
-  return {.ranks = ranks_,
-          .memory_bytes = memory_bytes_,
-          .bandwidth = bandwidth_of(memory_),
-          .r_alone = flops_alone_ != nullptr ? mean_rate(*flops_alone_) : 0,
-          .bandwidth_alone = bandwidth_of(memory_alone_),
-          .first_touch = is_clock_simulated() ? 0 : first_touch_->seconds() / touched_bytes,
-          .spread = memory_.spread()};
+Node NodeProbe::node(double r) const {
+  Node node{.ranks = ranks_,
+            .memory_bytes = memory_bytes_,
+            .bandwidth = bandwidth_of(memory_),
+            .spread = memory_.median_of(&Trial::spread)};
+  if (is_clock_simulated()) return node;
+  node.unevenness = memory_.median_of(&Trial::unevenness);
+  node.first_touch = first_touch_->seconds() / touched_bytes;
+  if (flops_alone_ == nullptr) return node;
+
+  // The smallest working sets are bound by the core too, and steady the figure for r.
+  std::vector<double> core_gains{gain_alone(*flops_, *flops_alone_)};
+  node.bandwidth_alone = node.bandwidth;
+  for (std::size_t i = 0; i < memory_.trials.size(); ++i) {
+    const double gain = gain_alone(*memory_.trials[i].second, *memory_alone_.trials[i].second);
+    node.bandwidth_alone.points[i].y *= gain;
+    if (i < 4) core_gains.push_back(gain);
+  }
+  node.r_alone = r * Trial::median(core_gains);
+  return node;
 }
 
 }  // namespace bsp::detail

@@ -15,7 +15,9 @@ class NodeProbe {
 
   [[nodiscard]] std::vector<double> flop_rates() const;
   /// All but the cost of a put, and the name of the processor.
-  [[nodiscard]] Node node() const;
+  [[nodiscard]] Node node(double r) const;
+  /// Empties the caches, of up to `set_bytes`.
+  void sweep(std::size_t set_bytes) { sweep_.run(std::min(set_bytes, largest_set_bytes_)); }
 
  private:
   int ranks_;

@@ -130,7 +130,7 @@ Machine probe(World& world, const ProbeOptions& options) {
   Series relations;
   for (const std::size_t h : sizes_to_time(world.size(), options.max_words))
     relations.trials.emplace_back(h, trials.add(whole([&relation, h] { relation.run(h); })));
-  const NodeProbe cores(
+  NodeProbe cores(
       trials, census.is_leader(), census.most_per_node(),
       all_reduce(world, static_cast<double>(physical_memory_bytes()), std::ranges::min));
   std::optional<LinkProbe> inside;
@@ -143,6 +143,10 @@ Machine probe(World& world, const ProbeOptions& options) {
     if (inside)
       between->add_full_load(trials, world, census.partner_on_next_node(), census.most_per_node());
   }
+  for (auto* link : {&inside, &between}) {
+    if (*link && !is_clock_simulated())
+      (*link)->add_cold(trials, [&cores](std::size_t set_bytes) { cores.sweep(set_bytes); });
+  }
   trials.run(options);
 
   std::vector<ProbePoint> points;
@@ -150,16 +154,18 @@ Machine probe(World& world, const ProbeOptions& options) {
   for (const auto& [h, trial] : relations.trials) points.push_back({h, trial->seconds()});
   const Estimate r = estimate_mean(cores.flop_rates());
   const auto [g, l] = fit_g_and_l(points);
-  Machine machine{
-      .name = text_of_rank_0(world, host_name()),
-      .p = world.size(),
-      .r = r.value,
-      .g = g.value,
-      .l = l.value,
-      .probe = ProbeRecord{options.scattered ? "scattered" : "blocks", r.interval, g.interval,
-                           l.interval, std::move(points), census.blind_spots()}};
-  Node& node = machine.node.emplace(cores.node());
-  node.processor = text_of_rank_0(world, processor_name());
+  Machine machine{.name = text_of_rank_0(world, host_name()),
+                  .p = world.size(),
+                  .r = r.value,
+                  .g = g.value,
+                  .l = l.value};
+  ProbeRecord& record = machine.probe.emplace(
+      ProbeRecord{options.scattered ? "scattered" : "blocks", r.interval, g.interval, l.interval,
+                  std::move(points), census.blind_spots()});
+  Node& node = machine.node.emplace(cores.node(r.value));
+  const std::string processor = text_of_rank_0(world, processor_name());
+  record.loaded = {processor, machine.r, node.bandwidth};
+  if (node.r_alone > 0) record.alone = {processor, node.r_alone, node.bandwidth_alone};
   for (const auto& [link, measured] :
        {std::tie(machine.between, between), std::tie(machine.inside, inside)}) {
     if (!measured) continue;

@@ -19,21 +19,25 @@ Nanoseconds real_now() {
 
 }  // namespace
 
-std::array<double, 2> Trial::time(World& world, int repeats) const {
+Trial::Times Trial::time(World& world, int repeats) const {
   const auto clock = is_local_ ? real_now : now;
   world.sync();
   Nanoseconds preparing = 0;
   const Nanoseconds start = clock();
   for (int i = 0; i < repeats; ++i) preparing += action_();
-  std::array seconds{to_seconds(clock() - start) / repeats, to_seconds(preparing) / repeats};
-  all_reduce(world, seconds, std::ranges::max);
-  return seconds;
+  const double seconds = to_seconds(clock() - start) / repeats;
+  return all_reduce(world, Times{seconds, to_seconds(preparing) / repeats, seconds},
+                    [](const Times& a, const Times& b) {
+                      return Times{std::max(a.slowest, b.slowest),
+                                   std::max(a.slowest_preparing, b.slowest_preparing),
+                                   a.sum + b.sum};
+                    });
 }
 
 double Trial::calibrate(World& world) {
   // The first two grow the buffers.
   std::ignore = time(world, 2);
-  return estimate_seconds_ = std::max(time(world, 1)[0], 1e-8);
+  return estimate_seconds_ = std::max(time(world, 1).slowest, 1e-8);
 }
 
 void Trial::sample(World& world, double slot_seconds) {
@@ -42,29 +46,27 @@ void Trial::sample(World& world, double slot_seconds) {
   const double repeats = std::clamp(slot_seconds / estimate_seconds_, 1.0, most);
   // Other trials have emptied the caches, and the buffers may have been given back.
   std::ignore = time(world, estimate_seconds_ < slow_seconds / 2 ? 2 : 1);
-  const auto [all, preparing] = time(world, static_cast<int>(repeats));
+  const auto [all, preparing, sum] = time(world, static_cast<int>(repeats));
   estimate_seconds_ = std::max(all, 1e-9);
   samples_.push_back(std::max(all - preparing, 1e-9));
   preparing_samples_.push_back(preparing);
+  unevenness_samples_.push_back(sum > 0 ? (all * world.size() / sum) - 1 : 0);
 }
 
 double Trial::spread() const {
-  std::vector<double> sorted = samples_;
-  std::ranges::sort(sorted);
-  const std::size_t tenth = sorted.size() / 10;
-  return (sorted[sorted.size() - 1 - tenth] - sorted[tenth]) / 2 / seconds();
+  return (quantile(samples_, 0.9) - quantile(samples_, 0.1)) / 2 / seconds();
 }
 
-double Trial::median(std::vector<double> values) {
+double Trial::quantile(std::vector<double> values, double fraction) {
   std::ranges::sort(values);
-  return values[values.size() / 2];
+  return values[static_cast<std::size_t>(fraction * static_cast<double>(values.size()))];
 }
 
-double Series::spread() const {
-  std::vector<double> spreads;
-  spreads.reserve(trials.size());
-  for (const auto& [x, trial] : trials) spreads.push_back(trial->spread());
-  return std::min(1.0, Trial::median(spreads));
+double Series::median_of(double (Trial::*fraction)() const) const {
+  std::vector<double> values;
+  values.reserve(trials.size());
+  for (const auto& [x, trial] : trials) values.push_back((trial->*fraction)());
+  return std::clamp(Trial::median(values), 0.0, 1.0);
 }
 
 const Trial* Trials::add(Trial::Action action, bool is_local) {

@@ -28,20 +28,33 @@ class Trial {
   [[nodiscard]] const std::vector<double>& samples() const { return samples_; }
   [[nodiscard]] double seconds() const { return median(samples_); }
   [[nodiscard]] double preparing_seconds() const { return median(preparing_samples_); }
+  /// The first quartile, which other users of the machine have least to do with.
+  [[nodiscard]] double quiet_seconds() const { return quantile(samples_, 0.25); }
+  /// The slowest rank's time over the mean, less 1.
+  [[nodiscard]] double unevenness() const { return median(unevenness_samples_); }
   /// Half the distance between the first and the last decile, over the median.
   [[nodiscard]] double spread() const;
 
-  [[nodiscard]] static double median(std::vector<double> values);
+  [[nodiscard]] static double quantile(std::vector<double> values, double fraction);
+  [[nodiscard]] static double median(const std::vector<double>& values) {
+    return quantile(values, 0.5);
+  }
 
  private:
-  /// The whole, and the preparing.
-  [[nodiscard]] std::array<double, 2> time(World& world, int repeats) const;
+  struct Times {
+    double slowest;
+    double slowest_preparing;
+    double sum;
+  };
+
+  [[nodiscard]] Times time(World& world, int repeats) const;
 
   Action action_;
   bool is_local_;
   double estimate_seconds_ = 0;
   std::vector<double> samples_;
   std::vector<double> preparing_samples_;
+  std::vector<double> unevenness_samples_;
 };
 
 /// A trial for each of some sizes.
@@ -55,7 +68,8 @@ struct Series {
     for (const auto& [x, trial] : trials) result.points.push_back({x, y(x, *trial)});
     return result;
   }
-  [[nodiscard]] double spread() const;
+  /// Over the sizes, and at most 1.
+  [[nodiscard]] double median_of(double (Trial::*fraction)() const) const;
 };
 
 /// All ranks add the same trials in the same order. A rank with no part in one does nothing in it.

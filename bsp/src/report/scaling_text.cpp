@@ -26,10 +26,9 @@ std::string advice(const Scaling& scaling) {
   };
   const ScalingRow& recommended = scaling.rows[*scaling.recommended];
   std::string text = "Recommended: " + describe(recommended);
-  text += recommended.efficiency >= Scaling::least_efficiency
-              ? fmt::format("  the most here that are at least {} efficient\n",
-                            percent(Scaling::least_efficiency))
-              : "  the fewest that fit in memory\n";
+  text += fmt::format(
+      "  the fastest here that uses its node-hours at least {} as well as the cheapest\n",
+      percent(Scaling::least_efficiency));
   if (scaling.fastest != scaling.recommended)
     text += "Fastest: " + describe(scaling.rows[*scaling.fastest]);
   return text;
@@ -78,7 +77,7 @@ std::string model_text(const Model& model) {
   };
   for (const ModelPart& part : model.parts) {
     text += printable(name_of(part.phase, part.label)) + "\n";
-    for (const char* name : {"S", "W", "H", "compute"}) {
+    for (const char* name : {"members", "calls", "value", "S", "W", "H", "compute"}) {
       if (const auto found = part.formulas.find(name); found != part.formulas.end())
         text += line(name, found->second);
     }

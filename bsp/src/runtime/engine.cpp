@@ -51,10 +51,10 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
       size_(channel->transport().size()),
       family_(std::move(family)),
       channel_(std::move(channel)),
+      recorder_(family_->recorder()),
       members_(std::move(members)),
       outbox_(rank_, channel_->transport().least_moved_bytes()),
       inbox_(rank_, registry_),
-      recorder_(family_->recorder()),
       flow_(rank_, size_) {
   family_->join(channel_, outbox_);
 }

@@ -119,14 +119,15 @@ class Engine {
   bool is_ending_block_ = false;
   std::shared_ptr<Family> family_;
   std::shared_ptr<Channel> channel_;
+  // What every superstep reads stands together: thousands of fibers each meet it in a cold cache.
+  std::shared_ptr<Recorder> recorder_;
+  std::vector<std::shared_ptr<FutureState>> futures_;
   std::vector<int> members_;
   Registry registry_;
   Outbox outbox_;
   Inbox inbox_;
-  std::vector<std::shared_ptr<FutureState>> futures_;
   Scratch scratch_;
   Buffer saved_input_;
-  std::shared_ptr<Recorder> recorder_;
   Flow flow_;
 };
 

@@ -71,8 +71,8 @@ class Outbox {
 
   int rank_;
   std::size_t least_direct_bytes_;
-  StreamMemory memory_;
   std::vector<Stream*> streams_;
+  StreamMemory memory_;
   DirectList<Piece> direct_writes_;
   DirectList<Landing> direct_reads_;
   std::vector<Piece> pieces_;

@@ -5,6 +5,7 @@
 
 #include <bsp/core/error.hpp>
 
+#include "core/system.hpp"
 #include "runtime/session.hpp"
 #include "runtime/wording.hpp"
 #include "transport/fibers/fiber_transport.hpp"
@@ -34,7 +35,11 @@ Rehearsal::Rehearsal(const Options& options) {
   try {
     const Settings settings = resolve(options);
     require_no_launcher();
-    Crew& crew = crew_.emplace(settings.ranks, settings.workers, settings.stack_bytes);
+    const int cores = available_cores();
+    Crew& crew = crew_.emplace(settings.ranks, settings.workers > 0 ? settings.workers : cores,
+                               settings.stack_bytes);
+    if (crew.worker_count() > cores && !settings.ledger.empty())
+      warn("with more workers than cores, the ledger's compute times include waiting for one");
     sessions_.resize(size());
     const auto meeting = std::make_shared<Meeting>(size());
     crew.run([&](int rank) {

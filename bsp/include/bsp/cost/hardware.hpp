@@ -8,10 +8,17 @@
 
 namespace bsp {
 
+/// The speed of one core, as it was measured.
+struct Rates {
+  std::string processor{};
+  double r = 0;
+  /// Bytes per second, by the bytes of the working set.
+  Curve bandwidth{};
+};
+
 struct Node {
   /// The ranks that a node had when the loaded rates, and the machine's r, were measured.
   int ranks = 1;
-  std::string processor{};
   /// 0 if it is not known.
   double memory_bytes = 0;
   /// Of one rank, by the size of its working set, while all ranks of the node are busy.
@@ -19,6 +26,8 @@ struct Node {
   /// The same two rates on an idle node. 0 and empty if they are not known.
   double r_alone = 0;
   Curve bandwidth_alone{};
+  /// How much longer than the mean the slowest core takes over the same work, as a fraction.
+  double unevenness = 0;
   /// For each byte of memory that is used for the first time.
   double first_touch = 0;
   /// The time of a call of `put`, and for each byte of it, which a timed ledger has in its compute.
@@ -32,6 +41,8 @@ struct Node {
 struct Link {
   /// An empty superstep, by the number of ranks, or of nodes.
   Curve l{};
+  /// What it takes longer in caches that compute has emptied, by the seconds of that compute.
+  Curve cold{};
   /// What a superstep takes longer if every rank sends one message, by its size.
   Curve message{};
   /// The same for each further partner. If empty, as much as for the first.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <bsp/core/function_ref.hpp>
-#include <bsp/cost/curve.hpp>
+#include <bsp/cost/hardware.hpp>
 
 namespace bsp {
 
@@ -130,14 +130,6 @@ struct TimelineSpan {
   double receive_seconds = 0;
 };
 
-/// The speed of one core of the machine that recorded a ledger, under the run's load.
-struct Rates {
-  std::string processor{};
-  double r = 0;
-  /// Bytes per second, by the bytes of the working set.
-  Curve bandwidth{};
-};
-
 /// The record of a run, or one typed by hand.
 struct Ledger {
   int p = 0;
@@ -157,6 +149,7 @@ struct Ledger {
   int workers = 0;
   /// The memory that the run added to a rank's process: the largest, or in one process the mean.
   double data_bytes = 0;
+  /// Of the machine that recorded it, under the run's load.
   std::optional<Rates> rates = std::nullopt;
 
   /// Whether ranks took turns on a core, so that only their compute times mean anything.

@@ -31,6 +31,10 @@ struct ProbeRecord {
   std::vector<ProbePoint> points;
   /// What the placement of the ranks kept it from measuring.
   std::vector<std::string> not_measured{};
+  /// With all ranks of a node busy, and with one. They stand for the rates of a ledger that was
+  /// timed on the same processor, whatever is later typed over the machine's own.
+  std::optional<Rates> loaded = std::nullopt;
+  std::optional<Rates> alone = std::nullopt;
 };
 
 struct Machine {

@@ -44,6 +44,8 @@ struct Model {
   /// Of the machine on which `compute` holds, and how many cores of a node were busy.
   std::optional<Rates> rates = std::nullopt;
   int busy_cores = 1;
+  /// Whether one core timed all ranks.
+  bool is_from_one_core = false;
   std::vector<std::string> warnings{};
 
   /// Whether the file claims to be a model. It does not read a pipe.

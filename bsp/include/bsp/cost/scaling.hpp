@@ -21,7 +21,8 @@ struct ScalingRow {
 };
 
 struct Scaling {
-  /// A recommended count is at least this efficient, if any that fits in memory is.
+  /// The recommended count is the fastest that is at least this efficient in node-hours, beside the
+  /// cheapest that fits in memory.
   static constexpr double least_efficiency = 0.8;
 
   std::vector<ScalingRow> rows;

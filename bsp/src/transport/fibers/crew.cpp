@@ -66,7 +66,7 @@ struct alignas(cache_line_bytes) Crew::Fiber {
   }
   void prefetch_stack() const {
     constexpr std::ptrdiff_t line = cache_line_bytes;
-    for (std::ptrdiff_t at = -2 * line; frame != nullptr && at < 12 * line; at += line)
+    for (std::ptrdiff_t at = -2 * line; frame != nullptr && at < 8 * line; at += line)
       prefetch_to_read(frame + at);
   }
   void switch_sides() { other_side = std::move(other_side).resume(); }
@@ -152,7 +152,8 @@ bool Crew::take_turns(int worker, int& unfinished_count) {
   for (int rank = worker; rank < rank_count_; rank += worker_count_) {
     Fiber& fiber = fibers_[rank];
     if (!fiber.is_ready()) continue;
-    if (rank + worker_count_ < rank_count_) fibers_[rank + worker_count_].prefetch_stack();
+    if (const int later = rank + (2 * worker_count_); later < rank_count_)
+      fibers_[later].prefetch_stack();
     fiber.state.swap_with_threads();
     fiber.switch_sides();
     fiber.state.swap_with_threads();

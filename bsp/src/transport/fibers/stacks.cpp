@@ -43,9 +43,10 @@ void write_error(std::string_view text) {
 
 Stacks::Stacks(int count, std::size_t stack_bytes)
     : stack_bytes_(round_up(stack_bytes, page_bytes())),
+      slot_bytes_((2 * stack_bytes_) + (9 * page_bytes())),
       advice_(fmt::format(" has overflowed its stack of {} KiB; raise BSP_STACK, as to {}M\n",
                           stack_bytes_ >> 10, round_up(4 * stack_bytes_, 1 << 20) >> 20)) {
-  const std::size_t size_bytes = 2 * stack_bytes_ * count;
+  const std::size_t size_bytes = slot_bytes_ * count;
   void* region = mmap(nullptr, size_bytes, PROT_NONE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (region == MAP_FAILED) {
@@ -69,14 +70,14 @@ Stacks::~Stacks() {
 }
 
 MutableBytes Stacks::of(int rank) const {
-  return region_.subspan(((std::size_t{2} * rank) + 1) * stack_bytes_, stack_bytes_);
+  return region_.subspan((slot_bytes_ * (rank + 1)) - stack_bytes_, stack_bytes_);
 }
 
 std::optional<int> Stacks::owner_of(const void* address) const {
   const std::uintptr_t offset =
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(region_.data());
   if (offset >= region_.size()) return std::nullopt;
-  return static_cast<int>(offset / (2 * stack_bytes_));
+  return static_cast<int>(offset / slot_bytes_);
 }
 
 void Stacks::end_if_overflow(const void* address) const {

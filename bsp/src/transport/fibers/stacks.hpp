@@ -42,6 +42,9 @@ class Stacks {
 
  private:
   std::size_t stack_bytes_;
+  /// A stack and its gap. No multiple of 2 MiB, or all stacks' page-table entries would compete for
+  /// the same sets of the caches.
+  std::size_t slot_bytes_;
   MutableBytes region_;
   std::string advice_;
 };

@@ -1,0 +1,79 @@
+// A standalone program that does what its argument names, for tests of BSP_RANKS.
+
+#include <cerrno>
+#include <chrono>
+#include <map>
+#include <string>
+#include <thread>
+
+#include <bsp/bsp.hpp>
+#include <bsp/interop/mpi.hpp>
+
+namespace {
+
+void says_whether_mpi_runs(bsp::World& world) {
+  int has_started = 0;
+  MPI_Initialized(&has_started);
+  world.log_once(bsp::all_reduce(world, 1, std::plus{}), " ranks, MPI ", has_started);
+}
+
+[[gnu::noinline]] int needs_a_deep_stack() {
+  std::array<volatile char, std::size_t{20} << 20> local;
+  local[0] = 1;
+  return local[0] == 1 ? 1 : 0;
+}
+
+void overflows(bsp::World& world) {
+  if (world.rank() == 2) world.log(needs_a_deep_stack());
+}
+
+void syncs_inside_catch(bsp::World& world) {
+  int found = -1;
+  try {
+    try {
+      throw std::runtime_error(std::to_string(world.rank()));
+    } catch (const std::exception&) {
+      errno = 1000 + world.rank();
+      world.sync();
+      if (errno != 1000 + world.rank()) world.abort("another rank's errno");
+      throw;
+    }
+  } catch (const std::runtime_error& error) {
+    found = std::stoi(error.what());
+  }
+  if (found != world.rank()) world.abort("another rank's exception");
+}
+
+void deadlocks(bsp::World& world) {
+  bsp::World other = world.split(0);
+  (world.rank() == 0 ? world : other).sync();
+}
+
+void one_is_slow(bsp::World& world) {
+  if (world.rank() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(400));
+  world.sync("nap");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string name = argv[1];
+  if (name == "attaches") {
+    MPI_Init(&argc, &argv);
+    try {
+      std::ignore = bsp::attach(MPI_COMM_WORLD);
+    } catch (const bsp::UsageError& error) {
+      std::fputs(error.what(), stderr);
+    }
+    return MPI_Finalize();
+  }
+  bsp::Environment environment(argc, argv,
+                               {.ranks = name == "chooses" ? std::optional(5) : std::nullopt});
+  if (name == "opens") std::ignore = environment.open();
+  const std::map<std::string, void (*)(bsp::World&)> blocks{
+      {"counts", says_whether_mpi_runs}, {"chooses", says_whether_mpi_runs},
+      {"overflows", overflows},          {"syncs-inside-catch", syncs_inside_catch},
+      {"deadlocks", deadlocks},          {"one-is-slow", one_is_slow}};
+  environment.spawn(blocks.at(name));
+  if (name == "counts") environment.spawn(2, says_whether_mpi_runs);
+}

@@ -1,0 +1,207 @@
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <bsp/cost/ledger.hpp>
+
+#include "support/command.hpp"
+#include "support/files.hpp"
+
+namespace {
+
+using nlohmann::json;
+using test::expect_failure;
+using test::run;
+using testing::HasSubstr;
+
+TEST(Rehearsal, RunsBlocksInTurnAndNeverStartsMpi) {
+  EXPECT_EQ(run("BSP_RANKS=300 rehearsed-job counts").out, "300 ranks, MPI 0\n2 ranks, MPI 0\n");
+  EXPECT_EQ(run("BSP_RANKS=3 rehearsed-job chooses").out, "5 ranks, MPI 0\n");
+}
+
+TEST(Rehearsal, EachRankKeepsItsExceptionAndErrno) {
+  const auto outcome = run("BSP_RANKS=12 BSP_WORKERS=1 rehearsed-job syncs-inside-catch");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+TEST(Rehearsal, StackOverflowNamesTheSettingThatMendsIt) {
+  expect_failure(run("BSP_RANKS=4 rehearsed-job overflows"), 1,
+                 "rank 2 has overflowed its stack of 8192 KiB; raise BSP_STACK, as to 32M");
+  EXPECT_EQ(run("BSP_RANKS=4 BSP_STACK=32M rehearsed-job overflows").out, "1\n");
+}
+
+TEST(Rehearsal, FailuresArePrintedOnce) {
+  for (const std::string ranks : {"BSP_RANKS=4", "BSP_RANKS=40"}) {
+    expect_failure(run(ranks + " failing-job one-throws"), 1,
+                   "bsp: rank 2, superstep 1: the mesh is tangled");
+    expect_failure(run(ranks + " failing-job one-throws 3"), 1, "the mesh is tangled");
+    expect_failure(run(ranks + " failing-job throws-in-a-grid"), 1, "the tile is singular");
+    expect_failure(run(ranks + " failing-job one-returns"), 1,
+                   "this rank is in the end of the block");
+    expect_failure(run(ranks + " rehearsed-job deadlocks"), 1, "deadlock");
+  }
+}
+
+TEST(Rehearsal, WhatCannotBeRehearsedIsToldSo) {
+  expect_failure(run("BSP_RANKS=2 rehearsed-job opens"), 1,
+                 "calls Environment::open cannot be rehearsed");
+  expect_failure(run("BSP_RANKS=2 rehearsed-job attaches"), 0,
+                 "calls bsp::attach cannot be rehearsed");
+  EXPECT_THAT(test::run_on(2, "BSP_RANKS=2 rehearsed-job counts").err,
+              HasSubstr("a launcher has started 2"));
+  expect_failure(run("BSP_RANKS=0 rehearsed-job counts"), 1, "BSP_RANKS is '0'");
+  expect_failure(run("BSP_RANKS=2 BSP_WORKERS=two rehearsed-job counts"), 1,
+                 "BSP_WORKERS is 'two'");
+  expect_failure(run("BSP_RANKS=2 BSP_STACK=8 rehearsed-job counts"), 1, "BSP_STACK is '8'");
+  expect_failure(run("BSP_RANKS=2 BSP_LEDGER=/no/such/run.jsonl rehearsed-job counts"), 1,
+                 "cannot write the ledger");
+}
+
+TEST(Rehearsal, ARanksComputeTimeIsItsOwn) {
+  const test::Scratch scratch;
+  const std::string path = scratch.path("run.jsonl");
+  ASSERT_EQ(
+      run("BSP_RANKS=4 BSP_WORKERS=1 BSP_LEDGER=" + path + " rehearsed-job one-is-slow").status, 0);
+  const auto ledger = bsp::Ledger::load(path);
+  EXPECT_TRUE(ledger.is_time_shared());
+  EXPECT_GT(ledger.rates.value_or(bsp::Rates{}).r, 0);
+  for (const bsp::RankTotals& totals : ledger.totals)
+    EXPECT_EQ(totals.compute_seconds >= 0.4, totals.rank == 1 && totals.label == "nap")
+        << totals.rank;
+}
+
+/// What does not depend on the clock: the printed result, and each superstep's w and h.
+std::pair<json, std::vector<std::array<double, 3>>> essence(const std::string& command) {
+  const test::Scratch scratch;
+  const auto outcome =
+      run(fmt::format("export BSP_LEDGER={}; {} --json", scratch.path("run.jsonl"), command));
+  json result = json::parse(outcome.out);
+  result.erase("seconds");
+  std::vector<std::array<double, 3>> counts;
+  for (const bsp::Superstep& step : bsp::Ledger::load(scratch.path("run.jsonl")).supersteps)
+    counts.push_back({step.w, step.h, step.volume});
+  return {result, counts};
+}
+
+TEST(Rehearsal, HasTheSameBitsAndCountsAsMpi) {
+  for (const char* program :
+       {"bsp-cg --poisson 20", "bsp-heat --size 50 --steps 9", "bsp-matmul --size 200",
+        "bsp-sort --size 3e5", "bsp-graph pagerank --size 999"}) {
+    EXPECT_EQ(essence(fmt::format("BSP_RANKS=10 {}", program)),
+              essence(test::on_ranks(10, program)))
+        << program;
+  }
+}
+
+TEST(Rehearsal, FourThousandRanksFitInHalfAGibibyte) {
+  const test::Scratch scratch;
+  const std::string path = scratch.path("run.jsonl");
+  ASSERT_EQ(run("BSP_RANKS=4096 BSP_LEDGER=" + path + " bsp-heat --size 64 --steps 100").status, 0);
+  const auto ledger = bsp::Ledger::scan_records(path);
+  EXPECT_GT(ledger.data_bytes, 0);
+  EXPECT_LT(ledger.data_bytes * ledger.p, 400 << 20);
+}
+
+class Rehearse : public testing::Test {
+ protected:
+  [[nodiscard]] test::Outcome in_folder(const std::string& command) const {
+    return run("cd " + scratch.path("") + " && " + command);
+  }
+  [[nodiscard]] json result_of(const std::string& command) const {
+    const auto outcome = in_folder(command + " --json");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return json::parse(outcome.out);
+  }
+
+  test::Scratch scratch;
+};
+
+TEST_F(Rehearse, FillsInRanksAndParametersAndShowsProgress) {
+  const auto outcome = in_folder(
+      "bsp rehearse --ranks 2,3 --set k=1,2e0 -o out --json -- bsp-heat --size {p}0 --steps {k}");
+  EXPECT_THAT(outcome.err, HasSubstr("[4/4] 3 ranks: bsp-heat --size 30 --steps 2e0"));
+  EXPECT_EQ(json::parse(outcome.out)["runs"].size(), 4);
+  const auto ledger = bsp::Ledger::load(scratch.path("out/p3-k2e0.jsonl"));
+  EXPECT_EQ(ledger.p, 3);
+  EXPECT_EQ(ledger.parameters, (std::map<std::string, double>{{"k", 2}, {"n", 30}, {"steps", 2}}));
+  EXPECT_FALSE(ledger.is_partial);
+}
+
+TEST_F(Rehearse, KeepsAnEarlierLedgerWhenARunFails) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4 -o out -- failing-job no-mistake").status, 0);
+  expect_failure(in_folder("bsp rehearse --ranks 4 -o out -- failing-job one-throws"), 1,
+                 "on 4 ranks ended with status 1");
+  EXPECT_FALSE(bsp::Ledger::load(scratch.path("out/p4.jsonl")).is_partial);
+  expect_failure(in_folder("bsp rehearse --ranks 4 -o out -- no-such-program"), 1, "cannot be run");
+  expect_failure(in_folder("bsp rehearse --ranks 4 -o out -- true"), 1, "wrote no ledger");
+  expect_failure(in_folder("bsp rehearse --ranks 4 --set n=1 -o out -- true"), 2, "have no {n}");
+  expect_failure(in_folder("bsp rehearse --ranks 4,x -o out -- true"), 2,
+                 "'x' is not a whole number");
+}
+
+TEST_F(Rehearse, FormulasFromFewRanksGiveTheCountsOfMany) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,16,25,64,100 --set n=40,80,120,160 -o few -- "
+                      "bsp-heat --steps 3 --size {n} && "
+                      "bsp rehearse --ranks 1024 -o many -- bsp-heat --steps 3 --size 640")
+                .status,
+            0);
+  EXPECT_THAT(in_folder("bsp fit few -o model.json").out, HasSubstr("12*n^2/p"));
+  const json fitted =
+      result_of("bsp predict model.json -m infiniband-200g --ranks 1024 --set n=640");
+  const json actual = result_of("bsp predict many/p1024.jsonl -m infiniband-200g");
+  for (const char* key : {"W", "H", "supersteps"})
+    EXPECT_NEAR(fitted[key], actual[key], 1e-3 * actual[key].get<double>()) << key;
+  EXPECT_EQ(fitted["model"], "refined");
+  EXPECT_FALSE(actual.contains("measured_seconds"));
+
+  const json range =
+      result_of("bsp predict model.json -m infiniband-200g --nodes 1..8 --set n=1e4");
+  EXPECT_EQ(range["rows"][3]["p"], 512);
+  EXPECT_GT(range["rows"][3]["memory_bytes_per_node"], 0);
+  expect_failure(in_folder("bsp predict model.json -m cray-t3e --ranks 4"), 2,
+                 "needs a value for n");
+  expect_failure(in_folder("bsp predict model.json -m cray-t3e --ranks 4 --set n=9 --set steps=4"),
+                 2, "steps was 3 in all");
+  expect_failure(in_folder("bsp predict model.json -m cray-t3e --set n=9"), 2,
+                 "--ranks or --nodes");
+  expect_failure(in_folder("bsp fit few/p4-n40.jsonl many"), 1, "at least 3 ledgers");
+}
+
+TEST_F(Rehearse, FormulasFollowABroadcastIntoItsOtherMethod) {
+  ASSERT_EQ(
+      in_folder(
+          "bsp rehearse --ranks 9,16,25,36 --set n=240,300,360,420 -o few -- bsp-matmul --size {n} "
+          "&& "
+          "bsp fit few -o model.json && bsp rehearse --ranks 400 -o many -- bsp-matmul --size 420")
+          .status,
+      0);
+  const double actual = result_of("bsp predict many/p400.jsonl -m cray-t3d")["H"];
+  EXPECT_NEAR(result_of("bsp predict model.json -m cray-t3d --ranks 400 --set n=420")["H"], actual,
+              0.01 * actual);
+}
+
+TEST_F(Rehearse, ATextbookFormulaGivesATableAndACount) {
+  const std::string command =
+      "bsp predict --cost '2*n/p/r + (p-1)*g + l' --set n=1e8 --r 1e9 --g 1us --l 0 --ranks ";
+  const json range = result_of(command + "1..4096");
+  ASSERT_EQ(range["rows"].size(), 13);
+  EXPECT_DOUBLE_EQ(range["rows"][2]["predicted_seconds"], 0.05 + 3e-6);
+  // At 128 ranks the efficiency is 92%, and at 256 it is 75%.
+  EXPECT_EQ(range["recommended_ranks"], 128);
+  EXPECT_EQ(range["fastest_ranks"], 512);
+  EXPECT_THAT(in_folder(command + "1..4096").out, HasSubstr("Recommended: 128 ranks"));
+  EXPECT_NEAR(result_of(command + "4")["communication_seconds"], 3e-6, 1e-15);
+  expect_failure(run("bsp predict --cost '2*(n' -m cray-t3e --ranks 2"), 2, "is wrong");
+  expect_failure(run("bsp predict --cost 'n/(p-2)' -m cray-t3e --ranks 2 --set n=1"), 2,
+                 "gives inf");
+}
+
+TEST(Validation, PredictsRunsAndCompares) {
+  const auto outcome = run(test::source_file("scripts/validate") + " --only heat ranks");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(heat .* \| 0% \| [0-9]+ \| 0% \|)"))
+      << outcome;
+}
+
+}  // namespace

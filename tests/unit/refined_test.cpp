@@ -1,0 +1,156 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/cost/prediction.hpp>
+
+#include "support/files.hpp"
+
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+/// Round numbers: inside a node a byte takes 1 ns, and between nodes 10 ns.
+bsp::Machine cluster() {
+  bsp::Machine machine{.p = 8, .r = 1e9, .g = 1e-8, .l = 1e-5};
+  machine.node = {.ranks = 4, .bandwidth = {{{1e6, 1e10}, {1e7, 1e9}}}};
+  machine.inside = {.l = {{{2, 1e-6}, {4, 2e-6}}},
+                    .message = {{{1, 1e-9}, {1e9, 1}}},
+                    .put_request = 1e-7,
+                    .one_way = 0.25};
+  machine.between = {
+      .l = {{{2, 1e-5}}}, .message = {{{1, 1e-8}, {1e9, 10}}}, .node_bandwidth = 2e8};
+  return machine;
+}
+
+bsp::Prediction price(int p, const std::string& lines, int ranks_per_node = 0,
+                      const bsp::Machine& machine = cluster()) {
+  const test::Scratch scratch;
+  const std::string header = fmt::format(R"({{"format": "bsp-ledger", "version": 1, "p": {}}})", p);
+  return bsp::predict_file(scratch.write("run.jsonl", header + "\n" + lines), machine,
+                           {.ranks_per_node = ranks_per_node});
+}
+
+/// Each of p ranks sends 8,000 bytes to the one `distance` on.
+std::string shift(int p, int distance) {
+  std::string lines =
+      fmt::format(R"({{"w": 0, "h": 1000, "volume": {}, "partners": 1}})", 1000 * p);
+  for (int rank = 0; rank < p; ++rank) {
+    lines += fmt::format(
+        "\n"
+        R"({{"record": "totals", "rank": {}, "count": 1, "traffic": [[{}, 13, 1, 8000]]}})",
+        rank, rank ^ distance);
+  }
+  return lines;
+}
+
+TEST(Refined, IsTheDefaultWhereTheMachineAllowsAndShowsClassicBesideIt) {
+  const std::string line = R"({"w": 1e6, "h": 0})";
+  const auto prediction = price(4, line);
+  EXPECT_EQ(prediction.model, "refined");
+  EXPECT_DOUBLE_EQ(prediction.predicted_seconds, 1e-3 + 2e-6);
+  EXPECT_DOUBLE_EQ(prediction.classic_seconds.value_or(0), 1e-3 + 1e-5);
+  const auto [low, high] = prediction.interval.value_or(bsp::Interval{});
+  EXPECT_TRUE(low < prediction.predicted_seconds && prediction.predicted_seconds < high);
+
+  const bsp::Machine plain{.r = 1, .g = 1, .l = 1};
+  EXPECT_EQ(price(4, line, 0, plain).model, "classic");
+  bsp::Ledger ledger;
+  ledger.p = 1;
+  EXPECT_THROW(std::ignore = bsp::predict(ledger, plain, {.model = bsp::CostModel::refined}),
+               bsp::UsageError);
+}
+
+TEST(Refined, UntimedWorkFollowsTheRoofline) {
+  EXPECT_DOUBLE_EQ(price(1, R"({"w": 1e6, "bytes": 1e8, "h": 0})").compute_seconds, 0.1);
+  EXPECT_DOUBLE_EQ(price(1, R"({"w": 1e9, "bytes": 1e8, "h": 0})").compute_seconds, 1);
+}
+
+TEST(Refined, TimedComputeGoesByTheFlopRateAndItsMemoryTrafficByTheBandwidth) {
+  const std::string recorder = R"(
+{"record": "memory", "rank": 0, "data_bytes": 1e7}
+{"record": "rates", "processor": "laptop", "r": 2e9, "bandwidth": [[1e6, 4e9]]})";
+  EXPECT_DOUBLE_EQ(price(4, R"({"compute": 1, "h": 0})" + recorder).compute_seconds, 2);
+  // A quarter of a second was memory, which is four times slower there.
+  const auto prediction = price(4, R"({"compute": 1, "bytes": 1e9, "h": 0})" + recorder);
+  EXPECT_DOUBLE_EQ(prediction.compute_seconds, (0.75 * 2) + 1);
+  EXPECT_THAT(prediction.warnings, Contains(HasSubstr("another processor")));
+  EXPECT_FALSE(prediction.error());
+}
+
+TEST(Refined, OnTheSameProcessorTheProbeStandsForTheLedgersRatesButEditsStillCount) {
+  bsp::Machine machine = cluster();
+  machine.probe.emplace().loaded = {"same", 1e9, {{{1, 1e9}}}};
+  const std::string lines = R"({"compute": 1, "h": 0}
+{"record": "rates", "processor": "same", "r": 1.3e9, "bandwidth": [[1, 1e9]]})";
+  EXPECT_DOUBLE_EQ(price(4, lines, 0, machine).compute_seconds, 1);
+  machine.r *= 2;
+  EXPECT_DOUBLE_EQ(price(4, lines, 0, machine).compute_seconds, 0.5);
+}
+
+TEST(Refined, ReadsNoCommunicationTimes) {
+  const auto with = [](double seconds) {
+    return price(
+        8,
+        fmt::format(
+            R"({{"compute": 1, "h": 99, "l": {0}, "wait": {0}, "transfer": {0}, "seconds": {0}}})",
+            seconds));
+  };
+  EXPECT_EQ(with(2).predicted_seconds, with(50).predicted_seconds);
+  EXPECT_NE(with(2).measured_seconds, with(50).measured_seconds);
+}
+
+TEST(Refined, NoiseIsNotImbalanceButEvidenceOfItIsHeard) {
+  const auto slowest = [](const std::string& keys, const std::string& records = "") {
+    return price(1000, R"({"h": 0, )" + keys + "}" + records).compute_seconds;
+  };
+  const std::string outlier = R"("compute": [5e-4, 1e-5], "typical_compute": [9e-6, 0.15])";
+  EXPECT_DOUBLE_EQ(slowest(outlier), 1e-5);
+  EXPECT_DOUBLE_EQ(slowest(outlier + R"(, "w": 30, "w_mean": 10)"), 3e-5);
+  EXPECT_DOUBLE_EQ(slowest(outlier, R"(
+{"record": "totals", "rank": 0, "count": 9, "steady_compute": 3, "traffic": []}
+{"record": "totals", "rank": 1, "count": 9, "steady_compute": 1, "traffic": []})"),
+                   1.5e-5);
+  EXPECT_DOUBLE_EQ(slowest(R"("compute": [19, 10], "typical_compute": [10, 0.02])"), 19);
+  // Half of the ranks take three times as long; one rank does nearly all.
+  EXPECT_DOUBLE_EQ(slowest(R"("compute": [3e-5, 2e-5], "typical_compute": [1.73e-5, 0.55])"), 3e-5);
+  EXPECT_DOUBLE_EQ(slowest(R"("compute": [5e-3, 6e-6], "typical_compute": [1e-6, 0.3])"), 5e-3);
+}
+
+TEST(Refined, TellsTrafficInsideANodeFromThatWhichSharesItsLink) {
+  EXPECT_NEAR(price(8, shift(8, 1)).communication_seconds, 8e-6, 1e-12);
+  EXPECT_NEAR(price(8, shift(8, 4), 1).communication_seconds, 8e-5, 1e-12);
+  EXPECT_NEAR(price(8, shift(8, 4)).communication_seconds, 4 * 8000 / 2e8, 1e-12);
+}
+
+TEST(Refined, PricesRequestsAndLoneSenders) {
+  EXPECT_NEAR(
+      price(4, R"({"w": 0, "h": 1000, "volume": 4000, "requests": 1000})").communication_seconds,
+      8e-6 + 1e-4, 1e-12);
+  EXPECT_NEAR(price(4, R"({"w": 0, "sent": [999, 0, 0, 0], "received": [0, 333, 333, 333]})")
+                  .communication_seconds,
+              0.25 * 7992e-9, 1e-12);
+}
+
+TEST(Refined, LatencyGrowsByRoundsAndGetsPayItTwice) {
+  const auto prediction = price(1024, R"({"w": 0, "h": 0})");
+  EXPECT_DOUBLE_EQ(prediction.latency_seconds, (2 * 2e-6) + (8 * 1e-5));
+  EXPECT_THAT(prediction.warnings, Contains(HasSubstr("extrapolated from 2 nodes")));
+  EXPECT_DOUBLE_EQ(price(4, R"({"w": 0, "h": 1, "method": "gets"})").latency_seconds, 4e-6);
+}
+
+TEST(Refined, AReductionCostsItsRoundsAndNotItsH) {
+  const auto prediction = price(1024, R"({"w": 0, "h": 1023, "reduced": [8, 1024]})", 1);
+  EXPECT_NEAR(prediction.communication_seconds, 55 * 8e-8, 1e-12);
+}
+
+TEST(Refined, SaysWhenTheNetworkWasNeverProbed) {
+  bsp::Machine laptop = cluster();
+  laptop.between.reset();
+  EXPECT_THAT(price(64, R"({"w": 0, "h": 1})", 0, laptop).warnings,
+              Contains(HasSubstr("probed on one node")));
+  EXPECT_THAT(price(4, R"({"w": 0, "h": 1})", 0, laptop).warnings, testing::IsEmpty());
+}
+
+}  // namespace
