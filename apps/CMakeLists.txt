@@ -72,6 +72,8 @@ bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_j
   MPI_SOURCES bench/blocks.cpp bench/collectives.cpp bench/main.cpp bench/messenger.cpp
     bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/setting.cpp bench/solver.cpp
     bench/sorting.cpp bench/timing.cpp bench/window.cpp bench/words.cpp)
+# Or the time of either side would depend on where its loops happen to lie.
+target_compile_options(bsp-bench PRIVATE -falign-loops=64)
 target_sources(bsp-bench PRIVATE bench/messenger_boost.cpp)
 target_link_libraries(bsp-bench PRIVATE Boost::mpi)
 if(BSP_SIMULATE)

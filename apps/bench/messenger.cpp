@@ -16,15 +16,16 @@ double MpiMessenger::sum(double term) {
 
 void MpiMessenger::transfer(std::span<const Parcel> parcels, std::span<const Room> rooms) {
   int count = 0;
-  // Sends first: a receive may copy a long message at once, while the partner waits for ours.
-  for (const auto& [rank, bytes] : parcels) {
-    check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0,
-                        MPI_COMM_WORLD, &requests_[count++]));
-  }
-  for (const auto& [rank, bytes] : rooms) {
-    check_mpi(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0,
-                        MPI_COMM_WORLD, &requests_[count++]));
-  }
+  in_best_order(
+      parcels, rooms,
+      [&](const Parcel& parcel) {
+        check_mpi(MPI_Isend(parcel.bytes.data(), static_cast<int>(parcel.bytes.size()), MPI_BYTE,
+                            parcel.rank, 0, MPI_COMM_WORLD, &requests_[count++]));
+      },
+      [&](const Room& room) {
+        check_mpi(MPI_Irecv(room.bytes.data(), static_cast<int>(room.bytes.size()), MPI_BYTE,
+                            room.rank, 0, MPI_COMM_WORLD, &requests_[count++]));
+      });
   check_mpi(MPI_Waitall(count, requests_.data(), MPI_STATUSES_IGNORE));
 }
 

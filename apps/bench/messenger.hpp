@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -52,6 +53,18 @@ class Messenger {
   /// One parcel out, and one into `room`.
   Room shift(const Parcel& parcel, std::span<std::byte> room) {
     return exchange({&parcel, 1}, [&](int, std::size_t) { return room.data(); })[0];
+  }
+
+ protected:
+  /// A short message should find its receive posted. But the receive of a long one may copy it at
+  /// once, while the partner waits for our send.
+  template <class Send, class Receive>
+  static void in_best_order(std::span<const Parcel> parcels, std::span<const Room> rooms, Send send,
+                            Receive receive) {
+    const bool is_long = !rooms.empty() && rooms[0].bytes.size() > 4096;
+    if (!is_long) std::ranges::for_each(rooms, receive);
+    std::ranges::for_each(parcels, send);
+    if (is_long) std::ranges::for_each(rooms, receive);
   }
 
  private:

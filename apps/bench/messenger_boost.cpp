@@ -23,14 +23,17 @@ class BoostMessenger final : public Messenger {
 
   void transfer(std::span<const Parcel> parcels, std::span<const Room> rooms) override {
     requests_.clear();
-    for (const auto& [rank, bytes] : parcels) {
-      requests_.push_back(world_.isend(rank, 0, reinterpret_cast<const char*>(bytes.data()),
-                                       static_cast<int>(bytes.size())));
-    }
-    for (const auto& [rank, bytes] : rooms) {
-      requests_.push_back(world_.irecv(rank, 0, reinterpret_cast<char*>(bytes.data()),
-                                       static_cast<int>(bytes.size())));
-    }
+    in_best_order(
+        parcels, rooms,
+        [&](const Parcel& parcel) {
+          requests_.push_back(world_.isend(parcel.rank, 0,
+                                           reinterpret_cast<const char*>(parcel.bytes.data()),
+                                           static_cast<int>(parcel.bytes.size())));
+        },
+        [&](const Room& room) {
+          requests_.push_back(world_.irecv(room.rank, 0, reinterpret_cast<char*>(room.bytes.data()),
+                                           static_cast<int>(room.bytes.size())));
+        });
     boost::mpi::wait_all(requests_.begin(), requests_.end());
   }
 

@@ -84,19 +84,19 @@ Comparison dense(bsp::World& world, const Plan& plan) {
   }
   std::vector<double> memory(values.size());
   bsp::Array<double> array(world, std::span(memory));
-  const Contenders sides{.ours = repeating([&] {
-                           for (int target = 0; target < world.size(); ++target)
-                             array.put(target, rank * count,
-                                       std::span(values).subspan(target * count, count));
-                           world.sync();
-                         }),
-                         .baseline = repeating([&] {
-                           check_mpi(MPI_Alltoall(values.data(), count, MPI_DOUBLE, memory.data(),
-                                                  count, MPI_DOUBLE, MPI_COMM_WORLD));
-                         })};
-  for (const Repeat& side : {sides.ours, sides.baseline}) {
+  Contenders sides;
+  sides.ours = repeating([&] {
+    for (int target = 0; target < world.size(); ++target)
+      array.put(target, rank * count, std::span(values).subspan(target * count, count));
+    world.sync();
+  });
+  sides.baseline = repeating([&] {
+    check_mpi(MPI_Alltoall(values.data(), count, MPI_DOUBLE, memory.data(), count, MPI_DOUBLE,
+                           MPI_COMM_WORLD));
+  });
+  for (const Repeat* side : {&sides.ours, &sides.baseline}) {
     std::ranges::fill(memory, 0);
-    side(1);
+    (*side)(1);
     require_correct(memory == expected, "a dense all-to-all");
   }
   return compare(plan, sides);

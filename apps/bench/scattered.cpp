@@ -55,14 +55,14 @@ void get_indexed(bsp::Array<double>& array, int owner, Indices indices, std::spa
 
 constexpr std::size_t record_bytes = sizeof(std::uint32_t) + sizeof(double);
 
-void pack_records(Indices indices, Values values, std::byte* to) {
+[[gnu::noinline]] void pack_records(Indices indices, Values values, std::byte* to) {
   for (std::size_t i = 0; i < indices.size(); ++i, to += record_bytes) {
     std::memcpy(to, &indices[i], sizeof(std::uint32_t));
     std::memcpy(to + sizeof(std::uint32_t), &values[i], sizeof(double));
   }
 }
 
-void unpack_records(std::span<const std::byte> records, double* array) {
+[[gnu::noinline]] void unpack_records(std::span<const std::byte> records, double* array) {
   const std::byte* const end = records.data() + records.size();
   for (const std::byte* from = records.data(); from != end; from += record_bytes) {
     std::uint32_t index = 0;
@@ -182,7 +182,7 @@ struct Message {
   return static_cast<double>(digest >> 11);
 }
 
-void write_all(Indices keys, Values values, Message* to) {
+[[gnu::noinline]] void write_all(Indices keys, Values values, Message* to) {
   for (std::size_t i = 0; i < keys.size(); ++i) to[i] = {keys[i], values[i]};
 }
 
@@ -232,11 +232,11 @@ Comparison alternating_puts(bsp::World& world, const Plan& plan) {
   bsp::Array<double> whole(world, many);
   std::array halves{bsp::Array<double>(world, many / 2), bsp::Array<double>(world, many / 2)};
   const Comparison comparison =
-      compare(plan, {.ours = repeating([&] {
+      compare(plan, {repeating([&] {
                        put_in_turn(halves[0], halves[1], target, own.indices, own.values);
                        world.sync();
                      }),
-                     .baseline = repeating([&] {
+                     repeating([&] {
                        put_each(whole, target, own.indices, own.values);
                        world.sync();
                      })});

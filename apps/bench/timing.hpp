@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace apps::bench {
 
@@ -34,6 +35,10 @@ struct Plan {
 };
 
 struct Contenders {
+  Contenders() = default;
+  Contenders(Repeat our_side, Repeat baseline_side)
+      : ours(std::move(our_side)), baseline(std::move(baseline_side)) {}
+
   Repeat ours;
   Repeat baseline;
   Repeat boost = nullptr;

@@ -130,6 +130,15 @@ void predict_from_formulas(const Arguments& arguments) {
   print(arguments.json ? bsp::report::scaling_json(scaling) : bsp::report::scaling_text(scaling));
 }
 
+/// A formula can be tried without a machine of one's own.
+void default_to_example_machine(Arguments& arguments) {
+  const bool has_all = !arguments.r.empty() && !arguments.g.empty() && !arguments.l.empty();
+  if (arguments.cost.empty() || !arguments.machine.empty() || has_all) return;
+  arguments.machine = "infiniband-200g";
+  print_warnings({"with no --machine, what --r, --g and --l leave open is from the illustrative " +
+                  arguments.machine});
+}
+
 int predict(const Arguments& arguments) {
   if (arguments.file.empty() == arguments.cost.empty())
     throw WrongUsage("predict needs either a ledger, a model or --cost; --help has the options");
@@ -174,6 +183,7 @@ Action define_predict(CommandLine& command) {
   command.flag("--explain", arguments->explain, "Write out the sums");
   command.flag("--json", arguments->json, "Print JSON");
   return [arguments] {
+    default_to_example_machine(*arguments);
     try {
       return predict(*arguments);
     } catch (const bsp::UsageError& error) {

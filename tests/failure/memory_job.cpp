@@ -63,7 +63,7 @@ double unbuffered(Traffic& traffic, int turn) {
   return traffic.array[burst_words - 1];
 }
 
-double gets(Traffic& traffic, int turn) {
+double fetches(Traffic& traffic, int turn) {
   traffic.array[burst_words - 1] = traffic.values.back();
   traffic.values.back() = 0;
   traffic.array.get(traffic.partner(turn), 0, traffic.values);
@@ -91,7 +91,7 @@ double killed(Traffic& traffic, int turn) {
 int main(int argc, char** argv) {
   const std::map<std::string, Pattern> patterns{{"puts", puts},
                                                 {"unbuffered", unbuffered},
-                                                {"gets", gets},
+                                                {"gets", fetches},
                                                 {"messages", messages},
                                                 {"killed", killed}};
   bsp::Environment(argc, argv).spawn([&](bsp::World& world) {

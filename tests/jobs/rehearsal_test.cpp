@@ -193,6 +193,7 @@ TEST_F(Rehearse, ATextbookFormulaGivesATableAndACount) {
   EXPECT_EQ(range["fastest_ranks"], 512);
   EXPECT_THAT(in_folder(command + "1..4096").out, HasSubstr("Recommended: 128 ranks"));
   EXPECT_NEAR(result_of(command + "4")["communication_seconds"], 3e-6, 1e-15);
+  expect_failure(run("bsp predict --cost 'g + l' --ranks 2"), 0, "from the illustrative");
   expect_failure(run("bsp predict --cost '2*(n' -m cray-t3e --ranks 2"), 2, "is wrong");
   expect_failure(run("bsp predict --cost 'n/(p-2)' -m cray-t3e --ranks 2 --set n=1"), 2,
                  "gives inf");

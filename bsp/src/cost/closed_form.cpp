@@ -99,6 +99,7 @@ class Regression {
 
 FittedFormula formula_of(const Fit& fit, const std::vector<Term>& terms) {
   std::vector<std::pair<double, std::string>> parts;
+  parts.reserve(fit.columns.size());
   for (Eigen::Index i = 0; i < fit.coefficients.size(); ++i)
     parts.emplace_back(fit.coefficients[i], terms[fit.columns[i]].text());
   std::ranges::stable_partition(parts, [](const auto& part) { return part.first >= 0; });
@@ -174,7 +175,8 @@ class Search {
   /// A cost does not turn negative, and a time has no negative part.
   [[nodiscard]] bool is_plausible(const Fit& fit) const {
     if (fit.coefficients.minCoeff() >= 0) return true;
-    return !is_timed_ && std::ranges::all_of(far_points_, [&](const Variables& point) {
+    if (is_timed_) return false;
+    return std::ranges::all_of(far_points_, [&](const Variables& point) {
       double sum = 0;
       for (Eigen::Index i = 0; i < fit.coefficients.size(); ++i)
         sum += fit.coefficients[i] * terms_[fit.columns[i]](point);
@@ -198,7 +200,7 @@ FittedFormula find_closed_form(std::span<const Observation> observations,
         return std::abs(each.value - first) <= exact_error * first;
       }))
     return {Formula(fmt::format("{:.10g}", first)), 0};
-  const FittedFormula whole = Search(observations, names, is_timed).run();
+  FittedFormula whole = Search(observations, names, is_timed).run();
   if (is_timed || whole.error < count_noise) return whole;
 
   // A few ranks often follow another law, as when none has a neighbour on every side.

@@ -226,11 +226,12 @@ class PartFitter {
       variables.insert({{"W", amount(i, "W")}, {"S", amount(i, "S")}});
       observations.push_back({variables, seconds});
     }
-    const FittedFormula free = find_closed_form(observations, names_, true);
+    FittedFormula free = find_closed_form(observations, names_, true);
     if (free.formula.text() == "0" || !part_.formulas.contains("W")) return free;
     // The declared work is exact, and so extrapolates better than a law found in noisy times.
     const auto by_work = fit_multiples(observations, {"W", "S"});
-    return by_work && by_work->error < std::max(0.3, 2 * free.error) ? *by_work : free;
+    if (by_work && by_work->error < std::max(0.3, 2 * free.error)) return *by_work;
+    return free;
   }
 
   Runs runs_;
@@ -254,6 +255,23 @@ std::vector<ModelPart> namings_of(Runs runs) {
         "the ledgers have {} labels, and at most {} are fitted; keep counters out of labels",
         namings.size(), most_parts));
   return namings;
+}
+
+/// Weighs the parts by their time in the largest run.
+void warn_of_noise(const RunSummary& largest, Model& model) {
+  double seconds = 0;
+  double doubtful_seconds = 0;
+  for (std::size_t i = 0; i < largest.parts.size(); ++i) {
+    const auto fitted = model.parts[i].formulas.find("compute");
+    if (fitted == model.parts[i].formulas.end()) continue;
+    seconds += largest.parts[i].amounts.at("compute");
+    doubtful_seconds += largest.parts[i].amounts.at("compute") * fitted->second.error;
+  }
+  if (doubtful_seconds <= 0.4 * seconds) return;
+  model.warnings.push_back(
+      fmt::format("the compute times stray from their formulas by {:.0f}%; rehearse larger sizes, "
+                  "on an idle machine",
+                  100 * doubtful_seconds / seconds));
 }
 
 }  // namespace
@@ -293,6 +311,7 @@ Model fit_model(std::span<const std::string> ledger_paths) {
   };
   model.memory = fit_bytes(&RunSummary::memory_bytes);
   model.working_set = fit_bytes(&RunSummary::set_bytes);
+  warn_of_noise(runs[0], model);
   return model;
 }
 

@@ -132,6 +132,11 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const bool is_worth_timing =
       recorder_ && total_bytes(pieces) + contribution.share.size() > cache_line_bytes;
   stamps.posted = is_worth_timing ? now() : stamps.entered;
+  // Now, while the others' postings are still on their way.
+  if (sends && outbox_.is_all_in_pieces() && channel_->transport().has_copied_pieces()) {
+    if (recorder_) outbox_.count(flow_);
+    outbox_.clear();
+  }
 
   channel_->meet();
   stamps.met = stamp();
@@ -184,7 +189,7 @@ void Engine::deliver(std::uint32_t flags, Bytes* input) {
   // A get must see the value from before this superstep's puts.
   if ((flags & second_exchange_flags) != 0 || inbox_.has_reads()) answer_requests(flags);
   inbox_.apply(flow());
-  outbox_.clear();
+  if (!outbox_.empty()) outbox_.clear();
 }
 
 void Engine::trim() {

@@ -52,7 +52,7 @@ void Outbox::drop_dangling(const Registry& registry) {
 
 std::span<const Piece> Outbox::seal(std::span<const Piece> collective) {
   pieces_.clear();
-  reads_remotely_ = false;
+  reads_remotely_ = has_own_ = false;
   if (streams_.size() > 1 && !std::ranges::is_sorted(streams_, {}, &Stream::rank)) {
     std::ranges::sort(streams_, {}, [](const Stream* stream) {
       return std::pair(stream->rank(), stream->place());
@@ -61,6 +61,7 @@ std::span<const Piece> Outbox::seal(std::span<const Piece> collective) {
   for (Stream* stream : streams_) {
     stream->seal();
     const int rank = stream->rank();
+    has_own_ |= rank == rank_;
     if (rank == rank_) continue;
     reads_remotely_ |= stream->is_reading();
     if (stream->format().kind == SectionKind::messages && goes_directly(rank, stream->records())) {

@@ -37,6 +37,10 @@ class Outbox {
   [[nodiscard]] std::span<const Piece> seal(std::span<const Piece> collective);
   /// After `seal`: in order of rank, then of first use.
   [[nodiscard]] std::span<Stream* const> streams() const { return streams_; }
+  /// Whether the pieces are all that the sync needs of it.
+  [[nodiscard]] bool is_all_in_pieces() const {
+    return !reads_remotely_ && !has_own_ && direct_writes_.issued.empty();
+  }
   [[nodiscard]] bool reads_remotely() const { return reads_remotely_; }
   /// After `seal`: in the order in which their targets meet the records.
   [[nodiscard]] std::span<const Piece> direct_writes() const { return direct_writes_.sorted; }
@@ -78,6 +82,7 @@ class Outbox {
   std::vector<Piece> pieces_;
   Buffer collective_headers_;
   bool reads_remotely_ = false;
+  bool has_own_ = false;
 };
 
 }  // namespace bsp::detail

@@ -36,8 +36,9 @@ Rehearsal::Rehearsal(const Options& options) {
     const Settings settings = resolve(options);
     require_no_launcher();
     const int cores = available_cores();
-    Crew& crew = crew_.emplace(settings.ranks, settings.workers > 0 ? settings.workers : cores,
-                               settings.stack_bytes);
+    crew_ = std::make_unique<Crew>(settings.ranks, settings.workers > 0 ? settings.workers : cores,
+                                   settings.stack_bytes);
+    Crew& crew = *crew_;
     if (crew.worker_count() > cores && !settings.ledger.empty())
       warn("with more workers than cores, the ledger's compute times include waiting for one");
     sessions_.resize(size());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include <bsp/runtime/environment.hpp>
@@ -21,7 +20,7 @@ class Rehearsal {
   [[noreturn]] static void give_up(const std::string& cause);
 
  private:
-  std::optional<Crew> crew_;
+  std::unique_ptr<Crew> crew_;
   std::vector<std::shared_ptr<Session>> sessions_;
 };
 

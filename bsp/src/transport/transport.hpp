@@ -95,6 +95,8 @@ class Transport {
 
   /// Starts an exchange, without waiting for any rank.
   virtual void post(const Outbound& outbound) = 0;
+  /// After `post`: whether it has copied all pieces, so that they are free before `collect`.
+  [[nodiscard]] virtual bool has_copied_pieces() const { return false; }
   /// The barrier: true once every rank has posted.
   virtual bool meet(Wait wait) = 0;
   /// True once `inbound` is whole.

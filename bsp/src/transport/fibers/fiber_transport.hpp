@@ -22,6 +22,7 @@ class FiberTransport final : public Transport {
   [[nodiscard]] int node_count() const override { return 1; }
   [[nodiscard]] int worker_count() const override { return crew_.worker_count(); }
   void post(const Outbound& outbound) override;
+  [[nodiscard]] bool has_copied_pieces() const override { return true; }
   bool meet(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }
 

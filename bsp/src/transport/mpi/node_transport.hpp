@@ -22,6 +22,7 @@ class NodeTransport final : public MpiTransport {
 
   [[nodiscard]] int node_count() const override { return 1; }
   void post(const Outbound& outbound) override;
+  [[nodiscard]] bool has_copied_pieces() const override { return requests_.empty(); }
   bool meet(Wait wait) override;
   bool collect(Wait wait) override { return requests_.complete(wait); }
   [[nodiscard]] std::byte* room_for_next(std::size_t message_count,

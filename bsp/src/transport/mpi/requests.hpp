@@ -31,6 +31,7 @@ class Requests {
   /// Sends `pieces` from where they lie, to be received as if they were one.
   void send(std::span<const Piece> pieces, int rank, Tag tag);
   void receive(MutableBytes into, int rank, Tag tag);
+  [[nodiscard]] bool empty() const { return pending_.empty(); }
   /// True once all are done.
   bool complete(Wait wait) { return pending_.empty() || complete_pending(wait); }
 
