@@ -83,7 +83,8 @@ void NodeTransport::post(const Outbound& outbound) {
   next_writer_ = 0;
   // A poll that comes just before a peer's store takes the line from it, which costs two more
   // transfers. Ranks in step are that close, and this moment's delay lets the store win.
-  pause_in_spin();
+  // After requests, the clearing of the outbox is delay enough.
+  if (outbound.pieces.empty()) pause_in_spin();
 }
 
 void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
