@@ -59,8 +59,9 @@ endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
 bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
-  SOURCES tool/child.cpp tool/fit.cpp tool/machines.cpp tool/main.cpp tool/predict.cpp
-    tool/probe.cpp tool/rehearse.cpp tool/show.cpp tool/values.cpp)
+  SOURCES tool/child.cpp tool/diff.cpp tool/export.cpp tool/fit.cpp tool/inputs.cpp
+    tool/machines.cpp tool/main.cpp tool/predict.cpp tool/probe.cpp tool/rehearse.cpp
+    tool/study.cpp tool/target.cpp tool/values.cpp)
 foreach(application cg graph heat matmul sort)
   bsp_add_program(bsp-${application} bsp-${application}
     LIBRARIES bsp_app_${application} SOURCES ${application}/main.cpp)

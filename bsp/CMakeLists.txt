@@ -18,16 +18,21 @@ set(portable_sources
   src/cost/closed_form.cpp
   src/cost/core_speed.cpp
   src/cost/curve.cpp
+  src/cost/diagnosis.cpp
+  src/cost/difference.cpp
   src/cost/fitting.cpp
   src/cost/formula.cpp
   src/cost/imbalance.cpp
   src/cost/json_fields.cpp
+  src/cost/json_line.cpp
   src/cost/json_output.cpp
   src/cost/json_section.cpp
   src/cost/ledger.cpp
   src/cost/ledger_file.cpp
   src/cost/ledger_lines.cpp
+  src/cost/ledger_reader.cpp
   src/cost/ledger_records.cpp
+  src/cost/ledger_source.cpp
   src/cost/locality.cpp
   src/cost/machine.cpp
   src/cost/machine_file.cpp
@@ -35,12 +40,18 @@ set(portable_sources
   src/cost/model_fitting.cpp
   src/cost/model_prediction.cpp
   src/cost/network.cpp
+  src/cost/parameters.cpp
   src/cost/prediction.cpp
+  src/cost/predictor.cpp
   src/cost/profile.cpp
+  src/cost/rank_loads.cpp
   src/cost/refined.cpp
+  src/cost/run.cpp
   src/cost/run_summary.cpp
   src/cost/scaling.cpp
+  src/cost/study.cpp
   src/cost/terms.cpp
+  src/cost/timeline_builder.cpp
   src/cost/units.cpp
   src/distribution/distributed_array.cpp
   src/distribution/distribution.cpp
@@ -49,12 +60,21 @@ set(portable_sources
   src/probe/node_probe.cpp
   src/probe/probe.cpp
   src/probe/trials.cpp
+  src/report/answer.cpp
+  src/report/difference_text.cpp
+  src/report/export_csv.cpp
+  src/report/export_extrap.cpp
+  src/report/export_perfetto.cpp
   src/report/json.cpp
   src/report/machine_text.cpp
+  src/report/page.cpp
+  src/report/page_data.cpp
   src/report/prediction_text.cpp
   src/report/profile_text.cpp
   src/report/scaling_text.cpp
+  src/report/study_text.cpp
   src/report/table.cpp
+  src/report/wording.cpp
   src/runtime/array_access.cpp
   src/runtime/array_handle.cpp
   src/runtime/channel.cpp
@@ -119,7 +139,8 @@ function(bsp_add_part name kind)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
-  target_link_libraries(${name} PRIVATE Boost::context fmt::fmt muparser::muparser Threads::Threads)
+  target_link_libraries(${name} PRIVATE Boost::context fmt::fmt muparser::muparser simdjson::simdjson
+    Threads::Threads)
   # So that a large local array cannot jump over the gap below a rank's stack, into another's.
   target_compile_options(${name} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fstack-clash-protection>)
 endfunction()
@@ -128,14 +149,35 @@ endfunction()
 bsp_add_part(bsp_portable OBJECT ${portable_sources})
 target_link_libraries(bsp_portable PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 
+# Sets `variable` to the files' contents as C++ string literals, with commas between them.
+function(bsp_quote_files variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(quoted "")
+  set(comma "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} contents)
+    string(APPEND quoted "${comma}R\"embedded(${contents})embedded\"")
+    set(comma ",\n")
+  endforeach()
+  set(${variable} "${quoted}" PARENT_SCOPE)
+endfunction()
+
 file(GLOB machine_files CONFIGURE_DEPENDS machines/*.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${machine_files})
-foreach(machine_file IN LISTS machine_files)
-  file(READ ${machine_file} machine)
-  string(APPEND quoted_machines "R\"json(${machine})json\",\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/bundled_machines.inc CONTENT "${quoted_machines}" @ONLY)
-set_source_files_properties(src/cost/machine.cpp PROPERTIES
+bsp_quote_files(machines ${machine_files})
+file(CONFIGURE OUTPUT generated/bundled_machines.inc CONTENT "@machines@" @ONLY)
+
+# The script that starts the others comes last.
+set(page_scripts format dom chart answer scaling table timeline heat_map efficiency machine main)
+list(TRANSFORM page_scripts REPLACE "(.+)" "page/\\1.js")
+bsp_quote_files(scripts ${page_scripts})
+bsp_quote_files(template page/page.html)
+bsp_quote_files(style page/style.css)
+file(CONFIGURE OUTPUT generated/page_sources.inc @ONLY CONTENT [[
+constexpr const char* page_template = @template@;
+constexpr const char* page_style = @style@;
+constexpr std::array page_scripts{@scripts@};
+]])
+set_source_files_properties(src/cost/machine.cpp src/report/page.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_source_files_properties(src/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS BSP_VERSION="${PROJECT_VERSION}")

@@ -6,5 +6,6 @@ find_dependency(Boost 1.74 CONFIG COMPONENTS context mpi)
 find_dependency(Threads)
 find_dependency(muparser 2.3 CONFIG)
 find_dependency(fmt 9 CONFIG)
+find_dependency(simdjson CONFIG)
 
 include(${CMAKE_CURRENT_LIST_DIR}/bsp-targets.cmake)

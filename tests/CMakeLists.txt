@@ -86,6 +86,9 @@ target_link_libraries(memory-job PRIVATE bsp::bsp)
 add_executable(failing-test failure/failing_test.cpp)
 target_link_libraries(failing-test PRIVATE bsp_test_ranks)
 
+add_executable(shaped-job programs/shaped_job.cpp)
+target_link_libraries(shaped-job PRIVATE bsp::bsp)
+
 file(GLOB job_sources CONFIGURE_DEPENDS jobs/*.cpp)
 add_executable(job-tests ${job_sources})
 target_link_libraries(job-tests PRIVATE bsp_test_support GTest::gtest_main)

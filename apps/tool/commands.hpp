@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include <bsp/core/error.hpp>
+
 #include "common/command_line.hpp"
 
 namespace apps::tool {
@@ -10,12 +12,26 @@ namespace apps::tool {
 /// It may throw WrongUsage or bsp::Error.
 using Action = std::function<int()>;
 
+/// For a command whose arguments go straight to the library: its UsageError is wrong usage too.
+[[nodiscard]] inline Action blaming_usage(Action action) {
+  return [action = std::move(action)] {
+    try {
+      return action();
+    } catch (const bsp::UsageError& error) {
+      throw WrongUsage(error.what());
+    }
+  };
+}
+
 // Each declares its command's options.
 [[nodiscard]] Action define_probe(CommandLine& command);
 [[nodiscard]] Action define_show(CommandLine& command);
 [[nodiscard]] Action define_predict(CommandLine& command);
 [[nodiscard]] Action define_rehearse(CommandLine& command);
 [[nodiscard]] Action define_fit(CommandLine& command);
+[[nodiscard]] Action define_report(CommandLine& command);
+[[nodiscard]] Action define_diff(CommandLine& command);
+[[nodiscard]] Action define_export(CommandLine& command);
 [[nodiscard]] Action define_machines(CommandLine& command);
 
 }  // namespace apps::tool

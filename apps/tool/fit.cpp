@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <filesystem>
 #include <optional>
 
 #include <bsp/core/output_file.hpp>
@@ -7,11 +5,10 @@
 
 #include "common/application.hpp"
 #include "tool/commands.hpp"
+#include "tool/inputs.hpp"
 
 namespace apps::tool {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Arguments {
   std::vector<std::string> ledgers;
@@ -19,31 +16,9 @@ struct Arguments {
   bool json = false;
 };
 
-/// A folder stands for the ledgers in it.
-std::vector<std::string> ledger_paths(const std::vector<std::string>& given) {
-  std::vector<std::string> paths;
-  for (const std::string& path : given) {
-    std::error_code ignored;
-    if (!fs::is_directory(path, ignored)) {
-      paths.push_back(path);
-      continue;
-    }
-    for (const auto& file : fs::directory_iterator(path)) {
-      if (file.path().extension() == ".jsonl") paths.push_back(file.path());
-    }
-  }
-  std::ranges::sort(paths);
-  paths.erase(std::ranges::unique(paths).begin(), paths.end());
-  return paths;
-}
-
 int fit(const Arguments& arguments) {
-  const std::vector<std::string> paths = ledger_paths(arguments.ledgers);
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    if (fs::equivalent(path, arguments.output, ignored))
-      throw WrongUsage("-o would replace the ledger " + path);
-  }
+  const std::vector<std::string> paths = expand_folders(arguments.ledgers);
+  refuse_to_replace(paths, arguments.output);
   std::optional<bsp::OutputFile> output;
   if (!arguments.output.empty()) output.emplace(arguments.output);
   const bsp::Model model = bsp::fit_model(paths);

@@ -16,7 +16,7 @@ struct Command {
   tool::Action (*define)(CommandLine&);
 };
 
-constexpr std::array<Command, 6> commands{{
+constexpr std::array<Command, 9> commands{{
     {"probe", "Measure this machine; run it under mpirun", tool::define_probe},
     {"show", "Show where the time of a recorded run went", tool::define_show},
     {"predict", "Predict what a ledger, a model or a formula costs on a machine",
@@ -24,6 +24,9 @@ constexpr std::array<Command, 6> commands{{
     {"rehearse", "Record a program at several rank counts, inside one process",
      tool::define_rehearse},
     {"fit", "Find formulas for the costs in some ledgers", tool::define_fit},
+    {"report", "Write a page that says where the time goes, and what to do", tool::define_report},
+    {"diff", "Show what changed between two ledgers", tool::define_diff},
+    {"export", "Write ledgers for Perfetto, a spreadsheet or Extra-P", tool::define_export},
     {"machines", "List the bundled machines", tool::define_machines},
 }};
 

@@ -24,10 +24,11 @@ Price classic_price(const Superstep& step, const Machine& machine, WorkSource so
     return is_timed ? Price::Work{amount * machine.r, amount}
                     : Price::Work{amount, amount / machine.r};
   };
-  Price price{work(is_timed ? step.timing.value_or(Timing{}).compute.largest : step.w),
-              {},
-              machine.g * step.h,
-              machine.l};
+  const Spread spread =
+      is_timed ? step.timing.value_or(Timing{}).compute : Spread{step.w, step.w_mean};
+  Price price = Price::of_work(work(spread.largest), spread);
+  price.communication_seconds = machine.g * step.h;
+  price.latency_seconds = machine.l;
   for (const double amount : is_timed ? step.compute_seconds_by_rank : step.w_by_rank)
     price.by_rank.push_back(work(amount));
   return price;

@@ -40,6 +40,8 @@ void Clocks::add(const Superstep& step, const Price& price, int p, std::size_t r
   cost.supersteps += step.count;
   cost.w += count * w;
   cost.h += count * step.h;
+  cost.imbalance_seconds +=
+      std::max(0.0, (weight * (seconds - price.mean_seconds)) + (waited_seconds / p));
   add_seconds(cost, (weight * seconds) + (waited_seconds / p), weight * price.communication_seconds,
               weight * price.latency_seconds);
 }
@@ -52,8 +54,7 @@ Cost Clocks::latest_arrival(const Superstep& step, const Price& price, int p,
   double clock_sum = 0;
   const std::size_t members = step.group.empty() ? p : step.group.size();
   for (std::size_t place = 0; place < members; ++place) {
-    const auto found =
-        ahead_.find(step.group.empty() ? static_cast<int>(place) : step.group[place]);
+    const auto found = ahead_.find(step.rank_at(place));
     const Cost& clock = found == ahead_.end() ? common_ : found->second;
     clock_sum += clock.predicted_seconds;
     const Cost arrival =

@@ -20,6 +20,14 @@ struct Price {
   std::vector<Work> by_rank;
   double communication_seconds = 0;
   double latency_seconds = 0;
+  /// The ranks' mean compute time.
+  double mean_seconds = 0;
+
+  /// `amount` is any measure of the ranks' work.
+  [[nodiscard]] static Price of_work(Work slowest, Spread amount) {
+    const double balance = amount.mean < amount.largest ? amount.mean / amount.largest : 1;
+    return {slowest, {}, 0, 0, balance * slowest.seconds};
+  }
 };
 
 /// Adds up prices, with groups: each rank has a clock, its work moves it on, and a sync moves its

@@ -31,7 +31,12 @@ std::string cause_of(const Json::exception& error) {
 Json parse_object(std::string_view text, const std::string& path, std::uint64_t first_line) {
   Json parsed;
   try {
-    parsed = Json::parse(text, nullptr, true, true);
+    const auto limit_nesting = [&](int depth, Json::parse_event_t, const Json&) {
+      if (depth < deepest_nesting) return true;
+      throw FileError(path, first_line,
+                      fmt::format("lists and objects nest more than {} deep", deepest_nesting));
+    };
+    parsed = Json::parse(text, limit_nesting, true, true);
   } catch (const Json::parse_error& error) {
     const auto before = text.substr(0, text.find_last_not_of(" \t\r\n", error.byte - 1));
     const auto lines = std::ranges::count(before, '\n');
@@ -125,6 +130,11 @@ std::string text(const Json& object, std::string_view key) {
   if (found == object.end() || found->is_null()) return "";
   if (!found->is_string()) throw FieldError(key, "must be text in quotes, but is " + shown(*found));
   return found->get<std::string>();
+}
+
+Rates read_rates(const Json& object) {
+  return {text(object, "processor"), as_positive(required(object, "r"), "r"),
+          as_curve(required(object, "bandwidth"), "bandwidth", as_positive)};
 }
 
 int rank_count(const Json& object) {

@@ -8,11 +8,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include <bsp/cost/curve.hpp>
+#include <bsp/cost/hardware.hpp>
 
 namespace bsp::detail {
 
 using Json = nlohmann::json;
+
+/// Of lists and objects, in any of our files.
+inline constexpr int deepest_nesting = 64;
 
 /// What is wrong with a value. The reader that catches it adds the file and the line.
 class FieldError : public std::runtime_error {
@@ -53,5 +56,6 @@ void require_format(const Json& object, std::string_view format, int newest_vers
 [[nodiscard]] std::string text(const Json& object, std::string_view key);
 
 [[nodiscard]] int rank_count(const Json& object);
+[[nodiscard]] Rates read_rates(const Json& object);
 
 }  // namespace bsp::detail

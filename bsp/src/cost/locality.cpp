@@ -3,64 +3,35 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
-#include <unordered_map>
 
 namespace bsp::detail {
-namespace {
 
-struct Load {
-  double bytes = 0;
-  double messages = 0;
-
-  void add(const Traffic& traffic) {
-    bytes += traffic.bytes;
-    messages += traffic.messages;
+void Localities::RowTraffic::add(int from, const Traffic& traffic, int ranks_per_node) {
+  const bool is_far = from / ranks_per_node != traffic.to / ranks_per_node;
+  const std::array ends{from, traffic.to};
+  for (std::size_t direction = 0; direction < ends.size(); ++direction) {
+    Port& port = ports_[direction][ends[direction]];
+    port.all.add(traffic);
+    if (!is_far) continue;
+    port.far.add(traffic);
+    double& link_bytes = link_bytes_[direction][ends[direction] / ranks_per_node];
+    link_bytes += traffic.bytes;
+    busiest_link_bytes_ = std::max(busiest_link_bytes_, link_bytes);
   }
-};
+}
 
-/// One direction of one rank.
-struct Port {
+Locality Localities::RowTraffic::locality() const {
   Load all;
   Load far;
-};
-
-class RowTraffic {
- public:
-  void add(int from, const Traffic& traffic, int ranks_per_node) {
-    const bool is_far = from / ranks_per_node != traffic.to / ranks_per_node;
-    const std::array ends{from, traffic.to};
-    for (std::size_t direction = 0; direction < ends.size(); ++direction) {
-      Port& port = ports_[direction][ends[direction]];
-      port.all.add(traffic);
-      if (!is_far) continue;
-      port.far.add(traffic);
-      double& link_bytes = link_bytes_[direction][ends[direction] / ranks_per_node];
-      link_bytes += traffic.bytes;
-      busiest_link_bytes_ = std::max(busiest_link_bytes_, link_bytes);
+  for (const auto& direction : ports_) {
+    for (const auto& [rank, port] : direction) {
+      all = {std::max(all.bytes, port.all.bytes), std::max(all.messages, port.all.messages)};
+      far = {std::max(far.bytes, port.far.bytes), std::max(far.messages, port.far.messages)};
     }
   }
-
-  [[nodiscard]] Locality locality() const {
-    Load all;
-    Load far;
-    for (const auto& direction : ports_) {
-      for (const auto& [rank, port] : direction) {
-        all = {std::max(all.bytes, port.all.bytes), std::max(all.messages, port.all.messages)};
-        far = {std::max(far.bytes, port.far.bytes), std::max(far.messages, port.far.messages)};
-      }
-    }
-    if (far.bytes == 0 || far.messages == 0) return {0, 0, 0};
-    return {far.bytes / all.bytes, far.messages / all.messages, busiest_link_bytes_ / far.bytes};
-  }
-
- private:
-  std::array<std::unordered_map<int, Port>, 2> ports_;
-  std::array<std::unordered_map<int, double>, 2> link_bytes_;
-  double busiest_link_bytes_ = 0;
-};
-
-}  // namespace
+  if (far.bytes == 0 || far.messages == 0) return {0, 0, 0};
+  return {far.bytes / all.bytes, far.messages / all.messages, busiest_link_bytes_ / far.bytes};
+}
 
 Layout Layout::of(double ranks, int ranks_per_node) {
   return {ranks, std::ceil(ranks / ranks_per_node), std::min<double>(ranks, ranks_per_node)};
@@ -85,18 +56,19 @@ Locality Locality::spread_evenly(const Layout& layout, double balance) {
   return {share, share, std::lerp(1, layout.per_node, balance)};
 }
 
-std::map<RowName, Locality, std::less<>> localities_of(const Ledger& records, int ranks_per_node) {
-  std::map<RowName, RowTraffic> rows;
-  for (const RankTotals& totals : records.totals) {
-    RowTraffic* row = nullptr;
-    for (const Traffic& traffic : totals.traffic) {
-      if (traffic.to == Traffic::each_other_rank) continue;
-      if (row == nullptr) row = &rows[{totals.phase, totals.label, totals.source}];
-      row->add(totals.rank, traffic, ranks_per_node);
-    }
+void Localities::add(const RankTotals& totals) {
+  if (ranks_per_node_ == 0) return;
+  RowTraffic* row = nullptr;
+  for (const Traffic& traffic : totals.traffic) {
+    if (traffic.to == Traffic::each_other_rank) continue;
+    if (row == nullptr) row = &rows_[{totals.phase, totals.label, totals.source}];
+    row->add(totals.rank, traffic, ranks_per_node_);
   }
+}
+
+std::map<RowName, Locality, std::less<>> Localities::by_row() const {
   std::map<RowName, Locality, std::less<>> localities;
-  for (const auto& [name, row] : rows) localities.emplace(name, row.locality());
+  for (const auto& [name, row] : rows_) localities.emplace(name, row.locality());
   return localities;
 }
 

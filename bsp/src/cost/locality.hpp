@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
+#include <unordered_map>
 
 #include "cost/imbalance.hpp"
 
@@ -32,8 +34,45 @@ struct Locality {
   [[nodiscard]] static Locality spread_evenly(const Layout& layout, double balance);
 };
 
-/// From who sent how much to whom under each label.
-[[nodiscard]] std::map<RowName, Locality, std::less<>> localities_of(const Ledger& records,
-                                                                     int ranks_per_node);
+/// Finds each label's Locality from who sent how much to whom.
+class Localities {
+ public:
+  /// With 0 ranks to a node it keeps nothing.
+  explicit Localities(int ranks_per_node) : ranks_per_node_(ranks_per_node) {}
+
+  void add(const RankTotals& totals);
+  [[nodiscard]] std::map<RowName, Locality, std::less<>> by_row() const;
+
+ private:
+  struct Load {
+    double bytes = 0;
+    double messages = 0;
+
+    void add(const Traffic& traffic) {
+      bytes += traffic.bytes;
+      messages += traffic.messages;
+    }
+  };
+
+  /// One direction of one rank.
+  struct Port {
+    Load all;
+    Load far;
+  };
+
+  class RowTraffic {
+   public:
+    void add(int from, const Traffic& traffic, int ranks_per_node);
+    [[nodiscard]] Locality locality() const;
+
+   private:
+    std::array<std::unordered_map<int, Port>, 2> ports_;
+    std::array<std::unordered_map<int, double>, 2> link_bytes_;
+    double busiest_link_bytes_ = 0;
+  };
+
+  int ranks_per_node_;
+  std::map<RowName, RowTraffic> rows_;
+};
 
 }  // namespace bsp::detail

@@ -5,8 +5,6 @@
 
 #include <bsp/core/error.hpp>
 
-#include "cost/ledger_records.hpp"
-
 namespace bsp::detail {
 namespace {
 

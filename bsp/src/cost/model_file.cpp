@@ -8,7 +8,6 @@
 
 #include "cost/json_output.hpp"
 #include "cost/json_section.hpp"
-#include "cost/ledger_records.hpp"
 #include "cost/step_summary.hpp"
 
 namespace bsp {

@@ -9,6 +9,7 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/closed_form.hpp"
+#include "cost/parameters.hpp"
 #include "cost/protocol.hpp"
 #include "cost/run_summary.hpp"
 
@@ -21,47 +22,30 @@ using Names = std::vector<std::string>;
 
 constexpr std::size_t most_parts = 256;
 
-/// Whether runs that agree in `causes` also agree in `name`.
-bool follows_from(Runs runs, const std::string& name, const Names& causes) {
-  std::map<std::vector<double>, double> values;
-  return std::ranges::all_of(runs, [&](const RunSummary& run) {
-    std::vector<double> key;
-    key.reserve(causes.size());
-    for (const std::string& cause : causes) key.push_back(run.variables.at(cause));
-    return values.try_emplace(key, run.variables.at(name)).first->second == run.variables.at(name);
-  });
-}
-
 /// Sorts the parameters into variables, constants, and those that follow from the variables.
 Names choose_variables(Runs runs, Model& model) {
-  Names candidates;
-  for (const auto& [name, value] : runs[0].variables) candidates.push_back(name);
-  std::ranges::stable_sort(
-      candidates, {}, [](const std::string& name) { return std::pair(name != "p", name != "n"); });
-  Names names;
-  for (const std::string& name : candidates) {
-    Interval range{HUGE_VAL, -HUGE_VAL};
-    for (const RunSummary& run : runs) {
-      const auto found = run.variables.find(name);
-      if (found == run.variables.end())
-        throw FileError(run.path,
-                        fmt::format("lacks the parameter {}, which {} has", name, runs[0].path));
-      range = {std::min(range.low, found->second), std::max(range.high, found->second)};
-    }
+  std::vector<Variables> points;
+  for (const RunSummary& run : runs) {
+    require_variables(run.variables, run.path, runs[0].variables, runs[0].path);
+    points.push_back(run.variables);
+  }
+  Names names = independent_variables(points);
+  for (const auto& [name, value] : points[0]) {
+    Interval range{value, value};
+    for (const Variables& point : points)
+      range = {std::min(range.low, point.at(name)), std::max(range.high, point.at(name))};
     if (range.low == range.high) {
       model.constants[name] = range.low;
-    } else if (follows_from(runs, name, names)) {
+    } else if (std::ranges::count(names, name) == 0) {
       if (names == Names{"p"})
         model.warnings.push_back(
-            fmt::format("{} changed only along with {}, so the formulas do without it", name,
-                        fmt::join(names, " and ")));
+            fmt::format("{} changed only along with p, so the formulas do without it", name));
     } else if (range.low <= 0) {
       throw UsageError(fmt::format(
           "the parameter {} varies and is {} in a ledger; only sizes above zero can be fitted",
           name, range.low));
     } else {
       model.ranges[name] = range;
-      names.push_back(name);
     }
   }
   return names;
@@ -82,7 +66,7 @@ void require_enough(Runs runs, const Names& names, Model& model) {
   }
 }
 
-/// Whether a rank's work stays nearer to the same than to falling as 1 / p. The runs fall in p.
+/// The runs fall in p.
 bool grows_with_p(Runs runs) {
   const auto work_of = [](const RunSummary& run, const char* name) {
     double sum = 0;
@@ -91,7 +75,7 @@ bool grows_with_p(Runs runs) {
   };
   const char* name = work_of(runs.back(), "W") > 0 ? "W" : "compute";
   const double p_factor = runs.front().variables.at("p") / runs.back().variables.at("p");
-  return work_of(runs.front(), name) * std::sqrt(p_factor) > work_of(runs.back(), name);
+  return detail::grows_with_p(work_of(runs.back(), name), work_of(runs.front(), name), p_factor);
 }
 
 double median_of(std::vector<double> values) {

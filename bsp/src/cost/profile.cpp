@@ -28,15 +28,27 @@ Profile::Profile(const Ledger& ledger) {
 }
 
 std::size_t Profile::add(const Superstep& step, int p) {
-  const auto key = std::tie(step.phase, step.label, step.source);
-  auto found = places_.find(key);
-  if (found == places_.end()) {
-    found = places_.emplace(key, rows_.size()).first;
-    rows_.push_back({step.phase, step.label, step.source, step.collective, {}});
-  }
-  rows_[found->second].sums.add(step, p);
+  const std::size_t place = place_of(step);
+  rows_[place].sums.add(step, p);
   total_.add(step, p);
-  return found->second;
+  return place;
+}
+
+std::size_t Profile::place_of(const Superstep& step) {
+  const auto find_or_make = [&](std::string_view phase, std::string_view label,
+                                std::string_view source,
+                                std::size_t most_rows) -> std::optional<std::size_t> {
+    const auto found = places_.find(std::tuple(phase, label, source));
+    if (found != places_.end()) return found->second;
+    if (rows_.size() >= most_rows) return std::nullopt;
+    places_.emplace(std::tuple(phase, label, source), rows_.size());
+    rows_.push_back(
+        {std::string(phase), std::string(label), std::string(source), step.collective, {}});
+    return rows_.size() - 1;
+  };
+  if (const auto own = find_or_make(step.phase, step.label, step.source, most_labels)) return *own;
+  if (const auto line = find_or_make("", other_label, step.source, 2 * most_labels)) return *line;
+  return find_or_make("", other_label, "", SIZE_MAX).value_or(0);
 }
 
 }  // namespace bsp

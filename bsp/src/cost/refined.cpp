@@ -27,12 +27,17 @@ const Node* node_to_refine_on(const Machine& machine, const PredictOptions& opti
   return options.model != CostModel::classic && machine.node ? &*machine.node : nullptr;
 }
 
+Localities localities_for(const Machine& machine, const PredictOptions& options) {
+  const bool is_refined = node_to_refine_on(machine, options) != nullptr;
+  return Localities(is_refined ? options.ranks_per_node_of(machine) : 0);
+}
+
 Target::Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
                Footprint footprint, Recording recording)
     : machine_(machine),
       node_(node),
       p_(p),
-      ranks_per_node_(options.ranks_per_node > 0 ? options.ranks_per_node : node.ranks),
+      ranks_per_node_(options.ranks_per_node_of(machine)),
       busy_cores_(std::min(p, ranks_per_node_)),
       peak_bytes_(footprint.peak_bytes),
       speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes)),

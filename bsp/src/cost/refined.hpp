@@ -14,6 +14,9 @@ namespace bsp::detail {
 /// Throws UsageError if the options ask for what the machine cannot give.
 [[nodiscard]] const Node* node_to_refine_on(const Machine& machine, const PredictOptions& options);
 
+/// Empty as yet. For the classic model they stay so.
+[[nodiscard]] Localities localities_for(const Machine& machine, const PredictOptions& options);
+
 /// The memory of one rank.
 struct Footprint {
   double peak_bytes;

@@ -2,27 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 
 #include <bsp/core/error.hpp>
 
 #include "cost/imbalance.hpp"
+#include "cost/parameters.hpp"
 
 namespace bsp::detail {
 namespace {
 
 /// Means over the supersteps, where the other amounts are sums.
 constexpr std::array averaged{"members", "span", "partners", "shared", "sharers"};
-
-std::string identifier_for(std::string name) {
-  for (char& c : name) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "_");
-  constexpr std::array<std::string_view, 15> taken{"members", "calls", "value", "p",   "S",
-                                                   "W",       "H",     "min",   "max", "sum",
-                                                   "avg",     "log",   "exp",   "abs", "sign"};
-  return std::ranges::count(taken, name) > 0 ? name + "_" : name;
-}
 
 /// From the first member to where a next one would be.
 double span_of(const std::vector<int>& group, int p) {
@@ -93,8 +84,8 @@ RunSummary RunSummary::of(const std::string& ledger_path) {
     for (const char* name : averaged) part.amounts[name] /= part.amounts["S"];
     if (part.amounts["calls"] > 0) part.amounts["value"] /= part.amounts["calls"];
   }
-  Variables variables{{"p", ledger.p}};
-  for (const auto& [name, value] : ledger.parameters) variables[identifier_for(name)] = value;
+  Variables variables = as_variables(ledger.parameters);
+  variables["p"] = ledger.p;
   return {ledger_path,
           ledger.program,
           variables,

@@ -1,12 +1,12 @@
 #include <bsp/report/report.hpp>
 
-#include "cost/json_output.hpp"
+#include "report/answer.hpp"
+#include "report/json_parts.hpp"
 
 namespace bsp::report {
 namespace {
 
 using detail::json_count;
-using detail::OrderedJson;
 
 OrderedJson naming(const ProfileRow& row) {
   return {{"label", row.label},
@@ -30,12 +30,60 @@ void add_sums(OrderedJson& object, const StepSums& sums) {
   }
 }
 
+OrderedJson summary_of(const Prediction& prediction) {
+  OrderedJson object{{"model", prediction.model}, {"p", prediction.p}};
+  add_cost(object, prediction, prediction);
+  if (const auto& interval = prediction.interval)
+    object["interval_seconds"] = {interval->low, interval->high};
+  if (prediction.ranks_per_node > 0) object["ranks_per_node"] = prediction.ranks_per_node;
+  if (prediction.memory_bytes > 0) object["memory_bytes"] = prediction.memory_bytes;
+  return object;
+}
+
+OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
+  OrderedJson object{{"program", ledger.program}, {"p", ledger.p}, {"partial", ledger.is_partial}};
+  if (!ledger.error.empty()) object["error"] = ledger.error;
+  if (ledger.workers > 0) object["workers"] = ledger.workers;
+  object["parameters"] = ledger.parameters;
+  add_sums(object, profile.total());
+  if (ledger.peak_memory_bytes > 0)
+    object["peak_memory_bytes"] = json_count(ledger.peak_memory_bytes);
+
+  OrderedJson& rows = object["labels"] = OrderedJson::array();
+  for (const ProfileRow& row : profile.rows()) add_sums(rows.emplace_back(naming(row)), row.sums);
+  return object;
+}
+
+OrderedJson prediction_object(const Prediction& prediction) {
+  OrderedJson object = json_of(prediction);
+  OrderedJson& rows = object["labels"] = OrderedJson::array();
+  for (const auto& [steps, cost] : prediction.rows)
+    add_cost(rows.emplace_back(naming(steps)), cost, prediction);
+  return object;
+}
+
+OrderedJson changes_object(OrderedJson object, const Changes& changes) {
+  const auto add = [&](const char* key, const Change& change) {
+    object[key] = {{"before", json_count(change.before)},
+                   {"after", json_count(change.after)},
+                   {"growth", change.growth()}};
+  };
+  add("supersteps", changes.supersteps);
+  add("W", changes.w);
+  add("H", changes.h);
+  if (changes.seconds) add("measured_seconds", *changes.seconds);
+  return object;
+}
+
+}  // namespace
+
 void add_cost(OrderedJson& object, const Cost& cost, const Prediction& prediction) {
   object.update({{"supersteps", cost.supersteps},
                  {"W", json_count(cost.w)},
                  {"H", json_count(cost.h)},
                  {"predicted_seconds", cost.predicted_seconds},
                  {"compute_seconds", cost.compute_seconds},
+                 {"imbalance_seconds", cost.imbalance_seconds},
                  {"communication_seconds", cost.communication_seconds},
                  {"latency_seconds", cost.latency_seconds}});
   const auto add_if_known = [&](const char* key, std::optional<double> value) {
@@ -48,33 +96,7 @@ void add_cost(OrderedJson& object, const Cost& cost, const Prediction& predictio
   add_if_known("communication_error", cost.communication_error());
 }
 
-OrderedJson summary_of(const Prediction& prediction) {
-  OrderedJson object{{"model", prediction.model}, {"p", prediction.p}};
-  add_cost(object, prediction, prediction);
-  if (const auto& interval = prediction.interval)
-    object["interval_seconds"] = {interval->low, interval->high};
-  if (prediction.ranks_per_node > 0) object["ranks_per_node"] = prediction.ranks_per_node;
-  if (prediction.memory_bytes > 0) object["memory_bytes"] = prediction.memory_bytes;
-  return object;
-}
-
-}  // namespace
-
-std::string profile_json(const Ledger& ledger, const Profile& profile) {
-  OrderedJson object{{"program", ledger.program}, {"p", ledger.p}, {"partial", ledger.is_partial}};
-  if (!ledger.error.empty()) object["error"] = ledger.error;
-  if (ledger.workers > 0) object["workers"] = ledger.workers;
-  object["parameters"] = ledger.parameters;
-  add_sums(object, profile.total());
-  if (ledger.peak_memory_bytes > 0)
-    object["peak_memory_bytes"] = json_count(ledger.peak_memory_bytes);
-
-  OrderedJson& rows = object["labels"] = OrderedJson::array();
-  for (const ProfileRow& row : profile.rows()) add_sums(rows.emplace_back(naming(row)), row.sums);
-  return detail::json_text(object, 2) + "\n";
-}
-
-std::string prediction_json(const Prediction& prediction) {
+OrderedJson json_of(const Prediction& prediction) {
   const Machine& machine = prediction.machine;
   OrderedJson object = summary_of(prediction);
   object["w_source"] = prediction.w_is_timed ? "timed" : "declared";
@@ -82,11 +104,66 @@ std::string prediction_json(const Prediction& prediction) {
   object["machine"] = {
       {"name", machine.name}, {"r", machine.r}, {"g", machine.g}, {"l", machine.l}};
   object["warnings"] = prediction.warnings;
+  return object;
+}
 
-  OrderedJson& rows = object["labels"] = OrderedJson::array();
-  for (const auto& [steps, cost] : prediction.rows) {
-    add_cost(rows.emplace_back(naming(steps)), cost, prediction);
+OrderedJson json_of(const Diagnosis& diagnosis) {
+  const Breakdown& whole = diagnosis.whole;
+  OrderedJson object{{"bound", name_of(whole.bound())},
+                     {"breakdown",
+                      {{"work", whole.work_seconds},
+                       {"imbalance", whole.imbalance_seconds},
+                       {"communication", whole.communication_seconds},
+                       {"latency", whole.latency_seconds}}}};
+  if (const auto& efficiencies = diagnosis.efficiencies) {
+    object["efficiencies"] = {{"parallel", efficiencies->parallel()},
+                              {"load_balance", efficiencies->load_balance},
+                              {"communication", efficiencies->communication()},
+                              {"serialisation", efficiencies->serialisation},
+                              {"transfer", efficiencies->transfer}};
   }
+  return object;
+}
+
+std::string profile_json(const Ledger& ledger, const Profile& profile) {
+  return detail::json_text(profile_object(ledger, profile), 2) + "\n";
+}
+
+std::string prediction_json(const Prediction& prediction) {
+  return detail::json_text(prediction_object(prediction), 2) + "\n";
+}
+
+std::string study_json(const Study& study) {
+  const Run& run = study.runs[study.focus];
+  const Prediction& prediction = run.outlooks[0].prediction;
+  const Diagnosis& diagnosis = study.account(run, 0).diagnosis;
+  OrderedJson object = profile_object(run.ledger, run.profile);
+  if (run.origin == Origin::fitted)
+    object.update({{"supersteps", prediction.supersteps},
+                   {"W", json_count(prediction.w)},
+                   {"H", json_count(prediction.h)}});
+  object["basis"] = study.goes_by_measurement(run) ? "measured" : "predicted";
+  object.update(json_of(diagnosis));
+  if (const auto culprit = diagnosis.culprit()) {
+    object["culprit"] = naming(prediction.rows[*culprit].steps);
+    object["gain_seconds"] = diagnosis.rows[*culprit].seconds_of(diagnosis.whole.bound());
+  }
+  const Series& series = study.series_of(study.focus);
+  const std::vector<ScalingRow>& rows = series.scalings[0].rows;
+  if (const auto efficient = series.largest_efficient(0);
+      efficient && rows.front().prediction.p < rows.back().prediction.p)
+    object["efficient_ranks"] = rows[*efficient].prediction.p;
+  object["answer"] = answer(study, study.focus, 0);
+  if (!study.goes_by_measurement(run)) object["prediction"] = prediction_object(prediction);
+  return detail::json_text(object, 2) + "\n";
+}
+
+std::string difference_json(const Difference& difference) {
+  OrderedJson object = changes_object(OrderedJson::object(), difference.total);
+  object["warnings"] = difference.warnings;
+  OrderedJson& rows = object["labels"] = OrderedJson::array();
+  for (const Difference::Row& row : difference.rows)
+    rows.push_back(changes_object({{"label", row.label}, {"phase", row.phase}}, row));
   return detail::json_text(object, 2) + "\n";
 }
 

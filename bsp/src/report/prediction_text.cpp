@@ -5,6 +5,7 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/report.hpp>
 
+#include "report/text_parts.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
@@ -94,6 +95,22 @@ std::string refined_explanation(const Prediction& prediction) {
 
 }  // namespace
 
+std::string classic_sum(const Machine& machine, const Cost& cost) {
+  const std::array terms{cost.w / machine.r, machine.g * cost.h,
+                         machine.l * static_cast<double>(cost.supersteps)};
+  return fmt::format("  {:.10g} / {:g} + {:g} * {:.10g} + {:g} * {}\n  = {:g} = {:g} s\n", cost.w,
+                     machine.r, machine.g, cost.h, machine.l, cost.supersteps,
+                     fmt::join(terms, " + "), terms[0] + terms[1] + terms[2]);
+}
+
+std::optional<double> judged_error(const Prediction& prediction, const Cost& cost) {
+  return prediction.judges_whole_time() ? prediction.error_of(cost) : cost.communication_error();
+}
+
+double longest_seconds(const PredictionRow& row) {
+  return std::max(row.cost.predicted_seconds, row.cost.measured_seconds.value_or(0));
+}
+
 std::string prediction_text(const Prediction& prediction) {
   std::string text = heading(prediction);
   if (prediction.model == "formula") return text + verdict(prediction);
@@ -114,8 +131,7 @@ std::string prediction_text(const Prediction& prediction) {
     row.push_back(format_seconds(cost.predicted_seconds));
     if (is_timed) {
       row.push_back(format_seconds(cost.measured_seconds));
-      row.push_back(format_error(prediction.judges_whole_time() ? prediction.error_of(cost)
-                                                                : cost.communication_error()));
+      row.push_back(format_error(judged_error(prediction, cost)));
     }
     return row;
   };
@@ -124,12 +140,8 @@ std::string prediction_text(const Prediction& prediction) {
   };
 
   Table table(headings);
-  const std::string left_out = add_heaviest(
-      table, prediction.rows,
-      [](const PredictionRow& row) {
-        return std::max(row.cost.predicted_seconds, row.cost.measured_seconds.value_or(0));
-      },
-      [&](const PredictionRow& row) {
+  const std::string left_out =
+      add_heaviest(table, prediction.rows, longest_seconds, [&](const PredictionRow& row) {
         return cells(name_of(row.steps), row.cost, static_cast<double>(row.cost.supersteps),
                      measured_l(row) / row.steps.sums.mean_share());
       });
@@ -147,11 +159,7 @@ std::string prediction_text(const Prediction& prediction) {
 std::string explanation_text(const Prediction& prediction) {
   const Machine& machine = prediction.machine;
   const auto sum = [&](const std::string& name, const Cost& cost) {
-    const std::array terms{cost.w / machine.r, machine.g * cost.h,
-                           machine.l * static_cast<double>(cost.supersteps)};
-    return fmt::format("{}\n  {:.10g} / {:g} + {:g} * {:.10g} + {:g} * {}\n  = {:g} = {:g} s\n",
-                       printable(name), cost.w, machine.r, machine.g, cost.h, machine.l,
-                       cost.supersteps, fmt::join(terms, " + "), terms[0] + terms[1] + terms[2]);
+    return printable(name) + "\n" + classic_sum(machine, cost);
   };
   if (prediction.model == "formula")
     return fmt::format("p = {}, r = {:g}, g = {:g}, l = {:g}\n", prediction.p, machine.r, machine.g,

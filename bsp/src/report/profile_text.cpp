@@ -3,6 +3,8 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/report.hpp>
 
+#include "report/answer.hpp"
+#include "report/text_parts.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
@@ -22,12 +24,12 @@ std::vector<std::string> profile_cells(const std::string& name, const StepSums& 
 
 std::string time_shares(const Ledger& ledger, const Timing& timing) {
   if (timing.seconds <= 0) return "";
-  const auto percent = [&](double seconds) { return 100 * seconds / timing.seconds; };
+  const auto share = [&](double seconds) { return 100 * seconds / timing.seconds; };
   std::string text = fmt::format(
       "Times are means over the ranks: {:.0f}% compute, {:.0f}% wait, {:.0f}% transfer, {:.0f}% "
       "barrier.\n",
-      percent(timing.compute.mean), percent(timing.wait.mean), percent(timing.transfer.mean),
-      percent(timing.l));
+      share(timing.compute.mean), share(timing.wait.mean), share(timing.transfer.mean),
+      share(timing.l));
   if (ledger.p > 1 && timing.compute.mean > 0) {
     text += fmt::format("Imbalance: each superstep's slowest rank computed {:.2f} x the mean.\n",
                         timing.compute.largest / timing.compute.mean);
@@ -37,26 +39,23 @@ std::string time_shares(const Ledger& ledger, const Timing& timing) {
 
 }  // namespace
 
-std::string profile_text(const Ledger& ledger, const Profile& profile) {
-  const StepSums& total = profile.total();
-  std::string text =
-      fmt::format("{}{}, {}", ledger.program.empty() ? "" : printable(ledger.program) + ": ",
-                  counted(ledger.p, "rank"), counted(total.count, "superstep"));
-  for (const auto& [name, value] : ledger.parameters) {
-    text += fmt::format(", {} = {}", printable(name), value);
-  }
-  text += "\n";
+std::string run_heading(const Ledger& ledger, std::uint64_t supersteps) {
+  std::string text = wrapped(title_of(ledger) + ": " + counted(supersteps, "superstep"));
   if (ledger.is_time_shared())
     text += fmt::format("Rehearsed on {}: only the compute times are those of a real run.\n",
                         counted(ledger.workers, "worker"));
   if (ledger.is_partial) text += "Partial: the run did not finish.\n";
-  if (!ledger.error.empty()) text += printable(ledger.error) + "\n";
+  if (!ledger.error.empty()) text += wrapped(printable(ledger.error));
+  return text;
+}
 
+std::string profile_table(const Ledger& ledger, const Profile& profile) {
+  const StepSums& total = profile.total();
   std::vector<std::string> headings{"superstep", "count", "W", "H"};
   if (total.timing) headings.insert(headings.end(), {"compute", "wait", "transfer", "l", "time"});
   Table table(headings);
   const auto cells = [&](const ProfileRow& row) {
-    auto all = profile_cells(name_of(row), row.sums);
+    auto all = profile_cells(name_with_source(row), row.sums);
     all.resize(headings.size());
     return all;
   };
@@ -65,13 +64,18 @@ std::string profile_text(const Ledger& ledger, const Profile& profile) {
   };
   const std::string left_out = add_heaviest(table, profile.rows(), weight, cells);
   table.add(profile_cells("total", total));
-  text += "\n" + table.text() + "\n" + left_out;
+  return table.text() + "\n" + left_out +
+         (total.timing ? time_shares(ledger, *total.timing) : "The ledger holds no times.\n");
+}
 
-  text += total.timing ? time_shares(ledger, *total.timing) : "The ledger holds no times.\n";
-  if (ledger.peak_memory_bytes > 0) {
-    text += "Peak memory of a rank: " + format_bytes(ledger.peak_memory_bytes) + "\n";
-  }
-  return text;
+std::string memory_line(const Ledger& ledger) {
+  if (ledger.peak_memory_bytes == 0) return "";
+  return "\nPeak memory of a rank: " + format_bytes(ledger.peak_memory_bytes) + "\n";
+}
+
+std::string profile_text(const Ledger& ledger, const Profile& profile) {
+  return run_heading(ledger, profile.total().count) + "\n" + profile_table(ledger, profile) +
+         memory_line(ledger);
 }
 
 }  // namespace bsp::report

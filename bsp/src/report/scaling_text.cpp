@@ -8,10 +8,6 @@
 namespace bsp::report {
 namespace {
 
-std::string percent(double fraction) {
-  return fmt::format("{:.{}f}%", 100 * fraction, fraction > 0 && fraction < 0.095 ? 1 : 0);
-}
-
 std::string advice(const Scaling& scaling) {
   if (!scaling.recommended || !scaling.fastest) return "None of these fits in the nodes' memory.\n";
   const auto describe = [&](const ScalingRow& row) {

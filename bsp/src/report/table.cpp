@@ -8,14 +8,12 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/table.hpp>
 
+#include "report/wording.hpp"
+
 namespace bsp::report {
 namespace {
 
 constexpr std::size_t gap = 2;
-
-std::size_t columns_of(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](unsigned char c) { return (c & 0xc0U) != 0x80; });
-}
 
 std::string scaled(double value, double step, std::span<const char* const> units) {
   std::size_t unit = 0;
@@ -50,7 +48,7 @@ std::string Table::text(std::size_t width) const {
   std::string text;
   for (const auto& row : rows_) {
     const std::size_t first = columns_of(row[0]);
-    text += row[0] + (first > widths[0] ? "\n" : "");
+    text += first > widths[0] ? wrapped(row[0], width) : row[0];
     text.append(first > widths[0] ? widths[0] : widths[0] - first, ' ');
     for (std::size_t i = 1; i < row.size(); ++i) {
       text.append(widths[i] - columns_of(row[i]), ' ').append(row[i]);
@@ -83,7 +81,9 @@ std::string format_bytes(double bytes) {
 }
 
 std::string format_error(std::optional<double> error) {
-  return error ? fmt::format("{:+.0f}%", *error * 100) : "-";
+  if (!error) return "-";
+  if (*error >= 9998) return ">x9999";
+  return *error >= 10 ? fmt::format("x{:.0f}", *error + 1) : fmt::format("{:+.0f}%", *error * 100);
 }
 
 }  // namespace bsp::report

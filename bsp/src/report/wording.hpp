@@ -13,6 +13,13 @@
 
 namespace bsp::report {
 
+[[nodiscard]] std::size_t columns_of(std::string_view utf8);
+[[nodiscard]] std::string percent(double fraction);
+/// Printable, and of a length that suits a name.
+[[nodiscard]] std::string shortened(std::string_view text);
+/// In lines of at most `width` columns, each with its newline.
+[[nodiscard]] std::string wrapped(std::string_view paragraph, std::size_t width = 80);
+
 /// "1 rank", "4 ranks".
 [[nodiscard]] inline std::string counted(std::uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
@@ -27,16 +34,34 @@ namespace bsp::report {
   return name_of(row.phase, row.label);
 }
 
+/// "solve/halo (heat.cpp:52)".
+[[nodiscard]] inline std::string name_with_source(const ProfileRow& row) {
+  const bool adds_nothing = row.source.empty() || row.source == row.label;
+  return shortened(name_of(row)) + (adds_nothing ? "" : " (" + shortened(row.source) + ")");
+}
+
+[[nodiscard]] inline std::string partial_warning(const std::string& path) {
+  return path + " is partial: its run did not finish";
+}
+
+/// Of the places below `count`, those with the greatest `weight`, in rising order.
+template <class Weight>
+std::vector<std::size_t> heaviest(std::size_t count, std::size_t most, Weight weight) {
+  std::vector<std::size_t> places(count);
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::stable_sort(places, std::greater{}, weight);
+  places.resize(std::min(count, most));
+  std::ranges::sort(places);
+  return places;
+}
+
 /// Adds to `table` the `cells` of the rows with the greatest `weight`, in their own order.
 /// Returns a line about the others, if there are any.
 template <class Row, class Weight, class Cells>
 std::string add_heaviest(Table& table, const std::vector<Row>& rows, Weight weight, Cells cells) {
   constexpr std::size_t most_rows = 40;
-  std::vector<std::size_t> places(rows.size());
-  std::iota(places.begin(), places.end(), 0);
-  std::ranges::stable_sort(places, std::greater{}, [&](std::size_t i) { return weight(rows[i]); });
-  places.resize(std::min(places.size(), most_rows));
-  std::ranges::sort(places);
+  const auto places =
+      heaviest(rows.size(), most_rows, [&](std::size_t i) { return weight(rows[i]); });
   for (const std::size_t place : places) table.add(cells(rows[place]));
   if (places.size() == rows.size()) return "";
   return "The total includes " + counted(rows.size() - places.size(), "shorter row") +

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -15,6 +16,11 @@ namespace bsp {
 struct Spread {
   double largest = 0;
   double mean = 0;
+
+  /// Of all but the slowest among so many ranks.
+  [[nodiscard]] double mean_of_others(double ranks) const {
+    return ranks > 1 ? std::clamp(((ranks * mean) - largest) / (ranks - 1), 0.0, largest) : largest;
+  }
 };
 
 /// The same in terms that a few outliers hardly move.
@@ -83,6 +89,10 @@ struct Superstep {
   Method method = Method::requests;
   std::optional<Shares> shares = std::nullopt;
 
+  /// The rank to which that place in a list by rank belongs.
+  [[nodiscard]] int rank_at(std::size_t place) const {
+    return group.empty() ? static_cast<int>(place) : group[place];
+  }
   /// The fraction of the p ranks that synced.
   [[nodiscard]] double share_of(int p) const {
     return group.empty() ? 1 : static_cast<double>(group.size()) / p;

@@ -22,6 +22,11 @@ struct PredictOptions {
   CostModel model = CostModel::best;
   /// Nodes fill in order of rank. 0: as the machine was probed.
   int ranks_per_node = 0;
+
+  [[nodiscard]] int ranks_per_node_of(const Machine& machine) const {
+    if (ranks_per_node > 0) return ranks_per_node;
+    return machine.node ? machine.node->ranks : 1;
+  }
 };
 
 /// What some supersteps cost. In the classic model the three times are W / r, g * H and l * S.
@@ -39,6 +44,8 @@ struct Cost {
   std::optional<double> measured_seconds;
   /// The measured counterpart of communication_seconds + latency_seconds.
   std::optional<double> measured_communication_seconds;
+  /// The part of `compute_seconds` beyond the ranks' mean. A fitted model does not know it.
+  double imbalance_seconds = 0;
 
   /// (predicted - measured) / measured, of communication and latency alone.
   [[nodiscard]] std::optional<double> communication_error() const;

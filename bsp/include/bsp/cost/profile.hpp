@@ -39,6 +39,10 @@ struct ProfileRow {
 /// A ledger's supersteps, summed by label.
 class Profile {
  public:
+  /// The supersteps of further labels are summed by source line, under `other_label`.
+  static constexpr std::size_t most_labels = 4096;
+  static constexpr std::string_view other_label = "(other)";
+
   Profile() = default;
   explicit Profile(const Ledger& ledger);
 
@@ -50,6 +54,8 @@ class Profile {
   [[nodiscard]] const StepSums& total() const { return total_; }
 
  private:
+  [[nodiscard]] std::size_t place_of(const Superstep& step);
+
   std::map<std::tuple<std::string, std::string, std::string>, std::size_t, std::less<>> places_;
   std::vector<ProfileRow> rows_;
   StepSums total_;

@@ -30,7 +30,7 @@ class Table {
 [[nodiscard]] std::string format_rate(double flops_per_second);
 /// "12.5 MiB".
 [[nodiscard]] std::string format_bytes(double bytes);
-/// "-12%" for -0.12; "-" for none.
+/// "-12%" for -0.12; "x40" for 39; "-" for none.
 [[nodiscard]] std::string format_error(std::optional<double> error);
 
 }  // namespace bsp::report

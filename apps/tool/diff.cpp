@@ -1,0 +1,65 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+#include <bsp/report/report.hpp>
+
+#include "common/application.hpp"
+#include "common/parse.hpp"
+#include "tool/commands.hpp"
+
+namespace apps::tool {
+namespace {
+
+struct Arguments {
+  std::string before;
+  std::string after;
+  std::string limit;
+  bool json = false;
+};
+
+/// A bare 5 could mean 5% or 500%.
+double parse_limit(std::string_view text) {
+  const bool has_sign = text.ends_with('%');
+  const double number =
+      parse_all<double>(bsp::trimmed(text.substr(0, text.size() - (has_sign ? 1 : 0))))
+          .value_or(-1);
+  if (!(number >= 0 && std::isfinite(number)) || (!has_sign && number != 0))
+    throw WrongUsage("--fail-above: " + bsp::excerpt(text) + " is not a percentage, such as 5%");
+  return number / 100;
+}
+
+int diff(const Arguments& arguments) {
+  const bool is_gate = !arguments.limit.empty();
+  const double limit = is_gate ? parse_limit(arguments.limit) : HUGE_VAL;
+  const bsp::Run before = bsp::Run::of(arguments.before, {});
+  const bsp::Run after = bsp::Run::of(arguments.after, {});
+  const auto difference = bsp::Difference::between(before, after);
+  print_warnings(difference.warnings);
+  print(arguments.json ? bsp::report::difference_json(difference)
+                       : bsp::report::difference_text(difference));
+
+  if (is_gate && (before.ledger.is_partial || after.ledger.is_partial))
+    throw std::runtime_error("--fail-above cannot judge a run that did not finish");
+  const auto grown = difference.grown_beyond(limit);
+  for (const auto& [name, change] : grown) {
+    fmt::print(stderr, "bsp: {} grew from {} to {} ({}), which is above {}\n", name, change.before,
+               change.after, bsp::report::format_growth(change), arguments.limit);
+  }
+  return grown.empty() ? exit_done : exit_failed;
+}
+
+}  // namespace
+
+Action define_diff(CommandLine& command) {
+  const auto arguments = std::make_shared<Arguments>();
+  command.text("BEFORE", arguments->before, "A ledger", CommandLine::Need::required);
+  command.text("AFTER", arguments->after, "Another", CommandLine::Need::required);
+  command.text("--fail-above", arguments->limit,
+               "Exit with 1 if W, H or S grew by more than this, as in 5%");
+  command.flag("--json", arguments->json, "Print JSON");
+  return [arguments] { return diff(*arguments); };
+}
+
+}  // namespace apps::tool

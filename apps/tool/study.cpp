@@ -1,0 +1,110 @@
+#include <cstdlib>
+
+#include <unistd.h>
+
+#include <bsp/core/output_file.hpp>
+#include <bsp/report/report.hpp>
+
+#include "common/application.hpp"
+#include "tool/commands.hpp"
+#include "tool/inputs.hpp"
+#include "tool/target.hpp"
+
+// bsp show and bsp report: the same study, in a terminal and on a page.
+
+namespace apps::tool {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> inputs;
+  Target target;
+  Sizes sizes;
+  std::string output;
+  bool json = false;
+};
+
+std::shared_ptr<Arguments> define_study(CommandLine& command, const std::string& machine_help) {
+  auto arguments = std::make_shared<Arguments>();
+  command.texts("LEDGER", arguments->inputs,
+                "Ledgers of one program, their folder, or a model from bsp fit",
+                CommandLine::Need::required);
+  arguments->target.define(command, machine_help);
+  arguments->sizes.define(command);
+  command.flag("--json", arguments->json, "Print JSON");
+  return arguments;
+}
+
+bsp::Study make_study(const Arguments& arguments, std::vector<bsp::Machine> machines) {
+  const Target& target = arguments.target;
+  bsp::StudyRequest request{
+      .parameters = arguments.sizes.parameters(),
+      .machines = std::move(machines),
+      .are_machines_assumed = !target.names_a_machine() && !target.overrides_machine(),
+      .options = target.options()};
+  request.rank_counts =
+      arguments.sizes.rank_counts(request.options.ranks_per_node_of(request.machines[0]));
+  for (const std::string& path : expand_folders(arguments.inputs)) {
+    if (!bsp::Model::is_model_file(path)) {
+      request.ledger_paths.push_back(path);
+    } else if (std::exchange(request.model, bsp::Model::load(path))) {
+      throw WrongUsage("give at most one model; " + path + " is a second");
+    }
+  }
+  if (arguments.sizes.is_given() && !request.model)
+    throw WrongUsage("--set, --ranks and --nodes need a model from bsp fit");
+  bsp::Study study = bsp::Study::of(request);
+  print_warnings(study.warnings);
+  if (!study.are_machines_assumed) {
+    for (const bsp::Outlook& outlook : study.runs[study.focus].outlooks)
+      print_warnings(outlook.prediction.warnings);
+  }
+  return study;
+}
+
+bool wants_colour() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view(value != nullptr ? value : "");
+  };
+  return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
+
+int show(const Arguments& arguments) {
+  const bsp::Study study = make_study(arguments, {arguments.target.load_one()});
+  print(arguments.json ? bsp::report::study_json(study)
+                       : bsp::report::study_text(study, wants_colour()));
+  return exit_done;
+}
+
+int report(const Arguments& arguments) {
+  refuse_to_replace(expand_folders(arguments.inputs), arguments.output);
+  refuse_to_replace(arguments.target.machines, arguments.output);
+  bsp::OutputFile output(arguments.output);
+  const bsp::Study study = make_study(arguments, arguments.target.load());
+  output.write(bsp::report::page_html(study));
+  output.commit();
+  if (arguments.json) {
+    print(bsp::report::study_json(study));
+  } else if (arguments.output != "/dev/stdout") {
+    print(bsp::report::answer_text(study, wants_colour()) + "Wrote " + arguments.output + "\n");
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+Action define_show(CommandLine& command) {
+  const auto arguments =
+      define_study(command, "Also predict on this file, or name from bsp machines");
+  return blaming_usage([arguments] { return show(*arguments); });
+}
+
+Action define_report(CommandLine& command) {
+  const auto arguments =
+      define_study(command, "A machine file, or a name from bsp machines; may be repeated");
+  command.text("-o,--output", arguments->output, "The HTML file to write",
+               CommandLine::Need::required);
+  return blaming_usage([arguments] { return report(*arguments); });
+}
+
+}  // namespace apps::tool

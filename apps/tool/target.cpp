@@ -1,0 +1,100 @@
+#include "tool/target.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+
+#include "tool/values.hpp"
+
+namespace apps::tool {
+namespace {
+
+void override_figures(bsp::Machine& machine, const Target& target) {
+  const auto replace = [](const char* flag, const std::string& text, double& value, auto parse) {
+    try {
+      if (!text.empty()) value = parse(text);
+    } catch (const bsp::UsageError& error) {
+      throw WrongUsage(fmt::format("{}: {}", flag, error.what()));
+    }
+  };
+  replace("--r", target.r, machine.r, bsp::parse_rate);
+  const auto parse_time = [&](const std::string& text) { return bsp::parse_time(text, machine.r); };
+  const auto replace_times = [&](auto& figures) {
+    replace("--g", target.g, figures.g, parse_time);
+    replace("--l", target.l, figures.l, parse_time);
+  };
+  replace_times(machine);
+  for (bsp::Machine::Scale& scale : machine.by_ranks) replace_times(scale);
+  if (target.g.empty() || target.l.empty()) return;
+  machine.p = 0;
+  machine.by_ranks.clear();
+}
+
+}  // namespace
+
+void Target::define(CommandLine& command, const std::string& machine_help) {
+  command.texts("-m,--machine", machines, machine_help);
+  command.choice("--model", model, {"classic", "refined"},
+                 "The cost model (default: refined, if the machine allows)");
+  command.whole("--ranks-per-node", ranks_per_node, 1, "Default: as the machine was probed");
+  command.text("--r", r, "Flop/s per rank: 2e9, 3Gflop/s");
+  command.text("--g", g, "Time per word: 2e-9, 2ns, 3.3flops");
+  command.text("--l", l, "Time per barrier: 1e-6, 1.5us, 219flops");
+}
+
+std::vector<bsp::Machine> Target::load() const {
+  std::vector<bsp::Machine> loaded;
+  loaded.reserve(machines.size() + 1);
+  for (const std::string& name : machines) loaded.push_back(bsp::Machine::find(name));
+  if (loaded.empty())
+    loaded.push_back(names_a_machine() ? bsp::Machine{} : bsp::Machine::find(example_machine));
+  for (bsp::Machine& machine : loaded) override_figures(machine, *this);
+  return loaded;
+}
+
+bsp::Machine Target::load_one() const {
+  if (machines.size() > 1) throw WrongUsage("only bsp report takes --machine more than once");
+  return load()[0];
+}
+
+bsp::PredictOptions Target::options() const {
+  if (model == "refined" && overrides_machine())
+    throw WrongUsage("--r, --g and --l belong to the classic model, not to the refined one");
+  bsp::PredictOptions chosen{
+      .ranks_per_node = static_cast<int>(std::clamp<std::int64_t>(ranks_per_node, 0, 1 << 24))};
+  if (model == "refined") chosen.model = bsp::CostModel::refined;
+  if (model == "classic" || overrides_machine()) chosen.model = bsp::CostModel::classic;
+  return chosen;
+}
+
+void Sizes::define(CommandLine& command) {
+  command.texts("--set", assignments, "A parameter of the formulas: n=1e9; may be repeated");
+  command.text("--ranks", ranks, "For formulas: 64, or 4,16,64, or 1..4096 in doublings");
+  command.text("--nodes", nodes, "Likewise, in full nodes");
+}
+
+bsp::Variables Sizes::parameters() const {
+  bsp::Variables values;
+  for (const Assignment& assignment : parse_assignments(assignments)) {
+    if (assignment.values.size() > 1)
+      throw WrongUsage("--set " + assignment.name + ": a prediction takes one value");
+    values[assignment.name] = assignment.values[0];
+  }
+  return values;
+}
+
+std::vector<int> Sizes::rank_counts(int ranks_per_node) const {
+  if (!ranks.empty() && !nodes.empty())
+    throw WrongUsage("give either --ranks or --nodes, not both");
+  if (nodes.empty()) return ranks.empty() ? std::vector<int>() : parse_counts("--ranks", ranks);
+  std::vector<int> counts = parse_counts("--nodes", nodes);
+  if (counts.back() > std::numeric_limits<int>::max() / ranks_per_node)
+    throw WrongUsage("--nodes: that would be more than 2^31 ranks");
+  for (int& count : counts) count *= ranks_per_node;
+  return counts;
+}
+
+}  // namespace apps::tool

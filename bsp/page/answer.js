@@ -1,0 +1,53 @@
+// The verdict, and how the time divides.
+
+function breakdownBar(breakdown) {
+  const total = totalOf(breakdown);
+  if (!(total > 0)) return null;
+  return [
+    element(
+        'div', {class: 'bar'},
+        PARTS.map(({key, name}) => element('div', {
+                    style: `width: ${100 * breakdown[key] / total}%; background: var(--${key})`,
+                    ...tooltip(() => `${name}: ${formatSeconds(breakdown[key])}`),
+                  }))),
+    legend(PARTS.map(
+        ({key, name}) => ({key, name: `${name} ${formatShare(breakdown[key] / total)}`}))),
+  ];
+}
+
+function figure(id, caption, seconds) {
+  return element(
+      'div', {},
+      element('div', {id, class: 'figure', 'data-value': seconds}, formatSeconds(seconds)),
+      note(caption));
+}
+
+function showAnswer({data, run, outlook, account}) {
+  const {prediction} = outlook;
+  const interval = prediction.interval_seconds?.map(formatSeconds).join(' to ');
+  const caveats = [...data.warnings, ...(run.goes_by_measurement ? [] : prediction.warnings)];
+  show(
+      'answer',
+      run.partial &&
+          element(
+              'p', {class: 'partial'}, element('strong', {}, 'Partial: the run did not finish. '),
+              run.error),
+      element(
+          'div', {class: 'beside'},
+          element(
+              'div', {},
+              element('h2', {id: 'verdict', 'data-bound': account.bound}, outlook.headline),
+              outlook.answer.map(paragraph => element('p', {}, paragraph))),
+          element(
+              'div', {},
+              element(
+                  'div', {class: 'figures'},
+                  !run.goes_by_measurement &&
+                      figure(
+                          'predicted', interval ? `predicted, ${interval}` : 'predicted',
+                          prediction.predicted_seconds),
+                  run.measured && figure('measured', 'measured', prediction.measured_seconds)),
+              breakdownBar(account.breakdown))),
+      caveats.length > 0 &&
+          element('ul', {class: 'note'}, caveats.map(text => element('li', {}, `Note: ${text}.`))));
+}

@@ -1,0 +1,127 @@
+// The table of supersteps, and the formula for the chosen row.
+
+function costColumns(outlook) {
+  const columns = [
+    {name: 'count', key: 'supersteps', format: formatCount},
+    {name: 'W', key: 'W', format: formatCount},
+    {name: 'H', key: 'H', format: formatCount},
+    {name: 'w/r', key: 'compute_seconds', format: formatSeconds},
+    {name: 'g*h', key: 'communication_seconds', format: formatSeconds},
+    {name: 'l', key: 'latency_seconds', format: formatSeconds},
+    {name: 'predicted', key: 'predicted_seconds', format: formatSeconds},
+  ];
+  if (outlook.prediction.measured_seconds === undefined) return columns;
+  const error = outlook.judges_whole_time ? {name: 'error', key: 'error'} :
+                                            {name: 'error\u2020', key: 'communication_error'};
+  return [
+    ...columns, {name: 'measured', key: 'measured_seconds', format: formatSeconds},
+    {...error, format: formatError}
+  ];
+}
+
+function showFormula(name, cost, {prediction, has_groups: hasGroups}) {
+  const {r, g, l} = prediction.machine;
+  const sum = terms => `  = ${terms.map(formatExact).join('\n    + ')}\n  = ${
+      formatExact(terms[0] + terms[1] + terms[2])} s`;
+  const [W, H, S, rate, word, barrier] =
+      [cost.W, cost.H, cost.supersteps, r, g, l].map(formatExact);
+  show(
+      'formula', element('h3', {}, name),
+      element(
+          'pre', {},
+          `T = W/r + g*H + l*S\n  = ${W} / ${rate}\n    + ${word} * ${H}\n    + ${barrier} * ${
+              S}\n`,
+          sum([cost.W / r, g * cost.H, l * cost.supersteps])),
+      prediction.model === 'refined' &&
+          [
+            element(
+                'pre', {}, 'Refined, as in the table:\n',
+                sum([cost.compute_seconds, cost.communication_seconds, cost.latency_seconds])),
+            note(
+                'The refined model prices compute by its time or its memory traffic, and messages by their size and route.'),
+          ],
+      prediction.w_source === 'timed' &&
+          note('The program declares no work, so W is its timed compute times r.'),
+      hasGroups &&
+          note(
+              'Groups run side by side. In the table a row counts by its share of the ranks and holds ' +
+              'their wait for other groups; the total is the longest chain of supersteps.'));
+}
+
+function showTable({run, outlook, account, sorting}) {
+  const columns = costColumns(outlook);
+  const rowOf = (name, source, cost) => {
+    const choose = () => {
+      document.querySelector('#table .chosen')?.classList.remove('chosen');
+      row.classList.add('chosen');
+      showFormula(name, cost, outlook);
+    };
+    const row = element(
+        'tr', {tabindex: 0, click: choose, focus: choose},
+        element(
+            'td', {class: 'text'}, element('span', {}, name),
+            source && element('small', {}, source)),
+        columns.map(
+            ({key, format}) =>
+                element('td', {'data-key': key, 'data-value': cost[key]}, format(cost[key]))));
+    return {row, choose, values: {...cost, name}};
+  };
+  const rows = run.rows.map(
+      (names, i) =>
+          rowOf(rowName(names), names.source === names.label ? '' : names.source, outlook.rows[i]));
+  if (account.culprit !== undefined) {
+    rows[account.culprit].row.firstChild.prepend(element('span', {
+      class: 'swatch',
+      style: `background: var(--${account.bound})`,
+      title: 'Most of what bounds the run is here'
+    }));
+  }
+  const total = rowOf('The whole run', '', outlook.prediction);
+
+  const body = element('tbody');
+  const headings = [{name: 'superstep', key: 'name'}, ...columns].map(
+      ({name, key}) => element(
+          'th', {class: key === 'name' ? 'text' : undefined, 'data-key': key},
+          element(
+              'button', {
+                click: () => {
+                  sorting.direction = sorting.key === key ? -sorting.direction :
+                      key === 'name'                      ? 1 :
+                                                            -1;
+                  sorting.key = key;
+                  sort();
+                }
+              },
+              name)));
+  const sort = () => {
+    const {key, direction} = sorting;
+    const compare = (a, b) => key === 'name' ? a.localeCompare(b) : (a ?? 0) - (b ?? 0);
+    body.append(...[...rows]
+                    .sort((a, b) => direction * compare(a.values[key], b.values[key]))
+                    .map(({row}) => row));
+    for (const heading of headings) {
+      const order = direction > 0 ? 'ascending' : 'descending';
+      heading.setAttribute('aria-sort', heading.dataset.key === key ? order : 'none');
+    }
+  };
+  show(
+      'table',
+      element(
+          'div', {class: 'beside'},
+          element(
+              'div', {},
+              element(
+                  'div', {class: 'scroll'},
+                  element(
+                      'table', {}, element('thead', {}, element('tr', {}, headings)), body,
+                      element('tfoot', {}, total.row))),
+              note(`W (flops), H (words) and the times are sums over a row's supersteps, on ${
+                  outlook.prediction.machine.name ||
+                  'the given machine'}. Choose a row for its formula.`),
+              columns.at(-1).key === 'communication_error' &&
+                  note(
+                      '\u2020 Of g*h + l alone: compute is priced by this run\'s own times, and cannot be judged by them.')),
+          element('div', {id: 'formula'})));
+  sort();
+  total.choose();
+}

@@ -1,0 +1,133 @@
+#include "cost/ledger_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+
+#include "cost/ledger_records.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// Checks what holds between the lines of a ledger.
+class LedgerReader {
+ public:
+  explicit LedgerReader(const LedgerPass& pass) : pass_(pass) {}
+
+  /// Whether `line` need not even be parsed.
+  [[nodiscard]] bool skips(std::string_view line) const {
+    if (!has_header()) return false;
+    if (line.starts_with(R"({"step":)")) return !pass_.on_superstep;
+    return !pass_.after_record && line.ends_with('}') && line.starts_with(R"({"record":"t)");
+  }
+
+  [[nodiscard]] bool has_header() const { return ledger_.p != 0; }
+
+  void read(Element line) {
+    if (!has_header()) {
+      read_header(as_json(line));
+    } else if (is_superstep(line)) {
+      if (pass_.on_superstep) read_step(line);
+    } else if (has(line, "format")) {
+      throw FieldError("format", "starts a second ledger; keep each in a file of its own");
+    } else {
+      const std::string kind = text(line, "record");
+      read_record(line, kind, ledger_);
+      if (kind == "end") read_end(line);
+      if (pass_.after_record) pass_.after_record(ledger_);
+    }
+  }
+
+  Ledger finish(bool is_cut_short) {
+    ledger_.is_partial = is_cut_short || (is_recorded_ && !has_ended_) || !ledger_.error.empty();
+    return std::move(ledger_);
+  }
+
+ private:
+  void read_header(const Json& line) {
+    require_format(line, "bsp-ledger", 1);
+    ledger_.p = rank_count(line);
+    ledger_.program = text(line, "program");
+    if (line.contains("nodes"))
+      ledger_.nodes =
+          static_cast<int>(as_whole(line["nodes"], "nodes", 1, std::numeric_limits<int>::max()));
+    if (line.contains("workers"))
+      ledger_.workers = static_cast<int>(
+          as_whole(line["workers"], "workers", 1, std::numeric_limits<int>::max()));
+    is_recorded_ = line.contains("recorder");
+  }
+
+  void read_step(Element line) {
+    const Superstep step = read_superstep(line, ledger_.p, next_step_);
+    if (supersteps_ > 0 && step.step <= last_step_) {
+      throw FieldError("step", fmt::format("is {}, but follows step {}; the numbers must rise",
+                                           step.step, last_step_));
+    }
+    supersteps_ += step.count;
+    if (supersteps_ > largest_count) throw FieldError("count", "takes the sum past 2^53");
+    last_step_ = step.step;
+    next_step_ = step.step + step.count;
+    has_ended_ = false;
+    pass_.on_superstep(ledger_, step);
+  }
+
+  void read_end(Element line) {
+    const double promised = amount(line, "supersteps");
+    if (pass_.on_superstep && has(line, "supersteps") &&
+        promised != static_cast<double>(supersteps_)) {
+      throw FieldError("supersteps", fmt::format("is {}, but the lines above hold {}; if you "
+                                                 "changed them on purpose, remove this line",
+                                                 promised, supersteps_));
+    }
+    has_ended_ = true;
+  }
+
+  const LedgerPass& pass_;
+  Ledger ledger_;
+  bool is_recorded_ = false;
+  bool has_ended_ = false;
+  std::uint64_t supersteps_ = 0;
+  std::uint64_t last_step_ = 0;
+  std::uint64_t next_step_ = 0;
+};
+
+/// Whether `line` is the good beginning of an object, as a writer that is killed leaves it.
+bool is_unfinished(std::string_view line) {
+  try {
+    return Json::parse(line).is_discarded();
+  } catch (const Json::parse_error& error) {
+    return line.starts_with('{') && error.byte > line.size();
+  } catch (const Json::exception&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Ledger read_ledger(const std::string& path, const LedgerPass& pass) {
+  std::ifstream file = open_text_file(path);
+  LedgerReader reader(pass);
+  LineParser parser;
+  std::string raw;
+  for (std::uint64_t number = 1; std::getline(file, raw); ++number) {
+    const std::string_view line = trimmed(without_byte_order_mark(raw));
+    if (line.empty() || line.starts_with('#') || line.starts_with("//") || reader.skips(line))
+      continue;
+    if (file.eof() && reader.has_header() && is_unfinished(line)) return reader.finish(true);
+    if (line == "{") {
+      throw FileError(path, number,
+                      "a ledger has each JSON object on one line; is this a machine file?");
+    }
+    try {
+      reader.read(parser.parse(line, path, number));
+    } catch (const FieldError& error) {
+      throw FileError(path, number, error.what());
+    }
+  }
+  if (file.bad()) throw FileError(path, "reading failed before the end of the file");
+  if (!reader.has_header()) throw FileError(path, 1, "the file is empty; expected a ledger");
+  return reader.finish(false);
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,138 @@
+#include "cost/predictor.hpp"
+
+#include <algorithm>
+
+#include "cost/classic.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// Where the ranks' clocks may differ, each one's work matters.
+void share_out(const Superstep& step, Price& price) {
+  const bool is_timed = step.timing && !step.compute_seconds_by_rank.empty();
+  const std::vector<double>& amounts = is_timed ? step.compute_seconds_by_rank : step.w_by_rank;
+  const double largest = amounts.empty() ? 0 : std::ranges::max(amounts);
+  if (largest == 0) return;
+  for (std::size_t place = 0; place < amounts.size(); ++place) {
+    const double w = place < step.w_by_rank.size() ? step.w_by_rank[place] : step.w;
+    price.by_rank.push_back({w, price.slowest.seconds * amounts[place] / largest});
+  }
+}
+
+}  // namespace
+
+RefinedPricer::RefinedPricer(const Ledger& records, const Machine& machine, const Node& node,
+                             const PredictOptions& options, const Localities& localities)
+    : p_(records.p),
+      has_set_size_(records.data_bytes > 0),
+      machine_(machine),
+      node_(node),
+      target_(machine, node, p_, options, {records.data_bytes, working_set_bytes(records)},
+              Recording::of(records)),
+      imbalance_(records),
+      localities_(localities.by_row()) {}
+
+Price RefinedPricer::price(const Superstep& step, std::size_t row) {
+  const int per_node = target_.ranks_per_node();
+  Exchange exchange = Exchange::of(
+      step, step.group.empty() ? Layout::of(p_, per_node) : Layout::of(step.group, per_node));
+  const auto known = localities_.find(std::tie(step.phase, step.label, step.source));
+  if (known != localities_.end()) exchange.locality = known->second;
+  if (row == largest_h_.size()) largest_h_.push_back(0);
+  exchange.fresh_words =
+      std::max(0.0, exchange.addressed.h - largest_h_[row]) / static_cast<double>(step.count);
+  largest_h_[row] = std::max(largest_h_[row], exchange.addressed.h);
+
+  Price price = price_compute(step, exchange, row);
+  exchange.compute_seconds = price.slowest.seconds;
+  const auto [communication, latency] = target_.network().price(exchange);
+  price.communication_seconds = communication;
+  price.latency_seconds = latency;
+  share_out(step, price);
+  return price;
+}
+
+Price RefinedPricer::price_compute(const Superstep& step, const Exchange& exchange,
+                                   std::size_t row) {
+  if (step.timing && step.timing->compute.largest > 0) {
+    has_timed_ = true;
+    const double slowest = imbalance_.slowest_seconds(step, *step.timing, row);
+    return Price::of_work({step.w, target_.timed_seconds(slowest, step.bytes)},
+                          {slowest, step.timing->compute.mean});
+  }
+  const auto on = [&](const Target& target) {
+    return Price::of_work({step.w, target.untimed_seconds(step.w, step.bytes, exchange)},
+                          {step.w, step.w_mean});
+  };
+  if (has_set_size_) return on(target_);
+  // For all that is known, the superstep passes over its data once.
+  return on(
+      {machine_, node_, p_, {.ranks_per_node = target_.ranks_per_node()}, {0, step.bytes}, {}});
+}
+
+Predictor::Predictor(const Ledger& records, const Machine& machine, const PredictOptions& options,
+                     const Localities& localities)
+    : p_(records.p),
+      machine_(classic_machine(machine, p_)),
+      declares_work_(std::ranges::any_of(
+          records.totals, [](const RankTotals& totals) { return totals.flops > 0; })) {
+  if (const Node* node = node_to_refine_on(machine, options))
+    pricer_.emplace(records, machine, *node, options, localities);
+}
+
+Price Predictor::add(const Superstep& step, std::size_t row) {
+  has_groups_ = has_groups_ || step.share_of(p_) < 1;
+  declares_work_ = declares_work_ || step.w > 0;
+  const auto counted = [&](Clocks& clocks, Price price) {
+    clocks.add(step, price, p_, row);
+    return price;
+  };
+  Price declared = counted(declared_, classic_price(step, machine_, WorkSource::declared));
+  Price timed = counted(timed_, classic_price(step, machine_, WorkSource::timed));
+  if (pricer_) return counted(refined_, pricer_->price(step, row));
+  return std::move(declares_work_ ? declared : timed);
+}
+
+Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const {
+  const StepSums& total = profile.total();
+  Prediction prediction;
+  prediction.p = ledger.p;
+  prediction.machine = machine_;
+  prediction.w_is_timed = total.w == 0 && total.timing && total.timing->compute.largest > 0;
+  prediction.has_groups = has_groups_;
+  prediction.is_partial = ledger.is_partial;
+  prediction.warnings = machine_.warnings;
+
+  const Clocks& classic = prediction.w_is_timed ? timed_ : declared_;
+  const auto priced = [&](Cost cost, const Cost& refined, const StepSums& sums) {
+    if (pricer_) {
+      cost.classic_seconds = cost.predicted_seconds;
+      cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
+      cost.imbalance_seconds = refined.imbalance_seconds;
+      add_seconds(cost, refined.compute_seconds, refined.communication_seconds,
+                  refined.latency_seconds);
+    }
+    if (sums.timing && !ledger.is_time_shared()) {
+      cost.measured_seconds = sums.timing->seconds;
+      cost.measured_communication_seconds = sums.timing->communication_seconds();
+    }
+    return cost;
+  };
+  Cost chain = classic.total();
+  apply_classic_formula(chain, machine_);
+  static_cast<Cost&>(prediction) = priced(chain, refined_.total(), total);
+  for (std::size_t i = 0; i < profile.rows().size(); ++i) {
+    const ProfileRow& row = profile.rows()[i];
+    prediction.rows.push_back(
+        {row, priced(classic.row(i), pricer_ ? refined_.row(i) : Cost{}, row.sums)});
+    prediction.imbalance_seconds += prediction.rows.back().cost.imbalance_seconds;
+  }
+  prediction.imbalance_seconds = std::min(prediction.imbalance_seconds, prediction.compute_seconds);
+
+  pricer_ ? pricer_->conclude(prediction) : conclude_classic(prediction);
+  if (ledger.is_partial)
+    prediction.warnings.emplace_back("the ledger is partial: its run did not finish");
+  return prediction;
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "cost/clocks.hpp"
+#include "cost/refined.hpp"
+
+namespace bsp::detail {
+
+/// The refined price of each superstep of a ledger. Of its times it reads those of compute alone.
+class RefinedPricer {
+ public:
+  RefinedPricer(const Ledger& records, const Machine& machine, const Node& node,
+                const PredictOptions& options, const Localities& localities);
+
+  [[nodiscard]] Price price(const Superstep& step, std::size_t row);
+  void conclude(Prediction& prediction) const { target_.conclude(prediction, has_timed_); }
+
+ private:
+  [[nodiscard]] Price price_compute(const Superstep& step, const Exchange& exchange,
+                                    std::size_t row);
+
+  int p_;
+  bool has_set_size_;
+  const Machine& machine_;
+  const Node& node_;
+  Target target_;
+  Imbalance imbalance_;
+  std::map<RowName, Locality, std::less<>> localities_;
+  std::vector<double> largest_h_;
+  bool has_timed_ = false;
+};
+
+/// Prices supersteps as they come. Whether the classic w is declared or timed is known only at the
+/// end, so it keeps clocks for both.
+class Predictor {
+ public:
+  /// `machine` must outlive this.
+  Predictor(const Ledger& records, const Machine& machine, const PredictOptions& options,
+            const Localities& localities);
+
+  /// `row` is what `Profile::add` gave. Returns the price as far as it is known by now.
+  Price add(const Superstep& step, std::size_t row);
+  [[nodiscard]] Prediction finish(const Ledger& ledger, const Profile& profile) const;
+
+ private:
+  int p_;
+  Machine machine_;
+  std::optional<RefinedPricer> pricer_;
+  Clocks declared_;
+  Clocks timed_;
+  Clocks refined_;
+  bool declares_work_;
+  bool has_groups_ = false;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,161 @@
+#include "report/answer.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "report/wording.hpp"
+
+namespace bsp::report {
+namespace {
+
+struct Cause {
+  const char* name;
+  const char* gone;
+  const char* advice;
+};
+
+const Cause& cause_of(Bound bound) {
+  static constexpr std::array<Cause, 4> causes{{
+      {"work (w/r)", "If it computed in no time",
+       "Faster code there, or more ranks, would help; a faster network hardly."},
+      {"load imbalance", "With its work spread evenly",
+       "Share that work out better before you ask for more ranks."},
+      {"communication (g*h)", "If its data travelled for free",
+       "Send fewer words there, or spread them over more senders and receivers."},
+      {"latency (l)", "If its barriers cost nothing",
+       "Merge supersteps, or do more in each; more ranks only make a barrier dearer."},
+  }};
+  return causes[static_cast<std::size_t>(bound)];
+}
+
+std::string machine_name(const Machine& machine) {
+  return machine.name.empty() ? "the given machine" : shortened(machine.name);
+}
+
+std::string predicted_sentence(const Study& study, const Prediction& prediction) {
+  std::string text =
+      fmt::format("On {} of {}{}, the {} model predicts {}", counted(prediction.p, "rank"),
+                  study.are_machines_assumed ? "the illustrative machine " : "",
+                  machine_name(prediction.machine), prediction.model,
+                  format_seconds(prediction.predicted_seconds));
+  if (!prediction.interval) return text + "; that model gives no interval.";
+  return text + fmt::format(", likely between {} and {}.", format_seconds(prediction.interval->low),
+                            format_seconds(prediction.interval->high));
+}
+
+std::string measured_sentence(const Prediction& prediction) {
+  std::string text = fmt::format("The real run on {} took {}", counted(prediction.p, "rank"),
+                                 format_seconds(prediction.measured_seconds));
+  if (prediction.error())
+    return text + fmt::format("; its prediction is off by {}.", format_error(prediction.error()));
+  return text + fmt::format("; its prediction, {}, draws on that run's own compute times.",
+                            format_seconds(prediction.predicted_seconds));
+}
+
+std::string time_paragraph(const Study& study, std::size_t place, std::size_t machine) {
+  const Run& run = study.runs[place];
+  const Prediction& prediction = run.outlooks[machine].prediction;
+  std::string text = run.ledger.is_partial ? "The run did not finish: all this is of the part that "
+                                             "was recorded. "
+                                           : "";
+  if (study.goes_by_measurement(run)) {
+    return text + fmt::format("The run took {} on {}. With --machine there is a prediction too.",
+                              format_seconds(prediction.measured_seconds),
+                              counted(prediction.p, "rank"));
+  }
+  text += predicted_sentence(study, prediction);
+  const Prediction* measured = run.measured ? &prediction : nullptr;
+  for (const std::size_t other : study.series_of(place).runs) {
+    if (!run.measured && !study.are_machines_assumed && study.runs[other].measured)
+      measured = &study.runs[other].outlooks[machine].prediction;
+  }
+  return measured != nullptr ? text + " " + measured_sentence(*measured) : text;
+}
+
+std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::size_t culprit) {
+  const Bound bound = diagnosis.whole.bound();
+  const Cause& cause = cause_of(bound);
+  const double whole = diagnosis.whole.seconds();
+  const double seconds =
+      bound == Bound::work ? diagnosis.whole.work_seconds : diagnosis.whole.seconds_of(bound);
+  std::string text = fmt::format("It is bound by {}, which takes {} of the time", cause.name,
+                                 percent(seconds / whole));
+  if (bound == Bound::imbalance && diagnosis.busiest_rank)
+    text += fmt::format("; rank {} computes longest", *diagnosis.busiest_rank);
+
+  const ProfileRow& row = run.outlooks[0].prediction.rows[culprit].steps;
+  text +=
+      fmt::format(". The largest part of that is in the superstep \"{}\"", shortened(name_of(row)));
+  if (!row.source.empty() && row.source != row.label)
+    text += ", which ends at " + shortened(row.source);
+  const double gain = diagnosis.rows[culprit].seconds_of(bound);
+  text += fmt::format(". {}, the run would gain at most {}, or {}. {}", cause.gone,
+                      format_seconds(gain), percent(gain / whole), cause.advice);
+  if (run.measured && run.measured->diagnosis.whole.bound() != bound)
+    text += fmt::format(" The real run, though, was bound by {}.",
+                        cause_of(run.measured->diagnosis.whole.bound()).name);
+  return text;
+}
+
+std::string scaling_paragraph(const Study& study, std::size_t place, std::size_t machine) {
+  const Series& series = study.series_of(place);
+  const std::vector<ScalingRow>& rows = series.scalings[machine].rows;
+  const std::string goal = percent(Scaling::least_efficiency);
+  const int least = rows.front().prediction.p;
+  if (least == rows.back().prediction.p) {
+    const auto& efficiencies = study.account(study.runs[place], machine).diagnosis.efficiencies;
+    return (efficiencies
+                ? fmt::format("Its parallel efficiency is {}. ", percent(efficiencies->parallel()))
+                : "") +
+           fmt::format(
+               "To learn how many ranks keep {}, give ledgers at several rank counts, from "
+               "bsp rehearse, or a model.",
+               goal);
+  }
+  const auto efficient = series.largest_efficient(machine);
+  if (!efficient)
+    return fmt::format("No rank count here both fits in memory and keeps {} efficiency.", goal);
+  const ScalingRow& best = rows[*efficient];
+  std::string text = fmt::format(
+      "The largest rank count here that keeps {} {}efficiency on {}, counted from {}, is {} ({} on "
+      "{}).",
+      goal, series.is_weak_scaling ? "weak-scaling " : "", machine_name(study.machines[machine]),
+      counted(least, "rank"), best.prediction.p, format_seconds(best.prediction.predicted_seconds),
+      counted(best.nodes, "node"));
+  const auto next = std::ranges::upper_bound(
+      rows, best.prediction.p, {}, [](const ScalingRow& row) { return row.prediction.p; });
+  if (next == rows.end()) return text + " More ranks were not tried.";
+  return text +
+         fmt::format(" On {} it is {} efficient.", next->prediction.p, percent(next->efficiency));
+}
+
+}  // namespace
+
+std::string headline(const Diagnosis& diagnosis) {
+  if (!diagnosis.culprit()) return "No time to account for";
+  return std::string("Bound by ") + cause_of(diagnosis.whole.bound()).name;
+}
+
+std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t machine) {
+  std::vector<std::string> paragraphs{time_paragraph(study, run, machine)};
+  const Diagnosis& diagnosis = study.account(study.runs[run], machine).diagnosis;
+  if (const auto culprit = diagnosis.culprit())
+    paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
+  paragraphs.push_back(scaling_paragraph(study, run, machine));
+  return paragraphs;
+}
+
+std::string title_of(const Ledger& ledger) {
+  constexpr int most_parameters = 8;
+  std::string text = (ledger.program.empty() ? "" : shortened(ledger.program) + " on ") +
+                     counted(ledger.p, "rank");
+  int count = 0;
+  for (const auto& [name, value] : ledger.parameters) {
+    if (++count > most_parameters) return text + ", ...";
+    text += fmt::format(", {} = {}", shortened(name), value);
+  }
+  return text;
+}
+
+}  // namespace bsp::report

@@ -1,0 +1,89 @@
+#include <functional>
+
+#include <fmt/format.h>
+
+#include <bsp/report/report.hpp>
+
+#include "report/answer.hpp"
+#include "report/text_parts.hpp"
+#include "report/wording.hpp"
+
+namespace bsp::report {
+namespace {
+
+std::string terms_table(const Prediction& prediction) {
+  const bool is_timed = prediction.measured_seconds.has_value();
+  std::vector<std::string> headings{"superstep", "count", "W", "H", "w/r", "g*h", "l", "predict"};
+  if (is_timed)
+    headings.insert(headings.end(),
+                    {"measured", prediction.judges_whole_time() ? "error" : "error*"});
+  const auto cells = [&](const std::string& name, const Cost& cost) {
+    std::vector<std::string> row{name, format_count(static_cast<double>(cost.supersteps)),
+                                 format_count(cost.w), format_count(cost.h)};
+    for (const double seconds : {cost.compute_seconds, cost.communication_seconds,
+                                 cost.latency_seconds, cost.predicted_seconds})
+      row.push_back(format_seconds(seconds));
+    if (is_timed)
+      row.insert(row.end(), {format_seconds(cost.measured_seconds),
+                             format_error(judged_error(prediction, cost))});
+    return row;
+  };
+  Table table(headings);
+  const std::string left_out = add_heaviest(
+      table, prediction.rows, longest_seconds,
+      [&](const PredictionRow& row) { return cells(name_with_source(row.steps), row.cost); });
+  table.add(cells("total", prediction));
+  std::string text = table.text() + "\n" + left_out;
+  if (is_timed && !prediction.judges_whole_time())
+    text += "* Of g*h + l alone, since compute is priced by this run's own times.\n";
+  if (prediction.classic_seconds)
+    text += "The table has the refined model's terms. The classic one says:\n";
+  return text + "T = W / r + g * H + l * S\n" + classic_sum(prediction.machine, prediction);
+}
+
+std::string efficiencies_table(const Study& study, const Run& run) {
+  std::vector<std::string> headings{"efficiency"};
+  std::vector<Efficiencies> columns;
+  const auto add_column = [&](const char* name, const Account& account) {
+    if (!account.diagnosis.efficiencies) return;
+    headings.emplace_back(name);
+    columns.push_back(*account.diagnosis.efficiencies);
+  };
+  if (!study.goes_by_measurement(run)) add_column("predicted", run.outlooks[0]);
+  if (run.measured) add_column("measured", *run.measured);
+  if (columns.empty()) return "";
+
+  Table table(headings);
+  const auto add = [&](const char* name, auto value) {
+    std::vector<std::string> cells{name};
+    for (const Efficiencies& column : columns) cells.push_back(percent(std::invoke(value, column)));
+    table.add(cells);
+  };
+  add("parallel", &Efficiencies::parallel);
+  add("  load balance", &Efficiencies::load_balance);
+  add("  communication", &Efficiencies::communication);
+  add("    serialisation", &Efficiencies::serialisation);
+  add("    transfer", &Efficiencies::transfer);
+  return "\n" + table.text();
+}
+
+}  // namespace
+
+std::string answer_text(const Study& study, bool has_colour) {
+  const std::string verdict = headline(study.account(study.runs[study.focus], 0).diagnosis);
+  std::string text = (has_colour ? "\x1b[1;36m" + verdict + "\x1b[0m" : verdict) + "\n";
+  for (const std::string& paragraph : answer(study, study.focus, 0))
+    text += wrapped(paragraph) + "\n";
+  return text;
+}
+
+std::string study_text(const Study& study, bool has_colour) {
+  const Run& run = study.runs[study.focus];
+  std::string text = run_heading(run.ledger, run.outlooks[0].prediction.supersteps) + "\n" +
+                     answer_text(study, has_colour);
+  text += study.goes_by_measurement(run) ? profile_table(run.ledger, run.profile)
+                                         : terms_table(run.outlooks[0].prediction);
+  return text + efficiencies_table(study, run) + memory_line(run.ledger);
+}
+
+}  // namespace bsp::report

@@ -1,0 +1,55 @@
+#include "report/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+
+namespace bsp::report {
+namespace {
+
+bool continues_a_letter(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
+}
+
+/// From U+3000 on, most letters take two columns.
+std::size_t columns_of(char byte) {
+  if (continues_a_letter(byte)) return 0;
+  return static_cast<unsigned char>(byte) >= 0xe3 ? 2 : 1;
+}
+
+}  // namespace
+
+std::size_t columns_of(std::string_view utf8) {
+  std::size_t columns = 0;
+  for (const char byte : utf8) columns += columns_of(byte);
+  return columns;
+}
+
+std::string percent(double fraction) {
+  const bool is_near_an_end =
+      (fraction > 0 && fraction < 0.095) || (fraction > 0.995 && fraction < 0.9995);
+  return fmt::format("{:.{}f}%", 100 * fraction, is_near_an_end ? 1 : 0);
+}
+
+std::string shortened(std::string_view text) {
+  std::size_t length = 160;
+  if (text.size() <= length) return printable(text);
+  while (length > 0 && continues_a_letter(text[length])) --length;
+  return printable(text.substr(0, length)) + "...";
+}
+
+std::string wrapped(std::string_view paragraph, std::size_t width) {
+  std::string text;
+  while (columns_of(paragraph) > width) {
+    std::size_t end = 0;
+    for (std::size_t columns = 0; (columns += columns_of(paragraph[end])) <= width;) ++end;
+    const std::size_t space = paragraph.rfind(' ', end);
+    const bool has_space = space != std::string_view::npos && space > 0;
+    const std::size_t length = has_space ? space : std::max<std::size_t>(end, 1);
+    text.append(paragraph.substr(0, length)).append("\n");
+    paragraph.remove_prefix(length + (has_space ? 1 : 0));
+  }
+  return text.append(paragraph).append("\n");
+}
+
+}  // namespace bsp::report
