@@ -2,8 +2,20 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 
 # The libraries here go into the programs, and into their modules for SimGrid.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-fno-semantic-interposition)
-set(runtime $<IF:$<BOOL:$<TARGET_PROPERTY:IS_SIMULATED>>,bsp_simulated,bsp::bsp>)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+set(is_simulated $<BOOL:$<TARGET_PROPERTY:IS_SIMULATED>>)
+set(runtime $<IF:${is_simulated},bsp_simulated,bsp::gpu>)
+
+function(bsp_link_kernels library)
+  bsp_add_kernels(${library}_kernels ${ARGN})
+  add_library(${library}_for_gpu STATIC $<TARGET_OBJECTS:${library}_kernels>)
+  add_library(${library}_for_host STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${library}_kernels_on_host>)
+  foreach(variant IN ITEMS gpu host)
+    set_target_properties(${library}_for_${variant} PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(${library}_for_${variant} INTERFACE ${library})
+  endforeach()
+  target_link_libraries(${library} INTERFACE $<IF:${is_simulated},${library}_for_host,${library}_for_gpu>)
+endfunction()
 
 add_library(bsp_app_common STATIC common/application.cpp common/command_line.cpp common/result.cpp)
 target_include_directories(bsp_app_common PUBLIC .)
@@ -16,7 +28,9 @@ add_library(bsp_app_io STATIC
   io/numbers.cpp io/output.cpp)
 target_link_libraries(bsp_app_io PUBLIC bsp_app_common)
 
-add_library(bsp_app_cg STATIC cg/iteration.cpp cg/matrix.cpp cg/problem.cpp cg/solver.cpp)
+add_library(bsp_app_cg STATIC
+  cg/cpu_vectors.cpp cg/iteration.cpp cg/matrix.cpp cg/network.cpp cg/problem.cpp cg/solver.cpp)
+bsp_link_kernels(bsp_app_cg cg/gpu_vectors.cpp)
 target_link_libraries(bsp_app_cg PUBLIC bsp_app_io Eigen3::Eigen)
 
 add_library(bsp_app_sort STATIC sort/keys.cpp sort/sample_sort.cpp sort/steps.cpp)
@@ -25,10 +39,22 @@ target_link_libraries(bsp_app_sort PUBLIC bsp_app_common)
 add_library(bsp_app_graph STATIC graph/algorithms.cpp graph/graph.cpp)
 target_link_libraries(bsp_app_graph PUBLIC bsp_app_io bsp_app_sort)
 
-add_library(bsp_app_matmul STATIC matmul/summa.cpp)
+add_library(bsp_cublas_absent OBJECT matmul/cublas_absent.cpp)
+target_link_libraries(bsp_cublas_absent PRIVATE bsp_app_common)
+add_library(bsp_app_matmul STATIC matmul/gpu_product.cpp matmul/summa.cpp)
+if(BSP_HAS_CUDA AND TARGET CUDA::cublas)
+  add_library(bsp_cublas OBJECT matmul/cublas.cu)
+  target_link_libraries(bsp_cublas PRIVATE bsp_app_common)
+  target_compile_definitions(bsp_cublas PRIVATE BSP_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  target_sources(bsp_app_matmul PRIVATE $<TARGET_OBJECTS:bsp_cublas>)
+  target_link_libraries(bsp_app_matmul PRIVATE CUDA::cudart_static)
+else()
+  target_sources(bsp_app_matmul PRIVATE $<TARGET_OBJECTS:bsp_cublas_absent>)
+endif()
 target_link_libraries(bsp_app_matmul PUBLIC bsp_app_common Eigen3::Eigen)
 
-add_library(bsp_app_heat STATIC heat/plate.cpp)
+add_library(bsp_app_heat STATIC heat/cpu_stepper.cpp heat/tile.cpp)
+bsp_link_kernels(bsp_app_heat heat/gpu_stepper.cpp)
 target_link_libraries(bsp_app_heat PUBLIC bsp_app_common)
 
 # SOURCES are compiled once, and MPI_SOURCES once for each MPI.
@@ -59,7 +85,7 @@ endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
 bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
-  SOURCES tool/child.cpp tool/diff.cpp tool/export.cpp tool/fit.cpp tool/inputs.cpp
+  SOURCES tool/child.cpp tool/diff.cpp tool/export.cpp tool/fit.cpp tool/gpu.cpp tool/inputs.cpp
     tool/machines.cpp tool/main.cpp tool/predict.cpp tool/probe.cpp tool/rehearse.cpp
     tool/study.cpp tool/target.cpp tool/values.cpp)
 foreach(application cg graph heat matmul sort)
@@ -85,3 +111,11 @@ foreach(example hello inner_product ring word_count)
   add_executable(example-${example} examples/${example}.cpp)
   target_link_libraries(example-${example} PRIVATE bsp::bsp)
 endforeach()
+bsp_add_kernels(mixed_gpu examples/mixed_gpu.cpp)
+add_executable(example-mixed_gpu)
+target_link_libraries(example-mixed_gpu PRIVATE mixed_gpu)
+
+if(BSP_HAS_CUDA)
+  add_executable(bsp-gpu-bench bench/gpu_main.cu)
+  target_link_libraries(bsp-gpu-bench PRIVATE bsp::gpu)
+endif()

@@ -22,10 +22,15 @@ set(portable_sources
   src/cost/difference.cpp
   src/cost/fitting.cpp
   src/cost/formula.cpp
+  src/cost/gpu_file.cpp
+  src/cost/gpu_model.cpp
+  src/cost/gpu_pricer.cpp
+  src/cost/gpu_records.cpp
   src/cost/imbalance.cpp
   src/cost/json_fields.cpp
   src/cost/json_line.cpp
   src/cost/json_output.cpp
+  src/cost/json_quantities.cpp
   src/cost/json_section.cpp
   src/cost/ledger.cpp
   src/cost/ledger_file.cpp
@@ -65,6 +70,7 @@ set(portable_sources
   src/report/export_csv.cpp
   src/report/export_extrap.cpp
   src/report/export_perfetto.cpp
+  src/report/gpu.cpp
   src/report/json.cpp
   src/report/machine_text.cpp
   src/report/page.cpp
@@ -85,6 +91,7 @@ set(portable_sources
   src/runtime/environment.cpp
   src/runtime/family.cpp
   src/runtime/flow.cpp
+  src/runtime/gpu_log.cpp
   src/runtime/handle.cpp
   src/runtime/inbox.cpp
   src/runtime/mailbox.cpp
@@ -127,14 +134,23 @@ set(mpi_sources
   src/transport/mpi/rounds.cpp
 )
 
+set(gpu_sources
+  src/gpu/device.cpp
+  src/gpu/device_array.cpp
+  src/gpu/device_memory.cpp
+  src/gpu/device_queue.cpp
+  src/gpu/emulated_driver.cpp
+  src/gpu/residence.cpp
+)
+
 function(bsp_add_part name kind)
   add_library(${name} ${kind} ${ARGN})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_features(${name} PUBLIC cxx_std_20)
   # Without it, position-independent code may not inline calls to the library's own functions.
-  target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
   # A tight loop that straddles two fetch blocks can take half as long again.
-  target_compile_options(${name} PRIVATE -falign-loops=32)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-falign-loops=32>)
   target_include_directories(${name}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
@@ -166,8 +182,12 @@ file(GLOB machine_files CONFIGURE_DEPENDS machines/*.json)
 bsp_quote_files(machines ${machine_files})
 file(CONFIGURE OUTPUT generated/bundled_machines.inc CONTENT "@machines@" @ONLY)
 
+file(GLOB gpu_files CONFIGURE_DEPENDS gpus/*.json)
+bsp_quote_files(gpus ${gpu_files})
+file(CONFIGURE OUTPUT generated/bundled_gpus.inc CONTENT "@gpus@" @ONLY)
+
 # The script that starts the others comes last.
-set(page_scripts format dom chart answer scaling table timeline heat_map efficiency machine main)
+set(page_scripts format dom chart answer scaling table timeline heat_map efficiency gpu machine main)
 list(TRANSFORM page_scripts REPLACE "(.+)" "page/\\1.js")
 bsp_quote_files(scripts ${page_scripts})
 bsp_quote_files(template page/page.html)
@@ -177,7 +197,7 @@ constexpr const char* page_template = @template@;
 constexpr const char* page_style = @style@;
 constexpr std::array page_scripts{@scripts@};
 ]])
-set_source_files_properties(src/cost/machine.cpp src/report/page.cpp PROPERTIES
+set_source_files_properties(src/cost/gpu_file.cpp src/cost/machine.cpp src/report/page.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_source_files_properties(src/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS BSP_VERSION="${PROJECT_VERSION}")
@@ -188,11 +208,28 @@ add_library(bsp::bsp ALIAS bsp)
 set_target_properties(bsp PROPERTIES VERSION ${PROJECT_VERSION})
 target_link_libraries(bsp PUBLIC MPI::MPI_CXX PRIVATE Boost::mpi)
 
+bsp_add_part(bsp_gpu_portable OBJECT ${gpu_sources})
+bsp_add_part(bsp_cuda_absent OBJECT src/gpu/cuda_absent.cpp)
+if(BSP_HAS_CUDA)
+  bsp_add_part(bsp_cuda OBJECT src/gpu/cuda_driver.cu src/gpu/cuda_probe.cu)
+  bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda>)
+  # By its path and not by its target, so that finding bsp does not take the toolkit.
+  target_link_libraries(bsp_gpu PRIVATE ${CUDA_cudart_static_LIBRARY} ${CMAKE_DL_LIBS} rt)
+else()
+  bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>)
+endif()
+add_library(bsp::gpu ALIAS bsp_gpu)
+set_target_properties(bsp_gpu PROPERTIES EXPORT_NAME gpu VERSION ${PROJECT_VERSION} LINKER_LANGUAGE CXX)
+target_link_libraries(bsp_gpu PUBLIC bsp)
+target_compile_options(bsp_gpu INTERFACE
+  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--Werror=cross-execution-space-call>")
+
 if(BSP_SIMULATE)
   bsp_add_part(bsp_simulated_parts OBJECT
     src/transport/mpi/communicator_plain.cpp src/transport/mpi/simulated_clock.cpp)
   bsp_add_part(bsp_simulated STATIC
-    $<TARGET_OBJECTS:bsp_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources})
+    $<TARGET_OBJECTS:bsp_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources}
+    $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>)
   target_link_libraries(bsp_simulated_parts PRIVATE SimGrid::smpi)
   target_link_libraries(bsp_simulated PUBLIC SimGrid::smpi)
   set_target_properties(bsp_simulated bsp_simulated_parts PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -200,5 +237,5 @@ if(BSP_SIMULATE)
   set_target_properties(bsp_simulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
-install(TARGETS bsp EXPORT bsp-targets)
+install(TARGETS bsp bsp_gpu EXPORT bsp-targets)
 install(DIRECTORY include/bsp TYPE INCLUDE)

@@ -8,4 +8,5 @@ find_dependency(muparser 2.3 CONFIG)
 find_dependency(fmt 9 CONFIG)
 find_dependency(simdjson CONFIG)
 
+include(${CMAKE_CURRENT_LIST_DIR}/cuda_standard.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/bsp-targets.cmake)

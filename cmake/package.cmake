@@ -4,5 +4,5 @@ set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/bsp)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/bsp-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(EXPORT bsp-targets NAMESPACE bsp:: DESTINATION ${package_directory})
-install(FILES cmake/bsp-config.cmake ${PROJECT_BINARY_DIR}/bsp-config-version.cmake
+install(FILES cmake/bsp-config.cmake cmake/cuda_standard.cmake ${PROJECT_BINARY_DIR}/bsp-config-version.cmake
         DESTINATION ${package_directory})

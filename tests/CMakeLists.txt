@@ -76,6 +76,21 @@ foreach(ranks 1 2 3 7)
   set_tests_properties(parallel.real-data.${ranks} PROPERTIES SKIP_REGULAR_EXPRESSION "is absent")
 endforeach()
 
+# On a machine with a GPU these use it; see scripts/gpu-check.
+bsp_add_kernels(bsp_test_kernels gpu/kernels.cpp)
+add_executable(gpu-tests gpu/application_test.cpp gpu/exchange_test.cpp gpu/launch_test.cpp)
+target_link_libraries(gpu-tests PRIVATE bsp_test_ranks bsp_test_kernels bsp_app_cg bsp_app_heat bsp_app_matmul)
+foreach(ranks 1 2 4)
+  bsp_add_job(gpu.shared-memory.${ranks} ${ranks} gpu-tests)
+endforeach()
+bsp_add_job(gpu.low-limits.messages.3 3 gpu-tests --low-limits --messages)
+add_test(NAME gpu.fibers.9-on-2 COMMAND gpu-tests --fibers=9 --workers=2)
+set_tests_properties(gpu.fibers.9-on-2 PROPERTIES TIMEOUT 180)
+if(BSP_HAS_CUDA)
+  target_sources(unit-tests PRIVATE gpu/occupancy_test.cpp)
+  target_include_directories(unit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.
 add_executable(failing-job failure/failing_job.cpp)
 target_link_libraries(failing-job PRIVATE bsp::bsp)

@@ -5,6 +5,7 @@
 #include "bench/cases.hpp"
 #include "bench/messenger.hpp"
 #include "cg/iteration.hpp"
+#include "cg/matrix.hpp"
 #include "cg/problem.hpp"
 
 namespace apps::bench {
@@ -85,7 +86,7 @@ auto iteration_at(std::int64_t side) {
     const Eigen::VectorXd b = cg::row_sums(matrix);
 
     // One set of vectors serves both sides, since where their pages lie changes a kernel's time.
-    cg::Iteration iteration(ours, matrix, b);
+    cg::Iteration iteration(ours, cg::make_cpu_vectors(matrix, {b.data(), b.data() + b.size()}));
     const auto residual_after_ten = [&](cg::Network& network) {
       iteration.reset(network);
       for (int number = 0; number < 10; ++number) iteration.step(network, number);

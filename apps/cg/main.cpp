@@ -19,6 +19,7 @@ struct Arguments {
   std::string rhs;
   cg::Stopping stopping{.max_iterations = -1};
   std::string output;
+  bool gpu = false;
   bool json = false;
 };
 
@@ -64,8 +65,9 @@ void run(bsp::World& world, const Arguments& arguments) {
   if (stopping.max_iterations < 0) stopping.max_iterations = std::max<std::int64_t>(10 * n, 1000);
 
   cg::Solution solution;
-  const double seconds = timed_phase(
-      world, "solve", [&] { solution = cg::solve(world, system.matrix, system.b, stopping); });
+  const double seconds = timed_phase(world, "solve", [&] {
+    solution = cg::solve(world, system.matrix, system.b, stopping, processor_for(arguments.gpu));
+  });
   if (output.is_wanted())
     io::write_vector(world, output, n, std::span(solution.x.data(), solution.x.size()));
   print_result(world, arguments.json,
@@ -100,6 +102,7 @@ int main(int argc, char** argv) {
   line.whole("--max-iterations", arguments.stopping.max_iterations, 0,
              "Stop after so many (default: 10 n, and at least 1000)");
   line.text("-o,--output", arguments.output, "Write x there, as Matrix Market");
+  line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
   return run_application(line, argc, argv,
                          {.check = [&] { check(arguments); },

@@ -10,8 +10,24 @@
 namespace apps::cg {
 using Eigen::VectorXd;
 
-Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b,
-               const Stopping& stopping) {
+namespace {
+
+std::unique_ptr<Vectors> make_vectors(bsp::World& world, BspNetwork& network, const Matrix& matrix,
+                                      const VectorXd& b, Processor processor) {
+  const std::span<const double> own_b(b.data(), b.size());
+  if (processor == Processor::cpu) return make_cpu_vectors(matrix, own_b);
+  const auto entries = static_cast<std::size_t>(matrix.local.nonZeros());
+  const SparseRows rows{{matrix.local.outerIndexPtr(), own_b.size() + 1},
+                        {matrix.local.innerIndexPtr(), entries},
+                        {matrix.local.valuePtr(), entries},
+                        {matrix.diagonal.data(), own_b.size()}};
+  return make_gpu_vectors(world, network.halo(), rows, own_b);
+}
+
+}  // namespace
+
+Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b, const Stopping& stopping,
+               Processor processor) {
   const double largest = bsp::all_reduce(world, b.size() == 0 ? 0.0 : b.cwiseAbs().maxCoeff(),
                                          std::ranges::max, "scale");
   if (largest == 0) return {.x = b, .converged = true};
@@ -19,7 +35,7 @@ Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b,
   // Keeps the squares of a very small or large b in range. A power of two changes no digit.
   const double scale = std::scalbn(1.0, std::ilogb(largest));
   BspNetwork network(world, matrix);
-  Iteration iteration(network, matrix, b / scale);
+  Iteration iteration(network, make_vectors(world, network, matrix, b / scale, processor));
   const double b_norm = iteration.residual_norm();
   const auto residual = [&] { return iteration.residual_norm() / b_norm; };
   // Below this the recurrence says nothing about x, and its squares would vanish in the end.
@@ -34,7 +50,7 @@ Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b,
     iteration.recompute_residual(network);
     if (residual() >= residual_before) break;
   }
-  solution.x = iteration.x() * scale;
+  solution.x = VectorXd::Map(iteration.x().data(), b.size()) * scale;
   solution.relative_residual = residual();
   solution.converged = residual() <= stopping.tolerance;
   return solution;

@@ -5,6 +5,7 @@
 #include <bsp/runtime/world.hpp>
 
 #include "cg/matrix.hpp"
+#include "common/processor.hpp"
 
 namespace apps::cg {
 
@@ -26,6 +27,6 @@ struct Solution {
 /// Throws Refusal if the matrix shows itself not positive definite.
 /// Cost: three supersteps an iteration, with h = the halo, p - 1 and 2 (p - 1).
 [[nodiscard]] Solution solve(bsp::World& world, const Matrix& matrix, const Eigen::VectorXd& b,
-                             const Stopping& stopping);
+                             const Stopping& stopping, Processor processor = Processor::cpu);
 
 }  // namespace apps::cg

@@ -14,13 +14,14 @@ using namespace apps;
 struct Arguments {
   std::int64_t size = 1024;
   std::int64_t steps = 100;
+  bool gpu = false;
   bool json = false;
 };
 
 void run(bsp::World& world, const Arguments& arguments) {
   world.parameter("n", static_cast<double>(arguments.size));
   world.parameter("steps", static_cast<double>(arguments.steps));
-  heat::Plate plate(world, arguments.size);
+  heat::Plate plate(world, arguments.size, processor_for(arguments.gpu));
   const double seconds = timed_phase(world, "diffuse", [&] {
     for (std::int64_t step = 0; step < arguments.steps; ++step) plate.step();
   });
@@ -46,6 +47,7 @@ int main(int argc, char** argv) {
                    "Diffuses heat on an N x N grid, and compares with the analytic solution.");
   line.whole("--size", arguments.size, 1, "N");
   line.whole("--steps", arguments.steps, 0, "The number of time steps");
+  line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
   const auto check = [&] {
     if (arguments.size > 1'000'000'000) throw WrongUsage("--size must be at most 1e9");

@@ -15,6 +15,7 @@ using namespace apps;
 
 struct Arguments {
   std::int64_t size = 1024;
+  bool gpu = false;
   bool json = false;
 };
 
@@ -41,7 +42,8 @@ void run(bsp::World& world, const Arguments& arguments) {
   const Eigen::MatrixXd a = grid.tile(matmul::element_of_a);
   const Eigen::MatrixXd b = grid.tile(matmul::element_of_b);
   Eigen::MatrixXd c;
-  const double seconds = timed_phase(world, "multiply", [&] { c = matmul::multiply(grid, a, b); });
+  const double seconds = timed_phase(
+      world, "multiply", [&] { c = matmul::multiply(grid, a, b, processor_for(arguments.gpu)); });
 
   const auto phase = world.phase("check");
   const double sum = bsp::all_reduce(world, c.sum(), std::plus{});
@@ -68,6 +70,7 @@ int main(int argc, char** argv) {
   Arguments arguments;
   CommandLine line("bsp-matmul", "Multiplies two built-in N x N matrices by SUMMA.");
   line.whole("--size", arguments.size, 1, "N");
+  line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
   return run_application(
       line, argc, argv,

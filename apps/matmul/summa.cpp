@@ -3,6 +3,7 @@
 #include <bsp/bsp.hpp>
 
 #include "common/hash.hpp"
+#include "matmul/product.hpp"
 
 namespace apps::matmul {
 namespace {
@@ -16,6 +17,22 @@ constexpr std::size_t widest_panel = 256;
 std::span<double> elements_of(MatrixXd& matrix) {
   return {matrix.data(), static_cast<std::size_t>(matrix.size())};
 }
+
+class CpuProduct final : public Product {
+ public:
+  CpuProduct(bsp::World& world, Index rows, Index columns)
+      : world_(world), c_(MatrixXd::Zero(rows, columns)) {}
+
+  void add(const MatrixXd& a, const MatrixXd& b) override {
+    c_.noalias() += a * b;
+    world_.work(flops_of(a, b), bytes_of(a, b));
+  }
+  [[nodiscard]] MatrixXd take() override { return std::move(c_); }
+
+ private:
+  bsp::World& world_;
+  MatrixXd c_;
+};
 
 }  // namespace
 
@@ -33,8 +50,10 @@ MatrixXd Grid::tile(double (*element)(std::size_t, std::size_t)) const {
                                [&](Index i, Index j) { return element(top + i, left + j); });
 }
 
-MatrixXd multiply(Grid& grid, const MatrixXd& a, const MatrixXd& b) {
-  MatrixXd c = MatrixXd::Zero(a.rows(), b.cols());
+MatrixXd multiply(Grid& grid, const MatrixXd& a, const MatrixXd& b, Processor processor) {
+  const std::unique_ptr<Product> c =
+      processor == Processor::gpu ? make_gpu_product(grid.row, a.rows(), b.cols(), widest_panel)
+                                  : std::make_unique<CpuProduct>(grid.row, a.rows(), b.cols());
   MatrixXd a_panel;
   MatrixXd b_panel;
   for (std::size_t k = 0; k < grid.rows.size();) {
@@ -45,19 +64,17 @@ MatrixXd multiply(Grid& grid, const MatrixXd& a, const MatrixXd& b) {
         std::min({k + widest_panel, grid.columns.first(a_owner + 1), grid.rows.first(b_owner + 1)});
     const auto width = static_cast<Index>(end - k);
 
-    a_panel.resize(c.rows(), width);
-    b_panel.resize(width, c.cols());
+    a_panel.resize(a.rows(), width);
+    b_panel.resize(width, b.cols());
     if (grid.row.rank() == a_owner) a_panel = a.middleCols(static_cast<Index>(a_first), width);
     if (grid.column.rank() == b_owner) b_panel = b.middleRows(static_cast<Index>(b_first), width);
     bsp::broadcast(grid.row, elements_of(a_panel), a_owner, "panel of A");
     bsp::broadcast(grid.column, elements_of(b_panel), b_owner, "panel of B");
 
-    c.noalias() += a_panel * b_panel;
-    grid.row.work(2.0 * static_cast<double>(c.size() * width),
-                  8.0 * static_cast<double>((2 * c.size()) + a_panel.size() + b_panel.size()));
+    c->add(a_panel, b_panel);
     k = end;
   }
-  return c;
+  return c->take();
 }
 
 double element_of_a(std::size_t row, std::size_t column) {

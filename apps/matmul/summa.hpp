@@ -5,6 +5,8 @@
 #include <bsp/distribution/distribution.hpp>
 #include <bsp/runtime/world.hpp>
 
+#include "common/processor.hpp"
+
 namespace apps::matmul {
 
 /// The ranks as a grid, on which an n x n matrix lies in one tile for each rank.
@@ -25,7 +27,8 @@ struct Grid {
 /// Collective: this rank's tile of A B, by SUMMA. For each panel of A's columns and B's rows, the
 /// owners broadcast along the grid's rows and columns, and all multiply.
 [[nodiscard]] Eigen::MatrixXd multiply(Grid& grid, const Eigen::MatrixXd& a,
-                                       const Eigen::MatrixXd& b);
+                                       const Eigen::MatrixXd& b,
+                                       Processor processor = Processor::cpu);
 
 /// The built-in matrices, with elements from -1 to 1.
 [[nodiscard]] double element_of_a(std::size_t row, std::size_t column);

@@ -33,5 +33,6 @@ using Action = std::function<int()>;
 [[nodiscard]] Action define_diff(CommandLine& command);
 [[nodiscard]] Action define_export(CommandLine& command);
 [[nodiscard]] Action define_machines(CommandLine& command);
+[[nodiscard]] Action define_gpu(CommandLine& command);
 
 }  // namespace apps::tool

@@ -44,8 +44,8 @@ int diff(const Arguments& arguments) {
     throw std::runtime_error("--fail-above cannot judge a run that did not finish");
   const auto grown = difference.grown_beyond(limit);
   for (const auto& [name, change] : grown) {
-    fmt::print(stderr, "bsp: {} grew from {} to {} ({}), which is above {}\n", name, change.before,
-               change.after, bsp::report::format_growth(change), arguments.limit);
+    fmt::print(stderr, "bsp: {} grew from {:.10g} to {:.10g} ({}), which is above {}\n", name,
+               change.before, change.after, bsp::report::format_growth(change), arguments.limit);
   }
   return grown.empty() ? exit_done : exit_failed;
 }

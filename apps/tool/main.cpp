@@ -16,7 +16,7 @@ struct Command {
   tool::Action (*define)(CommandLine&);
 };
 
-constexpr std::array<Command, 9> commands{{
+constexpr std::array<Command, 10> commands{{
     {"probe", "Measure this machine; run it under mpirun", tool::define_probe},
     {"show", "Show where the time of a recorded run went", tool::define_show},
     {"predict", "Predict what a ledger, a model or a formula costs on a machine",
@@ -28,6 +28,7 @@ constexpr std::array<Command, 9> commands{{
     {"diff", "Show what changed between two ledgers", tool::define_diff},
     {"export", "Write ledgers for Perfetto, a spreadsheet or Extra-P", tool::define_export},
     {"machines", "List the bundled machines", tool::define_machines},
+    {"gpu", "Price one kernel on a GPU, or list the bundled cards", tool::define_gpu},
 }};
 
 int run(int argc, char** argv) {

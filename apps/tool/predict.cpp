@@ -18,10 +18,10 @@ struct Arguments {
   bool json = false;
 };
 
-/// A formula can be tried without a machine of one's own.
+/// A formula or a card can be tried without a machine of one's own.
 bsp::Machine choose_machine(const Arguments& arguments) {
   if (!arguments.target.names_a_machine()) {
-    if (arguments.cost.empty()) {
+    if (arguments.cost.empty() && arguments.target.gpu.empty()) {
       throw WrongUsage(
           "predict needs --machine, with a file from bsp probe or a name from bsp machines; or all "
           "of --r, --g and --l");
@@ -46,6 +46,7 @@ void print_one(const bsp::Prediction& prediction, const Arguments& arguments) {
 
 void predict_from_formulas(const Arguments& arguments) {
   const bsp::PredictOptions options = arguments.target.options();
+  if (options.gpu) throw WrongUsage("--gpu needs a ledger; a model or a formula has no GPU phases");
   if (options.model == bsp::CostModel::refined && !arguments.cost.empty())
     throw WrongUsage("--cost belongs to the classic model, not to the refined one");
   const bsp::Machine machine = choose_machine(arguments);

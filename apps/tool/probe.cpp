@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <bsp/core/output_file.hpp>
+#include <bsp/gpu/probe.hpp>
 #include <bsp/probe/probe.hpp>
+#include <bsp/report/gpu.hpp>
 #include <bsp/report/report.hpp>
 
 #include "common/application.hpp"
@@ -15,6 +17,7 @@ struct Arguments {
   std::string name;
   bsp::ProbeOptions options;
   std::int64_t max_words = static_cast<std::int64_t>(options.max_words);
+  bool gpu = false;
   bool json = false;
 };
 
@@ -52,7 +55,21 @@ void measure(bsp::World& world, Arguments arguments) {
   });
 }
 
+int measure_gpu(const Arguments& arguments) {
+  std::optional<bsp::OutputFile> output;
+  if (!arguments.output.empty()) output.emplace(arguments.output);
+  bsp::Gpu gpu = bsp::gpu::probe();
+  if (!arguments.name.empty()) gpu.name = arguments.name;
+  print(arguments.json ? gpu.to_json() : bsp::report::gpu_text(gpu));
+  if (output) {
+    output->write(gpu.to_json());
+    output->commit();
+  }
+  return exit_done;
+}
+
 int probe(const Arguments& arguments) {
+  if (arguments.gpu) return measure_gpu(arguments);
   // Recording would slow the supersteps that are being timed.
   bsp::Environment environment({.ledger = ""});
   return run_block(environment, "bsp", [&](bsp::World& world) { measure(world, arguments); });
@@ -68,6 +85,7 @@ Action define_probe(CommandLine& command) {
   command.whole("--max-words", arguments->max_words, 16, "The largest h to time");
   command.flag("--scattered", arguments->options.scattered,
                "Fit g to single-word puts, not to blocks");
+  command.flag("--gpu", arguments->gpu, "Measure the first GPU instead; needs no mpirun");
   command.flag("--json", arguments->json, "Print the machine file, not a table");
   return [arguments] { return probe(*arguments); };
 }

@@ -79,6 +79,7 @@ int show(const Arguments& arguments) {
 int report(const Arguments& arguments) {
   refuse_to_replace(expand_folders(arguments.inputs), arguments.output);
   refuse_to_replace(arguments.target.machines, arguments.output);
+  refuse_to_replace({arguments.target.gpu}, arguments.output);
   bsp::OutputFile output(arguments.output);
   const bsp::Study study = make_study(arguments, arguments.target.load());
   output.write(bsp::report::page_html(study));

@@ -43,6 +43,7 @@ void Target::define(CommandLine& command, const std::string& machine_help) {
   command.text("--r", r, "Flop/s per rank: 2e9, 3Gflop/s");
   command.text("--g", g, "Time per word: 2e-9, 2ns, 3.3flops");
   command.text("--l", l, "Time per barrier: 1e-6, 1.5us, 219flops");
+  command.text("--gpu", gpu, "Each rank's card: a file from bsp probe --gpu, or v100, a100, h100");
 }
 
 std::vector<bsp::Machine> Target::load() const {
@@ -67,6 +68,7 @@ bsp::PredictOptions Target::options() const {
       .ranks_per_node = static_cast<int>(std::clamp<std::int64_t>(ranks_per_node, 0, 1 << 24))};
   if (model == "refined") chosen.model = bsp::CostModel::refined;
   if (model == "classic" || overrides_machine()) chosen.model = bsp::CostModel::classic;
+  if (!gpu.empty()) chosen.gpu = bsp::Gpu::find(gpu);
   return chosen;
 }
 

@@ -21,6 +21,7 @@ struct Target {
   std::string r;
   std::string g;
   std::string l;
+  std::string gpu;
 
   void define(CommandLine& command, const std::string& machine_help);
 

@@ -5,7 +5,11 @@ function costColumns(outlook) {
     {name: 'count', key: 'supersteps', format: formatCount},
     {name: 'W', key: 'W', format: formatCount},
     {name: 'H', key: 'H', format: formatCount},
-    {name: 'w/r', key: 'compute_seconds', format: formatSeconds},
+    {
+      name: outlook.prediction.gpu ? 'w/r + GPU' : 'w/r',
+      key: 'compute_seconds',
+      format: formatSeconds
+    },
     {name: 'g*h', key: 'communication_seconds', format: formatSeconds},
     {name: 'l', key: 'latency_seconds', format: formatSeconds},
     {name: 'predicted', key: 'predicted_seconds', format: formatSeconds},
@@ -22,16 +26,17 @@ function costColumns(outlook) {
 function showFormula(name, cost, {prediction, has_groups: hasGroups}) {
   const {r, g, l} = prediction.machine;
   const sum = terms => `  = ${terms.map(formatExact).join('\n    + ')}\n  = ${
-      formatExact(terms[0] + terms[1] + terms[2])} s`;
+      formatExact(terms.reduce((a, b) => a + b))} s`;
+  const onGpu = cost.gpu_seconds > 0 ? [cost.gpu_seconds] : [];
   const [W, H, S, rate, word, barrier] =
       [cost.W, cost.H, cost.supersteps, r, g, l].map(formatExact);
   show(
       'formula', element('h3', {}, name),
       element(
-          'pre', {},
-          `T = W/r + g*H + l*S\n  = ${W} / ${rate}\n    + ${word} * ${H}\n    + ${barrier} * ${
-              S}\n`,
-          sum([cost.W / r, g * cost.H, l * cost.supersteps])),
+          'pre', {}, 'T = W/r + g*H + l*S', onGpu.map(() => ' + t_GPU'),
+          `\n  = ${W} / ${rate}\n    + ${word} * ${H}\n    + ${barrier} * ${S}\n`,
+          onGpu.map(seconds => `    + ${formatExact(seconds)}\n`),
+          sum([cost.W / r, g * cost.H, l * cost.supersteps, ...onGpu])),
       prediction.model === 'refined' &&
           [
             element(

@@ -67,7 +67,9 @@ class Page : public testing::Test {
       EXPECT_EQ(value, predicted.at(key)) << key;
     EXPECT_EQ(view.at("rows").size(), predicted.at("labels").size());
     for (const json& row : predicted.at("labels")) {
-      for (const auto& [key, value] : view.at("rows").at(row.at("label")).items())
+      const std::string phase = row.value("phase", "");
+      const std::string name = (phase.empty() ? "" : phase + "/") + row.value("label", "");
+      for (const auto& [key, value] : view.at("rows").at(name).items())
         EXPECT_EQ(value, row.at(key)) << key;
     }
   }
@@ -94,6 +96,16 @@ TEST_F(Page, GivesTheRightVerdictOnEachKindOfProgram) {
     EXPECT_THAT(seen.at("answer").get<std::string>(),
                 HasSubstr("\"main loop\", which ends at shaped_job.cpp:"));
   }
+}
+
+TEST_F(Page, HasARooflineAndTheTermsOfEachKernel) {
+  const std::string folder = scratch.path("heat");
+  ASSERT_EQ(run("bsp rehearse --ranks 4 -o " + folder + " -- bsp-heat --gpu --size 64").status, 0);
+  const std::string arguments = folder + "/p4.jsonl -m infiniband-200g --gpu h100";
+  const json seen = open(arguments, 500);
+  expect_numbers(seen, arguments);
+  for (const char* words : {"diffuse", "(pack)", "H2D", "flops for each byte"})
+    EXPECT_THAT(seen.at("gpu").get<std::string>(), HasSubstr(words));
 }
 
 TEST_F(Page, HasTheNumbersOfPredictForEachRunAndMachineAndItsControlsWork) {

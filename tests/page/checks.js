@@ -23,6 +23,7 @@ function snapshot() {
                     [row.firstChild.querySelector('span:not(.swatch)').textContent,
                      valuesIn(row)])),
     marks: [...new Set(findAll('#scaling [data-mark]').map(mark => mark.dataset.mark))].sort(),
+    gpu: find('#gpu').textContent,
     probe_marks: findAll('#machine-charts [data-mark=measured]').length,
     overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
     has_bad_number: /NaN|undefined|Infinity/.test(find('main').innerHTML),

@@ -53,8 +53,8 @@ TEST_ON_RANKS(Heat, FollowsTheSchemesOwnSolutionToRounding) {
       apps::heat::Plate plate(world, n);
       for (int step = 0; step < 7; ++step) plate.step();
       const double angle = std::numbers::pi / (n + 1);
-      const double factor = 1 - (apps::heat::Plate::courant *
-                                 (4 - (2 * std::cos(angle)) - (2 * std::cos(2 * angle))));
+      const double factor =
+          1 - (apps::heat::courant * (4 - (2 * std::cos(angle)) - (2 * std::cos(2 * angle))));
       EXPECT_LT(plate.deviation_from(std::pow(factor, 7)), 1e-14) << n;
     }
   });

@@ -21,8 +21,10 @@ constexpr const char* shared_memory_variable = "BSP_SHARED_MEMORY";
 constexpr const char* ranks_variable = "BSP_RANKS";
 constexpr const char* workers_variable = "BSP_WORKERS";
 constexpr const char* stack_variable = "BSP_STACK";
-constexpr std::array<std::string_view, 5> known_variables{
-    ledger_variable, shared_memory_variable, ranks_variable, workers_variable, stack_variable};
+constexpr const char* device_variable = "BSP_DEVICE";
+constexpr auto known_variables =
+    std::to_array<std::string_view>({ledger_variable, shared_memory_variable, ranks_variable,
+                                     workers_variable, stack_variable, device_variable});
 
 constexpr int most_ranks = 1 << 24;
 constexpr std::size_t kib = 1024;
@@ -70,6 +72,15 @@ std::size_t stack_setting(std::optional<std::size_t> option) {
   return static_cast<std::size_t>(size);
 }
 
+Backend device_setting() {
+  const std::string value = variable(device_variable);
+  if (value.empty() || value == "auto") return Backend::automatic;
+  if (value == "cuda") return Backend::cuda;
+  if (value == "emulated") return Backend::emulated;
+  throw UsageError(fmt::format("bsp: {} is {}; it must be auto, cuda or emulated", device_variable,
+                               excerpt(value)));
+}
+
 }  // namespace
 
 bool asks_for_ranks_in_process(const Options& options) {
@@ -82,7 +93,8 @@ Settings resolve(const Options& options) {
                                                  : switch_variable(shared_memory_variable, true),
           .ranks = count_setting(options.ranks, ranks_variable, 0),
           .workers = count_setting(options.workers, workers_variable, 0),
-          .stack_bytes = stack_setting(options.stack_bytes)};
+          .stack_bytes = stack_setting(options.stack_bytes),
+          .device = options.device ? *options.device : device_setting()};
 }
 
 std::vector<std::string> unknown_variable_warnings() {

@@ -16,6 +16,7 @@ struct Settings {
   /// 0 for as many as there are cores.
   int workers = 0;
   std::size_t stack_bytes = 0;
+  Backend device = Backend::automatic;
 };
 
 /// Throws UsageError for a bad value.

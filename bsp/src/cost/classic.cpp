@@ -36,7 +36,7 @@ Price classic_price(const Superstep& step, const Machine& machine, WorkSource so
 
 void apply_classic_formula(Cost& cost, const Machine& machine) {
   cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
-  add_seconds(cost, cost.w / machine.r, machine.g * cost.h,
+  add_seconds(cost, (cost.w / machine.r) + cost.gpu_seconds, machine.g * cost.h,
               machine.l * static_cast<double>(cost.supersteps));
 }
 

@@ -5,6 +5,7 @@ namespace {
 
 Cost after(Cost chain, const Price::Work& work) {
   chain.w += work.w;
+  chain.gpu_seconds += work.gpu_seconds;
   add_seconds(chain, work.seconds, 0, 0);
   return chain;
 }
@@ -20,11 +21,11 @@ void add_seconds(Cost& cost, double compute, double communication, double latenc
 
 void Clocks::add(const Superstep& step, const Price& price, int p, std::size_t row) {
   const auto count = static_cast<double>(step.count);
-  const auto [w, seconds] = price.slowest;
+  const auto [w, seconds, gpu_seconds] = price.slowest;
   double waited_seconds = 0;
   // After the first of several equal supersteps the members' clocks agree.
   Cost end = after(latest_arrival(step, price, p, waited_seconds),
-                   {(count - 1) * w, (count - 1) * seconds});
+                   {(count - 1) * w, (count - 1) * seconds, (count - 1) * gpu_seconds});
   end.h += count * step.h;
   end.supersteps += step.count;
   add_seconds(end, 0, count * price.communication_seconds, count * price.latency_seconds);
@@ -40,6 +41,7 @@ void Clocks::add(const Superstep& step, const Price& price, int p, std::size_t r
   cost.supersteps += step.count;
   cost.w += count * w;
   cost.h += count * step.h;
+  cost.gpu_seconds += weight * gpu_seconds;
   cost.imbalance_seconds +=
       std::max(0.0, (weight * (seconds - price.mean_seconds)) + (waited_seconds / p));
   add_seconds(cost, (weight * seconds) + (waited_seconds / p), weight * price.communication_seconds,

@@ -13,6 +13,8 @@ struct Price {
   struct Work {
     double w = 0;
     double seconds = 0;
+    /// A part of `seconds`.
+    double gpu_seconds = 0;
   };
 
   Work slowest;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <iterator>
 #include <numeric>
 
@@ -115,6 +116,13 @@ void TypedFile::rethrow(const FieldError& error) const {
     if (found != std::string::npos) at = found;
   }
   throw FileError(path_, 1 + std::ranges::count(contents_.substr(0, at), '\n'), error.what());
+}
+
+bool names_a_file(const std::string& path_or_name) {
+  std::error_code ignored;
+  return path_or_name.find_first_of("/.") != std::string::npos ||
+         (std::filesystem::exists(path_or_name, ignored) &&
+          !std::filesystem::is_directory(path_or_name, ignored));
 }
 
 }  // namespace bsp::detail

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <bsp/core/error.hpp>
+
 #include "cost/json_fields.hpp"
 
 namespace bsp::detail {
@@ -51,5 +53,20 @@ class TypedFile {
   std::string contents_;
   Json object_;
 };
+
+/// Whether the user means a file, and not something that is bundled.
+[[nodiscard]] bool names_a_file(const std::string& path_or_name);
+
+/// `kinds` completes "the bundled ...". Throws FileError.
+template <class Item>
+[[nodiscard]] Item find_by_name(const std::vector<Item>& bundled, const std::string& name,
+                                const std::string& kinds) {
+  std::string names;
+  for (const Item& item : bundled) {
+    if (item.name == name) return item;
+    names += (names.empty() ? "" : ", ") + item.name;
+  }
+  throw FileError(name, "is neither a file nor one of the bundled " + kinds + ": " + names);
+}
 
 }  // namespace bsp::detail

@@ -3,9 +3,12 @@
 #include <cerrno>
 #include <charconv>
 
+#include <fmt/format.h>
+
 #include <bsp/core/version.hpp>
 
 #include "core/system.hpp"
+#include "cost/gpu_records.hpp"
 #include "cost/json_output.hpp"
 
 namespace bsp::detail {
@@ -135,6 +138,20 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
   line.text(R"(,"transfer":)").spread(summary.transfer.largest, transfer);
   line.text(R"(,"l":)").seconds(l).text("}\n");
   out.resize(line.end() - out.data());
+}
+
+void extend_with_gpu_work(Buffer& out, const StepSummary& summary, std::span<const GpuWork> work) {
+  out.resize(out.size() - std::string_view("}\n").size());
+  out.append(text_bytes(fmt::format(
+      R"(,"host":[{},{}],"gpu":{}}}{})", to_seconds(summary.host_compute.largest),
+      to_seconds(summary.host_compute.sum / summary.rank_count), gpu_work_text(work), '\n')));
+}
+
+void append_gpu(Buffer& out, int rank, std::string_view name) {
+  OrderedJson line{
+      {"record", "gpu"}, {"rank", rank}, {"device", name.empty() ? "emulated" : "cuda"}};
+  if (!name.empty()) line["name"] = name;
+  append_line(out, line);
 }
 
 void append_parameters(Buffer& out, const std::map<std::string, double>& values) {

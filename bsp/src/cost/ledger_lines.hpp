@@ -22,6 +22,10 @@ void append_header(Buffer& out, int p, int node_count, int worker_count);
 /// `members` is empty, or has each rank of the superstep, in order.
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view naming,
                       const StepSummary& summary, std::span<const RankWork> members, int p);
+/// Adds to the superstep that was appended last.
+void extend_with_gpu_work(Buffer& out, const StepSummary& summary, std::span<const GpuWork> work);
+/// `name` is empty for the emulated device.
+void append_gpu(Buffer& out, int rank, std::string_view name);
 void append_parameters(Buffer& out, const std::map<std::string, double>& values);
 /// The spans are one rank's.
 void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "cost/gpu_records.hpp"
 #include "cost/step_summary.hpp"
 
 namespace bsp::detail {
@@ -180,6 +181,10 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   if (has(line, "slowest")) step.slowest_rank = as_rank(required(line, "slowest"), "slowest", p);
   step.method = method_named(text(line, "method")).value_or(Method::requests);
   if (has(line, "shared") || has(line, "reduced")) step.shares = read_shares(line);
+  if (const auto gpu = find(line, "gpu")) {
+    step.gpu = read_gpu_work(*gpu, p, members);
+    if (has(line, "host")) step.host_compute = spread(line, "host");
+  }
   return step;
 }
 
@@ -195,6 +200,10 @@ void read_record(Element line, std::string_view kind, Ledger& ledger) {
     ledger.data_bytes = std::max(ledger.data_bytes, amount(line, "data_bytes"));
   } else if (kind == "rates") {
     ledger.rates = read_rates(as_json(line));
+  } else if (kind == "gpu" && text(line, "device") == "emulated") {
+    ledger.has_emulated_gpu = true;
+  } else if (kind == "gpu") {
+    ledger.gpu_name = text(line, "name");
   } else if (kind == "end") {
     ledger.recording_seconds += amount(line, "recording_seconds");
     if (ledger.error.empty()) ledger.error = text(line, "error");

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/output_file.hpp>
@@ -88,17 +87,9 @@ std::vector<Machine> Machine::bundled() {
 }
 
 Machine Machine::find(const std::string& path_or_name) {
-  std::error_code ignored;
-  const bool may_be_name = path_or_name.find_first_of("/.") == std::string::npos;
-  if (!may_be_name || (std::filesystem::exists(path_or_name, ignored) &&
-                       !std::filesystem::is_directory(path_or_name, ignored)))
-    return load(path_or_name);
-  std::string names;
-  for (const Machine& machine : bundled()) {
-    if (machine.name == path_or_name) return machine;
-    names += (names.empty() ? "" : ", ") + machine.name;
-  }
-  throw FileError(path_or_name, "is neither a file nor one of the bundled machines: " + names);
+  return detail::names_a_file(path_or_name)
+             ? load(path_or_name)
+             : detail::find_by_name(bundled(), path_or_name, "machines");
 }
 
 Machine Machine::at(int ranks) const {

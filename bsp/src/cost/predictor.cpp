@@ -74,6 +74,7 @@ Predictor::Predictor(const Ledger& records, const Machine& machine, const Predic
                      const Localities& localities)
     : p_(records.p),
       machine_(classic_machine(machine, p_)),
+      gpu_pricer_(options.gpu, machine, p_),
       declares_work_(std::ranges::any_of(
           records.totals, [](const RankTotals& totals) { return totals.flops > 0; })) {
   if (const Node* node = node_to_refine_on(machine, options))
@@ -81,9 +82,16 @@ Predictor::Predictor(const Ledger& records, const Machine& machine, const Predic
 }
 
 Price Predictor::add(const Superstep& step, std::size_t row) {
+  gpu_pricer_.add(step);
+  return step.gpu.empty() ? add_with_host_times(step, row)
+                          : add_with_host_times(without_gpu_time(step), row);
+}
+
+Price Predictor::add_with_host_times(const Superstep& step, std::size_t row) {
   has_groups_ = has_groups_ || step.share_of(p_) < 1;
   declares_work_ = declares_work_ || step.w > 0;
   const auto counted = [&](Clocks& clocks, Price price) {
+    gpu_pricer_.extend(price, step, &clocks != &declared_);
     clocks.add(step, price, p_, row);
     return price;
   };
@@ -109,10 +117,11 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
       cost.classic_seconds = cost.predicted_seconds;
       cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
       cost.imbalance_seconds = refined.imbalance_seconds;
+      cost.gpu_seconds = refined.gpu_seconds;
       add_seconds(cost, refined.compute_seconds, refined.communication_seconds,
                   refined.latency_seconds);
     }
-    if (sums.timing && !ledger.is_time_shared()) {
+    if (sums.timing && !ledger.is_rehearsal()) {
       cost.measured_seconds = sums.timing->seconds;
       cost.measured_communication_seconds = sums.timing->communication_seconds();
     }
@@ -130,6 +139,7 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
   prediction.imbalance_seconds = std::min(prediction.imbalance_seconds, prediction.compute_seconds);
 
   pricer_ ? pricer_->conclude(prediction) : conclude_classic(prediction);
+  gpu_pricer_.conclude(prediction);
   if (ledger.is_partial)
     prediction.warnings.emplace_back("the ledger is partial: its run did not finish");
   return prediction;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cost/clocks.hpp"
+#include "cost/gpu_pricer.hpp"
 #include "cost/refined.hpp"
 
 namespace bsp::detail {
@@ -44,9 +45,12 @@ class Predictor {
   [[nodiscard]] Prediction finish(const Ledger& ledger, const Profile& profile) const;
 
  private:
+  Price add_with_host_times(const Superstep& step, std::size_t row);
+
   int p_;
   Machine machine_;
   std::optional<RefinedPricer> pricer_;
+  GpuPricer gpu_pricer_;
   Clocks declared_;
   Clocks timed_;
   Clocks refined_;

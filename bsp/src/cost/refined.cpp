@@ -79,7 +79,7 @@ void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) c
   }
   warnings.insert(warnings.end(), network_.caveats().begin(), network_.caveats().end());
 
-  const double compute = prediction.compute_seconds;
+  const double compute = prediction.compute_seconds - prediction.gpu_seconds;
   const double rest = prediction.communication_seconds + prediction.latency_seconds;
   const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread, errors.compute);
   const double rest_factor =

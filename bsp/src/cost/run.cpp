@@ -90,7 +90,7 @@ class RunBuilder {
         declared_(records, WorkSource::declared),
         timed_(records, WorkSource::timed),
         measured_timeline_(records.p, sample_),
-        is_measured_(!records.is_time_shared()) {
+        is_measured_(!records.is_rehearsal()) {
     predictors_.reserve(machines.size());
     for (std::size_t i = 0; i < machines.size(); ++i)
       predictors_.emplace_back(records, machines[i], options, localities[i]);
@@ -125,11 +125,11 @@ class RunBuilder {
       const Prediction& prediction = outlook.prediction = predictors_[i].finish(records_, profile_);
       outlook.diagnosis = diagnose(prediction);
       (prediction.judges_whole_time() ? declared_ : timed_).complete(outlook.diagnosis);
-      if (!prediction.judges_whole_time())
+      if (!prediction.judges_whole_time() && prediction.gpu_seconds == 0)
         count_bookkeeping_as_latency(outlook.diagnosis, profile_);
       outlook.timeline = std::move(timelines_[i]).finish();
     }
-    if (records_.is_time_shared()) run.origin = Origin::rehearsed;
+    if (records_.is_rehearsal()) run.origin = Origin::rehearsed;
     if (is_measured_ && profile_.total().timing) {
       run.origin = Origin::measured;
       timed_.complete(measured_);

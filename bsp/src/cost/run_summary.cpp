@@ -73,6 +73,10 @@ RunSummary RunSummary::of(const std::string& ledger_path) {
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   std::vector<Part> parts;
   const Ledger ledger = Ledger::scan(ledger_path, [&](const Ledger& so_far, const Superstep& step) {
+    if (!step.gpu.empty())
+      throw FileError(ledger_path,
+                      "has GPU phases, for which a model has no formulas; bsp predict prices the "
+                      "ledger itself");
     const auto [place, is_new] = places.try_emplace({step.phase, step.label}, parts.size());
     if (is_new) parts.push_back({{step.phase, step.label, step.collective, Method::parts}, {}});
     add(parts[place->second], step, so_far.p,

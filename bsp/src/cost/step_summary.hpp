@@ -61,6 +61,8 @@ struct Durations {
   Nanoseconds send = 0;
   Nanoseconds barrier = 0;
   Nanoseconds receive = 0;
+  /// The part of `compute` in which it waited for a GPU.
+  Nanoseconds gpu_wait = 0;
 
   [[nodiscard]] Nanoseconds transfer() const { return send + receive; }
 };
@@ -109,6 +111,7 @@ struct StepSummary {
         requests(counts.requests),
         partners(counts.partners),
         compute(durations.compute),
+        host_compute(durations.compute - durations.gpu_wait),
         transfer(durations.transfer()),
         barrier(durations.barrier),
         shortest_barrier(durations.barrier),
@@ -135,6 +138,7 @@ struct StepSummary {
     requests = std::max(requests, other.requests);
     partners = std::max(partners, other.partners);
     compute.merge(other.compute);
+    host_compute.merge(other.host_compute);
     transfer.merge(other.transfer);
     barrier.merge(other.barrier);
     shortest_barrier = std::min(shortest_barrier, other.shortest_barrier);
@@ -158,6 +162,7 @@ struct StepSummary {
   std::uint64_t requests;
   std::uint64_t partners;
   Tally<Nanoseconds> compute;
+  Tally<Nanoseconds> host_compute;
   Tally<Nanoseconds> transfer;
   Tally<Nanoseconds> barrier;
   Nanoseconds shortest_barrier;

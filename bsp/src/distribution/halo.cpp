@@ -73,6 +73,12 @@ std::vector<std::size_t> Halo::plan_borrowing(const Distribution& distribution,
   return wanted;
 }
 
+void Halo::require_packed(std::size_t count, const Site& site) const {
+  if (count == lent_.size()) return;
+  engine_of(*world_).throw_usage(
+      fmt::format("a Halo that lends {} elements was given {}", lent_.size(), count), &site);
+}
+
 void Halo::prepare(std::size_t owned_count, std::size_t ghost_count, std::size_t element_bytes,
                    const Site& site) {
   if (owned_count != owned_count_ || ghost_count != slots_.size()) [[unlikely]] {

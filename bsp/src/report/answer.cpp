@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "report/gpu_parts.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
@@ -44,11 +45,12 @@ std::string predicted_sentence(const Study& study, const Prediction& prediction)
                             format_seconds(prediction.interval->high));
 }
 
-std::string measured_sentence(const Prediction& prediction) {
+std::string measured_sentence(const Prediction& prediction, bool was_just_given) {
   std::string text = fmt::format("The real run on {} took {}", counted(prediction.p, "rank"),
                                  format_seconds(prediction.measured_seconds));
   if (prediction.error())
     return text + fmt::format("; its prediction is off by {}.", format_error(prediction.error()));
+  if (was_just_given) return text + "; the prediction draws on that run's own compute times.";
   return text + fmt::format("; its prediction, {}, draws on that run's own compute times.",
                             format_seconds(prediction.predicted_seconds));
 }
@@ -70,7 +72,8 @@ std::string time_paragraph(const Study& study, std::size_t place, std::size_t ma
     if (!run.measured && !study.are_machines_assumed && study.runs[other].measured)
       measured = &study.runs[other].outlooks[machine].prediction;
   }
-  return measured != nullptr ? text + " " + measured_sentence(*measured) : text;
+  return measured != nullptr ? text + " " + measured_sentence(*measured, measured == &prediction)
+                             : text;
 }
 
 std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::size_t culprit) {
@@ -142,6 +145,8 @@ std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t
   const Diagnosis& diagnosis = study.account(study.runs[run], machine).diagnosis;
   if (const auto culprit = diagnosis.culprit())
     paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
+  if (const auto& gpu = study.runs[run].outlooks[machine].prediction.gpu)
+    paragraphs.push_back(gpu_paragraph(*gpu));
   paragraphs.push_back(scaling_paragraph(study, run, machine));
   return paragraphs;
 }

@@ -35,7 +35,7 @@ Warnings export_csv(std::span<const std::string> ledger_paths, OutputFile& outpu
           step.h, step.volume, step.requests, step.partners);
       const auto& timing = step.timing;
       line += timing ? fmt::format(",{},{}", timing->compute.largest, timing->compute.mean) : ",,";
-      line += timing && !ledger.is_time_shared()
+      line += timing && !ledger.is_rehearsal()
                   ? fmt::format(",{},{},{},{}", timing->seconds, timing->wait.mean,
                                 timing->transfer.mean, timing->l)
                   : ",,,,";

@@ -1,6 +1,7 @@
 #include <bsp/report/report.hpp>
 
 #include "report/answer.hpp"
+#include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
 
 namespace bsp::report {
@@ -89,6 +90,7 @@ void add_cost(OrderedJson& object, const Cost& cost, const Prediction& predictio
   const auto add_if_known = [&](const char* key, std::optional<double> value) {
     if (value) object[key] = *value;
   };
+  if (prediction.gpu) object["gpu_seconds"] = cost.gpu_seconds;
   add_if_known("classic_seconds", cost.classic_seconds);
   add_if_known("measured_seconds", cost.measured_seconds);
   add_if_known("measured_communication_seconds", cost.measured_communication_seconds);
@@ -103,6 +105,7 @@ OrderedJson json_of(const Prediction& prediction) {
   object["partial"] = prediction.is_partial;
   object["machine"] = {
       {"name", machine.name}, {"r", machine.r}, {"g", machine.g}, {"l", machine.l}};
+  if (prediction.gpu) add_gpu(object, *prediction.gpu);
   object["warnings"] = prediction.warnings;
   return object;
 }

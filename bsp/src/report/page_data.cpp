@@ -38,9 +38,9 @@ std::vector<const Account*> accounts_of(const Run& run) {
 
 void add_to(Cost& sum, const Cost& cost) {
   sum.supersteps += cost.supersteps;
-  for (const auto part :
-       {&Cost::w, &Cost::h, &Cost::compute_seconds, &Cost::communication_seconds,
-        &Cost::latency_seconds, &Cost::predicted_seconds, &Cost::imbalance_seconds})
+  for (const auto part : {&Cost::w, &Cost::h, &Cost::compute_seconds, &Cost::communication_seconds,
+                          &Cost::latency_seconds, &Cost::predicted_seconds,
+                          &Cost::imbalance_seconds, &Cost::gpu_seconds})
     sum.*part += cost.*part;
   for (const auto part :
        {&Cost::classic_seconds, &Cost::measured_seconds, &Cost::measured_communication_seconds}) {

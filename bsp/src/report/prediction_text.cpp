@@ -5,6 +5,7 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/report.hpp>
 
+#include "report/gpu_parts.hpp"
 #include "report/text_parts.hpp"
 #include "report/wording.hpp"
 
@@ -16,8 +17,11 @@ std::string verdict(const Prediction& prediction) {
   std::string text = fmt::format(
       fmt::runtime(is_refined ? "Predicted {} = {} compute + {} communication + {} latency\n"
                               : "Predicted {} = {} (W/r) + {} (g H) + {} (l S)\n"),
-      format_seconds(prediction.predicted_seconds), format_seconds(prediction.compute_seconds),
+      format_seconds(prediction.predicted_seconds),
+      format_seconds(prediction.compute_seconds - prediction.gpu_seconds),
       format_seconds(prediction.communication_seconds), format_seconds(prediction.latency_seconds));
+  if (prediction.gpu_seconds > 0)
+    text += fmt::format("          + {} on GPUs\n", format_seconds(prediction.gpu_seconds));
   if (const auto& interval = prediction.interval) {
     text += fmt::format("Likely between {} and {}; the classic model says {}\n",
                         format_seconds(interval->low), format_seconds(interval->high),
@@ -53,7 +57,7 @@ std::string verdict(const Prediction& prediction) {
 
 /// Says why the classic model misses, where the reason is its flop rate.
 std::string rate_remark(const Prediction& prediction) {
-  if (prediction.classic_seconds) return "";
+  if (prediction.classic_seconds || prediction.gpu) return "";
   double flops = 0;
   double seconds = 0;
   for (const PredictionRow& row : prediction.rows) {
@@ -98,9 +102,14 @@ std::string refined_explanation(const Prediction& prediction) {
 std::string classic_sum(const Machine& machine, const Cost& cost) {
   const std::array terms{cost.w / machine.r, machine.g * cost.h,
                          machine.l * static_cast<double>(cost.supersteps)};
-  return fmt::format("  {:.10g} / {:g} + {:g} * {:.10g} + {:g} * {}\n  = {:g} = {:g} s\n", cost.w,
-                     machine.r, machine.g, cost.h, machine.l, cost.supersteps,
-                     fmt::join(terms, " + "), terms[0] + terms[1] + terms[2]);
+  const double seconds = terms[0] + terms[1] + terms[2];
+  std::string text = fmt::format(
+      "  {:.10g} / {:g} + {:g} * {:.10g} + {:g} * {}\n  = {:g} = {:g} s\n", cost.w, machine.r,
+      machine.g, cost.h, machine.l, cost.supersteps, fmt::join(terms, " + "), seconds);
+  if (cost.gpu_seconds > 0)
+    text +=
+        fmt::format("  + {:g} on GPUs = {:g} s\n", cost.gpu_seconds, seconds + cost.gpu_seconds);
+  return text;
 }
 
 std::optional<double> judged_error(const Prediction& prediction, const Cost& cost) {
@@ -153,7 +162,9 @@ std::string prediction_text(const Prediction& prediction) {
   text += is_timed && !is_refined
               ? "w (flops), h (words) and the measured l are per superstep; the total sums them.\n"
               : "w (flops) and h (words) are per superstep; the total sums them.\n";
-  return text + verdict(prediction) + rate_remark(prediction);
+  text += verdict(prediction) + rate_remark(prediction);
+  if (!prediction.gpu) return text;
+  return text + kernel_table(*prediction.gpu) + "\n" + wrapped(gpu_paragraph(*prediction.gpu));
 }
 
 std::string explanation_text(const Prediction& prediction) {

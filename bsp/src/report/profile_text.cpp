@@ -44,6 +44,8 @@ std::string run_heading(const Ledger& ledger, std::uint64_t supersteps) {
   if (ledger.is_time_shared())
     text += fmt::format("Rehearsed on {}: only the compute times are those of a real run.\n",
                         counted(ledger.workers, "worker"));
+  if (ledger.has_emulated_gpu)
+    text += "The GPU was emulated: its work is counted, but not timed.\n";
   if (ledger.is_partial) text += "Partial: the run did not finish.\n";
   if (!ledger.error.empty()) text += wrapped(printable(ledger.error));
   return text;

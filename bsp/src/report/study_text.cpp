@@ -5,6 +5,7 @@
 #include <bsp/report/report.hpp>
 
 #include "report/answer.hpp"
+#include "report/gpu_parts.hpp"
 #include "report/text_parts.hpp"
 #include "report/wording.hpp"
 
@@ -83,6 +84,7 @@ std::string study_text(const Study& study, bool has_colour) {
                      answer_text(study, has_colour);
   text += study.goes_by_measurement(run) ? profile_table(run.ledger, run.profile)
                                          : terms_table(run.outlooks[0].prediction);
+  if (const auto& gpu = run.outlooks[0].prediction.gpu) text += kernel_table(*gpu);
   return text + efficiencies_table(study, run) + memory_line(run.ledger);
 }
 

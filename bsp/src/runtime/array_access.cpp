@@ -195,6 +195,11 @@ std::size_t apply_all(const Container& array, Bytes records, Route route,
   return payload_bytes;
 }
 
+const char* reading_call(Form form) {
+  if (is_scattered(form)) return form == Form::strided ? "get_strided from" : "get_indexed from";
+  return form == Form::range ? "get from" : "get_unbuffered from";
+}
+
 template <class W>
 std::byte* serve_long(const Container& array, ByteReader& reader, Route route, std::byte* to,
                       std::vector<Piece>& moved, W width) {
@@ -204,14 +209,14 @@ std::byte* serve_long(const Container& array, ByteReader& reader, Route route, s
   const auto range = reader.read<Range>();
 
   if (is_scattered(form)) {
-    for_each_index(array, route, form == Form::strided ? "get_strided from" : "get_indexed from",
-                   form, range, take_places(reader, form, range.count),
+    for_each_index(array, route, reading_call(form), form, range,
+                   take_places(reader, form, range.count),
                    [data = array.data, to, width](std::size_t i, std::size_t index) {
                      std::memcpy(to + (i * width.value), data + (index * width.value), width.value);
                    });
     return to + (range.count * width.value);
   }
-  require_inside(array, route, form == Form::range ? "get from" : "get_unbuffered from", range);
+  require_inside(array, route, reading_call(form), range);
   const Bytes values(array.data + (range.first * width.value), range.count * width.value);
   if (form != Form::direct_range) return copy_bytes(to, values);
   moved.push_back({route.source, values});
@@ -285,6 +290,23 @@ void for_each_write(const Container& array, Bytes records, Route route,
     } else {
       require_inside(array, route, write.call(), write.range);
       visit(write.form, write.range);
+    }
+  }
+}
+
+void for_each_read(const Container& array, Bytes records, Route route,
+                   FunctionRef<void(Form, Range)> visit) {
+  for (ByteReader reader(records); !reader.done();) {
+    const auto tag = reader.read<RecordTag>();
+    const Form form = tag < first_long_tag ? Form::range : static_cast<Form>(tag - first_long_tag);
+    const Range range = tag < first_long_tag ? Range{tag, 1} : reader.read<Range>();
+    if (is_scattered(form)) {
+      for_each_index(array, route, reading_call(form), form, range,
+                     take_places(reader, form, range.count),
+                     [&](std::size_t, std::size_t index) { visit(form, {index, 1}); });
+    } else {
+      require_inside(array, route, reading_call(form), range);
+      visit(form, range);
     }
   }
 }

@@ -34,6 +34,10 @@ std::size_t apply_writes(const Container& array, Bytes records, Route route,
 void for_each_write(const Container& array, Bytes records, Route route,
                     FunctionRef<void(Form, Range)> visit);
 
+/// Likewise for the elements that they would read.
+void for_each_read(const Container& array, Bytes records, Route route,
+                   FunctionRef<void(Form, Range)> visit);
+
 /// Writes the values that `records` ask for at `reply`, and returns the address after them. Those
 /// of direct gets it appends to `moved`.
 std::byte* serve_reads(const Container& array, Bytes records, Route route, std::byte* reply,

@@ -7,6 +7,7 @@
 #include <bsp/runtime/detail/handle.hpp>
 
 #include "runtime/mailbox.hpp"
+#include "runtime/offload.hpp"
 #include "runtime/stream.hpp"
 
 namespace bsp::detail {
@@ -48,6 +49,8 @@ class Container {
 
   Storage storage;
   bool is_callers_memory = false;
+  /// Set where `data` is only a copy.
+  ForeignMemory* foreign = nullptr;
   Combiner accumulator;
   std::shared_ptr<void> accumulator_owner;
   Mailbox mailbox;

@@ -36,6 +36,7 @@ class Context::State {
     if (!engine_->channel().is_open()) return;
     guarded([&] {
       engine_->require_usable();
+      for (detail::Offload* offload : engine_->family().offloads()) offload->before_sync();
       if (engine_->family().has_pending_requests()) {
         engine_->throw_usage(
             "Context::close would lose the requests made since the last sync of a World");

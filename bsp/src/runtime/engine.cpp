@@ -117,6 +117,7 @@ void Engine::superstep(const Call& call, const Contribution& contribution, const
 
 void Engine::run_superstep(const Call& call, const Contribution& contribution,
                            const Finish* finish) {
+  for (Offload* offload : family_->offloads()) offload->before_sync();
   Stamps stamps{.entered = stamp()};
   if (!futures_.empty() && !is_ending_block_) require_futures_alive(call.site);
 
@@ -152,6 +153,7 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
     inbox_.open(inbound, outbox_, is_ending_block_);
     deliver(flags, contribution.input);
   }
+  for (Offload* offload : family_->offloads()) offload->after_delivery(*this);
   if (finish != nullptr) {
     Delivery delivery = has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}};
     delivery.goes_on = (flags & goes_on_flag) != 0;
@@ -186,9 +188,12 @@ void Engine::deliver(std::uint32_t flags, Bytes* input) {
     *input = saved_input_.append(*input);
   if (recorder_) outbox_.count(flow_);
 
+  const bool has_devices = !family_->offloads().empty();
+  if (has_devices) inbox_.fetch_foreign();
   // A get must see the value from before this superstep's puts.
   if ((flags & second_exchange_flags) != 0 || inbox_.has_reads()) answer_requests(flags);
   inbox_.apply(flow());
+  if (has_devices) inbox_.report_foreign();
   if (!outbox_.empty()) outbox_.clear();
 }
 
@@ -219,6 +224,7 @@ void Engine::answer_requests(std::uint32_t flags) {
   move(outbox_.direct_writes(), direct_writes);
   for (const auto& future : futures_) future->is_ready = true;
   futures_.clear();
+  kept_.clear();
 }
 
 void Engine::expect(std::shared_ptr<FutureState> state) {

@@ -51,7 +51,7 @@ struct Scratch {
 };
 
 /// The meaning of a superstep, on any transport: the state behind a World.
-class Engine {
+class Engine : public std::enable_shared_from_this<Engine> {
  public:
   /// `members` are a group's ranks in its context, and empty for the context's own World.
   Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
@@ -63,6 +63,7 @@ class Engine {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] std::uint64_t step() const { return step_; }
+  [[nodiscard]] bool is_ending_block() const { return is_ending_block_; }
   [[nodiscard]] Channel& channel() { return *channel_; }
   [[nodiscard]] Family& family() { return *family_; }
   [[nodiscard]] std::span<const int> members() const { return members_; }
@@ -87,6 +88,9 @@ class Engine {
 
   /// Makes `state` ready at the next sync.
   void expect(std::shared_ptr<FutureState> state);
+
+  /// For memory in which a get is to land, and whose owner may go first.
+  void keep_until_sync(std::shared_ptr<void> memory) { kept_.push_back(std::move(memory)); }
 
   /// Throws if the World has failed, or is closed.
   void require_usable();
@@ -128,6 +132,7 @@ class Engine {
   Inbox inbox_;
   Scratch scratch_;
   Buffer saved_input_;
+  std::vector<std::shared_ptr<void>> kept_;
   Flow flow_;
 };
 

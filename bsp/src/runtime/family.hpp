@@ -3,23 +3,41 @@
 #include <memory>
 #include <vector>
 
+#include "core/settings.hpp"
 #include "runtime/channel.hpp"
+#include "runtime/offload.hpp"
 #include "runtime/outbox.hpp"
 #include "runtime/recorder.hpp"
 
 namespace bsp::detail {
 
-/// What the Worlds of one rank in one context share: a recorder, and a fate.
+/// What is the same for one rank in all contexts of an Environment.
+struct Surroundings {
+  Settings settings;
+  int rank = 0;
+  int rank_in_node = 0;
+  /// Which back end `auto` chose is said once.
+  bool has_named_device = false;
+};
+
+/// What the Worlds of one rank in one context share: a recorder, devices, and a fate.
 ///
 /// When the rank fails it announces that on every channel, without blocking on any. When it
 /// destroys a group it does the same on that one, from its next wait on. Members that destroy the
 /// group too pass over the news; any that still sync on it get an error in place of a hang.
-class Family final : public Background {
+class Family final : public Background, public std::enable_shared_from_this<Family> {
  public:
   /// `recorder` is null when nothing is recorded.
-  explicit Family(std::shared_ptr<Recorder> recorder) : recorder_(std::move(recorder)) {}
+  Family(std::shared_ptr<Surroundings> surroundings, std::shared_ptr<Recorder> recorder)
+      : surroundings_(std::move(surroundings)), recorder_(std::move(recorder)) {}
+
+  [[nodiscard]] Surroundings& surroundings() const { return *surroundings_; }
 
   [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
+
+  [[nodiscard]] std::span<Offload* const> offloads() const { return offloads_; }
+  void add(Offload& offload) { offloads_.push_back(&offload); }
+  void remove(Offload& offload) noexcept { std::erase(offloads_, &offload); }
 
   /// The first to join is the context's own World.
   void join(std::shared_ptr<Channel> channel, const Outbox& outbox);
@@ -48,6 +66,8 @@ class Family final : public Background {
     [[nodiscard]] bool has_left() const { return outbox == nullptr; }
   };
 
+  std::vector<Offload*> offloads_;
+  std::shared_ptr<Surroundings> surroundings_;
   std::shared_ptr<Recorder> recorder_;
   std::vector<Member> members_;
 };

@@ -21,6 +21,10 @@ std::size_t reply_bytes_of(const Section& reads) {
   return load<std::uint64_t>(reads.records.last(sizeof(std::uint64_t)).data());
 }
 
+Bytes requests_of(const Section& reads) {
+  return reads.records.first(reads.records.size() - sizeof(std::uint64_t));
+}
+
 }  // namespace
 
 void Inbox::open(const Inbound& inbound, const Outbox& outbox, bool ends_block) {
@@ -61,6 +65,42 @@ inline void Inbox::add_section(int source, SectionKind kind, std::uint64_t conta
   (is_read ? reads_ : writes_).push_back({source, container, kind, records});
 }
 
+void Inbox::fetch_foreign() const {
+  std::vector<ForeignMemory*> awaited;
+  std::vector<Range> ranges;
+  const auto fetch = [&](const Section& section) {
+    ForeignMemory* home = section.container->foreign;
+    if (home == nullptr) return;
+    ranges.clear();
+    const Route route{section.source, rank_};
+    if (section.kind == SectionKind::reads) {
+      for_each_read(*section.container, requests_of(section), route,
+                    [&](Form, Range range) { ranges.push_back(range); });
+    } else {
+      for_each_write(*section.container, section.records, route, [&](Form form, Range range) {
+        if (form == Form::accumulate_range) ranges.push_back(range);
+      });
+    }
+    if (ranges.empty()) return;
+    home->will_read(ranges);
+    awaited.push_back(home);
+  };
+  std::ranges::for_each(reads_, fetch);
+  std::ranges::for_each(writes_, fetch);
+  for (ForeignMemory* home : awaited) home->await_reads();
+}
+
+void Inbox::report_foreign() const {
+  std::vector<Range> ranges;
+  for (const auto& [source, array, kind, records] : writes_) {
+    if (array->foreign == nullptr) continue;
+    ranges.clear();
+    for_each_write(*array, records, {source, rank_},
+                   [&](Form, Range range) { ranges.push_back(range); });
+    array->foreign->was_written(ranges);
+  }
+}
+
 std::span<const Piece> Inbox::serve(Transport& transport, Flow* flow) {
   std::size_t own_bytes = 0;
   std::size_t others_bytes = 0;
@@ -81,11 +121,12 @@ std::span<const Piece> Inbox::serve(Transport& transport, Flow* flow) {
 
   replies_.clear();
   direct_replies_.clear();
-  for (const auto& [source, array, kind, records] : reads_) {
+  for (const Section& section : reads_) {
+    const int source = section.source;
     std::byte*& end = source == rank_ ? own : others;
     const std::byte* begin = end;
-    end = serve_reads(*array, records.first(records.size() - sizeof(std::uint64_t)),
-                      {source, rank_}, end, direct_replies_);
+    end = serve_reads(*section.container, requests_of(section), {source, rank_}, end,
+                      direct_replies_);
     if (source != rank_ && end != begin) replies_.push_back({source, {begin, end}});
   }
   if (flow != nullptr) {

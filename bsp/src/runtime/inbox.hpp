@@ -33,6 +33,10 @@ class Inbox {
   }
   [[nodiscard]] bool has_reads() const { return !reads_.empty(); }
 
+  /// Before `serve` and after `apply`, where arrays may have their home on a device.
+  void fetch_foreign() const;
+  void report_foreign() const;
+
   /// Reads what the gets ask for, and returns the replies for other ranks.
   std::span<const Piece> serve(Transport& transport, Flow* flow);
   /// After `serve`: the values that direct gets ask for.

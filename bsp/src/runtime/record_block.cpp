@@ -26,6 +26,7 @@ void pack(const RecordBlock& block, Buffer& packed) {
     packed.push(naming.size());
     packed.append(text_bytes(naming));
   }
+  block.gpu.pack(packed);
   packed.append(block.lines.bytes());
 }
 
@@ -54,6 +55,7 @@ void merge(RecordBlock& block, Bytes packed) {
     const auto place = reader.read<std::pair<int, std::uint32_t>>();
     block.namings.emplace(place, as_text(reader.take(reader.read<std::size_t>())));
   }
+  block.gpu.merge(reader);
   block.lines.append(reader.rest());
 }
 
@@ -82,6 +84,7 @@ void RecordBlock::clear() {
   work.clear();
   timeline.clear();
   namings.clear();
+  gpu.clear();
   lines.clear();
 }
 

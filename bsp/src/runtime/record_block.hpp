@@ -9,6 +9,7 @@
 #include "core/buffer.hpp"
 #include "cost/step_summary.hpp"
 #include "runtime/channel.hpp"
+#include "runtime/gpu_log.hpp"
 
 namespace bsp::detail {
 
@@ -21,6 +22,7 @@ struct RecordBlock {
   std::vector<TimelineSpan> timeline;
   /// By rank and site, for the supersteps of groups whose first member is not rank 0.
   std::map<std::pair<int, std::uint32_t>, std::string> namings;
+  GpuLog gpu;
   /// Finished lines.
   Buffer lines;
 

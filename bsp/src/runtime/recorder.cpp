@@ -44,6 +44,10 @@ void Recorder::set_parameter(std::string_view name, double value) {
   if (file_) new_parameters_[std::string(name)] = value;
 }
 
+void Recorder::note_gpu(std::string_view name) {
+  if (!std::exchange(has_noted_gpu_, true)) append_gpu(block_.lines, rank_, name);
+}
+
 std::size_t Recorder::enter_phase(std::string_view name) {
   const std::size_t token = phase_.size();
   phase_.append(phase_.empty() ? "" : "/").append(name);
@@ -58,10 +62,14 @@ void Recorder::record(const Site& site, std::string_view collective, Flow& flow,
                       const Stamps& stamps, const Company& company) {
   const Nanoseconds start = compute_start_.value_or(stamps.entered);
   if (compute_start_) compute_start_ = stamps.left;
-  const Durations durations{.compute = stamps.entered - start,
+  // Outside a block the clock stands, and these may be longer than all that it has counted.
+  const Nanoseconds compute =
+      std::max<Nanoseconds>(stamps.entered - start - std::exchange(emulation_, 0), 0);
+  const Durations durations{.compute = compute,
                             .send = stamps.posted - stamps.entered,
                             .barrier = stamps.met - stamps.posted,
-                            .receive = stamps.left - stamps.met};
+                            .receive = stamps.left - stamps.met,
+                            .gpu_wait = std::min(std::exchange(gpu_wait_, 0), compute)};
   const Counts counts = flow.count();
   const std::uint32_t number = sites_.find(site, phase_, collective);
 
@@ -82,6 +90,10 @@ void Recorder::record(const Site& site, std::string_view collective, Flow& flow,
   summary.member_count = comes_from_group_ ? static_cast<int>(company.members.size()) : size_;
   if (comes_from_group_ || company.is_uneven)
     block_.work.push_back({key, rank_, flops_, durations.compute});
+  if (!gpu_operations_.empty()) [[unlikely]] {
+    block_.gpu.add(key, {rank_, 1, flops_, to_seconds(compute - durations.gpu_wait),
+                         std::exchange(gpu_operations_, {})});
+  }
   if (names_it && rank_ != 0) block_.namings.try_emplace({rank_, number}, sites_.naming(number));
   sites_.add(number, flops_, bytes_, counts, durations, flow, company.members);
   flow.clear();
@@ -104,7 +116,8 @@ void Recorder::flush(Channel& channel) {
 }
 
 void Recorder::close(Channel& channel, std::string_view error) {
-  block_.lines.clear();
+  // A failure may have cut short an earlier attempt.
+  if (std::exchange(is_closing_, true)) block_.lines.clear();
   for (const RankTotals& totals : sites_.totals()) append_totals(block_.lines, totals);
   describe_machine(!error.empty());
   flush(channel, error);
@@ -151,6 +164,8 @@ void Recorder::write(std::optional<std::string_view> ending) {
         first == 0 ? sites_.naming(summary.site) : block_.namings.at({first, summary.site});
     const auto members = std::ranges::equal_range(block_.work, summary.key, {}, &RankWork::key);
     append_superstep(text_, step++, naming, summary, members, size_);
+    if (const auto gpu = block_.gpu.of(summary.key); !gpu.empty())
+      extend_with_gpu_work(text_, summary, gpu);
   }
   write_timeline(first_step);
 

@@ -40,6 +40,16 @@ class Recorder {
     bytes_ += bytes;
   }
   void set_parameter(std::string_view name, double value);
+
+  /// `name` is empty for the emulated device.
+  void note_gpu(std::string_view name);
+  /// A copy or a launch that has ended.
+  void add_gpu_operation(const GpuOperation& operation) {
+    add_operation(gpu_operations_, operation);
+  }
+  /// Time of the present compute phase that went on waiting for a GPU, or on standing in for one.
+  void add_gpu_wait(Nanoseconds time) { gpu_wait_ += time; }
+  void add_emulation(Nanoseconds time) { emulation_ += time; }
   /// Returns a token for `leave_phase`.
   [[nodiscard]] std::size_t enter_phase(std::string_view name);
   void leave_phase(std::size_t token) noexcept;
@@ -84,12 +94,17 @@ class Recorder {
 
   double flops_ = 0;
   double bytes_ = 0;
+  Nanoseconds gpu_wait_ = 0;
+  Nanoseconds emulation_ = 0;
+  std::vector<GpuOperation> gpu_operations_;
+  bool has_noted_gpu_ = false;
   std::map<std::string, double> new_parameters_;
   std::string phase_;
 
   std::uint64_t step_ = 0;
   std::uint32_t next_order_ = 0;
   bool comes_from_group_ = false;
+  bool is_closing_ = false;
   SiteTable sites_;
   RecordBlock block_;
   Buffer text_;

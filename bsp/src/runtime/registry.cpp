@@ -25,6 +25,7 @@ void Registry::retire(std::unique_ptr<Container> container) noexcept {
   if (container->kind >= ContainerKind::queue) --queue_count_;
   container->endpoint = nullptr;
   container->data = nullptr;
+  container->foreign = nullptr;
   container->storage.release();
   container->mailbox.release();
   const auto entry = std::ranges::lower_bound(entries_, container->id, {}, &Entry::id);

@@ -34,6 +34,8 @@ Session::Session(std::unique_ptr<Job> job, const Options& options) : job_(std::m
   Channel channel(lease());
   rank_ = channel.transport().rank();
   size_ = channel.transport().size();
+  surroundings_->rank = rank_;
+  surroundings_->rank_in_node = job_->rank_in_node();
 
   const bool started = succeeds_everywhere(channel, "the making of an Environment", [&] {
     if (bad_setting) std::rethrow_exception(bad_setting);
@@ -77,7 +79,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
     recorder = std::make_shared<Recorder>(*transport, std::move(file),
                                           !std::exchange(has_recorded_, true));
   }
-  auto family = std::make_shared<Family>(std::move(recorder));
+  auto family = std::make_shared<Family>(surroundings_, std::move(recorder));
   return std::make_unique<Engine>(
       std::move(family), std::make_shared<Channel>(std::move(transport)), std::vector<int>());
 }

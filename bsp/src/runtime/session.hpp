@@ -38,7 +38,8 @@ class Session {
 
   // First, since the rest must go before MPI does.
   std::unique_ptr<Job> job_;
-  Settings settings_;
+  std::shared_ptr<Surroundings> surroundings_ = std::make_shared<Surroundings>();
+  Settings& settings_ = surroundings_->settings;
   bool is_recording_ = false;
   bool has_recorded_ = false;
   std::optional<std::string> first_cause_;

@@ -17,6 +17,9 @@ class Job {
   /// Collective: a new transport among all ranks. It uses shared memory only if all ask for it.
   [[nodiscard]] virtual std::unique_ptr<Transport> connect(bool shared_memory) = 0;
 
+  /// This rank's place among those on the same machine.
+  [[nodiscard]] virtual int rank_in_node() const = 0;
+
   /// Whether bsp started the job, and so may end the process.
   [[nodiscard]] virtual bool is_standalone() const = 0;
 

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
 namespace bsp {
+
+/// What runs a `gpu::Device`'s kernels.
+enum class Backend : std::uint8_t { automatic, cuda, emulated };
 
 /// Settings of an Environment. One that is left unset is taken from its environment variable.
 struct Options {
@@ -25,6 +29,9 @@ struct Options {
 
   /// BSP_STACK, as in 512K or 64M: the stack of each of those ranks. Default: 8 MiB.
   std::optional<std::size_t> stack_bytes = std::nullopt;
+
+  /// BSP_DEVICE: auto, cuda or emulated. Default: auto, which takes a GPU where there is one.
+  std::optional<Backend> device = std::nullopt;
 };
 
 }  // namespace bsp

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <bsp/core/function_ref.hpp>
+#include <bsp/cost/gpu_work.hpp>
 #include <bsp/cost/hardware.hpp>
 
 namespace bsp {
@@ -88,6 +89,9 @@ struct Superstep {
   int slowest_rank = 0;
   Method method = Method::requests;
   std::optional<Shares> shares = std::nullopt;
+  std::vector<GpuWork> gpu{};
+  /// With GPUs: the ranks' compute time without their waits for them.
+  std::optional<Spread> host_compute = std::nullopt;
 
   /// The rank to which that place in a list by rank belongs.
   [[nodiscard]] int rank_at(std::size_t place) const {
@@ -161,9 +165,14 @@ struct Ledger {
   double data_bytes = 0;
   /// Of the machine that recorded it, under the run's load.
   std::optional<Rates> rates = std::nullopt;
+  /// The model of a real GPU that a rank used, if any did.
+  std::string gpu_name{};
+  bool has_emulated_gpu = false;
 
   /// Whether ranks took turns on a core, so that only their compute times mean anything.
   [[nodiscard]] bool is_time_shared() const { return workers > 0 && workers < p; }
+  /// Whether its times are not those of a real run.
+  [[nodiscard]] bool is_rehearsal() const { return is_time_shared() || has_emulated_gpu; }
 
   /// Throws FileError, with the line and the cause.
   [[nodiscard]] static Ledger load(const std::string& path);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <bsp/cost/gpu.hpp>
 #include <bsp/cost/ledger.hpp>
 #include <bsp/cost/machine.hpp>
 #include <bsp/cost/profile.hpp>
@@ -22,6 +23,8 @@ struct PredictOptions {
   CostModel model = CostModel::best;
   /// Nodes fill in order of rank. 0: as the machine was probed.
   int ranks_per_node = 0;
+  /// The card that each rank with GPU phases has to itself. Default: a bundled one, with a warning.
+  std::optional<Gpu> gpu = std::nullopt;
 
   [[nodiscard]] int ranks_per_node_of(const Machine& machine) const {
     if (ranks_per_node > 0) return ranks_per_node;
@@ -46,6 +49,8 @@ struct Cost {
   std::optional<double> measured_communication_seconds;
   /// The part of `compute_seconds` beyond the ranks' mean. A fitted model does not know it.
   double imbalance_seconds = 0;
+  /// What GPU phases add to `compute_seconds`.
+  double gpu_seconds = 0;
 
   /// (predicted - measured) / measured, of communication and latency alone.
   [[nodiscard]] std::optional<double> communication_error() const;
@@ -76,6 +81,8 @@ struct Prediction : Cost {
   std::optional<Interval> interval;
   std::vector<PredictionRow> rows;
   std::vector<std::string> warnings;
+  /// If the run has GPU phases, or the options name a card.
+  std::optional<GpuPrediction> gpu;
 
   /// False where compute is priced by its times: that would judge a time by itself.
   [[nodiscard]] bool judges_whole_time() const { return !w_is_timed && !reads_compute_times; }

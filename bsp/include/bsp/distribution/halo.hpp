@@ -36,17 +36,26 @@ class Halo {
   void exchange(const Owned& owned, Ghosts&& ghosts, Site site = std::source_location::current()) {
     using T = ElementOf<Owned>;
     const auto from = detail::span_of(owned);
-    const auto to = detail::span_of(ghosts);
+    const std::span<T> to = detail::span_of(ghosts);
     prepare(from.size(), to.size(), sizeof(T), site);
     std::byte* packed = lent_values_.data();
     for (const std::size_t place : lent_) packed = detail::store(packed, from[place]);
+    fetch(lent_values_, to, site);
+  }
 
-    const detail::MutableBytes arrived =
-        is_in_order_ ? std::as_writable_bytes(to) : borrowed_values_;
-    ship(Direction::forward, lent_values_, arrived, detail::element_type<T>(), site);
-    for (std::size_t i = 0; !is_in_order_ && i < to.size(); ++i) {
-      to[i] = detail::load<T>(&arrived[slots_[i] * sizeof(T)]);
-    }
+  /// The places among this rank's elements that others need, for a caller that packs them itself,
+  /// as on a GPU.
+  [[nodiscard]] std::span<const std::size_t> lent() const { return lent_; }
+
+  /// Like `exchange`, with packed[i] = owned[lent()[i]].
+  template <Span Packed, WritableSpan Ghosts>
+    requires std::same_as<ElementOf<Packed>, ElementOf<Ghosts>>
+  void exchange_packed(const Packed& packed, Ghosts&& ghosts,
+                       Site site = std::source_location::current()) {
+    const std::span<ElementOf<Packed>> to = detail::span_of(ghosts);
+    require_packed(std::ranges::size(packed), site);
+    prepare(owned_count_, to.size(), sizeof(ElementOf<Packed>), site);
+    fetch(std::as_bytes(detail::span_of(packed)), to, site);
   }
 
   /// The other way: each owner's element becomes op(element, ghost), for every ghost of it, in
@@ -85,6 +94,16 @@ class Halo {
        const Site& site);
   [[nodiscard]] std::vector<std::size_t> plan_borrowing(const Distribution& distribution,
                                                         const detail::IndexList& needed);
+  template <class T>
+  void fetch(detail::Bytes packed, std::span<T> ghosts, const Site& site) {
+    const detail::MutableBytes arrived =
+        is_in_order_ ? std::as_writable_bytes(ghosts) : borrowed_values_;
+    ship(Direction::forward, packed, arrived, detail::element_type<T>(), site);
+    for (std::size_t i = 0; !is_in_order_ && i < ghosts.size(); ++i)
+      ghosts[i] = detail::load<T>(&arrived[slots_[i] * sizeof(T)]);
+  }
+
+  void require_packed(std::size_t count, const Site& site) const;
   void prepare(std::size_t owned_count, std::size_t ghost_count, std::size_t element_bytes,
                const Site& site);
   void ship(Direction direction, detail::Bytes from, detail::MutableBytes to,

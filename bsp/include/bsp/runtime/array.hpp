@@ -24,7 +24,7 @@ class Array {
         std::source_location location = std::source_location::current())
       : handle_(world, detail::ContainerKind::array, detail::element_type<T>(), location) {
     handle_.resize(size);
-    if constexpr (can_add) {
+    if constexpr (detail::Addable<T>) {
       static constexpr std::plus<> add;
       handle_.set_accumulator(detail::combiner_for<T>(add), nullptr, typeid(add));
     }
@@ -127,8 +127,6 @@ class Array {
   }
 
  private:
-  static constexpr bool can_add = requires(T a, T b) { static_cast<T>(a + b); };
-
   detail::ArrayHandle handle_;
 };
 

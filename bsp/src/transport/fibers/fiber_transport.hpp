@@ -62,6 +62,7 @@ class FiberJob final : public Job {
   [[nodiscard]] std::unique_ptr<Transport> connect(bool /*shared_memory*/) override {
     return everyone_.split(0, 0);
   }
+  [[nodiscard]] int rank_in_node() const override { return everyone_.rank(); }
   [[nodiscard]] bool is_standalone() const override { return false; }
   void finish() override {}
 

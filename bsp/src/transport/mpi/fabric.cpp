@@ -44,7 +44,9 @@ std::shared_ptr<std::byte> MpiTransport::allocate(std::size_t size_bytes) {
 
 Placement locate(const Communicator& communicator) {
   const Communicator node = communicator.split_by_node();
-  return {.node = lowest_rank(communicator, node), .crowded = node.size() > cores_allowed(node)};
+  return {.node = lowest_rank(communicator, node),
+          .rank_in_node = node.rank(),
+          .crowded = node.size() > cores_allowed(node)};
 }
 
 std::unique_ptr<Transport> make_transport(const Communicator& communicator,

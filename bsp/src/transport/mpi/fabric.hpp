@@ -31,6 +31,7 @@ struct Limits {
 struct Placement {
   /// Equal on ranks that are to share memory, and on no others.
   int node = 0;
+  int rank_in_node = 0;
   /// Whether the node has more ranks than cores, so that spinning would only delay the others.
   bool crowded = false;
   Limits limits{};

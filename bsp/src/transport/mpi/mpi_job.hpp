@@ -14,6 +14,7 @@ class MpiJob final : public Job {
          std::shared_ptr<const void> started = nullptr);
 
   [[nodiscard]] std::unique_ptr<Transport> connect(bool shared_memory) override;
+  [[nodiscard]] int rank_in_node() const override { return placement_.rank_in_node; }
   [[nodiscard]] bool is_standalone() const override { return started_ != nullptr; }
   void finish() override;
 

@@ -9,6 +9,9 @@
 
 namespace bsp::detail {
 
+template <class T>
+concept Addable = requires(T a, T b) { static_cast<T>(a + b); };
+
 /// Var and Array without their element type. Indices and counts are in elements.
 class ArrayHandle : public Handle {
  public:

@@ -1,0 +1,183 @@
+// Times a stencil on the GPU through bsp, beside a plain copy and the same in CUDA and MPI.
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+
+#include <mpi.h>
+
+#include <bsp/core/time.hpp>
+#include <bsp/gpu/gpu.hpp>
+
+namespace {
+
+namespace gpu = bsp::gpu;
+
+constexpr int steps_per_trial = 50;
+constexpr int trials = 9;
+
+void check(cudaError_t result) {
+  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
+}
+
+BSP_KERNEL double diffused(const double* u, std::size_t i, std::size_t width) {
+  return (0.2 * u[i]) + (0.2 * (u[i - width] + u[i + width] + u[i - 1] + u[i + 1]));
+}
+
+/// n x n points in a frame, whose first and last rows come from the neighbours on a ring.
+class WithBsp {
+ public:
+  WithBsp(bsp::World& world, gpu::Device& device, std::size_t n)
+      : world_(world),
+        device_(device),
+        n_(n),
+        u_(device, (n + 2) * (n + 2)),
+        v_(device, u_.size()) {}
+
+  void compute() {
+    const std::size_t width = n_ + 2;
+    device_.launch({.name = "stencil"}, {n_, n_}, gpu::read(u_), gpu::update(v_),
+                   [width] BSP_KERNEL(std::size_t x, std::size_t y, gpu::View<const double> u,
+                                      gpu::View<double> v) {
+                     const std::size_t i = ((y + 1) * width) + x + 1;
+                     v[i] = diffused(u.data(), i, width);
+                   });
+    std::swap(u_, v_);
+  }
+
+  void superstep() {
+    compute();
+    const std::size_t width = n_ + 2;
+    u_.put(world_.next_rank(), 0, u_.slice(n_ * width, width));
+    u_.put(world_.prev_rank(), (n_ + 1) * width, u_.slice(width, width));
+    world_.sync();
+  }
+
+ private:
+  bsp::World& world_;
+  gpu::Device& device_;
+  std::size_t n_;
+  gpu::Array<double> u_;
+  gpu::Array<double> v_;
+};
+
+__global__ void stencil(const double* __restrict__ u, double* __restrict__ v, unsigned n) {
+  const unsigned x = (blockIdx.x * blockDim.x) + threadIdx.x;
+  const unsigned y = (blockIdx.y * blockDim.y) + threadIdx.y;
+  const std::size_t i = (std::size_t{y + 1} * (n + 2)) + x + 1;
+  if (x < n && y < n) v[i] = diffused(u, i, n + 2);
+}
+
+class ByHand {
+ public:
+  ByHand(const bsp::World& world, unsigned n)
+      : next_(world.next_rank()), previous_(world.prev_rank()), n_(n), width_(n + 2) {
+    check(cudaStreamCreate(&stream_));
+    check(cudaMallocHost(&rows_, 4 * row_bytes()));
+    for (double** array : {&u_, &v_}) {
+      check(cudaMalloc(array, width_ * row_bytes()));
+      check(cudaMemset(*array, 0, width_ * row_bytes()));
+    }
+  }
+  ByHand(const ByHand&) = delete;
+  ByHand& operator=(const ByHand&) = delete;
+
+  void release() {
+    for (double* array : {u_, v_}) check(cudaFree(array));
+    check(cudaFreeHost(rows_));
+    check(cudaStreamDestroy(stream_));
+  }
+
+  void copy_all() { check(cudaMemcpyAsync(v_, u_, n_ * row_bytes(), cudaMemcpyDefault, stream_)); }
+
+  void superstep() {
+    stencil<<<dim3((n_ + 31) / 32, (n_ + 7) / 8), dim3(32, 8), 0, stream_>>>(u_, v_, n_);
+    check(cudaGetLastError());
+    std::swap(u_, v_);
+    copy_row(rows_, u_ + (n_ * width_));
+    copy_row(rows_ + width_, u_ + width_);
+    wait();
+    std::array<MPI_Request, 4> requests{};
+    const int count = static_cast<int>(width_);
+    MPI_Irecv(rows_ + (2 * width_), count, MPI_DOUBLE, previous_, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Irecv(rows_ + (3 * width_), count, MPI_DOUBLE, next_, 1, MPI_COMM_WORLD, &requests[1]);
+    MPI_Isend(rows_, count, MPI_DOUBLE, next_, 0, MPI_COMM_WORLD, &requests[2]);
+    MPI_Isend(rows_ + width_, count, MPI_DOUBLE, previous_, 1, MPI_COMM_WORLD, &requests[3]);
+    MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE);
+    copy_row(u_, rows_ + (2 * width_));
+    copy_row(u_ + ((n_ + 1) * width_), rows_ + (3 * width_));
+  }
+
+  void wait() { check(cudaStreamSynchronize(stream_)); }
+
+ private:
+  [[nodiscard]] std::size_t row_bytes() const { return width_ * sizeof(double); }
+  void copy_row(double* to, const double* from) {
+    check(cudaMemcpyAsync(to, from, row_bytes(), cudaMemcpyDefault, stream_));
+  }
+
+  int next_;
+  int previous_;
+  unsigned n_;
+  std::size_t width_;
+  cudaStream_t stream_ = nullptr;
+  double* rows_ = nullptr;
+  double* u_ = nullptr;
+  double* v_ = nullptr;
+};
+
+/// The median seconds of a step of each, which take turns.
+template <std::size_t Count>
+std::array<double, Count> race(bsp::World& world, bsp::FunctionRef<void()> wait,
+                               const std::array<bsp::FunctionRef<void()>, Count>& steps) {
+  std::array<std::array<double, trials>, Count> times{};
+  for (int trial = 0; trial < trials; ++trial) {
+    for (std::size_t side = 0; side < Count; ++side) {
+      steps[side]();
+      wait();
+      world.sync();
+      const double start = bsp::clock_seconds();
+      for (int step = 0; step < steps_per_trial; ++step) steps[side]();
+      wait();
+      times[side][trial] = (bsp::clock_seconds() - start) / steps_per_trial;
+    }
+  }
+  std::array<double, Count> medians{};
+  for (std::size_t side = 0; side < Count; ++side) {
+    std::sort(times[side].begin(), times[side].end());
+    medians[side] = times[side][trials / 2];
+  }
+  return medians;
+}
+
+void compare(bsp::World& world, gpu::Device& device, unsigned n) {
+  WithBsp ours(world, device, n);
+  ByHand theirs(world, n);
+  const auto wait = [&] {
+    device.wait();
+    theirs.wait();
+  };
+  const auto [copy, kernel, by_hand, with_bsp] =
+      race<4>(world, wait,
+              {[&] { theirs.copy_all(); }, [&] { ours.compute(); }, [&] { theirs.superstep(); },
+               [&] { ours.superstep(); }});
+  theirs.release();
+  if (world.rank() != 0) return;
+  const double gigabytes = 16e-9 * n * n;
+  std::printf("%6u %10.0f %13.0f %6.0f%% %12.1f %9.1f %6.3f\n", n, gigabytes / copy,
+              gigabytes / kernel, 100 * copy / kernel, 1e6 * by_hand, 1e6 * with_bsp,
+              with_bsp / by_hand);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  bsp::Environment environment(argc, argv, {.ledger = "", .device = bsp::Backend::cuda});
+  environment.spawn([](bsp::World& world) {
+    gpu::Device device(world);
+    world.log_once(device.name(), ", ", world.size(), " ranks\n",
+                   "     n  copy GB/s  stencil GB/s   share  by hand, us   bsp, us  ratio");
+    for (const unsigned n : {1024U, 4096U, 16384U}) compare(world, device, n);
+  });
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include <bsp/collectives/reduce.hpp>
+#include <bsp/distribution/halo.hpp>
+
+namespace apps::cg {
+
+struct Matrix;
+
+/// What an iteration needs of the other ranks. The benchmark also has one in plain MPI.
+class Network {
+ public:
+  virtual void fetch_ghosts(std::span<const double> owned, std::span<double> ghosts,
+                            const bsp::Site& site) = 0;
+  virtual void sum(std::span<double> terms, const bsp::Site& site) = 0;
+  virtual void work(double flops, double bytes) = 0;
+
+ protected:
+  ~Network() = default;
+};
+
+class BspNetwork final : public Network {
+ public:
+  /// Collective.
+  BspNetwork(bsp::World& world, const Matrix& matrix);
+
+  void fetch_ghosts(std::span<const double> owned, std::span<double> ghosts,
+                    const bsp::Site& site) override;
+  void sum(std::span<double> terms, const bsp::Site& site) override;
+  void work(double flops, double bytes) override { world_.work(flops, bytes); }
+
+  [[nodiscard]] bsp::Halo& halo() { return halo_; }
+
+ private:
+  bsp::World& world_;
+  bsp::Halo halo_;
+};
+
+}  // namespace apps::cg

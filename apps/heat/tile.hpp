@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <bsp/runtime/world.hpp>
+
+namespace apps::heat {
+
+/// One rank's part of n x n points, row by row, inside a frame that its neighbours fill.
+class Tile {
+ public:
+  Tile(const bsp::World& world, std::size_t n);
+
+  /// A row or a column of the tile, and its place in a neighbour's frame.
+  struct Edge {
+    int rank;
+    std::size_t count;
+    std::size_t first;
+    std::size_t stride;
+    std::size_t its_first;
+    std::size_t its_stride;
+  };
+
+  [[nodiscard]] std::span<const Edge> edges() const { return edges_; }
+  [[nodiscard]] std::size_t rows() const { return y_.size; }
+  [[nodiscard]] std::size_t columns() const { return x_.size; }
+  /// With the frame.
+  [[nodiscard]] std::size_t size() const { return at(rows() + 2, 0); }
+  /// Rows and columns count from the frame.
+  [[nodiscard]] std::size_t at(std::size_t row, std::size_t column) const {
+    return (row * (columns() + 2)) + column;
+  }
+  [[nodiscard]] double spacing() const { return spacing_; }
+
+  /// Sets the inner points to sin(pi x) sin(2 pi y).
+  void fill_with_wave(std::span<double> values) const;
+  /// How far the worst of them is from that wave times `amplitude`.
+  [[nodiscard]] double deviation_from_wave(std::span<const double> values, double amplitude) const;
+
+ private:
+  /// The tile along one axis.
+  struct Extent {
+    std::size_t first;
+    std::size_t size;
+    /// Of the tiles before and after it; 0 where there is none.
+    std::size_t size_before;
+    std::size_t size_after;
+  };
+
+  [[nodiscard]] static Extent extent(std::size_t n, int tiles, int place);
+  [[nodiscard]] double wave(std::size_t row, std::size_t column) const;
+
+  double spacing_;
+  int grid_columns_;
+  Extent y_;
+  Extent x_;
+  std::vector<Edge> edges_;
+};
+
+}  // namespace apps::heat

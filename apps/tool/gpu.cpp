@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+#include <bsp/cost/machine.hpp>
+#include <bsp/report/gpu.hpp>
+
+#include "common/application.hpp"
+#include "common/parse.hpp"
+#include "tool/commands.hpp"
+
+namespace apps::tool {
+namespace {
+
+/// A size that may be given in either unit.
+struct Size {
+  std::string bytes;
+  std::int64_t words = -1;
+
+  void define(CommandLine& command, const std::string& prefix, const std::string& help) {
+    command.text("--" + prefix + "bytes", bytes, help + ": 8e6, 64MiB");
+    command.whole("--" + prefix + "words", words, 0, "The same in words of 8 bytes");
+  }
+  [[nodiscard]] double in_bytes(const std::string& prefix) const {
+    if (words >= 0 && !bytes.empty())
+      throw WrongUsage(fmt::format("give either --{0}bytes or --{0}words, not both", prefix));
+    if (bytes.empty()) return 8 * static_cast<double>(std::max<std::int64_t>(words, 0));
+    try {
+      return bsp::parse_bytes(bytes);
+    } catch (const bsp::UsageError& error) {
+      throw WrongUsage(fmt::format("--{}bytes: {}", prefix, error.what()));
+    }
+  }
+};
+
+struct Arguments {
+  std::string gpu;
+  std::int64_t sms = -1;
+  std::int64_t warp_size = -1;
+  std::int64_t flops = -1;
+  Size memory;
+  Size h2d;
+  Size d2h;
+  std::string items;
+  std::int64_t blocks = -1;
+  std::string block = "256";
+  std::string tile;
+  std::int64_t registers = 32;
+  std::int64_t shared = 0;
+  double branch_efficiency = 1;
+  std::int64_t stride = 1;
+  bool single = false;
+  bool json = false;
+};
+
+bsp::Launch::Shape parse_shape(const char* flag, std::string_view text) {
+  bsp::Launch::Shape shape{1, 1, 1};
+  std::string_view rest = text;
+  for (double& size : shape) {
+    const std::size_t end = rest.find_first_of("x,");
+    size = parse_all<double>(bsp::trimmed(rest.substr(0, end))).value_or(0);
+    if (!(size >= 1 && size <= 0x1p53) || size != std::floor(size)) break;
+    if (end == std::string_view::npos) return shape;
+    rest.remove_prefix(end + 1);
+  }
+  throw WrongUsage(fmt::format("{}: {} is not one to three whole sizes, such as 1e6 or 40x31", flag,
+                               bsp::excerpt(text)));
+}
+
+bsp::Launch launch_of(const Arguments& arguments) {
+  if (arguments.branch_efficiency > 1) throw WrongUsage("--branch-efficiency must be at most 1");
+  if (arguments.blocks >= 0 && !arguments.items.empty())
+    throw WrongUsage("give either --items or --blocks, not both");
+  const auto block = parse_shape("--block", arguments.block);
+  bsp::Launch launch{.flops = static_cast<double>(std::max<std::int64_t>(arguments.flops, 0)),
+                     .bytes = arguments.memory.in_bytes(""),
+                     .tile = arguments.tile.empty() ? block : parse_shape("--tile", arguments.tile),
+                     .threads = block[0] * block[1] * block[2],
+                     .shared_bytes = static_cast<double>(arguments.shared),
+                     .registers = static_cast<double>(arguments.registers),
+                     .branch_efficiency = arguments.branch_efficiency,
+                     .stride = static_cast<double>(arguments.stride),
+                     .element_bytes = arguments.single ? 4.0 : 8.0};
+  if (!arguments.items.empty()) launch.items = parse_shape("--items", arguments.items);
+  if (arguments.blocks >= 0) {
+    launch.items = launch.tile;
+    launch.items[0] *= static_cast<double>(arguments.blocks);
+  }
+  return launch;
+}
+
+bsp::Gpu card_of(const Arguments& arguments) {
+  if (arguments.gpu.empty())
+    throw WrongUsage("name a card with --gpu: a file, or one that bsp gpu alone lists");
+  bsp::Gpu gpu = bsp::Gpu::find(arguments.gpu);
+  print_warnings(gpu.warnings);
+  if (arguments.sms > 1'000'000) throw WrongUsage("--sms must be at most 1e6");
+  if (arguments.sms > 0) gpu.sms = static_cast<int>(arguments.sms);
+  if (arguments.warp_size > 0 && arguments.warp_size != 32 && arguments.warp_size != 64)
+    throw WrongUsage("--warp-size must be 32 or 64");
+  if (arguments.warp_size > 0) gpu.warp_size = static_cast<int>(arguments.warp_size);
+  return gpu;
+}
+
+void list_bundled(bool as_json) {
+  std::vector<std::string> texts;
+  for (const bsp::Gpu& gpu : bsp::Gpu::bundled())
+    texts.push_back(as_json ? gpu.to_json() : bsp::report::gpu_text(gpu));
+  print(as_json ? fmt::format("{{\"gpus\": [{}]}}\n", fmt::join(texts, ","))
+                : fmt::format("{}", fmt::join(texts, "\n")));
+}
+
+int price(const Arguments& arguments) {
+  const bsp::report::Offload offload{launch_of(arguments), arguments.h2d.in_bytes("h2d-"),
+                                     arguments.d2h.in_bytes("d2h-")};
+  const bool has_kernel =
+      offload.launch != bsp::Launch{} || offload.h2d_bytes + offload.d2h_bytes > 0;
+  if (!has_kernel && arguments.gpu.empty()) {
+    list_bundled(arguments.json);
+    return exit_done;
+  }
+  const bsp::Gpu gpu = card_of(arguments);
+  if (has_kernel) {
+    print(arguments.json ? offload_json(offload, gpu) : offload_text(offload, gpu));
+  } else {
+    print(arguments.json ? gpu.to_json() : bsp::report::gpu_text(gpu));
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+Action define_gpu(CommandLine& command) {
+  const auto arguments = std::make_shared<Arguments>();
+  command.text("--gpu", arguments->gpu, "A file from bsp probe --gpu, or v100, a100 or h100");
+  command.whole("--sms", arguments->sms, 1, "In place of the card's number of SMs");
+  command.whole("--warp-size", arguments->warp_size, 1, "In place of the card's: 32 or 64");
+  command.whole("--flops", arguments->flops, 0, "The kernel's flops");
+  arguments->memory.define(command, "", "The kernel's memory traffic");
+  arguments->h2d.define(command, "h2d-", "Copied to the device first");
+  arguments->d2h.define(command, "d2h-", "Copied back afterwards");
+  command.text("--items", arguments->items, "The work items: 1e6, 40x31");
+  command.whole("--blocks", arguments->blocks, 1, "Instead, the number of blocks");
+  command.text("--block", arguments->block, "The threads of a block: 256, 32x8");
+  command.text("--tile", arguments->tile, "The items of a block (default: one for each thread)");
+  command.whole("--registers", arguments->registers, 1, "Of a thread");
+  command.whole("--shared", arguments->shared, 0, "A block's bytes of shared memory");
+  command.positive("--branch-efficiency", arguments->branch_efficiency,
+                   "The share of lanes that branches leave active");
+  command.whole("--stride", arguments->stride, 1, "Elements between neighbouring threads");
+  command.flag("--single", arguments->single, "Elements of 4 bytes, in single precision");
+  command.flag("--json", arguments->json, "Print JSON");
+  return blaming_usage([arguments] { return price(*arguments); });
+}
+
+}  // namespace apps::tool

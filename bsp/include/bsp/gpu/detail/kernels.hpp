@@ -1,0 +1,47 @@
+#pragma once
+
+#include <bsp/gpu/detail/host_kernels.hpp>
+#ifdef __CUDACC__
+#include <bsp/gpu/detail/cuda_kernels.cuh>
+#endif
+
+// The one place that depends on which compiler reads a kernel.
+namespace bsp::detail {
+
+#ifdef __CUDACC__
+inline namespace by_nvcc {
+
+inline constexpr bool compiles_for_gpu = true;
+
+template <int Dimensions, class... Arguments>
+void dispatch_map(Dispatch& dispatch, const Arguments&... arguments) {
+  if (dispatch.stream != nullptr) return map_on_gpu<Dimensions>(dispatch, arguments...);
+  map_on_host<Dimensions>(dispatch, arguments...);
+}
+
+template <int Dimensions, class... Arguments>
+void dispatch_reduction(Dispatch& dispatch, const Arguments&... arguments) {
+  if (dispatch.stream != nullptr) return reduce_on_gpu<Dimensions>(dispatch, arguments...);
+  reduce_on_host<Dimensions>(dispatch, arguments...);
+}
+
+}  // namespace by_nvcc
+#else
+inline namespace by_host_compiler {
+
+inline constexpr bool compiles_for_gpu = false;
+
+template <int Dimensions, class... Arguments>
+void dispatch_map(Dispatch& dispatch, const Arguments&... arguments) {
+  map_on_host<Dimensions>(dispatch, arguments...);
+}
+
+template <int Dimensions, class... Arguments>
+void dispatch_reduction(Dispatch& dispatch, const Arguments&... arguments) {
+  reduce_on_host<Dimensions>(dispatch, arguments...);
+}
+
+}  // namespace by_host_compiler
+#endif
+
+}  // namespace bsp::detail

@@ -1,0 +1,105 @@
+#include <array>
+#include <filesystem>
+
+#include <bsp/core/error.hpp>
+#include <bsp/cost/gpu.hpp>
+
+#include "cost/json_output.hpp"
+#include "cost/json_quantities.hpp"
+#include "cost/json_section.hpp"
+
+namespace bsp {
+namespace {
+
+using namespace detail;
+
+constexpr std::string_view kind = "a GPU file, as bsp probe --gpu writes it";
+
+/// The files in gpus/, which the build has quoted.
+constexpr std::array bundled_files{
+#include <bundled_gpus.inc>
+};
+
+constexpr std::array<std::pair<const char*, int Gpu::*>, 5> limits{{
+    {"max_warps", &Gpu::max_warps},
+    {"max_blocks", &Gpu::max_blocks},
+    {"registers", &Gpu::registers},
+    {"shared", &Gpu::shared_bytes},
+    {"shared_unit", &Gpu::shared_unit_bytes},
+}};
+
+Gpu read_fields(const Json& object) {
+  JsonSection file(object, "");
+  std::ignore = file.required("format");
+  std::ignore = file.required("version");
+  require_format(object, "bsp-gpu", 1);
+  const auto read = [&](const char* key, auto as) { return as(file.required(key), key); };
+  Gpu gpu{.name = file.text("name"), .source = file.text("source")};
+  file.optional("measured", gpu.is_measured, [](const Json& value, std::string_view key) {
+    if (!value.is_boolean()) throw FieldError(key, "must be true or false");
+    return value.get<bool>();
+  });
+  gpu.sms = read("sms", as_count);
+  file.optional("warp_size", gpu.warp_size, as_count);
+  if (gpu.warp_size != 32 && gpu.warp_size != 64) throw FieldError("warp_size", "must be 32 or 64");
+  for (const auto& [key, field] : limits) file.optional(key, gpu.*field, as_count);
+  file.optional("shared_reserved", gpu.shared_reserved_bytes, [&](const Json& value, auto key) {
+    return static_cast<int>(as_whole(value, key, 0, gpu.shared_bytes));
+  });
+  file.optional("saturating_occupancy", gpu.saturating_occupancy, as_fraction);
+
+  gpu.fp32 = gpu.fp64 = read("fp64", as_flop_rate);
+  file.optional("fp32", gpu.fp32, as_flop_rate);
+  gpu.bandwidth = read("bandwidth", as_bytes);
+  gpu.d2h_bandwidth = gpu.h2d_bandwidth = read("h2d", as_bytes);
+  file.optional("d2h", gpu.d2h_bandwidth, as_bytes);
+  gpu.alpha_seconds = read("alpha", AsTime{gpu.fp64});
+  gpu.launch_seconds = read("launch", AsTime{gpu.fp64});
+  file.warn_of_the_rest(gpu.warnings);
+  return gpu;
+}
+
+Gpu read_gpu(const TypedFile& file) {
+  try {
+    Gpu gpu = read_fields(file.object());
+    if (gpu.name.empty()) gpu.name = std::filesystem::path(file.path()).stem();
+    for (std::string& warning : gpu.warnings) warning.insert(0, file.path() + ": ");
+    return gpu;
+  } catch (const FieldError& error) {
+    file.rethrow(error);
+  }
+}
+
+}  // namespace
+
+std::vector<Gpu> Gpu::bundled() {
+  std::vector<Gpu> gpus;
+  gpus.reserve(bundled_files.size());
+  for (const char* contents : bundled_files)
+    gpus.push_back(read_gpu({"a bundled GPU", contents, kind}));
+  return gpus;
+}
+
+Gpu Gpu::find(const std::string& path_or_name) {
+  return names_a_file(path_or_name) ? read_gpu(TypedFile::read(path_or_name, kind))
+                                    : find_by_name(bundled(), path_or_name, "GPUs");
+}
+
+std::string Gpu::to_json() const {
+  OrderedJson object{{"format", "bsp-gpu"},     {"version", 1},     {"name", name},
+                     {"measured", is_measured}, {"source", source}, {"sms", sms},
+                     {"warp_size", warp_size}};
+  for (const auto& [key, field] : limits) object[key] = this->*field;
+  object.update({{"shared_reserved", shared_reserved_bytes},
+                 {"saturating_occupancy", saturating_occupancy},
+                 {"fp64", fp64},
+                 {"fp32", fp32},
+                 {"bandwidth", bandwidth},
+                 {"h2d", h2d_bandwidth},
+                 {"d2h", d2h_bandwidth},
+                 {"alpha", alpha_seconds},
+                 {"launch", launch_seconds}});
+  return json_document(object);
+}
+
+}  // namespace bsp

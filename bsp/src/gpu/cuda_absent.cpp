@@ -1,0 +1,24 @@
+#include <bsp/core/error.hpp>
+#include <bsp/gpu/probe.hpp>
+
+#include "gpu/driver.hpp"
+
+// Stands in for the .cu files where there is no CUDA toolkit.
+namespace bsp {
+namespace {
+constexpr const char* reason = "bsp was built without the CUDA toolkit";
+}
+
+int detail::gpu_count() {
+  throw DeviceFault(reason);
+}
+
+std::unique_ptr<detail::Driver> detail::make_cuda_driver(int /*index*/) {
+  throw DeviceFault(reason);
+}
+
+Gpu gpu::probe(int /*index*/) {
+  throw Error(std::string("there is no GPU to measure: ") + reason);
+}
+
+}  // namespace bsp

@@ -1,0 +1,201 @@
+#include <cmath>
+#include <cstdio>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+#include <bsp/gpu/device.hpp>
+
+#include "gpu/device_memory.hpp"
+#include "runtime/wording.hpp"
+
+namespace bsp::gpu {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::size_t most_threads = 1024;
+constexpr std::size_t most_threads_along_z = 64;
+constexpr double most_items = 0x1p53;
+constexpr std::size_t most_blocks_along_x = std::numeric_limits<int>::max();
+
+std::unique_ptr<Driver> open_gpu(const DeviceOptions& options, int rank_in_node) {
+  const int count = gpu_count();
+  const int index = options.index.value_or(rank_in_node % count);
+  if (index < 0 || index >= count)
+    throw DeviceFault(fmt::format("GPU {} was asked for, but there are {}", index, count));
+  return make_cuda_driver(index);
+}
+
+std::unique_ptr<Driver> choose_driver(Engine& engine, const DeviceOptions& options,
+                                      bool has_gpu_code) {
+  Surroundings& surroundings = engine.family().surroundings();
+  const Backend backend = options.backend.value_or(surroundings.settings.device);
+  if (backend == Backend::emulated) return make_emulated_driver();
+
+  std::unique_ptr<Driver> driver;
+  std::string reason = "the program's kernels were not compiled with nvcc";
+  try {
+    if (has_gpu_code || backend == Backend::cuda)
+      driver = open_gpu(options, surroundings.rank_in_node);
+  } catch (const DeviceFault& fault) {
+    reason = fault.what();
+  }
+  if (backend == Backend::cuda) {
+    if (driver) return driver;
+    throw Error(engine.fault(fmt::format(
+        "the device is to be cuda, but {} has no GPU to use: {}; BSP_DEVICE=emulated runs the "
+        "kernels on the host",
+        host_name(), reason)));
+  }
+  // Every node that falls back says so, since one slow node slows all.
+  const bool speaks = surroundings.rank == 0 || (!driver && surroundings.rank_in_node == 0);
+  if (speaks && !std::exchange(surroundings.has_named_device, true)) {
+    fmt::print(stderr, "bsp: BSP_DEVICE=auto chose {} on {}: {}\n", driver ? "cuda" : "emulated",
+               host_name(), driver ? driver->name() : reason);
+  }
+  return driver ? std::move(driver) : make_emulated_driver();
+}
+
+Launch::Shape as_numbers(Shape shape) {
+  return {static_cast<double>(shape.x), static_cast<double>(shape.y), static_cast<double>(shape.z)};
+}
+
+double product(Shape shape) {
+  const auto [x, y, z] = as_numbers(shape);
+  return x * y * z;
+}
+
+Shape usual_block(int dimensions) {
+  constexpr std::array<Shape, 3> blocks{{{256, 1, 1}, {32, 8, 1}, {32, 4, 2}}};
+  return blocks.at(dimensions - 1);
+}
+
+/// Empty if all is well.
+std::string complaint_about(const Kernel& kernel, Shape items, Shape block, int dimensions) {
+  if (!(kernel.flops >= 0 && kernel.bytes >= 0 && std::isfinite(kernel.flops + kernel.bytes)))
+    return "its flops and bytes must be finite and at least 0";
+  if (!(kernel.branch_efficiency > 0 && kernel.branch_efficiency <= 1))
+    return "its branch efficiency must be above 0 and at most 1";
+  if (kernel.stride == 0 || kernel.registers < 1)
+    return "its stride and registers must be at least 1";
+  if (product(block) < 1 || product(block) > most_threads || block.z > most_threads_along_z)
+    return fmt::format("a block has 1 to {} threads, and at most {} along z", most_threads,
+                       most_threads_along_z);
+  if ((dimensions < 2 && block.y > 1) || (dimensions < 3 && block.z > 1))
+    return "its block has more dimensions than its items";
+  if (kernel.tile.x > 0 && product(kernel.tile) == 0) return "its tile is empty";
+  if (product(items) > most_items || items.x / block.x >= most_blocks_along_x) {
+    return fmt::format("it cannot have {} x {} x {} items", index_text(items.x),
+                       index_text(items.y), index_text(items.z));
+  }
+  return "";
+}
+
+bool is_also_read(const DeviceAccess& written, std::span<const DeviceAccess> accesses) {
+  return std::ranges::any_of(accesses, [&](const DeviceAccess& other) {
+    return other.memory == written.memory && other.intent != Intent::overwrite &&
+           other.first < written.first + written.count && written.first < other.first + other.count;
+  });
+}
+
+Launch launch_of(const Kernel& kernel, const Dispatch& dispatch,
+                 std::span<const DeviceAccess> accesses) {
+  std::size_t element_bytes = 0;
+  for (const DeviceAccess& access : accesses)
+    element_bytes = std::max(element_bytes, access.memory->element_bytes());
+  return {.flops = kernel.flops,
+          .bytes = kernel.bytes,
+          .items = as_numbers(dispatch.items),
+          .tile = as_numbers(kernel.tile.x > 0 ? kernel.tile : dispatch.block),
+          .threads = product(dispatch.block),
+          .shared_bytes = static_cast<double>(kernel.shared_bytes),
+          .registers = static_cast<double>(kernel.registers),
+          .branch_efficiency = kernel.branch_efficiency,
+          .stride = static_cast<double>(kernel.stride),
+          .element_bytes = static_cast<double>(accesses.empty() ? sizeof(double) : element_bytes)};
+}
+
+DeviceQueue& queue_of(const std::shared_ptr<DeviceQueue>& queue) {
+  if (!queue) throw UsageError("use of a gpu::Device that has been moved from");
+  return *queue;
+}
+
+}  // namespace
+
+Device::Device(World& world, const DeviceOptions& options, bool has_gpu_code)
+    : queue_(std::make_shared<DeviceQueue>(
+          engine_of(world), choose_driver(engine_of(world), options, has_gpu_code),
+          options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()))) {}
+
+bool Device::is_emulated() const {
+  return queue_of(queue_).is_emulated();
+}
+
+std::string Device::name() const {
+  return is_emulated() ? "emulated" : queue_->driver().name();
+}
+
+void Device::wait() {
+  queue_of(queue_).before_sync();
+}
+
+void Device::run(const Request& request, std::span<DeviceAccess> accesses,
+                 FunctionRef<void(Dispatch&)> start) {
+  DeviceQueue& queue = queue_of(queue_);
+  const auto& [kernel, form, items, dimensions, result] = request;
+  Dispatch dispatch{.items = items,
+                    .block = kernel.block.x > 0 ? kernel.block : usual_block(dimensions),
+                    .registers = queue.is_recording() ? kernel.registers : 0};
+  if (form == Form::reduction) dispatch.block = {reducing_threads};
+  std::string complaint =
+      complaint_about(kernel, items, dispatch.block, form == Form::submitted ? 3 : dimensions);
+  for (const DeviceAccess& access : accesses) {
+    if (&access.memory->queue() != &queue)
+      complaint = access.memory->name() + " is on another Device";
+  }
+  if (!complaint.empty())
+    throw UsageError(queue.fault(fmt::format("kernel {}: {}", excerpt(kernel.name), complaint)));
+  if (form != Form::submitted && product(items) == 0) return;
+
+  queue.wait_if_long();
+  const std::string_view name = kernel.name;
+  for (DeviceAccess& access : accesses) access.memory->provide(access, name);
+  Launch launch = launch_of(kernel, dispatch, accesses);
+  if (form == Form::reduction) {
+    const double blocks =
+        std::min<double>(std::ceil(product(items) / reducing_threads), most_reducing_blocks);
+    dispatch.block_count = static_cast<unsigned>(blocks);
+    dispatch.partials = queue.device_room(dispatch.block_count * result.size());
+    dispatch.finished_count = queue.counter();
+    launch.items = {product(items), 1, 1};
+    launch.tile = {std::max<double>(reducing_threads, std::ceil(product(items) / blocks)), 1, 1};
+    launch.shared_bytes = static_cast<double>(reducing_threads * result.size());
+  }
+  for (const DeviceAccess& access : accesses)
+    access.memory->hand_over(access, name, is_also_read(access, accesses));
+
+  const bool runs_now = form == Form::submitted && queue.is_emulated();
+  queue.enqueue({GpuOperation::Kind::kernel, std::string(name), launch},
+                [&](GpuOperation& operation) {
+                  dispatch.stream = queue.driver().stream();
+                  if (runs_now) {
+                    queue.emulate([&] { start(dispatch); });
+                  } else {
+                    start(dispatch);
+                  }
+                  queue.driver().finish_launch(name, std::move(dispatch.on_host));
+                  if (dispatch.registers > 0) operation.launch.registers = dispatch.registers;
+                });
+  if (form != Form::reduction) return;
+
+  std::byte* room = queue.pinned_room(result.size());
+  queue.copy(GpuOperation::Kind::d2h, room, {dispatch.partials, result.size()}, name);
+  queue.then([room, to = request.result] { copy_bytes(to.data(), {room, to.size()}); });
+  queue.wait();
+}
+
+}  // namespace bsp::gpu

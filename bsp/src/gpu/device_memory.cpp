@@ -1,0 +1,299 @@
+#include "gpu/device_memory.hpp"
+
+#include <limits>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+
+#include "runtime/wording.hpp"
+
+namespace bsp::detail {
+namespace {
+
+using Kind = GpuOperation::Kind;
+
+/// From here on the host's copy into pinned room would take longer than the link does.
+constexpr std::size_t least_straight_bytes = std::size_t{1} << 20;
+/// About what the link moves in the time that it takes to start a copy.
+constexpr std::size_t bytes_per_latency = std::size_t{128} << 10;
+/// Packing takes a kernel, and up to two copies.
+constexpr std::size_t most_unpacked_runs = 3;
+
+Allocation map_zero_pages(std::size_t size_bytes) {
+  if (size_bytes == 0) return nullptr;
+  void* pages = mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<std::byte*>(pages),
+          [size_bytes](std::byte* data) { munmap(data, size_bytes); }};
+}
+
+/// Sorted, with those that touch made one.
+std::vector<Range> joined(std::span<const Range> ranges) {
+  std::vector<Range> sorted(ranges.begin(), ranges.end());
+  std::ranges::sort(sorted, {}, &Range::first);
+  std::vector<Range> runs;
+  for (const Range range : sorted) {
+    if (runs.empty() || range.first > runs.back().first + runs.back().count) runs.push_back(range);
+    runs.back().count = std::max(runs.back().count, range.first + range.count - runs.back().first);
+  }
+  return runs;
+}
+
+/// A column needs no list of indices on the device.
+Places places_of(std::span<const Range> runs) {
+  Places places;
+  for (const auto& [first, count] : runs) {
+    for (std::size_t i = 0; i < count; ++i) places.indices.push_back(first + i);
+  }
+  places.count = places.indices.size();
+  const std::size_t stride = places[1] - places[0];
+  const auto is_uneven = [&](std::size_t left, std::size_t right) {
+    return right - left != stride;
+  };
+  if (std::ranges::adjacent_find(places.indices, is_uneven) != places.indices.end()) return places;
+  return {places[0], places.count, stride};
+}
+
+Range cover_of(const Places& places) {
+  if (places.count == 0) return {0, 0};
+  if (places.indices.empty()) return {places.first, ((places.count - 1) * places.stride) + 1};
+  const auto [least, most] = std::ranges::minmax(places.indices);
+  return {least, most - least + 1};
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue, const DeviceArray::Making& making)
+    : queue_(std::move(queue)),
+      name_("the array made at " + source_line(making.location)),
+      size_(making.size),
+      width_(making.type.size_bytes),
+      is_wrapped_(making.wrapped != nullptr),
+      residence_(size_, is_wrapped_ ? Side::device : Side::both) {
+  if (size_ > std::numeric_limits<std::ptrdiff_t>::max() / width_) {
+    throw UsageError(
+        queue_->fault(fmt::format("{} cannot have {} elements", name_, index_text(size_))));
+  }
+  if (is_wrapped_) {
+    device_ = {Allocation(), static_cast<std::byte*>(making.wrapped)};
+  } else {
+    queue_->require_capacity(size_ * width_, name_);
+  }
+  host_ = map_zero_pages(size_ * width_);
+  queue_->add(*this);
+}
+
+DeviceMemory::~DeviceMemory() {
+  queue_->remove(*this);
+  queue_->wait_quietly([this] { write_back(); });
+}
+
+void DeviceMemory::provide(DeviceAccess& access, std::string_view kernel) {
+  const Range range{access.first, access.count};
+  if (!device_ && size_ > 0) {
+    device_ =
+        queue_->allocate(size_ * width_, fmt::format("for kernel {}, {}", excerpt(kernel), name_));
+    for (const Range part : residence_.parts({0, size_}, Side::both))
+      queue_->command([&](Driver& driver) { driver.zero(device_bytes(part)); });
+  }
+  if (access.intent != Intent::overwrite) {
+    for (const Range part : residence_.parts(range, Side::host)) upload(part, kernel);
+  }
+  access.data = device_bytes(range).data();
+}
+
+void DeviceMemory::hand_over(const DeviceAccess& access, std::string_view kernel,
+                             bool is_also_read) {
+  if (access.intent == Intent::read) return;
+  const Range range{access.first, access.count};
+  if (queue_->is_emulated()) {
+    queue_->command([&](Driver& driver) {
+      if (access.intent == Intent::overwrite && !is_also_read) driver.poison(device_bytes(range));
+      for (const Side side : {Side::host, Side::both}) {
+        for (const Range part : residence_.parts(range, side)) {
+          if (has_lent_host_) driver.poison(host_bytes(part));
+        }
+      }
+    });
+  }
+  residence_.set(range, Side::device);
+  last_writer_ = kernel;
+}
+
+MutableBytes DeviceMemory::on_host(Intent intent, Range range) {
+  has_lent_host_ = true;
+  if (intent != Intent::overwrite) {
+    for (const Range part : residence_.parts(range, Side::device)) download(part);
+  } else if (queue_->is_emulated()) {
+    queue_->command([&](Driver& driver) { driver.poison(host_bytes(range)); });
+  }
+  queue_->wait();
+  if (intent != Intent::read) residence_.set(range, Side::host);
+  return host_bytes(range);
+}
+
+bool DeviceMemory::goes_straight(Range range) {
+  if (range.count * width_ < least_straight_bytes) return false;
+  if (!std::exchange(has_tried_pinning_, true))
+    queue_->command([&](Driver& driver) { pinning_ = driver.pin(host_bytes({0, size_})); });
+  return true;
+}
+
+void DeviceMemory::upload(Range range, std::string_view kernel) {
+  Bytes from = host_bytes(range);
+  if (!goes_straight(range)) {
+    std::byte* room = queue_->pinned_room(from.size());
+    copy_bytes(room, from);
+    from = {room, from.size()};
+  }
+  queue_->copy(Kind::h2d, device_bytes(range).data(), from, kernel);
+  residence_.set(range, is_wrapped_ ? Side::device : Side::both);
+}
+
+void DeviceMemory::download(Range range) {
+  const MutableBytes to = host_bytes(range);
+  std::byte* room = goes_straight(range) ? to.data() : queue_->pinned_room(to.size());
+  queue_->copy(Kind::d2h, room, device_bytes(range), last_writer_);
+  if (room != to.data()) queue_->then([=] { copy_bytes(to.data(), {room, to.size()}); });
+  if (!is_wrapped_) residence_.set(range, Side::both);
+}
+
+void DeviceMemory::run_packing(Packing::Direction direction, const Places& places,
+                               std::byte* packed) {
+  const char* kernel = direction == Packing::Direction::pack ? "(pack)" : "(unpack)";
+  const Bytes indices = std::as_bytes(std::span(places.indices));
+  std::byte* indices_on_device = nullptr;
+  if (!indices.empty()) {
+    std::byte* room = queue_->pinned_room(indices.size());
+    copy_bytes(room, indices);
+    indices_on_device = queue_->device_room(indices.size());
+    queue_->copy(Kind::h2d, indices_on_device, {room, indices.size()}, kernel);
+  }
+  const auto count = static_cast<double>(places.count);
+  const Launch launch{.bytes = static_cast<double>((2 * places.count * width_) + indices.size()),
+                      .items = {count, 1, 1},
+                      .stride = indices.empty() ? static_cast<double>(places.stride) : count,
+                      .element_bytes = static_cast<double>(width_)};
+  queue_->enqueue({Kind::kernel, kernel, launch}, [&](GpuOperation&) {
+    queue_->driver().pack({direction, device_.get(), packed, width_, places.count, places.first,
+                           places.stride, reinterpret_cast<std::size_t*>(indices_on_device)});
+  });
+}
+
+Bytes DeviceMemory::pack(const Places& places) {
+  const std::size_t size_bytes = places.count * width_;
+  std::byte* packed = queue_->device_room(size_bytes);
+  std::byte* room = queue_->pinned_room(size_bytes);
+  run_packing(Packing::Direction::pack, places, packed);
+  queue_->copy(Kind::d2h, room, {packed, size_bytes}, "(pack)");
+  return {room, size_bytes};
+}
+
+void DeviceMemory::unpack(const Places& places) {
+  const std::size_t size_bytes = places.count * width_;
+  std::byte* packed = queue_->device_room(size_bytes);
+  std::byte* room = queue_->pinned_room(size_bytes);
+  for (std::size_t i = 0; i < places.count; ++i)
+    copy_short_bytes(room + (i * width_), host_bytes({places[i], 1}));
+  queue_->copy(Kind::h2d, packed, {room, size_bytes}, "(unpack)");
+  run_packing(Packing::Direction::unpack, places, packed);
+}
+
+Bytes DeviceMemory::stage(const Places& places) {
+  const Range cover = cover_of(places);
+  const std::vector<Range> on_device = residence_.parts(cover, Side::device);
+  const bool is_contiguous = places.is_contiguous() || places.count == 1;
+  if (!is_contiguous && !on_device.empty()) {
+    for (const Range part : residence_.parts(cover, Side::host)) upload(part, "(pack)");
+    return pack(places);
+  }
+
+  std::byte* room = queue_->pinned_room(places.count * width_);
+  const auto room_of = [&](Range part) { return room + ((part.first - cover.first) * width_); };
+  if (is_contiguous) {
+    for (const Side side : {Side::host, Side::both}) {
+      for (const Range part : residence_.parts(cover, side))
+        copy_bytes(room_of(part), host_bytes(part));
+    }
+    for (const Range part : on_device)
+      queue_->copy(Kind::d2h, room_of(part), device_bytes(part), last_writer_);
+  } else {
+    for (std::size_t i = 0; i < places.count; ++i)
+      copy_short_bytes(room + (i * width_), host_bytes({places[i], 1}));
+  }
+  return {room, places.count * width_};
+}
+
+bool DeviceMemory::is_worth_packing(std::span<const Range> ranges) const {
+  std::size_t count = 0;
+  for (const Range range : ranges) count += range.count;
+  return ranges.size() > most_unpacked_runs &&
+         count * width_ < ranges.size() * bytes_per_latency / 16;
+}
+
+void DeviceMemory::will_read(std::span<const Range> ranges) {
+  std::vector<Range> missing;
+  for (const Range run : joined(ranges)) residence_.find(run, Side::device, missing);
+  if (!is_worth_packing(missing)) {
+    for (const Range part : missing) download(part);
+    return;
+  }
+  // They still count as on the device only: a run for each would slow every later launch.
+  Places places = places_of(missing);
+  const Bytes values = pack(places);
+  queue_->then([this, values, places = std::move(places)] {
+    for (std::size_t i = 0; i < places.count; ++i)
+      copy_short_bytes(host_bytes({places[i], 1}).data(), values.subspan(i * width_, width_));
+  });
+}
+
+void DeviceMemory::was_written(std::span<const Range> ranges) {
+  const std::vector<Range> runs = joined(ranges);
+  if (!is_worth_packing(runs)) {
+    for (const Range run : runs) residence_.set(run, Side::host);
+    return;
+  }
+  const Range cover{runs[0].first, runs.back().first + runs.back().count - runs[0].first};
+  const std::vector<Range> on_host = residence_.parts(cover, Side::host);
+  if (!device_ || (on_host.size() == 1 && on_host[0].count == cover.count)) {
+    residence_.set(cover, Side::host);
+  } else {
+    unpack(places_of(runs));
+  }
+}
+
+void DeviceMemory::expect(const Container& source, Places places) {
+  source.engine->keep_until_sync(host_);
+  arrivals_.push_back({source.engine->weak_from_this(), source.id, std::move(places)});
+}
+
+void DeviceMemory::after_delivery(Engine& engine) {
+  std::vector<Range> ranges;
+  std::erase_if(arrivals_, [&](const Arrival& arrival) {
+    if (arrival.engine.lock().get() != &engine) return arrival.engine.expired();
+    // The end of a block drops the gets of containers that it has destroyed.
+    if (engine.is_ending_block() && engine.registry().find(arrival.container_id)->is_retired())
+      return true;
+    const Places& places = arrival.places;
+    ranges.clear();
+    if (places.is_contiguous()) ranges.push_back({places.first, places.count});
+    for (std::size_t i = 0; !places.is_contiguous() && i < places.count; ++i)
+      ranges.push_back({places[i], 1});
+    was_written(ranges);
+    return true;
+  });
+  if (!is_wrapped_) return;
+  write_back();
+  queue_->wait_in_sync();
+}
+
+void DeviceMemory::write_back() {
+  if (!is_wrapped_) return;
+  for (const Range part : residence_.parts({0, size_}, Side::host)) upload(part, "");
+}
+
+}  // namespace bsp::detail

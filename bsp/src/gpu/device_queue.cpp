@@ -1,0 +1,205 @@
+#include "gpu/device_queue.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+
+namespace bsp::detail {
+namespace {
+
+constexpr std::size_t most_pending = 1024;
+constexpr std::size_t most_blamed = 8;
+
+}  // namespace
+
+DeviceQueue::DeviceQueue(Engine& engine, std::unique_ptr<Driver> driver,
+                         std::size_t memory_limit_bytes)
+    : engine_(engine.weak_from_this()),
+      family_(engine.family().shared_from_this()),
+      recorder_(engine.recorder()),
+      driver_(std::move(driver)),
+      is_emulated_(driver_->name().empty()),
+      memory_limit_bytes_(std::min(memory_limit_bytes, driver_->memory_bytes())),
+      pinned_([this](std::size_t size_bytes) {
+        Allocation block = driver_->allocate_pinned(size_bytes);
+        if (!block) throw Error(fault(fmt::format("cannot pin {} bytes for a copy", size_bytes)));
+        return block;
+      }),
+      scratch_([this](std::size_t size_bytes) {
+        Allocation block;
+        command([&](Driver& device) { block = device.allocate(size_bytes); });
+        if (!block) throw Error(fault("out of device memory for packing or reducing"));
+        return block;
+      }) {
+  if (recorder_) recorder_->note_gpu(driver_->name());
+  family_->add(*this);
+}
+
+DeviceQueue::~DeviceQueue() {
+  wait_quietly();
+  family_->remove(*this);
+}
+
+std::shared_ptr<Engine> DeviceQueue::engine() const {
+  std::shared_ptr<Engine> engine = engine_.lock();
+  if (!engine) throw UsageError("a gpu::Array is made on a Device whose World is gone");
+  return engine;
+}
+
+std::string DeviceQueue::fault(std::string_view cause) const {
+  const std::shared_ptr<Engine> engine = engine_.lock();
+  return engine ? engine->fault(cause) : std::string(cause);
+}
+
+void DeviceQueue::require_capacity(std::size_t size_bytes, std::string_view purpose) const {
+  if (size_bytes <= memory_limit_bytes_) return;
+  throw Error(fault(fmt::format("out of device memory: {} needs {} bytes, but the device has {}",
+                                purpose, size_bytes, memory_limit_bytes_)));
+}
+
+Allocation DeviceQueue::allocate(std::size_t size_bytes, std::string_view purpose) {
+  Allocation block;
+  if (size_bytes <= memory_limit_bytes_ - allocated_bytes_)
+    command([&](Driver& device) { block = device.allocate(size_bytes); });
+  if (!block) {
+    throw Error(
+        fault(fmt::format("out of device memory: {} needs {} bytes, and this rank's arrays hold {} "
+                          "of the device's {}",
+                          purpose, size_bytes, allocated_bytes_, memory_limit_bytes_)));
+  }
+  allocated_bytes_ += size_bytes;
+  return {block.get(), [this, block, size_bytes](std::byte*) { allocated_bytes_ -= size_bytes; }};
+}
+
+unsigned* DeviceQueue::counter() {
+  if (!counter_) {
+    command([&](Driver& device) {
+      counter_ = device.allocate(sizeof(unsigned));
+      if (!counter_) throw DeviceFault("out of device memory for a reduction");
+      device.zero({counter_.get(), sizeof(unsigned)});
+    });
+  }
+  return reinterpret_cast<unsigned*>(counter_.get());
+}
+
+void DeviceQueue::command(FunctionRef<void(Driver&)> issue) {
+  is_busy_ = true;
+  guarded([&] { issue(*driver_); });
+}
+
+void DeviceQueue::enqueue(GpuOperation operation, FunctionRef<void(GpuOperation&)> issue) {
+  Pending pending{std::move(operation)};
+  const bool is_timed = recorder_ && !is_emulated_;
+  guarded([&] {
+    try {
+      if (is_timed) pending.first_mark = driver_->mark();
+      issue(pending.operation);
+      if (is_timed) pending.last_mark = driver_->mark();
+    } catch (const DeviceFault&) {
+      // It may be the one to blame.
+      pending_.push_back(pending);
+      throw;
+    }
+  });
+  is_busy_ = true;
+  pending_.push_back(std::move(pending));
+}
+
+void DeviceQueue::copy(GpuOperation::Kind kind, std::byte* to, Bytes from,
+                       std::string_view kernel) {
+  enqueue({kind, std::string(kernel), {.bytes = static_cast<double>(from.size())}},
+          [&](GpuOperation&) { driver_->copy(to, from); });
+}
+
+void DeviceQueue::emulate(FunctionRef<void()> work) {
+  const Nanoseconds start = now();
+  driver_->wait();
+  work();
+  if (recorder_) recorder_->add_emulation(now() - start);
+}
+
+void DeviceQueue::wait() {
+  finish(true);
+}
+
+void DeviceQueue::wait_if_long() {
+  if (pending_.size() >= most_pending) wait();
+}
+
+void DeviceQueue::wait_quietly(FunctionRef<void()> last_work) noexcept {
+  try {
+    last_work();
+    wait();
+  } catch (const std::exception& error) {
+    // A World that is still there has the failure, and its next sync reports it.
+    const std::shared_ptr<Engine> engine = engine_.lock();
+    if (engine && engine->channel().is_open()) {
+      engine->fail(std::current_exception());
+    } else {
+      warn(error.what());
+    }
+  }
+}
+
+void DeviceQueue::finish(bool is_computing) {
+  if (is_busy_) {
+    const Nanoseconds start = recorder_ ? now() : 0;
+    guarded([&] {
+      driver_->wait();
+      if (!recorder_) return;
+      for (auto& [operation, first_mark, last_mark] : pending_) {
+        if (!is_emulated_) operation.seconds = driver_->seconds_between(first_mark, last_mark);
+        recorder_->add_gpu_operation(operation);
+      }
+    });
+    is_busy_ = false;
+    pending_.clear();
+    if (recorder_ && is_computing && is_emulated_) recorder_->add_emulation(now() - start);
+    if (recorder_ && is_computing && !is_emulated_) recorder_->add_gpu_wait(now() - start);
+  }
+  for (const auto& completion : std::exchange(completions_, {})) completion();
+  pinned_.reclaim();
+  scratch_.reclaim();
+}
+
+void DeviceQueue::guarded(FunctionRef<void()> action) {
+  try {
+    action();
+  } catch (const DeviceFault& cause) {
+    const auto error = std::make_exception_ptr(Error(fault(blame(cause))));
+    pending_.clear();
+    completions_.clear();
+    // Puts are lost with the work that they waited for, so the World cannot go on.
+    if (const std::shared_ptr<Engine> engine = engine_.lock()) engine->fail(error);
+    std::rethrow_exception(error);
+  }
+}
+
+std::string DeviceQueue::blame(const DeviceFault& fault) const {
+  std::vector<std::string> names;
+  if (!fault.kernel.empty()) names.push_back(excerpt(fault.kernel));
+  for (const Pending& pending : pending_) {
+    const std::string name = excerpt(pending.operation.kernel);
+    if (fault.kernel.empty() && pending.operation.kind == GpuOperation::Kind::kernel &&
+        names.size() < most_blamed && std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  }
+  if (names.empty()) return fmt::format("the GPU failed: {}", fault.what());
+  if (names.size() == 1) return fmt::format("kernel {} failed: {}", names[0], fault.what());
+  return fmt::format(
+      "one of the kernels {} failed: {}; with CUDA_LAUNCH_BLOCKING=1 it is the last "
+      "to be launched",
+      fmt::join(names, ", "), fault.what());
+}
+
+void DeviceQueue::before_sync() {
+  for (Follower* follower : followers_) follower->write_back();
+  wait();
+}
+
+void DeviceQueue::after_delivery(Engine& engine) {
+  for (Follower* follower : followers_) follower->after_delivery(engine);
+}
+
+}  // namespace bsp::detail

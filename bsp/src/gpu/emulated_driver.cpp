@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <bsp/gpu/view.hpp>
+
+#include "core/system.hpp"
+#include "gpu/driver.hpp"
+#include "runtime/wording.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// As a floating-point number of any width it is NaN, and as an integer -1.
+constexpr std::byte poison_byte{0xff};
+/// That of cudaMalloc.
+constexpr std::align_val_t alignment{256};
+
+class EmulatedDriver final : public Driver {
+ public:
+  [[nodiscard]] std::string name() const override { return ""; }
+  [[nodiscard]] std::size_t memory_bytes() const override { return physical_memory_bytes(); }
+  [[nodiscard]] gpu::Stream stream() override { return nullptr; }
+
+  [[nodiscard]] Allocation allocate(std::size_t size_bytes) override {
+    auto* data = static_cast<std::byte*>(::operator new(size_bytes, alignment, std::nothrow));
+    if (data == nullptr) return nullptr;
+    poison({data, size_bytes});
+    return {data, [](std::byte* block) { ::operator delete(block, alignment); }};
+  }
+  [[nodiscard]] Allocation allocate_pinned(std::size_t size_bytes) override {
+    return {new std::byte[size_bytes], std::default_delete<std::byte[]>()};
+  }
+  [[nodiscard]] Allocation pin(MutableBytes /*bytes*/) override { return nullptr; }
+
+  void copy(std::byte* to, Bytes from) override {
+    work_.emplace_back([=] { copy_bytes(to, from); });
+  }
+  void zero(MutableBytes on_device) override {
+    work_.emplace_back([=] { std::ranges::fill(on_device, std::byte{0}); });
+  }
+  void poison(MutableBytes bytes) override {
+    work_.emplace_back([=] { std::ranges::fill(bytes, poison_byte); });
+  }
+
+  void pack(const Packing& packing) override {
+    work_.emplace_back([packing] {
+      const auto& [direction, array, packed, width, count, first, stride, indices] = packing;
+      for (std::size_t i = 0; i < count; ++i) {
+        std::byte* from =
+            array + ((indices != nullptr ? indices[i] : first + (i * stride)) * width);
+        std::byte* to = packed + (i * width);
+        if (direction == Packing::Direction::unpack) std::swap(from, to);
+        std::memcpy(to, from, width);
+      }
+    });
+  }
+
+  void finish_launch(std::string_view kernel, std::function<void()> on_host) override {
+    if (!on_host) return;
+    work_.emplace_back([name = std::string(kernel), body = std::move(on_host)] {
+      try {
+        body();
+      } catch (const std::exception& error) {
+        throw DeviceFault(error.what(), name);
+      }
+    });
+  }
+
+  std::size_t mark() override { return 0; }
+  void wait() override {
+    for (const auto& work : std::exchange(work_, {})) work();
+  }
+  [[nodiscard]] double seconds_between(std::size_t /*first*/, std::size_t /*last*/) override {
+    throw DeviceFault("the emulated device has no times");
+  }
+
+ private:
+  std::vector<std::function<void()>> work_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> make_emulated_driver() {
+  return std::make_unique<EmulatedDriver>();
+}
+
+void throw_outside_view(std::size_t index, std::size_t size) {
+  throw std::out_of_range(
+      fmt::format("it touched element {} of a View of {}", index_text(index), size));
+}
+
+}  // namespace bsp::detail

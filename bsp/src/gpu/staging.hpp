@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "core/system.hpp"
+#include "gpu/driver.hpp"
+
+namespace bsp::detail {
+
+/// Room for data on its way, lent until the next wait and then used again. Getting such memory
+/// takes far longer than a copy does.
+class Staging {
+ public:
+  /// `allocate` throws where there is no room.
+  explicit Staging(std::function<Allocation(std::size_t)> allocate)
+      : allocate_(std::move(allocate)) {}
+
+  [[nodiscard]] std::byte* take(std::size_t size_bytes) {
+    constexpr std::size_t alignment = 256;
+    constexpr std::size_t least_block_bytes = std::size_t{16} << 10;
+    size_bytes = round_up(size_bytes, alignment);
+    if (blocks_.empty() || size_bytes > capacity_bytes_ - used_bytes_) {
+      const std::size_t wanted_bytes = std::max({size_bytes, total_bytes_, least_block_bytes});
+      const std::size_t earlier_bytes = blocks_.empty() ? 0 : total_bytes_;
+      blocks_.push_back(allocate_(wanted_bytes));
+      total_bytes_ = earlier_bytes + wanted_bytes;
+      capacity_bytes_ = wanted_bytes;
+      used_bytes_ = 0;
+    }
+    return blocks_.back().get() + std::exchange(used_bytes_, used_bytes_ + size_bytes);
+  }
+
+  /// If one block was too little, the next is as large as all of them together.
+  void reclaim() {
+    if (blocks_.size() > 1) blocks_.clear();
+    used_bytes_ = 0;
+  }
+
+ private:
+  std::function<Allocation(std::size_t)> allocate_;
+  std::vector<Allocation> blocks_;
+  std::size_t total_bytes_ = 0;
+  /// Of the last block.
+  std::size_t capacity_bytes_ = 0;
+  std::size_t used_bytes_ = 0;
+};
+
+}  // namespace bsp::detail

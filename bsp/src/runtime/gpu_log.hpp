@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <bsp/cost/gpu_work.hpp>
+
+#include "core/buffer.hpp"
+
+namespace bsp::detail {
+
+/// Appends `operation`, or counts it with an equal one among the latest.
+void add_operation(std::vector<GpuOperation>& operations, const GpuOperation& operation);
+
+/// The GPU work of some supersteps, by their keys. Ranks that did the same stand together.
+class GpuLog {
+ public:
+  void add(std::uint64_t key, GpuWork work);
+  [[nodiscard]] std::span<const GpuWork> of(std::uint64_t key) const;
+
+  void pack(Buffer& packed) const;
+  /// Adds what another log has packed.
+  void merge(ByteReader& reader);
+  void clear() { steps_.clear(); }
+
+ private:
+  std::map<std::uint64_t, std::vector<GpuWork>> steps_;
+};
+
+}  // namespace bsp::detail

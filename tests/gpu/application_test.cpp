@@ -1,0 +1,57 @@
+#include "cg/problem.hpp"
+#include "cg/solver.hpp"
+#include "heat/plate.hpp"
+#include "matmul/summa.hpp"
+#include "support/parallel.hpp"
+
+namespace {
+
+using apps::Processor;
+using bsp::World;
+using OnTheGpu = test::Parallel;
+
+TEST_ON_RANKS(OnTheGpu, HeatAgreesWithTheCpu) {
+  on_all_ranks([](World& world) {
+    for (const int n : {2, 5, 70}) {
+      apps::heat::Plate cpu(world, n);
+      apps::heat::Plate gpu(world, n, Processor::gpu);
+      for (int step = 0; step < 9; ++step) {
+        cpu.step();
+        gpu.step();
+      }
+      EXPECT_NEAR(gpu.deviation_from(gpu.analytic_amplitude()),
+                  cpu.deviation_from(cpu.analytic_amplitude()), 1e-14)
+          << n;
+    }
+  });
+}
+
+TEST_ON_RANKS(OnTheGpu, ConjugateGradientsAgreeWithTheCpu) {
+  using namespace apps::cg;
+  on_all_ranks([](World& world) {
+    for (const int side : {1, 2, 30}) {
+      const Matrix matrix = poisson_matrix(world, side);
+      const Stopping stopping{.max_iterations = 1000};
+      const Solution cpu = solve(world, matrix, row_sums(matrix), stopping);
+      const Solution gpu = solve(world, matrix, row_sums(matrix), stopping, Processor::gpu);
+      EXPECT_TRUE(gpu.converged) << side;
+      EXPECT_EQ(gpu.iterations, cpu.iterations) << side;
+      EXPECT_TRUE(gpu.x.isApprox(cpu.x, 1e-10)) << side;
+    }
+  });
+}
+
+TEST_ON_RANKS(OnTheGpu, SummaAgreesWithTheCpu) {
+  using namespace apps::matmul;
+  on_all_ranks([](World& world) {
+    for (const int n : {1, 5, 300}) {
+      Grid grid(world, n);
+      const Eigen::MatrixXd a = grid.tile(element_of_a);
+      const Eigen::MatrixXd b = grid.tile(element_of_b);
+      const Eigen::MatrixXd gpu = multiply(grid, a, b, Processor::gpu);
+      EXPECT_TRUE(gpu.isApprox(multiply(grid, a, b), 1e-12)) << n;
+    }
+  });
+}
+
+}  // namespace

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "support/command.hpp"
+#include "support/files.hpp"
+
+namespace {
+
+using nlohmann::json;
+using test::expect_failure;
+using test::run;
+using test::run_on;
+using testing::HasSubstr;
+using testing::Not;
+
+json json_of(const test::Outcome& outcome) {
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  return json::parse(outcome.out);
+}
+
+TEST(GpuJob, WithoutAGpuAutoSaysSoOnceAndCudaFails) {
+  const std::string heat = "CUDA_VISIBLE_DEVICES= bsp-heat --gpu --size 16";
+  const auto automatic = run_on(2, "BSP_DEVICE=auto " + heat);
+  EXPECT_EQ(automatic.status, 0) << automatic;
+  EXPECT_EQ(test::occurrences(automatic.err, "BSP_DEVICE=auto chose emulated"), 1) << automatic;
+  EXPECT_EQ(run_on(2, "BSP_DEVICE=emulated " + heat).err, "");
+  expect_failure(run_on(2, "BSP_DEVICE=cuda " + heat), 1, "has no GPU to use: ");
+  expect_failure(run_on(2, "BSP_DEVICE=gpu " + heat), 1, "it must be auto, cuda or emulated");
+  expect_failure(run("CUDA_VISIBLE_DEVICES= bsp probe --gpu"), 1, "there is no GPU to measure: ");
+}
+
+TEST(GpuJob, TheApplicationsAgreeWithTheirCpuResults) {
+  for (const auto& [command, key] : {std::pair("bsp-heat --size 50", "max_error"),
+                                     {"bsp-cg --poisson 40", "iterations"},
+                                     {"bsp-matmul --size 100", "norm"}}) {
+    const double cpu = json_of(run_on(3, fmt::format("{} --json", command))).at(key);
+    const double gpu = json_of(run_on(3, fmt::format("{} --json --gpu", command))).at(key);
+    EXPECT_NEAR(gpu / cpu, 1, 1e-9) << command;
+  }
+}
+
+TEST(GpuJob, RanksWithAndWithoutAGpuShareARing) {
+  const auto alone = run_on(1, "example-mixed_gpu");
+  EXPECT_THAT(alone.out, HasSubstr("sum of squares 3.333"));
+  EXPECT_EQ(run_on(3, "example-mixed_gpu").out, alone.out);
+}
+
+TEST(GpuJob, ARehearsalPredictsACardFromExactCounts) {
+  const test::Scratch scratch;
+  const std::string ledger = scratch.path("heat.jsonl");
+  json_of(
+      run(fmt::format("BSP_DEVICE=emulated BSP_RANKS=2 BSP_LEDGER={} bsp-heat --gpu --size 200 "
+                      "--steps 10 --json",
+                      ledger)));
+  const std::string arguments = ledger + " --machine infiniband-200g --gpu ";
+  const json h100 = json_of(run("bsp predict --json " + arguments + "h100"));
+  // A rank has 100 rows of 200 in a frame. After the first step, one row goes each way in each.
+  EXPECT_EQ(h100.at("h2d_bytes"), 8 * ((102 * 202) + (9 * 200)));
+  EXPECT_EQ(h100.at("d2h_bytes"), 8 * ((102 * 202) + (9 * 200)));
+  EXPECT_EQ(h100.at("launches"), 10);
+  EXPECT_EQ(h100.at("kernel_flops"), 10 * 6 * 100 * 200);
+  EXPECT_FALSE(h100.contains("measured_gpu_seconds"));
+  const json v100 = json_of(run("bsp predict --json " + arguments + "v100"));
+  EXPECT_GT(v100.at("kernel_seconds"), h100.at("kernel_seconds"));
+  EXPECT_GT(v100.at("predicted_seconds"), h100.at("predicted_seconds"));
+  EXPECT_THAT(run("bsp show " + arguments + "h100").out, HasSubstr("quoted figures"));
+  expect_failure(run("bsp predict " + arguments + "h200"), 1, "h100");
+}
+
+TEST(GpuJob, AnEmulatedRunHasNoMeasuredTime) {
+  const test::Scratch scratch;
+  const std::string ledger = scratch.path("heat.jsonl");
+  json_of(run_on(
+      2, fmt::format("BSP_DEVICE=emulated BSP_LEDGER={} bsp-heat --gpu --size 64 --json", ledger)));
+  EXPECT_THAT(run("bsp predict --json --machine infiniband-200g --gpu a100 " + ledger).out,
+              Not(HasSubstr("\"measured_")));
+}
+
+TEST(GpuJob, TheToolPricesAKernelInBytesOrWords) {
+  const std::string kernel = "bsp gpu --gpu a100 --sms 16 --blocks 20 --flops 1e6 --json ";
+  const json in_words = json_of(run(kernel + "--words 1e6 --h2d-words 1000"));
+  EXPECT_EQ(in_words, json_of(run(kernel + "--bytes 8e6 --h2d-bytes 8000")));
+  EXPECT_EQ(in_words.at("last_wave_idle"), 0.75);
+  EXPECT_DOUBLE_EQ(in_words.at("h2d_seconds"), 10e-6 + (8000 / 25e9));
+  EXPECT_THAT(run("bsp gpu --gpu v100 --items 40x31 --block 10x10").out,
+              HasSubstr("does the work of 40 x 40"));
+  expect_failure(run(kernel + "--words 1 --bytes 8"), 2, "not both");
+}
+
+}  // namespace
