@@ -27,6 +27,9 @@ add_library(bsp_app_io STATIC
   io/edge_list.cpp io/line_share.cpp io/matrix_market.cpp io/matrix_market_banner.cpp
   io/numbers.cpp io/output.cpp)
 target_link_libraries(bsp_app_io PUBLIC bsp_app_common)
+if(BSP_HAS_FUZZERS)
+  target_compile_options(bsp_app_io PRIVATE -fsanitize=fuzzer-no-link)
+endif()
 
 add_library(bsp_app_cg STATIC
   cg/cpu_vectors.cpp cg/iteration.cpp cg/matrix.cpp cg/network.cpp cg/problem.cpp cg/solver.cpp)
@@ -96,21 +99,34 @@ endforeach()
 bsp_add_program(bsp-steps bsp-steps LIBRARIES bsp_app_common SOURCES bench/steps_main.cpp)
 bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_json::nlohmann_json
   SOURCES bench/results.cpp
-  MPI_SOURCES bench/blocks.cpp bench/collectives.cpp bench/main.cpp bench/messenger.cpp
+  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/main.cpp bench/messenger.cpp
     bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/setting.cpp bench/solver.cpp
     bench/sorting.cpp bench/timing.cpp bench/window.cpp bench/words.cpp)
 # Or the time of either side would depend on where its loops happen to lie.
 target_compile_options(bsp-bench PRIVATE -falign-loops=64)
-target_sources(bsp-bench PRIVATE bench/messenger_boost.cpp)
-target_link_libraries(bsp-bench PRIVATE Boost::mpi)
+target_link_libraries(bsp-bench PRIVATE bsp::bsplib)
+if(BSP_HAS_BOOST_MPI)
+  target_sources(bsp-bench PRIVATE bench/messenger_boost.cpp)
+  target_link_libraries(bsp-bench PRIVATE Boost::mpi)
+else()
+  target_sources(bsp-bench PRIVATE bench/messenger_without_boost.cpp)
+endif()
 if(BSP_SIMULATE)
-  target_sources(bsp-bench-simulated PRIVATE bench/messenger_without_boost.cpp)
+  # A target of its own, so that clang-tidy sees it.
+  add_library(bsp_bench_without_boost OBJECT EXCLUDE_FROM_ALL bench/messenger_without_boost.cpp)
+  target_include_directories(bsp_bench_without_boost PRIVATE .)
+  target_link_libraries(bsp_bench_without_boost PRIVATE SimGrid::smpi)
+  target_sources(bsp-bench-simulated PRIVATE $<TARGET_OBJECTS:bsp_bench_without_boost>)
 endif()
 
 foreach(example hello inner_product ring word_count)
   add_executable(example-${example} examples/${example}.cpp)
   target_link_libraries(example-${example} PRIVATE bsp::bsp)
 endforeach()
+if(BSP_HAS_BOOST_MPI)
+  add_executable(example-embedded_solver examples/embedded_solver.cpp)
+  target_link_libraries(example-embedded_solver PRIVATE bsp::boost bsp::eigen)
+endif()
 bsp_add_kernels(mixed_gpu examples/mixed_gpu.cpp)
 add_executable(example-mixed_gpu)
 target_link_libraries(example-mixed_gpu PRIVATE mixed_gpu)

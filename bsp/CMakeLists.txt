@@ -6,6 +6,7 @@ set(portable_sources
   src/collectives/scan.cpp
   src/collectives/shipping.cpp
   src/core/buffer.cpp
+  src/core/ending.cpp
   src/core/input_file.cpp
   src/core/kernels.cpp
   src/core/output_file.cpp
@@ -84,9 +85,11 @@ set(portable_sources
   src/runtime/array_access.cpp
   src/runtime/array_handle.cpp
   src/runtime/channel.cpp
+  src/runtime/checker.cpp
   src/runtime/container.cpp
   src/runtime/context.cpp
   src/runtime/direct_writes.cpp
+  src/runtime/encoded_vars.cpp
   src/runtime/engine.cpp
   src/runtime/environment.cpp
   src/runtime/family.cpp
@@ -102,6 +105,7 @@ set(portable_sources
   src/runtime/recorder.cpp
   src/runtime/registry.cpp
   src/runtime/rehearsal.cpp
+  src/runtime/roll_call.cpp
   src/runtime/sendable.cpp
   src/runtime/session.cpp
   src/runtime/site_table.cpp
@@ -109,8 +113,10 @@ set(portable_sources
   src/runtime/storage.cpp
   src/runtime/stream.cpp
   src/runtime/stream_memory.cpp
+  src/runtime/vigil.cpp
   src/runtime/wording.cpp
   src/runtime/world.cpp
+  src/transport/board_exchange.cpp
   src/transport/fibers/crew.cpp
   src/transport/fibers/fiber_transport.cpp
   src/transport/fibers/meeting.cpp
@@ -143,6 +149,17 @@ set(gpu_sources
   src/gpu/residence.cpp
 )
 
+set(bsplib_sources
+  src/bsplib/calls.cpp
+  src/bsplib/int_dialect.cpp
+  src/bsplib/messages.cpp
+  src/bsplib/process.cpp
+  src/bsplib/registrations.cpp
+  src/bsplib/remote_memory.cpp
+  src/bsplib/spmd.cpp
+  src/bsplib/wide_dialect.cpp
+)
+
 function(bsp_add_part name kind)
   add_library(${name} ${kind} ${ARGN})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -155,10 +172,18 @@ function(bsp_add_part name kind)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
-  target_link_libraries(${name} PRIVATE Boost::context fmt::fmt muparser::muparser simdjson::simdjson
-    Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${BSP_PRIVATE_LIBRARIES} Threads::Threads)
   # So that a large local array cannot jump over the gap below a rank's stack, into another's.
   target_compile_options(${name} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fstack-clash-protection>)
+endfunction()
+
+# Makes `target` bsp::NAME, here and when installed.
+function(bsp_publish target name)
+  add_library(bsp::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH "$ORIGIN")
+  install(TARGETS ${target} EXPORT bsp-targets)
 endfunction()
 
 # What does not depend on which MPI there is.
@@ -199,14 +224,50 @@ constexpr std::array page_scripts{@scripts@};
 ]])
 set_source_files_properties(src/cost/gpu_file.cpp src/cost/machine.cpp src/report/page.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
-set_source_files_properties(src/core/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS BSP_VERSION="${PROJECT_VERSION}")
 
-bsp_add_part(bsp "" $<TARGET_OBJECTS:bsp_portable> ${mpi_sources}
-  src/core/clock.cpp src/transport/mpi/communicator_boost.cpp)
-add_library(bsp::bsp ALIAS bsp)
-set_target_properties(bsp PROPERTIES VERSION ${PROJECT_VERSION})
-target_link_libraries(bsp PUBLIC MPI::MPI_CXX PRIVATE Boost::mpi)
+set(features "shared memory, rehearsal, BSPlib, Eigen")
+if(TARGET Boost::serialization)
+  string(APPEND features ", Boost.Serialization")
+endif()
+if(BSP_HAS_BOOST_MPI)
+  string(APPEND features ", Boost.MPI")
+endif()
+string(APPEND features ", emulated GPU")
+if(BSP_HAS_CUDA)
+  string(APPEND features ", CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
+endif()
+set_source_files_properties(src/core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS "BSP_VERSION=\"${PROJECT_VERSION}\";BSP_FEATURES=\"${features}\"")
+if(BSP_HAS_FUZZERS)
+  set(reader_sources ${portable_sources})
+  list(FILTER reader_sources INCLUDE REGEX "^src/(cost|report)/")
+  set_source_files_properties(${reader_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()
+
+bsp_add_part(bsp "" $<TARGET_OBJECTS:bsp_portable> ${mpi_sources} src/core/clock.cpp)
+target_link_libraries(bsp PUBLIC MPI::MPI_CXX)
+if(BSP_HAS_BOOST_MPI)
+  target_sources(bsp PRIVATE src/transport/mpi/communicator_boost.cpp)
+  target_link_libraries(bsp PRIVATE Boost::mpi)
+else()
+  target_sources(bsp PRIVATE src/transport/mpi/communicator_plain.cpp)
+endif()
+bsp_publish(bsp bsp)
+
+add_library(bsp_eigen INTERFACE)
+target_link_libraries(bsp_eigen INTERFACE bsp Eigen3::Eigen)
+bsp_publish(bsp_eigen eigen)
+
+if(TARGET Boost::serialization)
+  add_library(bsp_boost INTERFACE)
+  target_link_libraries(bsp_boost INTERFACE bsp Boost::serialization ${BSP_BOOST_MPI_LIBRARIES})
+  bsp_publish(bsp_boost boost)
+endif()
+
+bsp_add_part(bsp_bsplib_portable OBJECT ${bsplib_sources})
+bsp_add_part(bsp_bsplib "" $<TARGET_OBJECTS:bsp_bsplib_portable>)
+target_link_libraries(bsp_bsplib PUBLIC bsp)
+bsp_publish(bsp_bsplib bsplib)
 
 bsp_add_part(bsp_gpu_portable OBJECT ${gpu_sources})
 bsp_add_part(bsp_cuda_absent OBJECT src/gpu/cuda_absent.cpp)
@@ -218,8 +279,8 @@ if(BSP_HAS_CUDA)
 else()
   bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>)
 endif()
-add_library(bsp::gpu ALIAS bsp_gpu)
-set_target_properties(bsp_gpu PROPERTIES EXPORT_NAME gpu VERSION ${PROJECT_VERSION} LINKER_LANGUAGE CXX)
+set_target_properties(bsp_gpu PROPERTIES LINKER_LANGUAGE CXX)
+bsp_publish(bsp_gpu gpu)
 target_link_libraries(bsp_gpu PUBLIC bsp)
 target_compile_options(bsp_gpu INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--Werror=cross-execution-space-call>")
@@ -229,7 +290,8 @@ if(BSP_SIMULATE)
     src/transport/mpi/communicator_plain.cpp src/transport/mpi/simulated_clock.cpp)
   bsp_add_part(bsp_simulated STATIC
     $<TARGET_OBJECTS:bsp_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources}
-    $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>)
+    $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>
+    $<TARGET_OBJECTS:bsp_bsplib_portable>)
   target_link_libraries(bsp_simulated_parts PRIVATE SimGrid::smpi)
   target_link_libraries(bsp_simulated PUBLIC SimGrid::smpi)
   set_target_properties(bsp_simulated bsp_simulated_parts PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -237,5 +299,4 @@ if(BSP_SIMULATE)
   set_target_properties(bsp_simulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
-install(TARGETS bsp bsp_gpu EXPORT bsp-targets)
-install(DIRECTORY include/bsp TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)

@@ -3,7 +3,8 @@
 include(${CMAKE_CURRENT_LIST_DIR}/cuda_standard.cmake)
 
 set(BSP_HAS_CUDA OFF)
-if(BSP_CUDA)
+# A project that includes this one has to enable the language itself, or could not link to it.
+if(BSP_CUDA AND (PROJECT_IS_TOP_LEVEL OR CMAKE_CUDA_COMPILER_LOADED OR NOT BSP_CUDA STREQUAL "AUTO"))
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

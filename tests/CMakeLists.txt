@@ -1,5 +1,9 @@
 find_package(GTest 1.12 CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(GoogleTest)
+enable_language(C)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-std=c89;-pedantic;-Wall;-Wextra;-Werror>")
 
 set(BSP_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Real inputs; the tests that need them skip where it is absent")
@@ -12,7 +16,8 @@ target_compile_definitions(bsp_test_support PRIVATE
   BSP_TEST_DATA="${BSP_TEST_DATA}"
   BSP_SOURCES="${PROJECT_SOURCE_DIR}"
   BSP_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-  BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+  BSP_SECONDS_TO_FAIL=$<IF:$<BOOL:${BSP_SANITIZE}>,20,5>)
 # Tests are long to compile and short to run.
 target_compile_options(bsp_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
@@ -38,7 +43,7 @@ gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60)
 
 file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
 add_executable(parallel-tests ${parallel_sources})
-target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul)
+target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp::boost bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul)
 set(own_inputs --gtest_filter=-RealData*)
 foreach(ranks 1 2 3 4 7)
   bsp_add_job(parallel.shared-memory.${ranks} ${ranks} parallel-tests ${own_inputs})
@@ -60,6 +65,19 @@ bsp_add_fibers(2 2 ${own_inputs})
 bsp_add_fibers(4 1 ${own_inputs})
 bsp_add_fibers(7 3 ${own_inputs})
 bsp_add_fibers(11 2)
+
+set(two_gibibytes --gtest_also_run_disabled_tests --gtest_filter=*TwoGibibytes)
+foreach(transport IN ITEMS --nodes=1 --messages)
+  add_test(NAME two-gibibytes.${transport} CONFIGURATIONS All
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:parallel-tests> ${two_gibibytes} ${transport})
+  set_tests_properties(two-gibibytes.${transport} PROPERTIES TIMEOUT 900 ENVIRONMENT "${mpi_environment}")
+endforeach()
+add_test(NAME two-gibibytes.--fibers CONFIGURATIONS All COMMAND parallel-tests ${two_gibibytes} --fibers=4)
+set_tests_properties(two-gibibytes.--fibers PROPERTIES TIMEOUT 900)
+
+add_executable(property-test property/execution.cpp property/main.cpp property/model.cpp property/program.cpp)
+target_link_libraries(property-test PRIVATE bsp_test_support ${RAPIDCHECK_LIBRARY})
+bsp_add_job(property.3 3 property-test)
 
 # Real MPI over TCP, between uneven nodes.
 function(bsp_add_testbed_job name)
@@ -98,11 +116,43 @@ add_executable(rehearsed-job failure/rehearsed_job.cpp)
 target_link_libraries(rehearsed-job PRIVATE bsp::bsp)
 add_executable(memory-job failure/memory_job.cpp)
 target_link_libraries(memory-job PRIVATE bsp::bsp)
+add_executable(mistaken-job failure/mistaken_job.cpp)
+target_link_libraries(mistaken-job PRIVATE bsp::bsp)
+add_executable(host-job failure/host_job.cpp)
+target_link_libraries(host-job PRIVATE bsp::bsp OpenMP::OpenMP_CXX)
 add_executable(failing-test failure/failing_test.cpp)
 target_link_libraries(failing-test PRIVATE bsp_test_ranks)
 
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::bsp)
+
+add_executable(bsplib-life bsplib/life.c)
+add_executable(bsplib-rules bsplib/rules.c)
+add_executable(bsplib-rules-mcbsp bsplib/rules.c)
+target_compile_definitions(bsplib-rules-mcbsp PRIVATE BSPLIB_MCBSP)
+foreach(program life rules rules-mcbsp)
+  target_link_libraries(bsplib-${program} PRIVATE bsp::bsplib)
+endforeach()
+
+add_library(bsp_fuzzed_readers OBJECT fuzz/readers.cpp)
+target_link_libraries(bsp_fuzzed_readers PUBLIC bsp_app_io)
+target_compile_definitions(bsp_fuzzed_readers PRIVATE BSP_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+if(BSP_HAS_FUZZERS)
+  foreach(reader ledger machine model gpu matrix edges)
+    add_executable(fuzz-${reader})
+    target_link_libraries(fuzz-${reader} PRIVATE bsp_fuzzed_readers -fsanitize=fuzzer)
+    add_test(NAME fuzz.${reader} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${reader} 20)
+    set_tests_properties(fuzz.${reader} PROPERTIES TIMEOUT 120)
+  endforeach()
+endif()
+
+# ThreadSanitizer cannot see through MPI or fibers, so the protocol is built on its own.
+add_executable(board-test-with-tsan EXCLUDE_FROM_ALL unit/board_test.cpp
+  ../bsp/src/transport/board_exchange.cpp ../bsp/src/core/buffer.cpp ../bsp/src/core/system.cpp ../bsp/src/core/input_file.cpp)
+target_include_directories(board-test-with-tsan PRIVATE ../bsp/src ../bsp/include)
+target_compile_options(board-test-with-tsan PRIVATE -fsanitize=thread -g)
+target_link_libraries(board-test-with-tsan PRIVATE -fsanitize=thread fmt::fmt GTest::gtest_main)
+set_target_properties(board-test-with-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 file(GLOB job_sources CONFIGURE_DEPENDS jobs/*.cpp)
 add_executable(job-tests ${job_sources})
@@ -111,9 +161,10 @@ list(JOIN mpi_environment " " mpi_assignments)
 target_compile_definitions(bsp_test_support PRIVATE BSP_MPI_ENVIRONMENT="${mpi_assignments}")
 gtest_discover_tests(job-tests TEST_PREFIX job. PROPERTIES TIMEOUT 180)
 
-add_test(NAME package.find-package
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${MPIEXEC_EXECUTABLE})
-set_tests_properties(package.find-package PROPERTIES TIMEOUT 300 ENVIRONMENT "${mpi_environment}")
+# A user's program would need the sanitizers' flags too.
+if(NOT BSP_SANITIZE)
+  add_subdirectory(package)
+endif()
 
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check ${PROJECT_SOURCE_DIR})
 add_test(NAME layers.finds-a-wrong-include

@@ -41,7 +41,9 @@ std::vector<bench::Suite> all_suites() {
           {"alternating", "one array", alternating_cases()},
           {"collectives", "MPI", collective_cases()},
           {"applications", "MPI", joined({sorting_cases(), solver_cases()})},
-          {"recording", "without", recording_cases()}};
+          {"recording", "without", recording_cases()},
+          {"embedding", "MPI_Barrier", embedding_cases()},
+          {"BSPlib", "in C++", bsplib_cases()}};
 }
 
 void keep_wanted(std::vector<bench::Suite>& suites, const std::vector<std::string>& only) {

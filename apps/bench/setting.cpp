@@ -5,6 +5,8 @@
 
 #include <mpi.h>
 
+#include <bsp/core/version.hpp>
+
 #include "bench/timing.hpp"
 
 namespace apps::bench {
@@ -18,12 +20,8 @@ Setting Setting::of_this_job() {
   std::array counts{1, place == 0 ? 1 : 0};
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, counts.data(), 2, MPI_INT, MPI_SUM, MPI_COMM_WORLD));
 
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING + 1> version{};
-  int length = 0;
-  check_mpi(MPI_Get_library_version(version.data(), &length));
-  const std::string mpi = version.data();
   return {counts[0], counts[1], static_cast<int>(std::thread::hardware_concurrency()),
-          mpi.substr(0, mpi.find_first_of(",\n"))};
+          bsp::mpi_library()};
 }
 
 }  // namespace apps::bench

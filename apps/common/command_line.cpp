@@ -24,7 +24,10 @@ std::optional<std::int64_t> parse_whole(const std::string& text) {
 
 CommandLine::CommandLine(const std::string& name, const std::string& description)
     : app_(std::make_shared<CLI::App>(description, name)) {
-  app_->set_version_flag("--version", name + " " + std::string(bsp::version()));
+  app_->set_version_flag("--version", [name] {
+    return fmt::format("{} {}\nMPI: {}\nFeatures: {}", name, bsp::version(), bsp::mpi_library(),
+                       bsp::features());
+  });
 }
 
 CommandLine CommandLine::subcommand(const std::string& name, const std::string& description) {

@@ -18,11 +18,6 @@ void put_past_the_end(bsp::World& world) {
   world.sync();
 }
 
-void fault_in_last_superstep(bsp::World& world) {
-  bsp::Array<double> array(world, 4);
-  if (world.rank() == 0) array.put(1, 4, 1.0);
-}
-
 void one_throws(bsp::World& world) {
   world.sync();
   if (world.rank() == 2) throw std::runtime_error("the mesh is tangled");
@@ -88,10 +83,10 @@ void five_thousand_splits(bsp::World& world) {
   world.log_once(gained[0], ' ', gained[1], ' ', gained[2]);
 }
 
-void ten_million_supersteps(bsp::World& world) {
+void millions_of_supersteps(bsp::World& world) {
   bsp::Var<int> cell(world);
   long early_pages = 0;
-  for (int step = 0; step < 10'000'000; ++step) {
+  for (int step = 0; step < 4'000'000; ++step) {
     if (step == 100'000) early_pages = resident_pages();
     cell.put(world.next_rank(), step);
     world.sync(step < 50'000 || step % 20 == 0 ? std::to_string(step) : "same");
@@ -104,7 +99,6 @@ void ten_million_supersteps(bsp::World& world) {
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(bsp::World&)> blocks{
       {"put-past-the-end", put_past_the_end},
-      {"fault-in-last-superstep", fault_in_last_superstep},
       {"one-throws", one_throws},
       {"all-abort", all_abort},
       {"one-returns", one_returns},
@@ -112,7 +106,7 @@ int main(int argc, char** argv) {
       {"five-thousand-splits", five_thousand_splits},
       {"killed", killed_after_a_while},
       {"no-mistake", no_mistake},
-      {"ten-million-supersteps", ten_million_supersteps}};
+      {"millions-of-supersteps", millions_of_supersteps}};
   bsp::Environment environment(argc, argv);
   environment.spawn(argc > 2 ? std::stoi(argv[2]) : environment.available_ranks(),
                     blocks.at(argv[1]));

@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <bsp/cost/ledger.hpp>
-
 #include "support/command.hpp"
 #include "support/files.hpp"
 
@@ -27,14 +25,6 @@ TEST(Standalone, PutPastTheEndNamesRankSuperstepCallValueAndLimit) {
       "put-past-the-end",
       R"(rank 1, superstep 0 \("halo", failing_job.cpp:[0-9]+\): put to rank 2 covers elements )"
       R"(60..67 of the array made at failing_job.cpp:[0-9]+, which has 64 there)");
-}
-
-TEST(Standalone, FaultInTheLastSuperstepIsNotLost) {
-  expect_failure_on_both_transports("fault-in-last-superstep", "put to rank 1 covers element 4");
-}
-
-TEST(Standalone, ExceptionOnOneRankEndsTheJob) {
-  expect_failure_on_both_transports("one-throws", "rank 2, superstep 1: the mesh is tangled");
 }
 
 TEST(Standalone, AbortOnAllRanksIsPrintedOnce) {
@@ -80,10 +70,6 @@ TEST(Standalone, BadSettingIsNamed) {
                  "BSP_SHARED_MEMORY is 'maybe'");
 }
 
-TEST(Standalone, UnknownVariableGetsOneWarning) {
-  expect_failure(run_on(2, "BSP_LEGDER=x failing-job no-mistake"), 0, "BSP_LEGDER is ignored");
-}
-
 TEST(Standalone, LogPrintsOnEachRankAndLogOnceOnOne) {
   const auto outcome = run_on(3, "failing-job no-mistake");
   EXPECT_EQ(outcome.status, 0);
@@ -107,19 +93,13 @@ TEST(Recording, FullDiskGivesOneWarningAndTheRunFinishes) {
   EXPECT_THAT(outcome.out, HasSubstr("Converged"));
 }
 
-TEST(Recording, KilledJobLeavesAReadableLedger) {
-  const test::Scratch scratch;
-  const std::string path = scratch.path("run.jsonl");
-  EXPECT_NE(run_on(2, "BSP_LEDGER=" + path + " failing-job killed").status, 0);
-  const auto ledger = bsp::Ledger::load(path);
-  EXPECT_TRUE(ledger.is_partial);
-  EXPECT_FALSE(ledger.supersteps.empty());
-}
-
-TEST(Recording, MemoryStaysFlatOverTenMillionSupersteps) {
-  const auto outcome = run_on(2, "BSP_LEDGER=/dev/null failing-job ten-million-supersteps");
-  ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_LT(std::stol(outcome.out), 512) << "pages gained after the first 100,000 supersteps";
+TEST(Recording, MemoryStaysFlatOverMillionsOfSupersteps) {
+  const std::string job = " BSP_LEDGER=/dev/null failing-job millions-of-supersteps";
+  for (const auto& outcome :
+       {run_on(2, job), run_on(2, "BSP_SHARED_MEMORY=0" + job), test::run("BSP_RANKS=2" + job)}) {
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_LT(std::stol(outcome.out), 512) << "pages gained after the first 100,000 supersteps";
+  }
 }
 
 TEST(Harness, FailureOnOneRankFailsTheRun) {

@@ -101,6 +101,35 @@ TEST_ON_RANKS(Attach, WorksOnDisjointCommunicatorsAtOnce) {
   EXPECT_THROW((void)bsp::attach(MPI_COMM_NULL), bsp::UsageError);
 }
 
+TEST_ON_RANKS(Spawn, RunsAThousandTimesOnAllRanksAndOnSome) {
+  bsp::Environment environment = make_environment();
+  for (int turn = 0; turn < 1000; ++turn) {
+    const int p = turn < 900 ? size() : std::max(1, size() - (turn / 10 % 3));
+    environment.spawn(p, [&](World& world) { EXPECT_EQ(count_ranks(world), p); });
+  }
+}
+
+TEST_ON_RANKS(Spawn, EnvironmentsInTurnKeepEachOthersLedgers) {
+  const std::string path = shared_path("run.jsonl");
+  for (const char* label : {"first", "second", "third"})
+    make_environment(path).spawn([&](World& world) { world.sync(label); });
+  for (const auto& [name, label] :
+       {std::pair("run.jsonl", "first"), {"run.2.jsonl", "second"}, {"run.3.jsonl", "third"}})
+    EXPECT_EQ(bsp::Ledger::load(shared_path(name)).supersteps.at(0).label, label);
+  barrier();
+}
+
+TEST_ON_RANKS(Attach, AGroupGivesACommunicatorInItsOrder) {
+  on_all_ranks([](World& world) {
+    World group = world.split(world.rank() % 2, -world.rank());
+    MPI_Comm communicator = bsp::mpi_communicator(group);
+    int first = world.rank();
+    MPI_Bcast(&first, 1, MPI_INT, 0, communicator);
+    EXPECT_EQ(first, bsp::broadcast(group, world.rank()));
+    MPI_Comm_free(&communicator);
+  });
+}
+
 TEST_ON_RANKS(Attach, NeitherMatchesNorStallsTheHostsMessages) {
   std::vector<int> inbox(1 << 18);
   MPI_Request request = MPI_REQUEST_NULL;

@@ -7,16 +7,36 @@
 namespace {
 
 int sent_count = 0;
+int open_request_count = 0;
 
 }  // namespace
 
 // MPI's profiling interface lets a program stand in for its calls.
-// NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 int MPI_Isend(const void* data, int count, MPI_Datatype type, int target, int tag,
               MPI_Comm communicator, MPI_Request* request) {
   ++sent_count;
+  ++open_request_count;
   return PMPI_Isend(data, count, type, target, tag, communicator, request);
 }
+
+int MPI_Irecv(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm communicator,
+              MPI_Request* request) {
+  ++open_request_count;
+  return PMPI_Irecv(data, count, type, source, tag, communicator, request);
+}
+
+int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {
+  open_request_count -= count;
+  return PMPI_Waitall(count, requests, statuses);
+}
+
+int MPI_Testall(int count, MPI_Request* requests, int* are_done, MPI_Status* statuses) {
+  const int result = PMPI_Testall(count, requests, are_done, statuses);
+  if (*are_done != 0) open_request_count -= count;
+  return result;
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 namespace {
 
@@ -49,6 +69,20 @@ class Network : public test::ParallelOverMpi {
 
 TEST_ON_RANKS(Network, TheBarrierCrossesItOncePerNodeAndRound) {
   EXPECT_EQ(messages_in([](World& world) { world.sync(); }), one_for_each_node_and_round());
+}
+
+TEST_ON_RANKS(Network, NoRequestOutlastsItsSuperstep) {
+  on_all_ranks([](World& world) {
+    const int before = open_request_count;
+    bsp::Array<char> array(world, 5'000'000);
+    std::vector<char> values(array.size());
+    for (std::size_t size = 1; size < values.size(); size *= 3) {
+      array.put(world.next_rank(), 0, std::span(values).first(size));
+      array.get_unbuffered(world.prev_rank(), 0, std::span(values).first(size));
+      world.sync();
+      EXPECT_EQ(open_request_count, before) << size;
+    }
+  });
 }
 
 TEST_ON_RANKS(Network, TinyPayloadsOfAllRanksRideOnTheBarrier) {

@@ -203,9 +203,9 @@ TEST_ON_RANKS(Recording, SpawnsFollowEachOtherAndAnotherSizeGetsItsOwnFile) {
 }
 
 TEST_ON_RANKS(Recording, FailedRunKeepsItsSuperstepsAndItsCause) {
-  const std::string path = shared_path("run.jsonl");
   // The second is the superstep after which a block of records is written.
   for (const int good_steps : {3, 1023}) {
+    const std::string path = shared_path(std::to_string(good_steps) + ".jsonl");
     const auto block = [&](World& world) {
       bsp::Array<int> array(world, 1);
       for (int step = 0; step < good_steps; ++step) world.sync();

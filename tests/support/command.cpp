@@ -10,6 +10,8 @@
 
 namespace test {
 
+const int seconds_to_fail = BSP_SECONDS_TO_FAIL;
+
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   return stream << "status " << outcome.status << "\nout: " << outcome.out
                 << "\nerr: " << outcome.err;

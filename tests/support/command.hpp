@@ -5,6 +5,9 @@
 
 namespace test {
 
+/// How soon a job with a mistake has to end. Sanitizers slow its start.
+extern const int seconds_to_fail;
+
 struct Outcome {
   int status;
   std::string out;

@@ -29,13 +29,14 @@ class Parallel : public ::testing::Test {
   [[nodiscard]] static bool has_low_limits();
 
   /// Attached, on the transport that the command line chose.
-  [[nodiscard]] static bsp::Environment make_environment(const std::string& ledger = "");
+  [[nodiscard]] static bsp::Environment make_environment(const std::string& ledger = "",
+                                                         bool check = false);
   static void on_all_ranks(bsp::Block block);
 
   /// The ledger of `block`, on every rank.
   [[nodiscard]] bsp::Ledger recorded(bsp::Block block);
   /// The message with which `block` fails, which must be the same on every rank.
-  [[nodiscard]] static std::string failure_of(bsp::Block block);
+  [[nodiscard]] static std::string failure_of(bsp::Block block, bool check = false);
 
   /// A path in a folder that all ranks see, the same on all.
   [[nodiscard]] std::string shared_path(std::string_view name);

@@ -6,6 +6,7 @@
 #include <bsp/interop/mpi.hpp>
 
 #include "runtime/session.hpp"
+#include "support/limits.hpp"
 #include "support/parallel.hpp"
 #include "transport/fibers/fiber_transport.hpp"
 #include "transport/mpi/mpi_job.hpp"
@@ -17,7 +18,7 @@ struct Layout {
   bool shared_memory = true;
   /// Pretends that the ranks were dealt round-robin to so many nodes.
   int nodes = 1;
-  /// So that small tests cross every threshold of the transports.
+
   bool low_limits = false;
   /// If above zero, the ranks are fibers and MPI is never started.
   int fibers = 0;
@@ -135,8 +136,9 @@ bool Parallel::has_low_limits() {
   return layout.low_limits;
 }
 
-bsp::Environment Parallel::make_environment(const std::string& ledger) {
-  const bsp::Options options{.ledger = ledger, .shared_memory = layout.shared_memory};
+bsp::Environment Parallel::make_environment(const std::string& ledger, bool check) {
+  const bsp::Options options{
+      .ledger = ledger, .shared_memory = layout.shared_memory, .check = check};
   using namespace bsp::detail;
   if (fibers != nullptr) {
     if (rank() == 0) fibers->next_meeting = std::make_shared<Meeting>(size());
@@ -149,14 +151,7 @@ bsp::Environment Parallel::make_environment(const std::string& ledger) {
   const Communicator communicator = Communicator::duplicate(MPI_COMM_WORLD);
   Placement placement = locate(communicator);
   placement.node = rank() % layout.nodes;
-  if (layout.low_limits) {
-    placement.limits.message_bytes = 4000;
-    placement.limits.tiny_bytes = 30;
-    placement.limits.in_place_bytes = 100;
-    placement.limits.round_bytes = 64;
-    placement.limits.shared_bytes = 200;
-    placement.limits.moved_bytes = 24;
-  }
+  if (layout.low_limits) placement.limits = low_limits;
   return bsp::Environment(
       std::make_shared<Session>(std::make_unique<MpiJob>(communicator, placement), options));
 }
@@ -170,13 +165,14 @@ bsp::Ledger Parallel::recorded(bsp::Block block) {
   make_environment(path).spawn(block);
   bsp::Ledger ledger = bsp::Ledger::load(path);
   barrier();
+  if (rank() == 0) std::remove(path.c_str());
   return ledger;
 }
 
-std::string Parallel::failure_of(bsp::Block block) {
+std::string Parallel::failure_of(bsp::Block block, bool check) {
   std::string message = "no failure";
   try {
-    on_all_ranks(block);
+    make_environment("", check).spawn(block);
   } catch (const std::exception& error) {
     message = error.what();
   }

@@ -11,15 +11,21 @@
 namespace bsp::detail {
 namespace {
 
-Call call_for(const Engine& engine, const Exchange& exchange) {
-  static constexpr std::array<Operation, 4> operations{"all_gather", "gather", "scatter",
-                                                       "all_to_all"};
-  Call call{operations[static_cast<std::size_t>(exchange.pattern)], exchange.site, &exchange.type};
-  if (exchange.pattern == Pattern::gather || exchange.pattern == Pattern::scatter) {
-    require_root(engine, call, exchange.root);
-    call.root = exchange.root;
+Call call_for(const Engine& engine, Collective collective, const ElementType* type, int root,
+              const Site& site) {
+  static constexpr std::array<Operation, 8> operations{
+      "all_gather", "gather", "scatter", "all_to_all", "broadcast", "all_reduce", "reduce", "scan"};
+  Call call{operations[static_cast<std::size_t>(collective)], site, type};
+  if (collective == Collective::gather || collective == Collective::scatter ||
+      collective == Collective::broadcast || collective == Collective::reduce) {
+    require_root(engine, call, root);
+    call.root = root;
   }
   return call;
+}
+
+Call call_for(const Engine& engine, const Exchange& exchange) {
+  return call_for(engine, exchange.pattern, &exchange.type, exchange.root, exchange.site);
 }
 
 /// Whether this rank's values are cut into a part for each rank.
@@ -48,7 +54,8 @@ Shipment shipment_for(Engine& engine, const Exchange& exchange, Bytes values,
 void require_counts(const Engine& engine, const Call& call, const IndexList& counts,
                     std::size_t value_count) {
   const auto refuse = [&](const std::string& cause) {
-    const bool may_be_meant_as_room = *call.type->info == typeid(std::size_t);
+    const bool may_be_meant_as_room =
+        call.type != nullptr && *call.type->info == typeid(std::size_t);
     engine.throw_usage(
         fmt::format(
             "{} has {}{}", call.operation.name, cause,
@@ -116,11 +123,8 @@ bool overlap(Bytes a, Bytes b) {
   return std::less{}(a.data(), b.data() + b.size()) && std::less{}(b.data(), a.data() + a.size());
 }
 
-}  // namespace
-
-PartsStorage exchange_any(World& world, const Exchange& exchange, const IndexList* counts) {
-  Engine& engine = engine_of(world);
-  const Call call = call_for(engine, exchange);
+PartsStorage exchange_as(Engine& engine, const Call& call, const Exchange& exchange,
+                         const IndexList* counts) {
   const std::size_t width = exchange.type.size_bytes;
   if (deals(engine, exchange))
     require_counts(engine, call, *counts, exchange.values.size() / width);
@@ -143,6 +147,34 @@ PartsStorage exchange_any(World& world, const Exchange& exchange, const IndexLis
       },
       &take_sizes);
   return result;
+}
+
+}  // namespace
+
+PartsStorage exchange_any(World& world, const Exchange& exchange, const IndexList* counts) {
+  Engine& engine = engine_of(world);
+  return exchange_as(engine, call_for(engine, exchange), exchange, counts);
+}
+
+PartsStorage exchange_encoded(World& world, Collective collective, Bytes encoded,
+                              const ElementType& type, int root,
+                              std::span<const std::size_t> byte_counts, const Site& site) {
+  Engine& engine = engine_of(world);
+  Pattern pattern = collective <= Pattern::all_to_all ? collective : Pattern::all_gather;
+  if (collective == Collective::reduce) pattern = Pattern::gather;
+  const IndexList counts(byte_counts);
+  return exchange_as(engine, call_for(engine, collective, &type, root, site),
+                     {pattern, encoded, type, root, site}, &counts);
+}
+
+void require_counts(World& world, Collective collective, const IndexList& counts,
+                    std::size_t value_count, const Site& site) {
+  const Engine& engine = engine_of(world);
+  require_counts(engine, call_for(engine, collective, nullptr, 0, site), counts, value_count);
+}
+
+void throw_unequal_lengths(World& world, const Site& site) {
+  engine_of(world).throw_usage("the ranks gave this collective spans of different lengths", &site);
 }
 
 void exchange_equal(World& world, const Exchange& exchange, MutableBytes into) {

@@ -14,11 +14,15 @@ PartsStorage::PartsStorage(std::vector<std::size_t> ends, const ElementType& typ
            Release{alignment}};
 }
 
-MutableBytes PartsStorage::from(int rank) const {
-  if (rank < 0 || rank >= std::ssize(ends_)) {
-    throw UsageError(
-        fmt::format("Parts::from({}), but the ranks are 0..{}", rank, std::ssize(ends_) - 1));
+void require_part(int rank, std::size_t rank_count) {
+  if (rank < 0 || std::cmp_greater_equal(rank, rank_count)) {
+    throw UsageError(fmt::format("Parts::from({}), but the ranks are 0..{}", rank,
+                                 static_cast<std::int64_t>(rank_count) - 1));
   }
+}
+
+MutableBytes PartsStorage::from(int rank) const {
+  require_part(rank, ends_.size());
   return all().first(ends_[rank]).subspan(rank == 0 ? 0 : ends_[rank - 1]);
 }
 

@@ -11,6 +11,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
+#include "core/spelling.hpp"
 #include "core/system.hpp"
 
 namespace bsp::detail {
@@ -22,9 +23,11 @@ constexpr const char* ranks_variable = "BSP_RANKS";
 constexpr const char* workers_variable = "BSP_WORKERS";
 constexpr const char* stack_variable = "BSP_STACK";
 constexpr const char* device_variable = "BSP_DEVICE";
-constexpr auto known_variables =
-    std::to_array<std::string_view>({ledger_variable, shared_memory_variable, ranks_variable,
-                                     workers_variable, stack_variable, device_variable});
+constexpr const char* check_variable = "BSP_CHECK";
+constexpr const char* timeout_variable = "BSP_TIMEOUT";
+constexpr auto known_variables = std::to_array<std::string_view>(
+    {ledger_variable, shared_memory_variable, ranks_variable, workers_variable, stack_variable,
+     device_variable, check_variable, timeout_variable});
 
 constexpr int most_ranks = 1 << 24;
 constexpr std::size_t kib = 1024;
@@ -72,6 +75,19 @@ std::size_t stack_setting(std::optional<std::size_t> option) {
   return static_cast<std::size_t>(size);
 }
 
+double timeout_setting(std::optional<double> option) {
+  const std::string text = option ? fmt::format("{}", *option) : variable(timeout_variable);
+  if (text.empty()) return 0;
+  double seconds = -1;
+  const char* end = text.data() + text.size();
+  const std::string_view unit = trimmed({std::from_chars(text.data(), end, seconds).ptr, end});
+  if (!(unit.empty() || unit == "s") || !(seconds >= 0 && seconds <= 1e9)) {
+    throw UsageError(fmt::format("bsp: {} is {}; it must be a number of seconds, or 0 for none",
+                                 timeout_variable, excerpt(text)));
+  }
+  return seconds;
+}
+
 Backend device_setting() {
   const std::string value = variable(device_variable);
   if (value.empty() || value == "auto") return Backend::automatic;
@@ -94,6 +110,8 @@ Settings resolve(const Options& options) {
           .ranks = count_setting(options.ranks, ranks_variable, 0),
           .workers = count_setting(options.workers, workers_variable, 0),
           .stack_bytes = stack_setting(options.stack_bytes),
+          .check = options.check ? *options.check : switch_variable(check_variable, false),
+          .timeout_seconds = timeout_setting(options.timeout),
           .device = options.device ? *options.device : device_setting()};
 }
 
@@ -103,8 +121,10 @@ std::vector<std::string> unknown_variable_warnings() {
     const std::string_view assignment = *entry;
     const std::string_view name = assignment.substr(0, assignment.find('='));
     if (name.starts_with("BSP_") && std::ranges::count(known_variables, name) == 0) {
-      warnings.push_back(fmt::format("{} is ignored; the settings are {}", printable(name),
-                                     fmt::join(known_variables, ", ")));
+      const std::string_view nearest = std::ranges::min(
+          known_variables, {}, [&](std::string_view known) { return edit_distance(name, known); });
+      warnings.push_back(
+          fmt::format("{} is ignored; the nearest setting is {}", printable(name), nearest));
     }
   }
   return warnings;

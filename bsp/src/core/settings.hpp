@@ -16,6 +16,9 @@ struct Settings {
   /// 0 for as many as there are cores.
   int workers = 0;
   std::size_t stack_bytes = 0;
+  bool check = false;
+  /// 0 for none.
+  double timeout_seconds = 0;
   Backend device = Backend::automatic;
 };
 

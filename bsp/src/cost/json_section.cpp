@@ -1,33 +1,21 @@
 #include "cost/json_section.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <array>
 #include <filesystem>
-#include <iterator>
-#include <numeric>
 
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
+#include "core/spelling.hpp"
+
 namespace bsp::detail {
 namespace {
 
-/// Levenshtein's, with no regard to case.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char from : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = diagonal + (lower(from) == lower(b[j - 1]) ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
+/// A model of thousands of labels has a few MiB.
+constexpr std::size_t most_file_bytes = std::size_t{16} << 20;
 
 bool looks_like(std::string_view typed, std::string_view key) {
   // Any two keys of one letter are one edit apart.
@@ -103,7 +91,13 @@ TypedFile::TypedFile(std::string path, std::string contents, std::string_view ki
 
 TypedFile TypedFile::read(const std::string& path, std::string_view kind) {
   std::ifstream file = open_text_file(path);
-  return {path, {std::istreambuf_iterator<char>(file), {}}, kind};
+  std::string contents;
+  for (std::array<char, 4096> block{}; file.read(block.data(), block.size()).gcount() > 0;) {
+    contents.append(block.data(), file.gcount());
+    if (contents.size() > most_file_bytes)
+      throw FileError(path, fmt::format("is larger than 16 MiB; expected {}", kind));
+  }
+  return {path, std::move(contents), kind};
 }
 
 void TypedFile::rethrow(const FieldError& error) const {

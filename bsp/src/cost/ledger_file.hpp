@@ -7,7 +7,8 @@
 
 namespace bsp::detail {
 
-/// A ledger that is being written. It is locked, so that a second writer takes another name.
+/// A ledger that is being written. It stays locked until the process ends, so that a later writer
+/// of the same job takes another name.
 class LedgerFile {
  public:
   /// Throws FileError. What the file held stays until the first `write`.
@@ -23,6 +24,8 @@ class LedgerFile {
   void write(Bytes lines, std::uint64_t superstep_count);
 
  private:
+  std::string wanted_path_;
+  int number_ = 1;
   std::string path_;
   int descriptor_ = -1;
   bool is_regular_ = false;

@@ -1,5 +1,7 @@
 #include "cost/ledger_reader.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
@@ -103,6 +105,19 @@ bool is_unfinished(std::string_view line) {
   }
 }
 
+/// Like std::getline, but it gives up on an endless line.
+bool read_line(std::istream& file, std::string& line, const std::string& path,
+               std::uint64_t number) {
+  constexpr std::size_t longest_line_bytes = std::size_t{64} << 20;
+  std::array<char, 4096> part;
+  for (line.clear(); line.size() <= longest_line_bytes; file.clear()) {
+    file.getline(part.data(), part.size());
+    line.append(part.data(), file.gcount() - (file.good() ? 1 : 0));
+    if (file.good() || file.eof() || file.bad()) return file.good() || !line.empty();
+  }
+  throw FileError(path, number, "the line is longer than 64 MiB; is this a ledger?");
+}
+
 }  // namespace
 
 Ledger read_ledger(const std::string& path, const LedgerPass& pass) {
@@ -110,7 +125,7 @@ Ledger read_ledger(const std::string& path, const LedgerPass& pass) {
   LedgerReader reader(pass);
   LineParser parser;
   std::string raw;
-  for (std::uint64_t number = 1; std::getline(file, raw); ++number) {
+  for (std::uint64_t number = 1; read_line(file, raw, path, number); ++number) {
     const std::string_view line = trimmed(without_byte_order_mark(raw));
     if (line.empty() || line.starts_with('#') || line.starts_with("//") || reader.skips(line))
       continue;

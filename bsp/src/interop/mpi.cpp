@@ -14,4 +14,24 @@ Environment attach(MPI_Comm communicator, const Options& options) {
       std::make_shared<detail::Session>(detail::join_host_job(communicator), options));
 }
 
+MPI_Comm mpi_communicator(World& world, Site site) {
+  using namespace detail;
+  Engine& engine = engine_of(world);
+  engine.require_usable();
+  const auto* transport = dynamic_cast<const MpiTransport*>(&engine.channel().transport());
+  if (transport == nullptr)
+    engine.throw_usage("ranks that BSP_RANKS runs in one process have no MPI communicator", &site);
+  MPI_Comm made = MPI_COMM_NULL;
+  engine.collective({"mpi_communicator", site}, {}, [&](const Delivery&) {
+    // MPI would wait for ever for a rank that found a bad request in this sync.
+    engine.channel().exchange("mpi_communicator", engine.step(), {});
+    check_mpi(MPI_Comm_dup(transport->communicator().handle(), &made), "MPI_Comm_dup");
+  });
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  check_mpi(MPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler), "MPI_Comm_get_errhandler");
+  check_mpi(MPI_Comm_set_errhandler(made, handler), "MPI_Comm_set_errhandler");
+  check_mpi(MPI_Errhandler_free(&handler), "MPI_Errhandler_free");
+  return made;
+}
+
 }  // namespace bsp

@@ -94,7 +94,8 @@ Warnings export_perfetto(std::span<const std::string> ledger_paths, const Machin
         run.measured ? "measured" : "as predicted on " + shortened(machine.name);
     trace.name("process", supersteps_thread, title_of(run.ledger) + ", " + basis);
     write_ranks(trace, run, run.measured ? run.measured->timeline : run.outlooks[0].timeline);
-    if (!run.measured) warnings.push_back(path + " has no real times, and is laid out " + basis);
+    if (!run.measured)
+      warnings.push_back(fmt::format("{} has no real times, and is laid out {}", path, basis));
     if (run.ledger.is_partial) warnings.push_back(partial_warning(path));
   }
   output.write("\n]}\n");

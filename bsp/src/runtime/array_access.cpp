@@ -107,7 +107,7 @@ struct Write {
   [[nodiscard]] const char* call() const {
     if (is_scattered(form)) return form == Form::strided ? "put_strided to" : "put_indexed to";
     if (form == Form::accumulate_range) return "accumulate to";
-    return form == Form::range ? "put to" : "put_unbuffered to";
+    return form == Form::range || form == Form::pieces ? "put to" : "put_unbuffered to";
   }
 };
 
@@ -123,9 +123,41 @@ struct Write {
     range = reader.read<Range>();
     if (form == Form::far_index) form = short_form(reader.read<RecordTag>());
   }
+  if (form == Form::pieces) [[unlikely]] {
+    return {form, range, nullptr,
+            reader.take(range.count * (sizeof(std::uint64_t) + (range.first * element_bytes)))};
+  }
   const std::byte* places = is_scattered(form) ? take_places(reader, form, range.count) : nullptr;
   return {form, range, places,
           reader.take(form == Form::direct_range ? 0 : range.count * element_bytes)};
+}
+
+/// Calls `visit(index, values)` for each piece, once it is checked.
+template <class W, class Visit>
+void for_each_piece(const Container& array, Route route, const Write& write, W piece_bytes,
+                    Visit visit) {
+  const std::size_t length = write.range.first;
+  const std::size_t size = array.size;
+  const std::byte* at = write.values.data();
+  for (std::size_t left = write.range.count; left > 0; --left) {
+    const auto index = load<std::uint64_t>(at);
+    if (length > size || index > size - length) [[unlikely]]
+      throw_outside(array, route, write.call(), {index, length});
+    visit(index, at + sizeof index);
+    at += sizeof index + piece_bytes.value;
+  }
+}
+
+std::size_t apply_pieces(const Container& array, Route route, const Write& write) {
+  const std::size_t width = array.type.size_bytes;
+  return with_width(write.range.first * width, [&](auto piece_bytes) {
+    for_each_piece(
+        array, route, write, piece_bytes,
+        [data = array.data, width, piece_bytes](std::size_t index, const std::byte* values) {
+          if (data != nullptr) std::memcpy(data + (index * width), values, piece_bytes.value);
+        });
+    return write.range.count * piece_bytes.value;
+  });
 }
 
 /// Any one record of a stream of writes. Returns its payload.
@@ -133,6 +165,7 @@ template <class W>
 [[gnu::noinline]] std::size_t apply_record(const Container& array, ByteReader& reader, Route route,
                                            std::span<const Landing>& moved, W width) {
   const Write write = take_write(reader, width.value);
+  if (write.form == Form::pieces) return apply_pieces(array, route, write);
   auto [form, range, places, values] = write;
   if (form == Form::direct_range) values = std::exchange(moved, moved.subspan(1))[0].bytes;
 
@@ -287,6 +320,11 @@ void for_each_write(const Container& array, Bytes records, Route route,
     if (is_scattered(write.form)) {
       for_each_index(array, route, write.call(), write.form, write.range, write.places,
                      [&](std::size_t, std::size_t index) { visit(write.form, {index, 1}); });
+    } else if (write.form == Form::pieces) {
+      for_each_piece(array, route, write, AnyWidth{write.range.first * array.type.size_bytes},
+                     [&](std::size_t index, const std::byte*) {
+                       visit(write.form, {index, write.range.first});
+                     });
     } else {
       require_inside(array, route, write.call(), write.range);
       visit(write.form, write.range);

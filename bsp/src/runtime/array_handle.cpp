@@ -202,8 +202,9 @@ void ArrayHandle::put_to_all(Bytes value) {
 }
 
 void ArrayHandle::put_unbuffered(int rank, std::size_t index, Bytes values) {
-  write_range(container_to_reach(rank, "put_unbuffered"), rank, Form::unbuffered_range, index,
-              values);
+  Container& array = container_to_reach(rank, "put_unbuffered");
+  if (LoanChecker* checker = array.engine->loan_checker()) checker->note(array, rank, values, true);
+  write_range(array, rank, Form::unbuffered_range, index, values);
 }
 
 void ArrayHandle::accumulate(int rank, std::size_t index, Bytes values) {
@@ -233,6 +234,15 @@ void ArrayHandle::put_strided(int rank, std::size_t index, std::size_t stride, B
     at = copy_short_bytes(at, values.subspan(i * local_stride * width, width));
 }
 
+void ArrayHandle::put_pieces(int rank, std::size_t elements_each, Bytes pieces) {
+  Container& array = container_to_reach(rank, "put");
+  const std::size_t piece_bytes = elements_each * array.type.size_bytes;
+  const std::size_t count = pieces.size() / (sizeof(std::uint64_t) + piece_bytes);
+  Stream& stream = array.engine->outbox().writes_to(array, rank);
+  std::byte* at = stream.append_long(long_header_bytes + pieces.size(), count * piece_bytes, count);
+  copy_bytes(store_long_header(at, Form::pieces, {elements_each, count}), pieces);
+}
+
 void ArrayHandle::get_strided(int rank, std::size_t index, std::size_t stride, MutableBytes into,
                               std::size_t local_stride) {
   Container& array = container_to_reach(rank, "get_strided");
@@ -251,7 +261,9 @@ void ArrayHandle::get(int rank, std::size_t index, MutableBytes into) {
 }
 
 void ArrayHandle::get_unbuffered(int rank, std::size_t index, MutableBytes into) {
-  read_range(container_to_reach(rank, "get_unbuffered"), rank, Form::unbuffered_range, index, into);
+  Container& array = container_to_reach(rank, "get_unbuffered");
+  if (LoanChecker* checker = array.engine->loan_checker()) checker->note(array, rank, into, false);
+  read_range(array, rank, Form::unbuffered_range, index, into);
 }
 
 void ArrayHandle::get_indexed(int rank, const IndexList& indices, MutableBytes into) {
@@ -266,10 +278,7 @@ void ArrayHandle::get_indexed(int rank, const IndexList& indices, MutableBytes i
 void ArrayHandle::get_later(int rank, std::size_t index, MutableBytes into,
                             std::shared_ptr<FutureState> state) {
   Container& array = container_to_reach(rank, "get");
-  state->owner_rank = rank;
-  state->container_id = array.id;
-  state->container_location = array.location;
-  array.engine->expect(std::move(state));
+  array.engine->expect(std::move(state), array, rank);
   read_range(array, rank, Form::range, index, into);
 }
 

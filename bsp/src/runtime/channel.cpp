@@ -1,7 +1,5 @@
 #include "runtime/channel.hpp"
 
-#include <thread>
-
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
@@ -32,11 +30,12 @@ const Inbound& Channel::exchange(const Operation& purpose, std::uint64_t superst
                                  Outbound outbound) {
   outbound.control.signature = purpose.signature.value();
   transport_->post(outbound);
-  meet();
-  return collect(superstep, [&](Whereabouts& own) {
+  const auto describe = [&](Whereabouts& own) {
     const std::uint32_t signature = outbound.control.signature;
     own = {signature, signature, std::string(purpose.name), "none"};
-  });
+  };
+  meet(superstep, describe);
+  return collect(superstep, describe);
 }
 
 void Channel::fail(const std::exception_ptr& exception, const std::string& message) {
@@ -45,12 +44,22 @@ void Channel::fail(const std::exception_ptr& exception, const std::string& messa
   if (!is_known_to_all_) cause_ = message;
 }
 
-bool Channel::meet_while_busy() {
-  for (background_->progress(); background_->is_busy(); background_->progress()) {
+bool Channel::meet_by_polling(Vigil::Waiting& waiting) {
+  for (;;) {
+    if (background_ != nullptr && background_->is_busy()) background_->progress();
+    if (!must_poll()) return false;
     if (transport_->meet(Wait::poll)) return true;
-    std::this_thread::yield();
+    waiting.look_around(identity_.is_patient);
+    transport_->idle();
   }
-  return false;
+}
+
+Sighting Channel::sighting_in(std::uint64_t superstep, Describe describe) const {
+  Whereabouts own;
+  describe(own);
+  return sighting(identity_.is_patient
+                      ? own.call
+                      : fmt::format("{}, superstep {}{}", own.call, superstep, scope()));
 }
 
 bool Channel::announce(Wait wait) {
@@ -102,7 +111,7 @@ std::string Channel::diagnose(std::uint64_t superstep, Describe describe) {
       shares, [&](const Share& share) { return unpack(share).signature != first.signature; });
   const Testimony odd = unpack(odd_share);
   return fault_text(
-      odd_share.first_rank, scope_, superstep, nullptr,
+      odd_share.first_rank, scope(), superstep, nullptr,
       odd.call_signature != first.call_signature
           ? fmt::format("this rank is in {}, but rank 0 is in {}", odd.call, first.call)
           : fmt::format("every rank must make the same containers in the same order, but before {} "

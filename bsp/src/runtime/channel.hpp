@@ -7,6 +7,7 @@
 #include <bsp/core/function_ref.hpp>
 
 #include "runtime/signature.hpp"
+#include "runtime/vigil.hpp"
 #include "transport/transport.hpp"
 
 namespace bsp::detail {
@@ -40,20 +41,44 @@ class Channel {
  public:
   using Describe = FunctionRef<void(Whereabouts&)>;
 
-  /// `scope` follows "rank 1" in messages. It is empty but for a group.
-  explicit Channel(std::unique_ptr<Transport> transport, std::string scope = "")
-      : transport_(std::move(transport)), scope_(std::move(scope)) {}
+  /// Which ranks it joins, and what for. As first made, it stands for a context's own World.
+  struct Identity {
+    /// The same on all of them, and another for each channel that they have.
+    std::uint32_t id = 0;
+    /// A group's ranks in its context.
+    std::vector<int> members{};
+    /// Follows "rank 1" in messages.
+    std::string scope{};
+    /// Ranks may wait here for as long as others run a block, or the program's own code.
+    bool is_patient = false;
+  };
+
+  Channel(std::unique_ptr<Transport> transport, Vigil& vigil, Identity identity)
+      : transport_(std::move(transport)),
+        vigil_(vigil),
+        polls_(vigil.is_timed() || (identity.is_patient && vigil.can_nap())),
+        identity_(std::move(identity)) {}
+
+  [[nodiscard]] Vigil& vigil() const { return vigil_; }
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+  /// For a rank that waits here, in `place`.
+  [[nodiscard]] Sighting sighting(std::string place) const {
+    return {identity_.id, identity_.members, transport_->size(), std::move(place)};
+  }
 
   void set_background(Background* background) { background_ = background; }
-  [[nodiscard]] const std::string& scope() const { return scope_; }
+  [[nodiscard]] const std::string& scope() const { return identity_.scope; }
 
   [[nodiscard]] bool is_open() const { return transport_ != nullptr; }
   [[nodiscard]] Transport& transport() const { return *transport_; }
   [[nodiscard]] std::unique_ptr<Transport> release() { return std::move(transport_); }
 
   /// The barrier of the exchange that was posted.
-  void meet() {
-    if (background_ != nullptr && background_->is_busy() && meet_while_busy()) [[unlikely]]
+  void meet(std::uint64_t superstep, Describe describe) {
+    const auto describe_place = [&](Sighting& own) { own = sighting_in(superstep, describe); };
+    const Vigil::Locate locate = describe_place;
+    Vigil::Waiting waiting(vigil_, locate);
+    if (must_poll() && meet_by_polling(waiting)) [[unlikely]]
       return;
     transport_->meet(Wait::block);
   }
@@ -89,19 +114,26 @@ class Channel {
  private:
   enum class Announcement : std::uint8_t { none, posted, met };
 
-  bool meet_while_busy();
+  [[nodiscard]] bool must_poll() const {
+    return polls_ || (background_ != nullptr && background_->is_busy());
+  }
+  /// False if there is no more need to poll.
+  bool meet_by_polling(Vigil::Waiting& waiting);
+  [[nodiscard]] Sighting sighting_in(std::uint64_t superstep, Describe describe) const;
   [[noreturn]] void throw_unsound(std::uint64_t superstep, Describe describe);
   void note_common_cause(std::string cause);
   [[nodiscard]] std::string reported_cause() const;
   [[nodiscard]] std::string diagnose(std::uint64_t superstep, Describe describe);
 
   std::unique_ptr<Transport> transport_;
-  std::string scope_;
+  Vigil& vigil_;
+  bool polls_;
   Background* background_ = nullptr;
   Announcement announcement_ = Announcement::none;
   std::exception_ptr failure_;
   std::string cause_;
   bool is_known_to_all_ = false;
+  Identity identity_;
 };
 
 }  // namespace bsp::detail

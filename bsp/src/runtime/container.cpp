@@ -39,7 +39,7 @@ void Container::set_elements(std::byte* first, std::size_t count) {
 std::size_t Container::enqueue(int source, Bytes records) {
   std::size_t count = records.size() / type.size_bytes;
   std::size_t payload_bytes = records.size();
-  if (kind == ContainerKind::encoded_queue) {
+  if (kind >= ContainerKind::encoded_queue) {
     count = payload_bytes = 0;
     for (Decoder decoder(records); !decoder.done(); ++count) {
       payload_bytes += decoder.length();
@@ -51,13 +51,13 @@ std::size_t Container::enqueue(int source, Bytes records) {
 }
 
 std::string Container::name() const {
-  constexpr std::array nouns{"variable", "array", "queue", "queue"};
+  constexpr std::array nouns{"variable", "array", "queue", "queue", "variable"};
   return fmt::format("the {} made at {}", nouns.at(static_cast<std::size_t>(kind)),
                      source_line(location));
 }
 
 std::string Container::declaration() const {
-  constexpr std::array templates{"Var", "Array", "Queue", "Queue"};
+  constexpr std::array templates{"Var", "Array", "Queue", "Queue", "Var"};
   return fmt::format("{}<{}> at {}", templates.at(static_cast<std::size_t>(kind)),
                      type_name(*type.info), source_line(location));
 }

@@ -53,12 +53,15 @@ class Context::State {
 
  private:
   void guarded(FunctionRef<void()> action) {
+    session_->require_running();
     is_running_ = true;
+    const detail::Engine* outer = session_->set_running(engine_.get());
     try {
       action();
     } catch (...) {
       engine_->fail(std::current_exception());
     }
+    session_->set_running(outer);
     is_running_ = false;
     if (engine_->channel().has_failed()) end_in_failure();
   }

@@ -15,6 +15,7 @@ constexpr std::uint32_t wants_flush_flag = Control::mismatch << 2;
 constexpr std::uint32_t uneven_clocks_flag = Control::mismatch << 3;
 constexpr std::uint32_t goes_on_flag = Control::mismatch << 4;
 constexpr std::uint32_t has_direct_writes_flag = Control::mismatch << 5;
+constexpr std::uint32_t has_encoded_gets_flag = Control::mismatch << 6;
 constexpr std::uint32_t second_exchange_flags = has_gets_flag | has_direct_writes_flag;
 
 /// Memory goes back after one to two such periods without use. Having it again costs several times
@@ -45,14 +46,15 @@ std::string describe(const Call& call) {
 
 }  // namespace
 
-Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
-               std::vector<int> members)
+Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel)
     : rank_(channel->transport().rank()),
       size_(channel->transport().size()),
       family_(std::move(family)),
       channel_(std::move(channel)),
       recorder_(family_->recorder()),
-      members_(std::move(members)),
+      members_(channel_->identity().members),
+      loan_checker_(family_->surroundings().settings.check ? std::make_unique<LoanChecker>()
+                                                           : nullptr),
       outbox_(rank_, channel_->transport().least_moved_bytes()),
       inbox_(rank_, registry_),
       flow_(rank_, size_) {
@@ -72,12 +74,21 @@ std::unique_ptr<Engine> Engine::make_group(std::unique_ptr<Transport> transport,
       fmt::format(" of the group {{{}{}}} split at {}",
                   fmt::join(std::span(ranks).first(std::min(ranks.size(), most_named)), ", "),
                   ranks.size() > most_named ? ", ..." : "", source_line(site.location));
+  const std::uint32_t id =
+      Signature().add(channel_->identity().id).add(step_).add(ranks[0]).value();
   return std::make_unique<Engine>(
-      family_, std::make_shared<Channel>(std::move(transport), std::move(scope)), std::move(ranks));
+      family_,
+      std::make_shared<Channel>(std::move(transport), channel_->vigil(),
+                                Channel::Identity{id, std::move(ranks), std::move(scope)}));
+}
+
+EncodedVars& Engine::encoded_vars() {
+  if (!encoded_vars_) encoded_vars_ = std::make_unique<EncodedVars>(*this);
+  return *encoded_vars_;
 }
 
 void Engine::sync(const Site& site) {
-  superstep({"sync", site}, {}, nullptr);
+  superstep({.operation = "sync", .site = site, .is_plain = true}, {}, nullptr);
 }
 
 void Engine::collective(const Call& call, const Contribution& contribution, Finish finish) {
@@ -90,7 +101,7 @@ void Engine::end_block(const Site& site) {
     return registry_.find(future->container_id)->is_retired();
   });
   is_ending_block_ = true;
-  superstep({"the end of the block", site}, {}, nullptr);
+  superstep({.operation = "the end of the block", .site = site, .is_plain = true}, {}, nullptr);
   is_ending_block_ = false;
 
   // A rank finds a bad request only after the barrier, so it takes one more to hear of it.
@@ -115,18 +126,33 @@ void Engine::superstep(const Call& call, const Contribution& contribution, const
   }
 }
 
+inline void Engine::prepare(const Site& site) {
+  for (Offload* offload : family_->offloads()) offload->before_sync();
+  if (!futures_.empty() && !is_ending_block_) require_futures_alive(site);
+  if (loan_checker_) [[unlikely]]
+    throw_if_any(loan_checker_->complaint_on_entering(registry_, is_ending_block_), site);
+}
+
+inline void Engine::conclude(const Site& site) {
+  for (Offload* offload : family_->offloads()) offload->after_delivery(*this);
+  if (loan_checker_) [[unlikely]]
+    throw_if_any(loan_checker_->complaint_on_leaving(), site);
+}
+
+inline std::uint32_t Engine::request_flags() const {
+  return (outbox_.reads_remotely() ? has_gets_flag : 0) |
+         (outbox_.direct_writes().empty() ? 0 : has_direct_writes_flag);
+}
+
 void Engine::run_superstep(const Call& call, const Contribution& contribution,
                            const Finish* finish) {
-  for (Offload* offload : family_->offloads()) offload->before_sync();
+  prepare(call.site);
   Stamps stamps{.entered = stamp()};
-  if (!futures_.empty() && !is_ending_block_) require_futures_alive(call.site);
-
   const bool sends = !outbox_.empty() || !contribution.pieces.empty();
   const auto pieces = sends ? outbox_.seal(contribution.pieces) : std::span<const Piece>();
   const std::uint32_t call_signature = signature_of(call).value();
   Control own = own_control(call_signature, stamps.entered);
-  if (sends && outbox_.reads_remotely()) own.flags |= has_gets_flag;
-  if (sends && !outbox_.direct_writes().empty()) own.flags |= has_direct_writes_flag;
+  if (sends) own.flags |= request_flags();
   if (contribution.goes_on) own.flags |= goes_on_flag;
   channel_->transport().post({own, pieces, contribution.share, contribution.combiner});
   // A few words ride on the barrier, and reading the clock would take longer than posting them.
@@ -139,11 +165,12 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
     outbox_.clear();
   }
 
-  channel_->meet();
-  stamps.met = stamp();
-  const Inbound& inbound = channel_->collect(step_, [&](Whereabouts& whereabouts) {
+  const auto describe_own = [&](Whereabouts& whereabouts) {
     whereabouts = {own.signature, call_signature, describe(call), registry_.describe_new()};
-  });
+  };
+  channel_->meet(step_, describe_own);
+  stamps.met = stamp();
+  const Inbound& inbound = channel_->collect(step_, describe_own);
   const std::uint32_t flags = inbound.control.flags;
   const std::uint32_t order = inbound.control.order;
 
@@ -153,7 +180,7 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
     inbox_.open(inbound, outbox_, is_ending_block_);
     deliver(flags, contribution.input);
   }
-  for (Offload* offload : family_->offloads()) offload->after_delivery(*this);
+  conclude(call.site);
   if (finish != nullptr) {
     Delivery delivery = has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}};
     delivery.goes_on = (flags & goes_on_flag) != 0;
@@ -165,16 +192,18 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
     trim();
 
   if (!recorder_) return;
-  const bool has_moved_data = is_worth_timing || finish != nullptr || has_replies ||
+  const bool has_moved_data = is_worth_timing || !call.is_plain || has_replies ||
                               (has_requests && inbox_.has_more_than(cache_line_bytes));
   stamps.left = has_moved_data ? now() : stamps.met;
-  recorder_->record(call.site, finish == nullptr ? "" : call.operation.name, flow_, stamps,
+  recorder_->record(call.site, call.is_plain ? "" : call.operation.name, flow_, stamps,
                     {members_, order, (flags & uneven_clocks_flag) != 0});
   if ((flags & wants_flush_flag) != 0) recorder_->flush(*channel_);
 }
 
 Control Engine::own_control(std::uint32_t call_signature, Nanoseconds time) const {
   Control control{.signature = call_signature ^ registry_.signature().value()};
+  if (encoded_vars_ && encoded_vars_->has_gets())
+    control.flags = has_gets_flag | has_encoded_gets_flag;
   if (!recorder_) return control;
   control.order = recorder_->next_order();
   if (recorder_->comes_from_group()) control.flags |= uneven_clocks_flag;
@@ -184,6 +213,8 @@ Control Engine::own_control(std::uint32_t call_signature, Nanoseconds time) cons
 }
 
 void Engine::deliver(std::uint32_t flags, Bytes* input) {
+  if (loan_checker_) [[unlikely]]
+    inbox_.check_for_conflicts();
   if (input != nullptr && (inbox_.has_writes() || outbox_.has_reads()))
     *input = saved_input_.append(*input);
   if (recorder_) outbox_.count(flow_);
@@ -194,7 +225,12 @@ void Engine::deliver(std::uint32_t flags, Bytes* input) {
   if ((flags & second_exchange_flags) != 0 || inbox_.has_reads()) answer_requests(flags);
   inbox_.apply(flow());
   if (has_devices) inbox_.report_foreign();
+  if (encoded_vars_) encoded_vars_->deliver((flags & has_encoded_gets_flag) != 0);
   if (!outbox_.empty()) outbox_.clear();
+}
+
+void Engine::throw_if_any(const std::string& complaint, const Site& site) const {
+  if (!complaint.empty()) throw_usage(complaint, &site);
 }
 
 void Engine::trim() {
@@ -227,9 +263,8 @@ void Engine::answer_requests(std::uint32_t flags) {
   kept_.clear();
 }
 
-void Engine::expect(std::shared_ptr<FutureState> state) {
-  state->rank = rank_;
-  state->superstep = step_;
+void Engine::expect(std::shared_ptr<FutureState> state, const Container& container, int owner) {
+  *state = {false, rank_, owner, step_, container.id, container.location};
   futures_.push_back(std::move(state));
 }
 

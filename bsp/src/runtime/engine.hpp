@@ -7,6 +7,8 @@
 #include <bsp/runtime/future.hpp>
 
 #include "runtime/channel.hpp"
+#include "runtime/checker.hpp"
+#include "runtime/encoded_vars.hpp"
 #include "runtime/family.hpp"
 #include "runtime/inbox.hpp"
 #include "runtime/outbox.hpp"
@@ -26,6 +28,8 @@ struct Call {
   std::optional<int> root = std::nullopt;
   /// For a call on a plan, such as a halo: the superstep in which that was made.
   std::optional<std::uint64_t> plan = std::nullopt;
+  /// For the ledger it is a plain sync, though ranks may share something in it.
+  bool is_plain = false;
 };
 
 /// What a collective sends along with the superstep's requests. See Outbound.
@@ -53,9 +57,7 @@ struct Scratch {
 /// The meaning of a superstep, on any transport: the state behind a World.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
-  /// `members` are a group's ranks in its context, and empty for the context's own World.
-  Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel,
-         std::vector<int> members);
+  Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -70,6 +72,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Registry& registry() { return registry_; }
   [[nodiscard]] Outbox& outbox() { return outbox_; }
   [[nodiscard]] Scratch& scratch() { return scratch_; }
+  /// Null without BSP_CHECK.
+  [[nodiscard]] LoanChecker* loan_checker() { return loan_checker_.get(); }
+  [[nodiscard]] EncodedVars& encoded_vars();
   [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
   /// Where a collective counts its documented traffic. Null when nothing is recorded.
   [[nodiscard]] Flow* flow() { return recorder_ ? &flow_ : nullptr; }
@@ -86,8 +91,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] std::unique_ptr<Engine> make_group(std::unique_ptr<Transport> transport,
                                                    std::vector<int> ranks, const Site& site);
 
-  /// Makes `state` ready at the next sync.
-  void expect(std::shared_ptr<FutureState> state);
+  /// Makes the Future of a get from `owner` ready at the next sync.
+  void expect(std::shared_ptr<FutureState> state, const Container& container, int owner);
 
   /// For memory in which a get is to land, and whose owner may go first.
   void keep_until_sync(std::shared_ptr<void> memory) { kept_.push_back(std::move(memory)); }
@@ -110,10 +115,16 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void superstep(const Call& call, const Contribution& contribution, const Finish* finish);
   void run_superstep(const Call& call, const Contribution& contribution, const Finish* finish);
   [[nodiscard]] Control own_control(std::uint32_t call_signature, Nanoseconds time) const;
+  /// After `Outbox::seal`.
+  [[nodiscard]] std::uint32_t request_flags() const;
   void deliver(std::uint32_t flags, Bytes* input);
   void require_futures_alive(const Site& site) const;
   /// Settles the gets, and moves the direct writes.
   void answer_requests(std::uint32_t flags);
+  /// What a few Worlds have to do around every sync.
+  void prepare(const Site& site);
+  void conclude(const Site& site);
+  void throw_if_any(const std::string& complaint, const Site& site) const;
   void trim();
   [[nodiscard]] Nanoseconds stamp() const { return recorder_ ? now() : 0; }
 
@@ -126,7 +137,10 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // What every superstep reads stands together: thousands of fibers each meet it in a cold cache.
   std::shared_ptr<Recorder> recorder_;
   std::vector<std::shared_ptr<FutureState>> futures_;
-  std::vector<int> members_;
+  /// A group's ranks in its context; empty for the context's own World.
+  std::span<const int> members_;
+  std::unique_ptr<LoanChecker> loan_checker_;
+  std::unique_ptr<EncodedVars> encoded_vars_;
   Registry registry_;
   Outbox outbox_;
   Inbox inbox_;

@@ -64,7 +64,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     run_once(open(), block, location);
     return;
   }
-  detail::Channel all(session().lease());
+  detail::Channel all = session().lease_lobby();
   const bool succeeded = succeeds_everywhere(all, "the end of a spawn", [&] {
     if (p < 1 || p > available_ranks()) {
       throw UsageError(
@@ -77,8 +77,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
       throw UsageError(fmt::format("bsp: spawn asks for {} ranks on rank {}, but for {} on rank 0",
                                    p, rank(), first));
     }
-    all.exchange("the start of a spawn", 0, {});
-    if (auto part = all.transport().split(rank() < p ? 0 : -1, rank())) {
+    if (auto part = session().lease_part(all, p)) {
       run_once({session_, session().make_engine(std::move(part))}, block, location);
     }
   });

@@ -1,7 +1,5 @@
 #include "runtime/family.hpp"
 
-#include <thread>
-
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
@@ -67,7 +65,24 @@ void Family::progress() {
 }
 
 void Family::settle() {
-  for (progress(); is_busy(); progress()) std::this_thread::yield();
+  progress();
+  if (!is_busy()) return;
+  const std::shared_ptr<Channel> own = members_[0].channel;
+  const auto describe_place = [&](Sighting& sighting) {
+    sighting =
+        own->sighting(own->has_failed() ? "the end of a failed block" : "the end of a group");
+  };
+  const Vigil::Locate locate = describe_place;
+  Vigil::Waiting waiting(own->vigil(), locate);
+  if (own->has_failed()) own->vigil().note_failure(own->first_cause());
+  for (; is_busy(); progress()) {
+    if (own->has_failed()) {
+      waiting.look_around_after(own->first_cause());
+    } else {
+      waiting.look_around(false);
+    }
+    own->transport().idle();
+  }
 }
 
 void Family::dissolve_groups() {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/array_access.hpp"
+#include "runtime/checker.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -63,6 +64,12 @@ inline void Inbox::add_section(int source, SectionKind kind, std::uint64_t conta
     throw_destroyed(container, container_id, kind, {source, rank_});
   }
   (is_read ? reads_ : writes_).push_back({source, container, kind, records});
+}
+
+void Inbox::check_for_conflicts() const {
+  std::vector<Section> reads = reads_;
+  for (Section& section : reads) section.records = requests_of(section);
+  require_no_conflicts(reads, writes_, rank_);
 }
 
 void Inbox::fetch_foreign() const {

@@ -33,6 +33,9 @@ class Inbox {
   }
   [[nodiscard]] bool has_reads() const { return !reads_.empty(); }
 
+  /// For BSP_CHECK.
+  void check_for_conflicts() const;
+
   /// Before `serve` and after `apply`, where arrays may have their home on a device.
   void fetch_foreign() const;
   void report_foreign() const;

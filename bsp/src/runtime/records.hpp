@@ -51,6 +51,8 @@ enum class Form : std::uint8_t {
   strided,
   /// Holds the index of the short record that follows, which is too large for its tag.
   far_index,
+  /// `count` puts of `first` elements each: an index of 64 bits, and then the values.
+  pieces,
 };
 
 struct Range {

@@ -1,7 +1,9 @@
 #include "runtime/rehearsal.hpp"
 
-#include <cstdio>
 #include <cstdlib>
+#include <thread>
+
+#include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
 
@@ -24,8 +26,7 @@ void require_no_launcher() {
 }
 
 std::string present_cause() {
-  const std::string message = message_of(std::current_exception());
-  return is_own_message(message) ? message : "bsp: " + message;
+  return own_message_of(std::current_exception());
 }
 
 }  // namespace
@@ -55,6 +56,52 @@ Rehearsal::Rehearsal(const Options& options) {
     cause = present_cause();
   }
   if (!cause.empty()) give_up(cause);
+
+  for (const auto& session : sessions_)
+    session->vigil().on_failure([this](const std::string& failure) { start_grace(failure); });
+  const double timeout_seconds = resolve(options).timeout_seconds;
+  crew_->on_stall(
+      [=, this](Crew::Stall stall, const std::vector<bool>& waits) {
+        return describe(stall, waits, timeout_seconds);
+      },
+      timeout_seconds);
+  exit_watch_.emplace([this](int status) { on_exit_call(status); }).cover_all_threads();
+}
+
+void Rehearsal::start_grace(const std::string& cause) {
+  const std::scoped_lock lock(failure_mutex_);
+  if (!first_failure_.empty()) return;
+  first_failure_ = cause;
+  // Every failure ends the process, so nothing ever has to stop this thread.
+  std::thread([cause] {
+    std::this_thread::sleep_for(std::chrono::duration<double>(grace_seconds));
+    say_last_words(cause);
+    std::_Exit(EXIT_FAILURE);
+  }).detach();
+}
+
+std::string Rehearsal::describe(Crew::Stall stall, const std::vector<bool>& waits,
+                                double timeout_seconds) {
+  const std::scoped_lock lock(failure_mutex_);
+  if (!first_failure_.empty()) return first_failure_;
+  std::map<int, Sighting> sightings;
+  for (int rank = 0; rank < size(); ++rank) {
+    if (auto sighting = waits[rank] ? sessions_[rank]->vigil().sighting() : std::nullopt)
+      sightings[rank] = std::move(*sighting);
+  }
+  return (stall == Crew::Stall::deadlock
+              ? "bsp: deadlock: every rank waits in a sync that another will not reach; ranks that "
+                "share two groups must sync them in the same order"
+              : fmt::format("bsp: timeout: no rank has reached a sync within BSP_TIMEOUT, {} s",
+                            timeout_seconds)) +
+         roll_call_text(sightings, size());
+}
+
+void Rehearsal::on_exit_call(int status) const {
+  if (!crew_->is_running()) return;
+  say_last_words(fmt::format("bsp: rank {}: exit({}) was called inside a block",
+                             crew_->rank_with_stack_at(__builtin_frame_address(0)), status));
+  std::_Exit(status == 0 ? EXIT_FAILURE : status);
 }
 
 void Rehearsal::spawn(int p, Block block, std::source_location location) {
@@ -77,9 +124,8 @@ void Rehearsal::spawn(int p, Block block, std::source_location location) {
 }
 
 void Rehearsal::give_up(const std::string& cause) {
-  std::fflush(stdout);
-  std::fputs((cause + "\n").c_str(), stderr);
-  std::exit(EXIT_FAILURE);
+  say_last_words(cause);
+  exit_unwatched(EXIT_FAILURE);
 }
 
 }  // namespace bsp::detail

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include <bsp/runtime/environment.hpp>
 
+#include "core/ending.hpp"
 #include "transport/fibers/crew.hpp"
 
 namespace bsp::detail {
@@ -20,8 +23,16 @@ class Rehearsal {
   [[noreturn]] static void give_up(const std::string& cause);
 
  private:
+  void start_grace(const std::string& cause);
+  [[nodiscard]] std::string describe(Crew::Stall stall, const std::vector<bool>& waits,
+                                     double timeout_seconds);
+  void on_exit_call(int status) const;
+
   std::unique_ptr<Crew> crew_;
   std::vector<std::shared_ptr<Session>> sessions_;
+  std::mutex failure_mutex_;
+  std::string first_failure_;
+  std::optional<ExitWatch> exit_watch_;
 };
 
 }  // namespace bsp::detail

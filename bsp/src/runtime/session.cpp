@@ -1,8 +1,11 @@
 #include "runtime/session.hpp"
 
-#include <cstdio>
 #include <cstdlib>
 #include <utility>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
 
 #include "core/system.hpp"
 #include "runtime/wording.hpp"
@@ -16,14 +19,14 @@ bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef
   } catch (const PartFailure& part) {
     channel.fail(part.exception(), part.what());
   } catch (...) {
-    const std::string message = message_of(std::current_exception());
-    channel.fail(std::current_exception(), is_own_message(message) ? message : "bsp: " + message);
+    channel.fail(std::current_exception(), own_message_of(std::current_exception()));
   }
   channel.announce();
   return !channel.has_failed();
 }
 
-Session::Session(std::unique_ptr<Job> job, const Options& options) : job_(std::move(job)) {
+Session::Session(std::unique_ptr<Job> job, const Options& options)
+    : job_(std::move(job)), vigil_(*job_) {
   // Even a rank with a bad setting has to connect, to tell the others.
   std::exception_ptr bad_setting;
   try {
@@ -31,37 +34,108 @@ Session::Session(std::unique_ptr<Job> job, const Options& options) : job_(std::m
   } catch (...) {
     bad_setting = std::current_exception();
   }
-  Channel channel(lease());
+  Channel channel = lease_lobby();
   rank_ = channel.transport().rank();
   size_ = channel.transport().size();
+  vigil_.set_place(rank_, size_);
   surroundings_->rank = rank_;
   surroundings_->rank_in_node = job_->rank_in_node();
 
   const bool started = succeeds_everywhere(channel, "the making of an Environment", [&] {
     if (bad_setting) std::rethrow_exception(bad_setting);
-    const bool records = rank_ == 0 && !settings_.ledger.empty();
-    if (records) unused_ledger_ = std::make_shared<LedgerFile>(settings_.ledger);
-    // A launcher need not pass variables to other nodes, so rank 0 decides.
-    const Outbound decision{.share = records ? bytes_of(records) : Bytes{}};
-    is_recording_ = !channel.exchange("the making of an Environment", 0, decision).shares.empty();
+    share_settings(channel);
   });
   if (!started) give_up(channel);
   idle_ = channel.release();
 
+  if (job_->is_standalone() && job_->hotline() != nullptr)
+    exit_watch_.emplace([this](int status) { on_exit_call(status); });
   if (rank_ != 0) return;
   for (const std::string& warning : unknown_variable_warnings()) warn(warning);
 }
 
+Session::~Session() {
+  // During unwinding the others may be anywhere, and the launcher ends them.
+  if (exit_watch_ && std::uncaught_exceptions() <= exception_count_) end();
+}
+
+void Session::share_settings(Channel& lobby) {
+  // A launcher need not pass variables to other nodes, so rank 0 decides.
+  struct Decision {
+    double timeout_seconds;
+    std::uint32_t records;
+    std::uint32_t checks;
+  };
+  const Decision own{settings_.timeout_seconds, !settings_.ledger.empty(), settings_.check};
+  if (rank_ == 0 && own.records != 0)
+    unused_ledger_ = std::make_shared<LedgerFile>(settings_.ledger);
+  const Inbound& inbound = lobby.exchange("the making of an Environment", 0,
+                                          {.share = rank_ == 0 ? bytes_of(own) : Bytes{}});
+  const auto decision = load<Decision>(inbound.shares[0].bytes.data());
+  is_recording_ = decision.records != 0;
+  settings_.check = decision.checks != 0;
+  vigil_.set_timeout(decision.timeout_seconds);
+}
+
+void Session::require_running() const {
+  if (job_->is_over()) throw UsageError("bsp: a block cannot run after MPI_Finalize");
+}
+
 std::unique_ptr<Transport> Session::lease() {
+  require_running();
   return idle_ ? std::move(idle_) : job_->connect(settings_.shared_memory);
 }
 
+Channel Session::lease_lobby() {
+  return {lease(), vigil_, {.id = 1, .is_patient = true}};
+}
+
+std::unique_ptr<Transport> Session::lease_part(Channel& lobby, int p) {
+  constexpr std::uint32_t lacks_one_flag = Control::mismatch << 1;
+  const bool is_member = rank_ < p;
+  const bool lacks_one = is_member && (!idle_part_ || idle_part_->size() != p);
+  const Outbound own{.control = {.flags = lacks_one ? lacks_one_flag : 0}};
+  if ((lobby.exchange("the start of a spawn", 0, own).control.flags & lacks_one_flag) == 0)
+    return is_member ? std::move(idle_part_) : nullptr;
+  idle_part_.reset();
+  return lobby.transport().split(is_member ? 0 : -1, rank_);
+}
+
 void Session::give_back(std::unique_ptr<Transport> transport) noexcept {
-  if (!transport || transport->size() != size_) return;
-  idle_ = std::move(transport);
+  if (!transport || job_->is_over()) return;
   // The first call only starts the period in which nothing is needed.
-  idle_->trim();
-  idle_->trim();
+  transport->trim();
+  transport->trim();
+  (transport->size() == size_ ? idle_ : idle_part_) = std::move(transport);
+}
+
+const Engine* Session::set_running(const Engine* engine) {
+  // A static Environment is complete by now, and its destructor would otherwise come first.
+  if (exit_watch_ && !std::exchange(has_run_, true)) ExitWatch::renew();
+  return std::exchange(running_, engine);
+}
+
+void Session::meet_at_end() {
+  // Without it, a Context was not closed, and to make another would be to wait for all ranks.
+  if (!idle_) return;
+  Channel lobby = lease_lobby();
+  if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
+}
+
+void Session::end() {
+  if (job_->is_over()) return;
+  meet_at_end();
+  idle_part_.reset();
+  job_->finish();
+}
+
+void Session::on_exit_call(int status) {
+  if (running_ != nullptr && !job_->is_over()) {
+    vigil_.end_job(running_->fault(fmt::format("exit({}) was called inside a block", status)),
+                   status == 0 ? EXIT_FAILURE : status);
+  }
+  // Any other status makes the launcher end the job.
+  if (status == 0) end();
 }
 
 std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transport) {
@@ -69,7 +143,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
   if (is_recording_) {
     const int p = transport->size();
     std::shared_ptr<LedgerFile> file;
-    Channel channel(std::move(transport));
+    Channel channel(std::move(transport), vigil_, {});
     if (!succeeds_everywhere(channel, "the opening of a Context",
                              [&] { file = rank_ == 0 ? ledger_for(p) : nullptr; })) {
       if (p == size_) give_up(channel);
@@ -81,7 +155,8 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
   }
   auto family = std::make_shared<Family>(surroundings_, std::move(recorder));
   return std::make_unique<Engine>(
-      std::move(family), std::make_shared<Channel>(std::move(transport)), std::vector<int>());
+      std::move(family),
+      std::make_shared<Channel>(std::move(transport), vigil_, Channel::Identity()));
 }
 
 std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
@@ -94,10 +169,10 @@ std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
 void Session::give_up(const Channel& channel) {
   first_cause_ = channel.first_cause();
   if (!job_->is_standalone()) channel.rethrow();
+  if (rank_ == 0) say_last_words(channel.first_cause());
   std::fflush(stdout);
-  if (rank_ == 0) std::fputs((channel.first_cause() + "\n").c_str(), stderr);
   job_->finish();
-  std::exit(EXIT_FAILURE);
+  exit_unwatched(EXIT_FAILURE);
 }
 
 }  // namespace bsp::detail

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "core/ending.hpp"
 #include "core/settings.hpp"
 #include "runtime/engine.hpp"
 #include "transport/job.hpp"
@@ -16,6 +17,13 @@ class Session {
   /// Collective. A bad setting on any rank is a failure on all.
   Session(std::unique_ptr<Job> job, const Options& options);
 
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  /// In a standalone job it first meets the other ranks, as the end of MPI does anyway.
+  ~Session();
+
+  [[nodiscard]] Job& job() { return *job_; }
+  [[nodiscard]] Vigil& vigil() { return vigil_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
@@ -23,6 +31,18 @@ class Session {
   /// one costs far more than a short block.
   [[nodiscard]] std::unique_ptr<Transport> lease();
   void give_back(std::unique_ptr<Transport> transport) noexcept;
+  /// Collective: a leased transport, for what all ranks do between blocks.
+  [[nodiscard]] Channel lease_lobby();
+  /// Collective over `lobby`: likewise among the first p ranks. Null on the others.
+  [[nodiscard]] std::unique_ptr<Transport> lease_part(Channel& lobby, int p);
+
+  /// Throws UsageError if MPI has ended.
+  void require_running() const;
+  /// Names the World whose block is running, or none, and returns the one before.
+  const Engine* set_running(const Engine* engine);
+  /// Collective: waits for all ranks to be done. One that waits elsewhere learns of it, and all
+  /// fail.
+  void meet_at_end();
 
   /// Collective over the transport's ranks. Fails on all of them if the ledger cannot be opened.
   [[nodiscard]] std::unique_ptr<Engine> make_engine(std::unique_ptr<Transport> transport);
@@ -34,10 +54,14 @@ class Session {
   [[nodiscard]] const std::optional<std::string>& first_cause() const { return first_cause_; }
 
  private:
+  void share_settings(Channel& lobby);
   std::shared_ptr<LedgerFile> ledger_for(int p);
+  void end();
+  void on_exit_call(int status);
 
   // First, since the rest must go before MPI does.
   std::unique_ptr<Job> job_;
+  Vigil vigil_;
   std::shared_ptr<Surroundings> surroundings_ = std::make_shared<Surroundings>();
   Settings& settings_ = surroundings_->settings;
   bool is_recording_ = false;
@@ -46,6 +70,11 @@ class Session {
   int rank_ = 0;
   int size_ = 0;
   std::unique_ptr<Transport> idle_;
+  std::unique_ptr<Transport> idle_part_;
+  const Engine* running_ = nullptr;
+  bool has_run_ = false;
+  int exception_count_ = std::uncaught_exceptions();
+  std::optional<ExitWatch> exit_watch_;
   /// On rank 0. The first is opened early, before its number of ranks is known.
   std::shared_ptr<LedgerFile> unused_ledger_;
   std::map<int, std::shared_ptr<LedgerFile>> ledgers_;

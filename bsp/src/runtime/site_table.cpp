@@ -35,7 +35,7 @@ std::uint32_t SiteTable::find_slowly(const Site& site, std::string_view phase,
   entry.label = site.label;
   entry.collective = collective;
   entry.totals.rank = rank_;
-  entry.totals.source = source_line(site.location);
+  entry.totals.source = source_line(site);
   entry.totals.label = site.label.empty() ? entry.totals.source : entry.label;
   entry.totals.phase = phase;
   entry.naming = naming_keys(entry.totals.label, entry.totals.source, phase, collective);

@@ -10,9 +10,14 @@ std::string source_line(const std::source_location& location) {
   return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), location.line());
 }
 
+std::string source_line(const Site& site) {
+  return site.location.line() == 0 ? std::string(site.label) : source_line(site.location);
+}
+
 std::string site_text(const Site& site) {
-  const std::string line = source_line(site.location);
-  return site.label.empty() ? line : fmt::format("\"{}\", {}", site.label, line);
+  const std::string line = source_line(site);
+  return site.label.empty() || site.label == line ? line
+                                                  : fmt::format("\"{}\", {}", site.label, line);
 }
 
 std::string fault_text(int rank, std::string_view scope, std::uint64_t superstep, const Site* site,
@@ -35,6 +40,11 @@ std::string message_of(const std::exception_ptr& exception) {
   } catch (...) {
     return "an exception that is not a std::exception was thrown";
   }
+}
+
+std::string own_message_of(const std::exception_ptr& exception) {
+  const std::string message = message_of(exception);
+  return is_own_message(message) ? message : "bsp: " + message;
 }
 
 std::string type_name(const std::type_info& type) {

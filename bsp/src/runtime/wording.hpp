@@ -16,6 +16,9 @@ namespace bsp::detail {
 /// heat.cpp:52
 [[nodiscard]] std::string source_line(const std::source_location& location);
 
+/// The same. A site without a line, as from C, has it for its label.
+[[nodiscard]] std::string source_line(const Site& site);
+
 /// "halo", heat.cpp:52
 [[nodiscard]] std::string site_text(const Site& site);
 
@@ -27,6 +30,9 @@ namespace bsp::detail {
 [[nodiscard]] bool is_own_message(std::string_view message);
 
 [[nodiscard]] std::string message_of(const std::exception_ptr& exception);
+
+/// With "bsp: " before it, if it has none.
+[[nodiscard]] std::string own_message_of(const std::exception_ptr& exception);
 
 [[nodiscard]] std::string type_name(const std::type_info& type);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include <bsp/core/bytes.hpp>
@@ -74,6 +75,10 @@ struct Inbound {
 
 enum class Wait : std::uint8_t { block, poll };
 
+/// Exchanges are counted from here, so that every run passes the counter's wrap, and not only one
+/// that has lasted for hours.
+inline constexpr std::uint32_t early_wrap = 0xffff'fff0;
+
 /// Exchanges bytes among a fixed set of ranks, and knows nothing of what they mean.
 /// Every rank calls `post`, then `meet` until it returns true, then `collect` likewise.
 class Transport {
@@ -101,6 +106,9 @@ class Transport {
   virtual bool meet(Wait wait) = 0;
   /// True once `inbound` is whole.
   virtual bool collect(Wait wait) = 0;
+  /// Between polls, of this transport and of the rank's others: lets other ranks run.
+  virtual void idle() { std::this_thread::yield(); }
+
   [[nodiscard]] const Inbound& inbound() const { return inbound_; }
 
   /// Between exchanges: where the next one's messages can be written, one after another, so that

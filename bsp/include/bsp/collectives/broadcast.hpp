@@ -3,6 +3,7 @@
 #include <source_location>
 #include <type_traits>
 
+#include <bsp/collectives/encoded.hpp>
 #include <bsp/core/bytes.hpp>
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
@@ -10,6 +11,7 @@
 // Every collective takes its input as it is at the call, and ends the superstep as `sync` does. Its
 // last argument may be a label. It throws UsageError if the ranks disagree on the call, the type,
 // the root or a length that must be common. In the costs, n is the bytes of one rank's input.
+// Values may be of any type that a Queue carries; see encoded.hpp for those that are not Sendable.
 
 namespace bsp {
 namespace detail {
@@ -25,15 +27,23 @@ void broadcast(World& world, MutableBytes values, const ElementType& type, int r
 template <WritableSpan R>
 auto broadcast(World& world, R&& values, int root = 0,
                Site site = std::source_location::current()) {
-  detail::broadcast(world, std::as_writable_bytes(detail::span_of(values)),
-                    detail::element_type<ElementOf<R>>(), root, site);
-  if constexpr (Sendable<std::remove_cvref_t<R>> && !std::is_array_v<std::remove_cvref_t<R>>)
-    return values;
+  using Range = std::remove_cvref_t<R>;
+  using T = ElementOf<R>;
+  if constexpr (Sendable<T>) {
+    detail::broadcast(world, std::as_writable_bytes(detail::span_of(values)),
+                      detail::element_type<T>(), root, site);
+    if constexpr (Sendable<Range> && !std::is_array_v<Range>) return values;
+  } else if constexpr (detail::is_sequence<Range>) {
+    // Its length travels too.
+    detail::broadcast_values(world, std::span(&values, 1), root, site);
+  } else {
+    detail::broadcast_values(world, detail::span_of(values), root, site);
+  }
 }
 
 /// Returns `root`'s value, at the same cost.
 template <class T>
-  requires(!WritableSpan<T>)
+  requires(!WritableSpan<T> && !detail::Dense<T>)
 [[nodiscard]] std::remove_cvref_t<T> broadcast(World& world, T&& value, int root = 0,
                                                Site site = std::source_location::current()) {
   std::remove_cvref_t<T> result = value;

@@ -4,7 +4,7 @@
 #include <source_location>
 #include <vector>
 
-#include <bsp/collectives/parts.hpp>
+#include <bsp/collectives/encoded.hpp>
 #include <bsp/runtime/world.hpp>
 
 // Gathers, scatter and all-to-all. broadcast.hpp says what holds for all collectives.
@@ -16,7 +16,8 @@
 namespace bsp {
 namespace detail {
 
-enum class Pattern : std::uint8_t { all_gather, gather, scatter, all_to_all };
+/// One of the first four.
+using Pattern = Collective;
 
 struct Exchange {
   Pattern pattern;
@@ -35,6 +36,20 @@ template <Span R>
 [[nodiscard]] PartsStorage exchange_any(World& world, const Exchange& exchange,
                                         const IndexList* counts);
 void exchange_equal(World& world, const Exchange& exchange, MutableBytes into);
+
+template <Span R>
+[[nodiscard]] Parts<ElementOf<R>> exchange_parts(World& world, Pattern pattern, const R& values,
+                                                 int root, const Site& site,
+                                                 const IndexList* counts = nullptr) {
+  using T = ElementOf<R>;
+  if constexpr (Sendable<T>) {
+    return Parts<T>(exchange_any(world, exchange_of(pattern, values, root, site), counts));
+  } else if (pattern == Pattern::scatter && world.rank() != root) {
+    return exchange_values<T>(world, pattern, {}, root, site);
+  } else {
+    return exchange_values<T>(world, pattern, span_of(values), root, site, counts);
+  }
+}
 
 template <class Into, class R>
 concept DestinationFor = WritableSpan<Into> && std::same_as<ElementOf<Into>, ElementOf<R>>;
@@ -56,8 +71,7 @@ template <class Into>
 template <Span R>
 [[nodiscard]] Parts<ElementOf<R>> all_gather(World& world, const R& values,
                                              Site site = std::source_location::current()) {
-  return Parts<ElementOf<R>>(detail::exchange_any(
-      world, detail::exchange_of(detail::Pattern::all_gather, values, 0, site), nullptr));
+  return detail::exchange_parts(world, detail::Pattern::all_gather, values, 0, site);
 }
 
 /// `into` is p times as long as `values`.
@@ -79,8 +93,7 @@ template <class T>
 template <Span R>
 [[nodiscard]] Parts<ElementOf<R>> gather(World& world, const R& values, int root = 0,
                                          Site site = std::source_location::current()) {
-  return Parts<ElementOf<R>>(detail::exchange_any(
-      world, detail::exchange_of(detail::Pattern::gather, values, root, site), nullptr));
+  return detail::exchange_parts(world, detail::Pattern::gather, values, root, site);
 }
 
 template <Span R, detail::DestinationFor<R> Into>
@@ -104,9 +117,7 @@ template <Span R, IndexSpan Counts>
                                                 int root = 0,
                                                 Site site = std::source_location::current()) {
   const detail::IndexList list(counts);
-  return Parts<ElementOf<R>>(
-             detail::exchange_any(
-                 world, detail::exchange_of(detail::Pattern::scatter, values, root, site), &list))
+  return detail::exchange_parts(world, detail::Pattern::scatter, values, root, site, &list)
       .to_vector();
 }
 
@@ -124,8 +135,7 @@ template <Span R, IndexSpan Counts>
 [[nodiscard]] Parts<ElementOf<R>> all_to_all(World& world, const R& values, Counts&& counts,
                                              Site site = std::source_location::current()) {
   const detail::IndexList list(counts);
-  return Parts<ElementOf<R>>(detail::exchange_any(
-      world, detail::exchange_of(detail::Pattern::all_to_all, values, 0, site), &list));
+  return detail::exchange_parts(world, detail::Pattern::all_to_all, values, 0, site, &list);
 }
 
 /// `values` and `into` are equally long, a multiple of p.

@@ -11,6 +11,8 @@
 namespace bsp {
 namespace detail {
 
+void require_part(int rank, std::size_t rank_count);
+
 /// Parts, without the element type.
 class PartsStorage {
  public:
@@ -55,6 +57,33 @@ class Parts {
   }
 
   detail::PartsStorage storage_;
+};
+
+template <class T>
+  requires(!Sendable<T>)
+class Parts<T> {
+ public:
+  Parts() = default;
+  /// Rank k's part ends before values[ends[k]].
+  Parts(std::vector<T> values, std::vector<std::size_t> ends)
+      : values_(std::move(values)), ends_(std::move(ends)) {}
+
+  [[nodiscard]] std::span<T> values() { return values_; }
+  [[nodiscard]] std::span<const T> values() const { return values_; }
+  [[nodiscard]] std::span<T> from(int rank) { return part_of(values(), rank); }
+  [[nodiscard]] std::span<const T> from(int rank) const { return part_of(values(), rank); }
+  [[nodiscard]] std::vector<T> to_vector() const& { return values_; }
+  [[nodiscard]] std::vector<T> to_vector() && { return std::move(values_); }
+
+ private:
+  template <class Element>
+  [[nodiscard]] std::span<Element> part_of(std::span<Element> all, int rank) const {
+    detail::require_part(rank, ends_.size());
+    return all.first(ends_[rank]).subspan(rank == 0 ? 0 : ends_[rank - 1]);
+  }
+
+  std::vector<T> values_;
+  std::vector<std::size_t> ends_;
 };
 
 }  // namespace bsp

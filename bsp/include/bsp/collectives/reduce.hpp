@@ -4,6 +4,7 @@
 #include <source_location>
 #include <type_traits>
 
+#include <bsp/collectives/encoded.hpp>
 #include <bsp/core/combiner.hpp>
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
@@ -37,21 +38,56 @@ void reduce(World& world, const Operands& operands, int root, const Site& site);
 /// Inclusive if `initial` is empty.
 void scan(World& world, const Operands& operands, Bytes initial, const Site& site);
 
+template <class T, class Op>
+void all_reduce_span(World& world, std::span<T> values, Op& op, const Site& site) {
+  if constexpr (Sendable<T>) {
+    detail::all_reduce(world, operands(values, op), site);
+  } else {
+    combine_values<T>(world, Collective::all_reduce, values, op, 0, world.size(), nullptr, site);
+  }
+}
+
+template <class T, class Op>
+void reduce_span(World& world, std::span<T> values, Op& op, int root, const Site& site) {
+  if constexpr (Sendable<T>) {
+    detail::reduce(world, operands(values, op), root, site);
+  } else {
+    combine_values<T>(world, Collective::reduce, values, op, root,
+                      world.rank() == root ? world.size() : 0, nullptr, site);
+  }
+}
+
+/// Inclusive if `initial` is null.
+template <class T, class Op>
+void scan_span(World& world, std::span<T> values, Op& op, const std::type_identity_t<T>* initial,
+               const Site& site) {
+  if constexpr (Sendable<T>) {
+    detail::scan(world, operands(values, op), initial != nullptr ? bytes_of(*initial) : Bytes(),
+                 site);
+  } else {
+    combine_values<T>(world, Collective::scan, values, op, 0,
+                      world.rank() + (initial == nullptr ? 1 : 0), initial, site);
+  }
+}
+
+template <class T, class Op>
+concept ReducibleValue = !ReducibleSpan<T, Op> && !Dense<T>;
+
 }  // namespace detail
 
 /// Gives all ranks the combination of all ranks' values.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void all_reduce(World& world, R&& values, Op op, Site site = std::source_location::current()) {
-  detail::all_reduce(world, detail::operands(detail::span_of(values), op), site);
+  detail::all_reduce_span(world, detail::span_of(values), op, site);
 }
 
 template <class T, class Op>
-  requires(!detail::ReducibleSpan<T, Op>)
+  requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> all_reduce(World& world, T&& value, Op op,
                                                 Site site = std::source_location::current()) {
   std::remove_cvref_t<T> result = value;
-  detail::all_reduce(world, detail::operands(std::span(&result, 1), op), site);
+  detail::all_reduce_span(world, std::span(&result, 1), op, site);
   return result;
 }
 
@@ -60,15 +96,15 @@ template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void reduce(World& world, R&& values, Op op, int root = 0,
             Site site = std::source_location::current()) {
-  detail::reduce(world, detail::operands(detail::span_of(values), op), root, site);
+  detail::reduce_span(world, detail::span_of(values), op, root, site);
 }
 
 template <class T, class Op>
-  requires(!detail::ReducibleSpan<T, Op>)
+  requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::optional<std::remove_cvref_t<T>> reduce(
     World& world, T&& value, Op op, int root = 0, Site site = std::source_location::current()) {
   std::remove_cvref_t<T> result = value;
-  detail::reduce(world, detail::operands(std::span(&result, 1), op), root, site);
+  detail::reduce_span(world, std::span(&result, 1), op, root, site);
   return world.rank() == root ? std::optional(result) : std::nullopt;
 }
 
@@ -76,15 +112,15 @@ template <class T, class Op>
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void inclusive_scan(World& world, R&& values, Op op, Site site = std::source_location::current()) {
-  detail::scan(world, detail::operands(detail::span_of(values), op), {}, site);
+  detail::scan_span(world, detail::span_of(values), op, nullptr, site);
 }
 
 template <class T, class Op>
-  requires(!detail::ReducibleSpan<T, Op>)
+  requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> inclusive_scan(World& world, T&& value, Op op,
                                                     Site site = std::source_location::current()) {
   std::remove_cvref_t<T> result = value;
-  detail::scan(world, detail::operands(std::span(&result, 1), op), {}, site);
+  detail::scan_span(world, std::span(&result, 1), op, nullptr, site);
   return result;
 }
 
@@ -93,14 +129,16 @@ template <class T, class Op>
 template <WritableSpan R, class Op>
 void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op,
                     Site site = std::source_location::current()) {
-  detail::scan(world, detail::operands(detail::span_of(values), op),
-               detail::bytes_of(ElementOf<R>(initial)), site);
+  const ElementOf<R> first =
+      initial;  // NOLINT(performance-unnecessary-copy-initialization): it may be one of `values`
+  detail::scan_span(world, detail::span_of(values), op, &first, site);
 }
 
-template <Sendable T, class Op>
+template <class T, class Op>
+  requires(Sendable<T> || !Span<T>)
 [[nodiscard]] T exclusive_scan(World& world, T value, std::type_identity_t<T> initial, Op op,
                                Site site = std::source_location::current()) {
-  detail::scan(world, detail::operands(std::span(&value, 1), op), detail::bytes_of(initial), site);
+  detail::scan_span(world, std::span(&value, 1), op, &initial, site);
   return value;
 }
 

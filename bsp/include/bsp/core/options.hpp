@@ -30,6 +30,14 @@ struct Options {
   /// BSP_STACK, as in 512K or 64M: the stack of each of those ranks. Default: 8 MiB.
   std::optional<std::size_t> stack_bytes = std::nullopt;
 
+  /// BSP_CHECK: slow checks for conflicting writes, and for unbuffered data that is touched before
+  /// the sync returns. Rank 0's value counts.
+  std::optional<bool> check = std::nullopt;
+
+  /// BSP_TIMEOUT: the seconds after which a wait in a sync ends the job, under `attach` too.
+  /// Default: 0, for never. Rank 0's value counts.
+  std::optional<double> timeout = std::nullopt;
+
   /// BSP_DEVICE: auto, cuda or emulated. Default: auto, which takes a GPU where there is one.
   std::optional<Backend> device = std::nullopt;
 };

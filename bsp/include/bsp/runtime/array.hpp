@@ -121,6 +121,22 @@ class Array {
     handle_.get_strided(rank, index, stride, std::as_writable_bytes(into), local_stride);
   }
 
+  /// With <bsp/interop/eigen.hpp>: a vector, matrix, block or expression, in its storage order. In
+  /// the array its columns, or its rows if it is row-major, start `leading_dimension` apart; by
+  /// default they follow each other.
+  template <detail::Dense M>
+  void put(int rank, std::size_t index, const M& values, std::size_t leading_dimension = 0) {
+    detail::DenseAccess<M>::put(*this, rank, index, values, leading_dimension);
+  }
+  template <detail::Dense M>
+  void accumulate(int rank, std::size_t index, const M& values, std::size_t leading_dimension = 0) {
+    detail::DenseAccess<M>::accumulate(*this, rank, index, values, leading_dimension);
+  }
+  template <detail::Dense M>
+  void get(int rank, std::size_t index, M&& into, std::size_t leading_dimension = 0) {
+    detail::DenseAccess<std::remove_cvref_t<M>>::get(*this, rank, index, into, leading_dimension);
+  }
+
   /// A get without the owner's copy: nobody may touch either end until the sync returns.
   void get_unbuffered(int rank, std::size_t index, std::span<T> into) {
     handle_.get_unbuffered(rank, index, std::as_writable_bytes(into));

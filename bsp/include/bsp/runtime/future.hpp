@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <source_location>
 #include <utility>
+
+#include <bsp/runtime/sendable.hpp>
 
 namespace bsp {
 namespace detail {
@@ -21,8 +24,23 @@ struct FutureState {
 };
 
 template <class T>
+[[nodiscard]] T& contents_of(std::optional<T>& room) {
+  if (!room) throw std::bad_optional_access();
+  return *room;
+}
+
+template <class T>
 struct FutureCell : FutureState {
-  alignas(T) std::array<std::byte, sizeof(T)> storage{};
+  [[nodiscard]] const T& value() { return contents_of(room); }
+
+  std::optional<T> room;
+};
+
+template <Sendable T>
+struct FutureCell<T> : FutureState {
+  [[nodiscard]] const T& value() const { return *reinterpret_cast<const T*>(room.data()); }
+
+  alignas(T) std::array<std::byte, sizeof(T)> room{};
 };
 
 [[noreturn]] void throw_not_ready(const FutureState* state);
@@ -44,7 +62,7 @@ class [[nodiscard]] Future {
   [[nodiscard]] const T& value() const {
     if (!ready()) [[unlikely]]
       detail::throw_not_ready(cell_.get());
-    return *reinterpret_cast<const T*>(cell_->storage.data());
+    return cell_->value();
   }
 
  private:

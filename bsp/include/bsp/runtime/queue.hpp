@@ -12,8 +12,9 @@ namespace bsp {
 
 /// An inbox on every rank. Messages arrive at a sync, in order of source rank and of sending, and
 /// wait behind the earlier ones until they are received.
-/// T is Sendable, or a std::string, std::vector, pair or tuple of what a Queue can carry.
-/// Every rank makes a World's containers in the same order; making one does not communicate.
+/// T is Sendable, or a std::string, std::vector, pair or tuple of what a Queue can carry. The
+/// headers in interop/ add what Boost.Serialization can write, and Eigen's matrices. Every rank
+/// makes a World's containers in the same order; making one does not communicate.
 template <class T>
 class Queue {
  public:
@@ -30,7 +31,8 @@ class Queue {
     } else {
       detail::Measurer sizes;
       detail::encode(value, sizes);
-      detail::Encoder encoder{handle_.send_encoded(rank, sizes.size_bytes, sizes.payload_bytes)};
+      detail::Encoder encoder{handle_.send_encoded(rank, sizes.size_bytes, sizes.payload_bytes),
+                              sizes.archives.data()};
       detail::encode(value, encoder);
     }
   }
@@ -53,10 +55,8 @@ class Queue {
     } else {
       decoded_.clear();
       for (detail::Decoder decoder(bytes); !decoder.done();) {
-        // Each message starts with its payload and its size, for those who do not know T.
-        decoder.length();
-        decoder.length();
-        decoded_.push_back(detail::decode<T>(decoder));
+        detail::Decoder message(decoder.message());
+        decoded_.push_back(detail::decode<T>(message));
       }
       return decoded_;
     }

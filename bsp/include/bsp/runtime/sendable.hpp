@@ -17,9 +17,11 @@ concept Sendable =
     std::is_object_v<T> && std::is_trivially_copy_constructible_v<T> &&
     std::is_trivially_destructible_v<T> && !std::is_pointer_v<T> && !std::ranges::view<T>;
 
-/// Any contiguous range: a vector, a std::span, an array.
+/// Any contiguous range: a vector, a std::span, an array. Not Eigen's types, for some of which the
+/// mere question does not compile.
 template <class R>
-concept Span = std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
+concept Span = !requires { std::remove_cvref_t<R>::RowsAtCompileTime; } &&
+               std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
 
 template <Span R>
 using ElementOf = std::ranges::range_value_t<R>;
@@ -33,6 +35,13 @@ concept IndexSpan =
     Span<R> && std::integral<ElementOf<R>> && sizeof(ElementOf<R>) <= sizeof(std::size_t);
 
 namespace detail {
+
+/// <bsp/interop/eigen.hpp> specialises it for Eigen's dense types.
+template <class M>
+struct DenseAccess {};
+
+template <class M>
+concept Dense = requires { typename DenseAccess<std::remove_cvref_t<M>>::Scalar; };
 
 /// What compiled code knows of a T.
 struct ElementType {
@@ -53,9 +62,10 @@ template <class T>
 
 template <class T>
 [[nodiscard]] const ElementType& element_type() {
-  static_assert(Sendable<T>,
-                "bsp sends a value as its bytes, so the type must be trivially copyable and must "
-                "not be a pointer or a view");
+  static_assert(
+      Sendable<T>,
+      "here bsp sends a value as its bytes, so the type must be trivially copyable and must "
+      "not be a pointer or a view; a Var or a Queue carries more");
   return describe_type<T>();
 }
 

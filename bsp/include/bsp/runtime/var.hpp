@@ -2,7 +2,9 @@
 
 #include <source_location>
 
+#include <bsp/core/error.hpp>
 #include <bsp/runtime/detail/array_handle.hpp>
+#include <bsp/runtime/detail/var_handle.hpp>
 
 namespace bsp {
 
@@ -34,6 +36,40 @@ class Var {
 
  private:
   detail::ArrayHandle handle_;
+};
+
+/// The same for all else that a Queue carries. Cost: the value's size as a message; a get takes one
+/// more exchange.
+template <class T>
+  requires(!Sendable<T>)
+class Var<T> {
+ public:
+  explicit Var(World& world, T initial = T(),
+               std::source_location location = std::source_location::current())
+      : value_(std::make_unique<std::optional<T>>(std::move(initial))),
+        handle_(world, detail::describe_type<T>(), detail::access_to(*value_), location) {}
+
+  [[nodiscard]] T& value() { return held(); }
+  [[nodiscard]] const T& value() const { return held(); }
+
+  void put(int rank, const T& value) { handle_.put(rank, detail::encoding_of(value)); }
+
+  Future<T> get(int rank) {
+    auto cell = std::make_shared<detail::FutureCell<T>>();
+    handle_.get(rank, cell, detail::access_to(cell->room));
+    return Future<T>(std::move(cell));
+  }
+
+  void broadcast(const T& value) { handle_.put_to_all(detail::encoding_of(value)); }
+
+ private:
+  [[nodiscard]] T& held() const {
+    if (!value_) throw UsageError("value() of a Var that has been moved from");
+    return detail::contents_of(*value_);
+  }
+
+  std::unique_ptr<std::optional<T>> value_;
+  detail::VarHandle handle_;
 };
 
 }  // namespace bsp

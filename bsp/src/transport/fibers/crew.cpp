@@ -1,8 +1,9 @@
 #include "transport/fibers/crew.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <cstdio>
+#include <condition_variable>
 #include <future>
 #include <thread>
 
@@ -10,6 +11,7 @@
 #include <cxxabi.h>
 
 #include "core/buffer.hpp"
+#include "core/ending.hpp"
 #include "core/processor.hpp"
 #include "core/system.hpp"
 
@@ -60,9 +62,21 @@ struct alignas(cache_line_bytes) Crew::Fiber {
   ThreadState state;
   /// Near the top of its stack while it waits.
   const std::byte* frame = nullptr;
+  bool awaits_watched = false;
+  std::vector<std::pair<std::shared_ptr<const Signal>, std::uint32_t>> watched;
 
   [[nodiscard]] bool is_ready() const {
-    return other_side && (awaited == nullptr || awaited->load(std::memory_order_acquire) != seen);
+    if (!other_side) return false;
+    if (awaited != nullptr) return awaited->load(std::memory_order_acquire) != seen;
+    return !awaits_watched || std::ranges::any_of(watched, [](const auto& item) {
+      return item.first->load(std::memory_order_acquire) != item.second;
+    });
+  }
+
+  void take_turn() {
+    state.swap_with_threads();
+    switch_sides();
+    state.swap_with_threads();
   }
   void prefetch_stack() const {
     constexpr std::ptrdiff_t line = cache_line_bytes;
@@ -86,10 +100,16 @@ void Crew::run(FunctionRef<void(int)> task) {
   std::promise<bool> all_made;
   const std::shared_future<bool> starts = all_made.get_future();
   std::vector<std::jthread> threads;
+  std::jthread timer;
   try {
     for (int worker = 1; worker < worker_count_; ++worker) {
       threads.emplace_back([this, worker, starts] {
         if (starts.get()) work(worker);
+      });
+    }
+    if (timeout_seconds_ > 0) {
+      timer = std::jthread([this, starts](const std::stop_token& stop) {
+        if (starts.get()) watch_the_time(stop);
       });
     }
     fibers_.resize(rank_count_);
@@ -110,9 +130,11 @@ void Crew::run(FunctionRef<void(int)> task) {
                                   return std::move(fibers_[rank].other_side);
                                 }};
   }
+  running_.assign(worker_count_, nullptr);
   all_made.set_value(true);
   work(0);
   threads.clear();
+  timer = {};
   fibers_.clear();
 }
 
@@ -131,9 +153,18 @@ void Crew::wait(int rank, const Signal& signal, std::uint32_t seen) {
   fiber.awaited = nullptr;
 }
 
-void Crew::yield(int rank) {
-  if (spin_count_ == 0) std::this_thread::yield();
-  fibers_[rank].switch_sides();
+void Crew::watch(int rank, std::shared_ptr<const Signal> signal, std::uint32_t seen) {
+  auto& watched = fibers_[rank].watched;
+  std::erase_if(watched, [&](const auto& item) { return item.first == signal; });
+  watched.emplace_back(std::move(signal), seen);
+}
+
+void Crew::wait_for_watched(int rank) {
+  Fiber& fiber = fibers_[rank];
+  fiber.awaits_watched = !fiber.watched.empty();
+  fiber.switch_sides();
+  fiber.awaits_watched = false;
+  fiber.watched.clear();
 }
 
 void Crew::work(int worker) {
@@ -154,9 +185,11 @@ bool Crew::take_turns(int worker, int& unfinished_count) {
     if (!fiber.is_ready()) continue;
     if (const int later = rank + (2 * worker_count_); later < rank_count_)
       fibers_[later].prefetch_stack();
-    fiber.state.swap_with_threads();
-    fiber.switch_sides();
-    fiber.state.swap_with_threads();
+    if (timeout_seconds_ > 0) {
+      take_timed_turn(worker, fiber);
+    } else {
+      fiber.take_turn();
+    }
     if (!fiber.other_side) --unfinished_count;
     has_run = true;
   }
@@ -192,11 +225,43 @@ void Crew::idle(int worker) {
 void Crew::note_stall() {
   if (++stalled_count_ < worker_count_ || finished_count_ == worker_count_ || has_ready(0, 1))
     return;
-  std::fflush(stdout);
-  std::fputs(
-      "bsp: deadlock: every rank waits in a sync that another will not reach; ranks that "
-      "share two groups must sync them in the same order\n",
-      stderr);
+  std::vector<bool> waits(rank_count_);
+  for (int rank = 0; rank < rank_count_; ++rank) waits[rank] = bool(fibers_[rank].other_side);
+  end_in(Stall::deadlock, waits);
+}
+
+void Crew::take_timed_turn(int worker, Fiber& fiber) {
+  const auto note = [&](const Fiber* running) {
+    const std::scoped_lock lock(turn_mutex_);
+    running_[worker] = running;
+    ++turn_count_;
+  };
+  note(&fiber);
+  fiber.take_turn();
+  note(nullptr);
+}
+
+void Crew::watch_the_time(const std::stop_token& stop) {
+  constexpr int looks_per_timeout = 8;
+  const std::chrono::duration<double> period(timeout_seconds_ / looks_per_timeout);
+  std::condition_variable_any never;
+  std::unique_lock lock(turn_mutex_);
+  for (int still_looks = 0; !stop.stop_requested();) {
+    const std::uint64_t turns = turn_count_;
+    never.wait_for(lock, stop, period, [] { return false; });
+    still_looks = turn_count_ == turns ? still_looks + 1 : 0;
+    if (still_looks < looks_per_timeout || stop.stop_requested()) continue;
+    std::vector<bool> waits(rank_count_);
+    for (int rank = 0; rank < rank_count_; ++rank) {
+      const Fiber& fiber = fibers_[rank];
+      waits[rank] = running_[rank % worker_count_] != &fiber && fiber.other_side;
+    }
+    if (std::ranges::count(waits, true) > 0) end_in(Stall::timeout, waits);
+  }
+}
+
+void Crew::end_in(Stall stall, const std::vector<bool>& waits) const {
+  say_last_words(describe_stall_ ? describe_stall_(stall, waits) : "bsp: deadlock");
   std::_Exit(EXIT_FAILURE);
 }
 

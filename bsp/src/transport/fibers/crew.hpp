@@ -2,8 +2,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
+#include <string>
 #include <vector>
 
 #include <bsp/core/function_ref.hpp>
@@ -28,6 +31,17 @@ class Crew {
   [[nodiscard]] int worker_count() const { return worker_count_; }
   [[nodiscard]] bool is_running() const { return !fibers_.empty(); }
 
+  enum class Stall : std::uint8_t { deadlock, timeout };
+  /// Gives the message with which the process ends. The ranks that wait stay as they are meanwhile.
+  using DescribeStall = std::function<std::string(Stall, const std::vector<bool>& waits)>;
+
+  /// With a timeout above 0, it is also a stall if a rank waits, and for that long no rank has
+  /// begun or ended a wait.
+  void on_stall(DescribeStall describe, double timeout_seconds) {
+    describe_stall_ = std::move(describe);
+    timeout_seconds_ = timeout_seconds;
+  }
+
   /// Calls `task(rank)` for every rank; the calling thread is the first worker. `task` must not
   /// throw. If all ranks come to wait for each other, the process ends with a message.
   void run(FunctionRef<void(int)> task);
@@ -38,8 +52,9 @@ class Crew {
 
   /// From `rank`'s fiber: returns once `signal` no longer holds `seen`.
   void wait(int rank, const Signal& signal, std::uint32_t seen);
-  /// From `rank`'s fiber: lets the worker's other ranks run.
-  void yield(int rank);
+  /// Likewise for any of several signals, which are named first.
+  void watch(int rank, std::shared_ptr<const Signal> signal, std::uint32_t seen);
+  void wait_for_watched(int rank);
 
  private:
   struct Fiber;
@@ -50,6 +65,9 @@ class Crew {
   [[nodiscard]] bool has_ready(int first_rank, int stride) const;
   void idle(int worker);
   void note_stall();
+  void take_timed_turn(int worker, Fiber& fiber);
+  void watch_the_time(const std::stop_token& stop);
+  [[noreturn]] void end_in(Stall stall, const std::vector<bool>& waits) const;
 
   int rank_count_;
   int worker_count_;
@@ -62,6 +80,13 @@ class Crew {
   std::mutex stall_mutex_;
   int stalled_count_ = 0;
   int finished_count_ = 0;
+
+  DescribeStall describe_stall_;
+  double timeout_seconds_ = 0;
+  /// With a timeout: which fiber each worker runs, and how often that has changed.
+  std::mutex turn_mutex_;
+  std::vector<const Fiber*> running_;
+  std::uint64_t turn_count_ = 0;
 };
 
 }  // namespace bsp::detail

@@ -86,7 +86,7 @@ bool FiberTransport::await(const Signal& signal, std::uint32_t value, Wait wait)
     const std::uint32_t seen = signal.load(std::memory_order_acquire);
     if (seen == value) return true;
     if (wait == Wait::poll) {
-      crew_.yield(fiber_);
+      crew_.watch(fiber_, {meeting_, &signal}, seen);
       return false;
     }
     crew_.wait(fiber_, signal, seen);

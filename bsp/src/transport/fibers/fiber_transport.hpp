@@ -25,6 +25,7 @@ class FiberTransport final : public Transport {
   [[nodiscard]] bool has_copied_pieces() const override { return true; }
   bool meet(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }
+  void idle() override { crew_.wait_for_watched(fiber_); }
 
   void move(std::span<const Piece> pieces, std::span<const Landing> landings,
             FunctionRef<void()> meanwhile) override;
@@ -45,7 +46,7 @@ class FiberTransport final : public Transport {
   Crew& crew_;
   int fiber_;
   std::shared_ptr<Meeting> meeting_;
-  std::uint32_t sequence_ = 0;
+  std::uint32_t sequence_ = early_wrap;
   int next_writer_ = 0;
   std::vector<Share> shares_;
   /// The copy that this rank reads, since the others take the line of the posted one.
@@ -63,6 +64,8 @@ class FiberJob final : public Job {
     return everyone_.split(0, 0);
   }
   [[nodiscard]] int rank_in_node() const override { return everyone_.rank(); }
+  [[nodiscard]] Hotline* hotline() override { return nullptr; }
+  [[nodiscard]] bool is_over() const override { return false; }
   [[nodiscard]] bool is_standalone() const override { return false; }
   void finish() override {}
 

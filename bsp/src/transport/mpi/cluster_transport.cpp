@@ -56,6 +56,8 @@ bool ClusterTransport::meet(Wait wait) {
 }
 
 void ClusterTransport::trim() {
+  // A rank that is alone has no other reason to call MPI.
+  if (size() == 1) keep_mpi_moving();
   courier_.trim();
   rounds_.trim();
   trim_all({&report_, &leader_notices_});

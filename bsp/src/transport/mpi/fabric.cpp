@@ -34,6 +34,13 @@ void MpiTransport::move(std::span<const Piece> pieces, std::span<const Landing> 
   mover_.run(meanwhile);
 }
 
+void MpiTransport::keep_mpi_moving() const {
+  int found = 0;
+  check_mpi(MPI_Iprobe(rank(), static_cast<int>(Tag::never_sent), communicator_.handle(), &found,
+                       MPI_STATUS_IGNORE),
+            "MPI_Iprobe");
+}
+
 std::shared_ptr<std::byte> MpiTransport::allocate(std::size_t size_bytes) {
   const auto& memory = placement_.memory;
   if (!memory || memory->heap() == nullptr || size_bytes < least_moved_bytes()) return nullptr;

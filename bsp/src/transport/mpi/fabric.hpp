@@ -69,9 +69,12 @@ class MpiTransport : public Transport {
     return part ? make_transport(*part, placement_) : nullptr;
   }
 
- protected:
-  [[nodiscard]] virtual bool shares_memory_with(int rank) const = 0;
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+
+ protected:
+  /// Lets MPI move messages, the host application's among them.
+  void keep_mpi_moving() const;
+  [[nodiscard]] virtual bool shares_memory_with(int rank) const = 0;
   [[nodiscard]] const Placement& placement() const { return placement_; }
 
  private:

@@ -1,8 +1,13 @@
 #include "transport/mpi/mpi_job.hpp"
 
+#include <array>
+#include <cstdlib>
 #include <utility>
 
 #include <bsp/core/error.hpp>
+#include <bsp/core/version.hpp>
+
+#include "core/clock.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -44,7 +49,45 @@ std::unique_ptr<Transport> MpiJob::connect(bool shared_memory) {
 }
 
 void MpiJob::finish() {
-  if (is_standalone()) check_mpi(MPI_Finalize(), "MPI_Finalize");
+  if (!is_over()) check_mpi(MPI_Finalize(), "MPI_Finalize");
+}
+
+Hotline* MpiJob::hotline() {
+  return is_clock_simulated() ? nullptr : static_cast<Hotline*>(this);
+}
+
+bool MpiJob::is_over() const {
+  int flag = 0;
+  return MPI_Finalized(&flag) != MPI_SUCCESS || flag != 0;
+}
+
+void MpiJob::send(Note note) {
+  const std::string& text = sent_notes_.emplace_back(std::move(note.text));
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_BYTE, note.rank, 0,
+                      communicator_.handle(), &request),
+            "MPI_Isend");
+  check_mpi(MPI_Request_free(&request), "MPI_Request_free");
+}
+
+std::optional<Hotline::Note> MpiJob::receive() {
+  int is_there = 0;
+  MPI_Status status{};
+  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, 0, communicator_.handle(), &is_there, &status),
+            "MPI_Iprobe");
+  if (is_there == 0) return std::nullopt;
+  int size = 0;
+  check_mpi(MPI_Get_count(&status, MPI_BYTE, &size), "MPI_Get_count");
+  Note note{status.MPI_SOURCE, std::string(size, '\0')};
+  check_mpi(MPI_Recv(note.text.data(), size, MPI_BYTE, note.rank, 0, communicator_.handle(),
+                     MPI_STATUS_IGNORE),
+            "MPI_Recv");
+  return note;
+}
+
+void MpiJob::abort(int status) {
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
 }
 
 std::unique_ptr<Job> join_launched_job(int* argc, char*** argv) {
@@ -61,3 +104,13 @@ std::unique_ptr<Job> join_host_job(MPI_Comm host) {
 }
 
 }  // namespace bsp::detail
+
+std::string bsp::mpi_library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING + 1> text{};
+  int length = 0;
+  detail::check_mpi(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
+  std::string name = text.data();
+  name.resize(std::min(name.size(), name.find_first_of(",\n")));
+  std::ranges::replace(name, '\t', ' ');
+  return name;
+}

@@ -2,34 +2,13 @@
 
 #include <utility>
 
-#include <sched.h>
-
-#include "core/processor.hpp"
-
 namespace bsp::detail {
 namespace {
 
-constexpr std::size_t reserve_step_bytes = std::size_t{64} << 10;
-/// Longer messages are left to the processor's own prefetching.
-constexpr std::size_t prefetch_limit_bytes = std::size_t{16} << 10;
-constexpr int spins_before_yielding = 2000;
-
-template <class Prefetch>
-void prefetch_start(Bytes bytes, Prefetch prefetch) {
-  const std::size_t size_bytes = std::min(bytes.size(), prefetch_limit_bytes);
-  for (std::size_t at = 0; at < size_bytes; at += cache_line_bytes) prefetch(&bytes[at]);
-}
-
-/// The room that the messages take which fit in `limit_bytes`, with a length for each of the rest.
-std::size_t fitting_bytes(const Outbound& outbound, std::size_t limit_bytes) {
-  std::size_t taken_bytes = 0;
-  const auto add = [&](std::size_t size_bytes) {
-    taken_bytes +=
-        sizeof(std::uint64_t) + (taken_bytes + size_bytes <= limit_bytes ? size_bytes : 0);
-  };
-  for_each_message(outbound.pieces, [&](int, auto message) { add(total_bytes(message)); });
-  add(outbound.share.size());
-  return taken_bytes;
+std::vector<std::byte*> addresses_of(const SharedFiles& files) {
+  std::vector<std::byte*> addresses(files.by_rank.size());
+  std::ranges::transform(files.by_rank, addresses.begin(), &Mapping::data);
+  return addresses;
 }
 
 }  // namespace
@@ -46,116 +25,18 @@ std::unique_ptr<NodeTransport> NodeTransport::create(const Communicator& node,
 NodeTransport::NodeTransport(const Communicator& node, const Placement& placement,
                              SharedFiles boards)
     : MpiTransport(node, placement),
-      layout_(size(), placement.limits.shared_bytes),
       boards_(std::move(boards)),
-      reserved_bytes_{layout_.least_body_bytes(), layout_.least_body_bytes()},
-      reserve_limit_bytes_(layout_.body_bytes()),
-      requests_(node, placement.limits.message_bytes) {}
+      requests_(node, placement.limits.message_bytes),
+      exchange_(*this, writable_inbound(), rank(), addresses_of(boards_),
+                {size(), placement.limits.shared_bytes}, placement.crowded) {}
 
-void NodeTransport::post(const Outbound& outbound) {
-  ++sequence_;
-  used_bytes_[sequence_ % 2] = 0;
-  own_head_.entry_count = 0;
-  // Readers are polling the head and would take its line between scattered stores. So all but the
-  // shortest postings are put together elsewhere first.
-  BoardHead& head = head_of(rank(), sequence_);
-  const std::size_t part_count = outbound.pieces.size() + (outbound.share.empty() ? 0 : 1);
-  const Piece first = outbound.pieces.empty() ? Piece{size(), outbound.share} : outbound.pieces[0];
-  if (part_count == 0) {
-    head.entry_count = 0;
-  } else if (part_count == 1 && first.bytes.size() <= BoardHead::single_message_bytes) {
-    head.hold_single(first);
-    if (first.rank == size()) own_head_.hold_single(first);
-  } else {
-    write_posting(own_head_, outbound);
-    head.entry_count = own_head_.entry_count;
-    head.holds_messages = own_head_.holds_messages;
-    head.room = own_head_.room;
-  }
-  head.control = outbound.control;
-  head.atomic_sequence().store(sequence_, std::memory_order_release);
-  prefetch_to_write(&head_of(rank(), sequence_ + 1));
-
-  Inbound& inbound = writable_inbound();
-  inbound.control = outbound.control;
-  inbound.messages.clear();
-  shares_.clear();
-  next_writer_ = 0;
-  // A poll that comes just before a peer's store takes the line from it, which costs two more
-  // transfers. Ranks in step are that close, and this moment's delay lets the store win.
-  // After requests, the clearing of the outbox is delay enough.
-  if (outbound.pieces.empty()) pause_in_spin();
+bool NodeTransport::reserve(Extent extent) {
+  const bool has_room = boards_.own.reserve(extent);
+  if (!has_room) placement().memory->report_shortage();
+  return has_room;
 }
 
-void NodeTransport::write_posting(BoardHead& head, const Outbound& outbound) {
-  std::uint16_t entries_left = outbound.share.empty() ? 0 : 1;
-  for_each_message(outbound.pieces, [&](int, auto) { ++entries_left; });
-  const std::size_t message_bytes = total_bytes(outbound.pieces) + outbound.share.size();
-  head.entry_count = entries_left;
-  head.holds_messages =
-      (entries_left * sizeof(BoardEntry)) + message_bytes <= BoardHead::room_bytes;
-
-  std::byte* body = body_of(rank(), sequence_);
-  PostingPlaces places = BoardLayout::places(head, body);
-  std::size_t room_bytes = message_bytes;
-  if (!head.holds_messages) {
-    const std::size_t directory_bytes = places.messages - body;
-    const std::size_t wanted_bytes =
-        directory_bytes + message_bytes <= layout_.body_bytes()
-            ? message_bytes
-            : fitting_bytes(outbound, layout_.body_bytes() - directory_bytes);
-    room_bytes = make_room(sequence_, directory_bytes + wanted_bytes) - directory_bytes;
-  }
-
-  std::byte* end = places.messages;
-  const auto write_message = [&](int reader, std::span<const Piece> pieces) {
-    const std::uint64_t size_bytes = total_bytes(pieces);
-    const std::size_t kept_for_lengths = --entries_left * sizeof(std::uint64_t);
-    const bool fits = message_bytes <= room_bytes ||
-                      (end - places.messages) + size_bytes + kept_for_lengths <= room_bytes;
-    if (fits) {
-      for (const auto& [rank, bytes] : pieces)
-        end = bytes.data() == end ? end + bytes.size() : copy_bytes(end, bytes);
-    } else {
-      end = store(end, size_bytes);
-      send_by_mpi(reader, pieces);
-    }
-    places.directory =
-        store(places.directory, BoardEntry{static_cast<std::uint32_t>(reader), !fits,
-                                           static_cast<std::uint32_t>(end - places.messages)});
-  };
-  for_each_message(outbound.pieces, write_message);
-  if (!outbound.share.empty()) write_message(size(), std::array{Piece{size(), outbound.share}});
-  if (!head.holds_messages) used_bytes_[sequence_ % 2] = end - body;
-}
-
-std::byte* NodeTransport::room_for_next(std::size_t message_count, std::size_t size_bytes) {
-  const std::size_t directory_bytes =
-      BoardHead::holds_directory(message_count) ? 0 : message_count * sizeof(BoardEntry);
-  const std::size_t wanted_bytes = directory_bytes + size_bytes;
-  if (size_bytes <= BoardHead::room_bytes || wanted_bytes > reserve_limit_bytes_ ||
-      make_room(sequence_ + 1, wanted_bytes) < wanted_bytes)
-    return nullptr;
-  return body_of(rank(), sequence_ + 1) + directory_bytes;
-}
-
-std::size_t NodeTransport::make_room(std::uint32_t sequence, std::size_t wanted_bytes) {
-  std::size_t& reserved = reserved_bytes_[sequence % 2];
-  if (wanted_bytes > reserved && reserved < reserve_limit_bytes_) [[unlikely]] {
-    const std::size_t target = std::min(wanted_bytes + reserve_step_bytes, reserve_limit_bytes_);
-    if (boards_.own.reserve({layout_.body_offset(sequence) + reserved, target - reserved})) {
-      reserved = target;
-    } else {
-      reserve_limit_bytes_ = target / 2;
-      placement().memory->report_shortage();
-    }
-  }
-  used_bytes_[sequence % 2] = std::min(wanted_bytes, reserved);
-  recent_bytes_ = std::max(recent_bytes_, used_bytes_[sequence % 2]);
-  return reserved;
-}
-
-void NodeTransport::send_by_mpi(int reader, std::span<const Piece> pieces) {
+void NodeTransport::send_aside(int reader, std::span<const Piece> pieces) {
   if (reader < size()) {
     requests_.send(pieces, reader, Tag::payload);
   } else {
@@ -163,114 +44,11 @@ void NodeTransport::send_by_mpi(int reader, std::span<const Piece> pieces) {
   }
 }
 
-bool NodeTransport::meet(Wait wait) {
-  Inbound& inbound = writable_inbound();
-  for (; next_writer_ < size(); ++next_writer_) {
-    const bool is_own = next_writer_ == rank();
-    BoardHead& head = is_own ? own_head_ : head_of(next_writer_, sequence_);
-    if (!is_own) {
-      if (!await(head, wait)) return false;
-      inbound.control.merge(head.control);
-    }
-    if (head.entry_count == 1 && head.holds_messages) {
-      const Piece single = head.single();
-      if (single.rank == rank()) inbound.messages.push_back({next_writer_, single.bytes});
-      if (single.rank == size()) shares_.push_back({next_writer_, 1, single.bytes});
-    } else if (head.entry_count > 0) {
-      read_posting(next_writer_, head);
-    }
-  }
-  if (!overflow_.empty()) [[unlikely]]
-    receive_overflow();
-  inbound.shares = shares_;
-  reclaim_lines();
-  return true;
-}
-
-bool NodeTransport::await(BoardHead& head, Wait wait) const {
-  int spins = wait == Wait::poll || placement().crowded ? 0 : spins_before_yielding;
-  while (head.atomic_sequence().load(std::memory_order_acquire) != sequence_) {
-    if (spins > 0) {
-      --spins;
-      pause_in_spin();
-      continue;
-    }
-    // The rank that we wait for may itself be waiting for MPI to move a message of ours, or of
-    // the host application's.
-    int found = 0;
-    check_mpi(MPI_Iprobe(rank(), static_cast<int>(Tag::never_sent), communicator().handle(), &found,
-                         MPI_STATUS_IGNORE),
-              "MPI_Iprobe");
-    if (wait == Wait::poll) return false;
-    sched_yield();
-  }
-  return true;
-}
-
-void NodeTransport::read_posting(int writer, BoardHead& head) {
-  const PostingPlaces places = BoardLayout::places(head, body_of(writer, sequence_));
-  const std::span directory(reinterpret_cast<const BoardEntry*>(places.directory),
-                            head.entry_count);
-  const auto contents = [&](const BoardEntry& entry, Tag tag, std::size_t place) {
-    const Bytes bytes(places.messages + (&entry == directory.data() ? 0 : (&entry - 1)->end),
-                      places.messages + entry.end);
-    if (entry.is_elsewhere)
-      overflow_.push_back({writer, tag, load<std::uint64_t>(bytes.data()), place});
-    if (!head.holds_messages) prefetch_start(bytes, prefetch_to_read);
-    return bytes;
-  };
-
-  Inbound& inbound = writable_inbound();
-  auto messages = directory;
-  if (std::cmp_equal(directory.back().reader, size())) {
-    shares_.push_back({writer, 1, contents(directory.back(), Tag::share, shares_.size())});
-    messages = directory.first(directory.size() - 1);
-  }
-  if (messages.empty() || writer == rank()) return;
-  const auto reader_of = [](const BoardEntry& entry) { return static_cast<int>(entry.reader); };
-  const auto mine = std::ranges::lower_bound(messages, rank(), {}, reader_of);
-  if (mine != messages.end() && reader_of(*mine) == rank()) {
-    inbound.messages.push_back({writer, contents(*mine, Tag::payload, inbound.messages.size())});
-  }
-}
-
-void NodeTransport::receive_overflow() {
-  std::size_t all_bytes = 0;
-  for (const Overflow& item : overflow_) all_bytes += item.size_bytes;
-  overflow_bytes_.clear();
-  overflow_bytes_.reserve(all_bytes);
-  Inbound& inbound = writable_inbound();
-  for (const auto& [writer, tag, size_bytes, place] : overflow_) {
-    const MutableBytes room(overflow_bytes_.extend(size_bytes), size_bytes);
-    requests_.receive(room, writer, tag);
-    (tag == Tag::share ? shares_[place].bytes : inbound.messages[place].bytes) = room;
-  }
-  overflow_.clear();
-}
-
 void NodeTransport::trim() {
-  trim_all({&overflow_bytes_});
-  // Others may still be reading the latest body.
-  const std::size_t kept_bytes =
-      std::max({std::exchange(recent_bytes_, 0), used_bytes_[sequence_ % 2],
-                layout_.least_body_bytes(), Buffer::idle_bytes}) +
-      reserve_step_bytes;
-  for (const std::uint32_t turn : {0, 1}) {
-    std::size_t& reserved = reserved_bytes_[turn];
-    if (reserved <= kept_bytes + (kept_bytes / 4)) continue;
-    boards_.own.release({layout_.body_offset(turn) + kept_bytes, reserved - kept_bytes});
-    reserved = kept_bytes;
-    used_bytes_[turn] = std::min(used_bytes_[turn], reserved);
-  }
-  reserve_limit_bytes_ = layout_.body_bytes();
+  exchange_.trim();
   if (SharedHeap* heap = placement().memory->heap()) heap->trim();
-}
-
-void NodeTransport::reclaim_lines() const {
-  // Everyone has finished with the other body, but their caches still hold it. Taking it back now
-  // overlaps with the superstep's computation.
-  prefetch_start({body_of(rank(), sequence_ + 1), used_bytes_[(sequence_ + 1) % 2]},
-                 prefetch_to_write);
+  // Ranks that are in step never wait long enough to call MPI.
+  keep_mpi_moving();
 }
 
 }  // namespace bsp::detail

@@ -50,7 +50,7 @@ class ArrayHandle : public Handle {
   template <class T>
   [[nodiscard]] Future<T> get_future(int rank, std::size_t index) {
     auto cell = std::make_shared<FutureCell<T>>();
-    get_later(rank, index, cell->storage, cell);
+    get_later(rank, index, cell->room, cell);
     return Future<T>(std::move(cell));
   }
 
@@ -65,6 +65,8 @@ class ArrayHandle : public Handle {
   void put_indexed(int rank, const IndexList& indices, Bytes values);
   void put_strided(int rank, std::size_t index, std::size_t stride, Bytes values,
                    std::size_t local_stride);
+  /// Many puts of one length. Each of `pieces` is an index of 64 bits, and then its values.
+  void put_pieces(int rank, std::size_t elements_each, Bytes pieces);
   void get_strided(int rank, std::size_t index, std::size_t stride, MutableBytes into,
                    std::size_t local_stride);
   void accumulate(int rank, std::size_t index, Bytes values);

@@ -8,14 +8,28 @@
 #include <bsp/core/bytes.hpp>
 #include <bsp/runtime/sendable.hpp>
 
-// Turns strings, vectors, pairs and tuples into bytes and back. A length takes 7 bits a byte.
+// Turns values that are not their bytes into bytes and back. A length takes 7 bits a byte.
 
 namespace bsp::detail {
+
+/// The headers in interop/ specialise it, with `std::string save(const T&)` and `T load(Bytes)`.
+template <class T>
+struct Archiver {};
+
+template <class T>
+concept Archivable = requires(const T& value) { Archiver<T>::save(value); };
 
 struct Measurer {
   std::size_t size_bytes = 0;
   /// Without the lengths.
   std::size_t payload_bytes = 0;
+  /// Only writing an archive tells its size, so the Encoder gets it from here.
+  std::vector<std::string> archives;
+
+  template <class T>
+  const std::string& archive(const T& value) {
+    return archives.emplace_back(Archiver<T>::save(value));
+  }
 
   void length(std::size_t value) { size_bytes += (std::bit_width(value | 1) + 6) / 7; }
   void bytes(Bytes data) {
@@ -26,6 +40,12 @@ struct Measurer {
 
 struct Encoder {
   std::byte* end;
+  const std::string* next_archive = nullptr;
+
+  template <class T>
+  const std::string& archive(const T& /*value*/) {
+    return *next_archive++;
+  }
 
   void length(std::size_t value) {
     for (; value >= 0x80; value >>= 7) *end++ = static_cast<std::byte>(value | 0x80);
@@ -47,6 +67,13 @@ class Decoder {
       value |= (byte & 0x7f) << shift;
       if (byte < 0x80) return value;
     }
+  }
+
+  /// One of an encoded queue. It starts with its payload and its size, for those who do not know
+  /// its type.
+  Bytes message() {
+    length();
+    return take(length());
   }
 
  private:
@@ -78,11 +105,20 @@ void encode(const T& value, Sink& sink) {
   } else if constexpr (is_sequence<T>) {
     sink.length(value.size());
     for (const typename T::value_type& element : value) encode(element, sink);
-  } else {
-    static_assert(TupleLike<T>,
-                  "a Queue carries trivially copyable values other than pointers and views, and "
-                  "strings, vectors, pairs and tuples of what it carries");
+  } else if constexpr (TupleLike<T>) {
     std::apply([&](const auto&... parts) { (encode(parts, sink), ...); }, value);
+  } else if constexpr (Archivable<T>) {
+    const std::string& archive = sink.archive(value);
+    sink.length(archive.size());
+    sink.bytes(std::as_bytes(std::span(archive)));
+  } else {
+    static_assert(!std::is_pointer_v<T> && !std::ranges::view<T>,
+                  "bsp cannot send a pointer or a view, since its address means nothing on another "
+                  "rank; send what it refers to");
+    static_assert(std::is_pointer_v<T> || std::ranges::view<T>,
+                  "bsp cannot send this type: it is not trivially copyable, nor a string, vector, "
+                  "pair or tuple of what can be sent; give it a serialize function and include "
+                  "<bsp/interop/boost.hpp>");
   }
 }
 
@@ -102,12 +138,39 @@ template <class T>
       sequence.push_back(decode<typename T::value_type>(decoder));
     }
     return sequence;
-  } else {
+  } else if constexpr (TupleLike<T>) {
     // Braces fix the order of evaluation.
     return [&]<std::size_t... Place>(std::index_sequence<Place...>) {
       return T{decode<std::remove_const_t<std::tuple_element_t<Place, T>>>(decoder)...};
     }(std::make_index_sequence<std::tuple_size_v<T>>{});
+  } else if constexpr (Archivable<T>) {
+    return Archiver<T>::load(decoder.take(decoder.length()));
+  } else {
+    Measurer refusal;
+    encode(load<T>(nullptr), refusal);
   }
+}
+
+struct Encoding {
+  std::vector<std::byte> bytes;
+  std::size_t payload_bytes = 0;
+
+  template <class T>
+  void add(const T& value) {
+    Measurer sizes;
+    encode(value, sizes);
+    bytes.resize(bytes.size() + sizes.size_bytes);
+    Encoder encoder{bytes.data() + (bytes.size() - sizes.size_bytes), sizes.archives.data()};
+    encode(value, encoder);
+    payload_bytes += sizes.payload_bytes;
+  }
+};
+
+template <class T>
+[[nodiscard]] Encoding encoding_of(const T& value) {
+  Encoding encoding;
+  encoding.add(value);
+  return encoding;
 }
 
 }  // namespace bsp::detail

@@ -11,7 +11,7 @@ namespace bsp::detail {
 
 class Container;
 
-enum class ContainerKind : std::uint8_t { var, array, queue, encoded_queue };
+enum class ContainerKind : std::uint8_t { var, array, queue, encoded_queue, encoded_var };
 
 /// Owns a container. The World knows the container by its address, which a move does not change.
 class Handle {

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <string>
+
+#include <Eigen/Core>
+
+#include <bsp/bsp.hpp>
+
+// Eigen's dense types in put, accumulate and get, in broadcasts and reductions, and as values of a
+// Var or a Queue. Link to bsp::eigen.
+namespace bsp {
+namespace detail {
+
+template <class Derived>
+void take_dense(const Eigen::DenseBase<Derived>& values);
+
+template <class M>
+  requires requires(const M& values) { detail::take_dense(values); }
+struct DenseAccess<M> {
+  using Scalar = typename M::Scalar;
+  using Plain = typename M::PlainObject;
+
+  template <class T>
+  static void put(Array<T>& array, int rank, std::size_t index, const M& values,
+                  std::size_t leading) {
+    const auto& lying = lying_in_memory(values);
+    for_each_line<T>(lying, index, leading, [&](std::size_t at, auto line, std::size_t stride) {
+      if (stride == 1) return array.put(rank, at, line);
+      array.put_strided(rank, at, 1, line, stride);
+    });
+  }
+
+  template <class T>
+  static void accumulate(Array<T>& array, int rank, std::size_t index, const M& values,
+                         std::size_t leading) {
+    const Plain& packed = values;
+    for_each_line<T>(packed, index, leading, [&](std::size_t at, auto line, std::size_t) {
+      array.accumulate(rank, at, line);
+    });
+  }
+
+  template <class T>
+  static void get(Array<T>& array, int rank, std::size_t index, M& into, std::size_t leading) {
+    static_assert(has_address && (M::Flags & Eigen::LvalueBit) != 0,
+                  "a get needs a matrix, or a block or Map of one, to write into");
+    for_each_line<T>(into, index, leading, [&](std::size_t at, auto line, std::size_t stride) {
+      if (stride == 1) return array.get(rank, at, line);
+      array.get_strided(rank, at, 1, line, stride);
+    });
+  }
+
+  /// Calls `change` with all elements in a row, and writes them back if that took a copy.
+  template <class Change>
+  static void change_in_place(M& values, Change change) {
+    if constexpr (has_address) {
+      if (is_packed(values)) return change(std::span(values.data(), values.size()));
+    }
+    Plain copy = values;
+    change(std::span(copy.data(), copy.size()));
+    values = copy;
+  }
+
+ private:
+  static constexpr bool has_address = (M::Flags & Eigen::DirectAccessBit) != 0;
+
+  static decltype(auto) lying_in_memory(const M& values) {
+    if constexpr (has_address) {
+      return values;
+    } else {
+      return Plain(values);
+    }
+  }
+
+  template <class Lying>
+  static bool is_packed(const Lying& values) {
+    return values.innerStride() == 1 &&
+           (values.outerSize() <= 1 || values.outerStride() == values.innerSize());
+  }
+
+  /// Calls `visit(index, line, stride)` for each column, or row if it is row-major; or once for
+  /// all.
+  template <class T, class Lying, class Visit>
+  static void for_each_line(Lying& values, std::size_t index, std::size_t leading, Visit visit) {
+    static_assert(std::is_same_v<T, Scalar>,
+                  "the Array's elements must be of the matrix's scalar type");
+    const auto length = static_cast<std::size_t>(values.innerSize());
+    if (leading == 0) leading = length;
+    if (leading < length)
+      throw UsageError("the leading dimension " + std::to_string(leading) +
+                       " is less than the matrix's own, " + std::to_string(length));
+    if (values.size() == 0 || (leading == length && is_packed(values)))
+      return visit(index, std::span(values.data(), values.size()), 1);
+    const auto stride = static_cast<std::size_t>(values.innerStride());
+    for (Eigen::Index line = 0; line < values.outerSize(); ++line) {
+      visit(index + (line * leading),
+            std::span(values.data() + (line * values.outerStride()), ((length - 1) * stride) + 1),
+            stride);
+    }
+  }
+};
+
+/// Its size, and then its elements.
+template <class Plain>
+struct DenseArchiver {
+  using Shape = std::array<Eigen::Index, 2>;
+
+  [[nodiscard]] static std::string save(const Plain& matrix) {
+    const Bytes elements = std::as_bytes(std::span(matrix.data(), matrix.size()));
+    std::string archive(sizeof(Shape) + elements.size(), '\0');
+    copy_bytes(
+        store(reinterpret_cast<std::byte*>(archive.data()), Shape{matrix.rows(), matrix.cols()}),
+        elements);
+    return archive;
+  }
+
+  [[nodiscard]] static Plain load(Bytes archive) {
+    const auto [rows, columns] = detail::load<Shape>(archive.data());
+    Plain matrix;
+    matrix.resize(rows, columns);
+    copy_bytes(reinterpret_cast<std::byte*>(matrix.data()), archive.subspan(sizeof(Shape)));
+    return matrix;
+  }
+};
+
+template <Sendable Scalar, int... Sizes>
+struct Archiver<Eigen::Matrix<Scalar, Sizes...>> : DenseArchiver<Eigen::Matrix<Scalar, Sizes...>> {
+};
+template <Sendable Scalar, int... Sizes>
+struct Archiver<Eigen::Array<Scalar, Sizes...>> : DenseArchiver<Eigen::Array<Scalar, Sizes...>> {};
+
+/// Changes `values` if they can be written, and else a copy. Returns the one that it changed.
+template <class M, class Change>
+decltype(auto) changed(M&& values, Change change) {
+  using Bare = std::remove_cvref_t<M>;
+  using Plain = typename Bare::PlainObject;
+  if constexpr (std::is_const_v<std::remove_reference_t<M>> ||
+                (Bare::Flags & Eigen::LvalueBit) == 0) {
+    Plain copy = values;
+    DenseAccess<Plain>::change_in_place(copy, change);
+    return copy;
+  } else {
+    DenseAccess<Bare>::change_in_place(values, change);
+    return static_cast<M>(std::forward<M>(values));
+  }
+}
+
+}  // namespace detail
+
+/// This rank's elements, with no copy. Valid until the Array is resized or rebound.
+template <class T>
+[[nodiscard]] Eigen::Map<Eigen::VectorX<T>> as_vector(Array<T>& array) {
+  return {array.data(), static_cast<Eigen::Index>(array.size())};
+}
+
+template <class T>
+[[nodiscard]] Eigen::Map<const Eigen::VectorX<T>> as_vector(const Array<T>& array) {
+  return {array.data(), static_cast<Eigen::Index>(array.size())};
+}
+
+/// Likewise the first rows x columns of them. Throws UsageError if there are fewer.
+template <int Order = Eigen::ColMajor, class A>
+[[nodiscard]] auto as_matrix(A& array, Eigen::Index rows, Eigen::Index columns) {
+  using T = std::remove_pointer_t<decltype(array.data())>;
+  using Matrix = Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Order>;
+  if (rows < 0 || columns < 0 || (rows > 0 && std::cmp_greater(columns, array.size() / rows))) {
+    throw UsageError("as_matrix of " + std::to_string(rows) + " x " + std::to_string(columns) +
+                     " on an Array of " + std::to_string(array.size()));
+  }
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Matrix, Matrix>>(array.data(),
+                                                                                  rows, columns);
+}
+
+// Element by element, as for a span: the size is the same on all ranks, and `op` takes scalars.
+// They work in place on what can be written, and on a copy of anything else, and return the result.
+
+template <detail::Dense M>
+decltype(auto) broadcast(World& world, M&& values, int root = 0,
+                         Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { broadcast(world, all, root, site); });
+}
+
+template <detail::Dense M, class Op>
+decltype(auto) all_reduce(World& world, M&& values, Op op,
+                          Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { all_reduce(world, all, op, site); });
+}
+
+/// Off the root, the result is the input.
+template <detail::Dense M, class Op>
+decltype(auto) reduce(World& world, M&& values, Op op, int root = 0,
+                      Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { reduce(world, all, op, root, site); });
+}
+
+template <detail::Dense M, class Op>
+decltype(auto) inclusive_scan(World& world, M&& values, Op op,
+                              Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { inclusive_scan(world, all, op, site); });
+}
+
+}  // namespace bsp

@@ -1,0 +1,3 @@
+#include <bsp.h>
+
+#include "bsplib/primitives.inc"

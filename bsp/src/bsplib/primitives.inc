@@ -1,0 +1,144 @@
+// The primitives whose types depend on the dialect. It is compiled once for each, after <bsp.h>.
+
+#include <limits>
+#include <utility>
+
+#include "bsplib/calls.hpp"
+
+namespace {
+
+using namespace bsp::bsplib;
+using bsp::detail::copy_bytes;
+
+constexpr auto no_message = static_cast<bsp_size_t>(-1);
+
+int rank_of(const Spmd& spmd, bsp_pid_t pid) {
+  if (std::cmp_less(pid, 0) || std::cmp_greater_equal(pid, spmd.size())) [[unlikely]]
+    throw_no_such_process(spmd, pid);
+  return static_cast<int>(pid);
+}
+
+/// In the unsigned dialect too, since there a negative number becomes a huge one.
+std::size_t size_of(bsp_size_t size, const char* name = "size") {
+  if (static_cast<std::int64_t>(size) < 0) [[unlikely]]
+    throw_negative(name, static_cast<std::int64_t>(size));
+  return static_cast<std::size_t>(size);
+}
+
+template <class Byte, class Void>
+std::span<Byte> span_at(Void* address, bsp_size_t size) {
+  if (address == nullptr && size != 0) [[unlikely]]
+    throw_null();
+  return {static_cast<Byte*>(address), size_of(size)};
+}
+
+template <class Narrow>
+Narrow narrowed(std::size_t value) {
+  if (!std::in_range<Narrow>(value)) throw_too_large(value);
+  return static_cast<Narrow>(value);
+}
+
+template <auto Request, class Byte, class Void>
+void reach(const char* primitive, bsp_pid_t pid, const void* registered, bsp_size_t offset,
+           Void* local, bsp_size_t size) {
+  in_spmd(primitive, [&](Spmd& spmd) {
+    if (size == 0) return;
+    const int rank = rank_of(spmd, pid);
+    const std::span<Byte> bytes = span_at<Byte>(local, size);
+    RemoteMemory& memory = spmd.memory();
+    (memory.*Request)(
+        rank, memory.locate(rank, registered, size_of(offset, "offset"), bytes.size()), bytes);
+  });
+}
+
+}  // namespace
+
+void bsp_begin(bsp_pid_t maxprocs) {
+  guarded("bsp_begin", [&] { Process::get().begin(maxprocs); });
+}
+
+bsp_pid_t bsp_nprocs() {
+  if (Process::running != nullptr) return Process::running->size();
+  return guarded("bsp_nprocs", [] { return Process::get().available(); });
+}
+
+bsp_pid_t bsp_pid() {
+  return in_spmd("bsp_pid", [](Spmd& spmd) { return spmd.rank(); });
+}
+
+void bsp_push_reg(const void* address, bsp_size_t size) {
+  in_spmd("bsp_push_reg",
+          [&](Spmd& spmd) { spmd.memory().registrations().push(address, size_of(size)); });
+}
+
+void bsp_put(bsp_pid_t pid, const void* source, void* destination, bsp_size_t offset,
+             bsp_size_t size) {
+  reach<&RemoteMemory::put, const std::byte>("bsp_put", pid, destination, offset, source, size);
+}
+
+void bsp_hpput(bsp_pid_t pid, const void* source, void* destination, bsp_size_t offset,
+               bsp_size_t size) {
+  reach<&RemoteMemory::put_unbuffered, const std::byte>("bsp_hpput", pid, destination, offset,
+                                                        source, size);
+}
+
+void bsp_get(bsp_pid_t pid, const void* source, bsp_size_t offset, void* destination,
+             bsp_size_t size) {
+  reach<&RemoteMemory::get, std::byte>("bsp_get", pid, source, offset, destination, size);
+}
+
+void bsp_hpget(bsp_pid_t pid, const void* source, bsp_size_t offset, void* destination,
+               bsp_size_t size) {
+  reach<&RemoteMemory::get_unbuffered, std::byte>("bsp_hpget", pid, source, offset, destination,
+                                                  size);
+}
+
+void bsp_set_tagsize(bsp_size_t* size) {
+  in_spmd("bsp_set_tagsize", [&](Spmd& spmd) {
+    *size = narrowed<bsp_size_t>(spmd.messages().set_tag_size(size_of(*size)));
+  });
+}
+
+void bsp_send(bsp_pid_t pid, const void* tag, const void* payload, bsp_size_t size) {
+  in_spmd("bsp_send", [&](Spmd& spmd) {
+    spmd.messages().send(rank_of(spmd, pid), tag, span_at<const std::byte>(payload, size));
+  });
+}
+
+void bsp_qsize(bsp_nprocs_t* count, bsp_size_t* payload_size) {
+  in_spmd("bsp_qsize", [&](Spmd& spmd) {
+    if (count != nullptr) *count = narrowed<bsp_nprocs_t>(spmd.messages().count());
+    if (payload_size != nullptr)
+      *payload_size = narrowed<bsp_size_t>(spmd.messages().payload_bytes());
+  });
+}
+
+void bsp_get_tag(bsp_size_t* status, void* tag) {
+  in_spmd("bsp_get_tag", [&](Spmd& spmd) {
+    const auto message = spmd.messages().peek();
+    *status = message ? narrowed<bsp_size_t>(message->payload.size()) : no_message;
+    if (message && tag != nullptr) copy_bytes(static_cast<std::byte*>(tag), message->tag);
+  });
+}
+
+void bsp_move(void* payload, bsp_size_t most) {
+  in_spmd("bsp_move", [&](Spmd& spmd) {
+    // In the unsigned dialect SIZE_MAX means no limit.
+    const auto room = span_at<std::byte>(
+        payload, std::min(most, static_cast<bsp_size_t>(
+                                    std::numeric_limits<std::make_signed_t<bsp_size_t>>::max())));
+    const auto message = spmd.messages().take();
+    if (!message) throw bsp::UsageError("the queue is empty");
+    copy_bytes(room.data(), message->payload.first(std::min(room.size(), message->payload.size())));
+  });
+}
+
+bsp_size_t bsp_hpmove(void** tag, void** payload) {
+  return in_spmd("bsp_hpmove", [&](Spmd& spmd) {
+    const auto message = spmd.messages().take();
+    if (!message) return no_message;
+    if (tag != nullptr) *tag = spmd.messages().aligned(message->tag);
+    if (payload != nullptr) *payload = spmd.messages().aligned(message->payload);
+    return narrowed<bsp_size_t>(message->payload.size());
+  });
+}

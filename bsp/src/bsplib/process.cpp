@@ -1,0 +1,140 @@
+#include "bsplib/process.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+
+#include "bsplib/misuse.hpp"
+#include "runtime/wording.hpp"
+
+namespace bsp::bsplib {
+
+using namespace detail;
+
+Process& Process::get() {
+  // Never destroyed: the other processes leave by exit(), whose handlers still need it.
+  static auto* const process = new Process;
+  return *process;
+}
+
+void Process::start(int* argc, char*** argv) {
+  if (session_) return;
+  if (asks_for_ranks_in_process({})) {
+    throw UsageError(
+        "BSP_RANKS runs all ranks in one process, where they would share this program's globals; "
+        "unset it, and use bsprun -n P with BSP_LEDGER, whose ledgers bsp predict takes too");
+  }
+  session_ = std::make_shared<Session>(join_launched_job(argc, argv), Options());
+  if (session_->job().is_standalone())
+    exit_watch_.emplace([this](int status) { on_exit_call(status); });
+}
+
+int Process::available() {
+  start(nullptr, nullptr);
+  return session_->size();
+}
+
+void Process::init(void (*spmd)(), int argc, char** argv) {
+  if (has_begun_) throw UsageError("it was called after bsp_begin");
+  if (spmd == nullptr) throw UsageError("the SPMD function is NULL");
+  start(argv != nullptr ? &argc : nullptr, &argv);
+  if (session_->rank() == 0) return;
+  spmd();
+  throw UsageError(has_begun_ ? "the SPMD function returned without calling bsp_end"
+                              : "the SPMD function returned without calling bsp_begin");
+}
+
+std::int64_t Process::agree(Channel& lobby, std::int64_t own) {
+  const bool speaks = session_->rank() == 0 || own == has_exited;
+  const std::span<const Share> shares =
+      lobby.exchange("bsp_begin", 0, {.share = speaks ? bytes_of(own) : Bytes()}).shares;
+  const auto first = load<std::int64_t>(shares[0].bytes.data());
+  if (first != has_exited && shares.size() > 1)
+    throw Misuse("bsp_begin", fmt::format("process {} has exited before it", shares[1].first_rank));
+  return first;
+}
+
+void Process::begin(std::int64_t most) {
+  if (std::exchange(has_begun_, true)) throw UsageError("it may be called only once");
+  start(nullptr, nullptr);
+  if (session_->rank() == 0 && most < 1)
+    throw UsageError(fmt::format("maxprocs is {}, but must be at least 1", most));
+
+  std::unique_ptr<Transport> transport;
+  {
+    Channel lobby = session_->lease_lobby();
+    const std::int64_t asked = agree(lobby, most);
+    if (asked >= session_->size()) {
+      transport = lobby.release();
+    } else if (asked != has_exited) {
+      transport = session_->lease_part(lobby, static_cast<int>(asked));
+      session_->give_back(lobby.release());
+    }
+  }
+  if (!transport) leave();
+  spmd_ = std::make_unique<Spmd>(session_->make_engine(std::move(transport)));
+  running = spmd_.get();
+}
+
+void Process::end() {
+  session_->give_back(spmd_->end());
+  running = nullptr;
+  spmd_.reset();
+  if (session_->rank() != 0) leave();
+  session_->meet_at_end();
+  if (session_->job().is_standalone()) finish();
+}
+
+void Process::finish() {
+  exit_watch_.reset();
+  session_->job().finish();
+}
+
+void Process::leave() {
+  // Open MPI's launcher can hang if one process aborts while another is in MPI_Finalize.
+  session_->meet_at_end();
+  // Even where the program started MPI: this process never returns to the call that would end it.
+  finish();
+  std::exit(EXIT_SUCCESS);
+}
+
+void Process::on_exit_call(int status) {
+  if (session_->job().is_over()) return;
+  if (running != nullptr) {
+    stop(fmt::format("bsp_end: process {}, superstep {}: exit({}) came before it", session_->rank(),
+                     running->engine().step(), status),
+         status == 0 ? EXIT_FAILURE : status);
+  }
+  try {
+    Channel lobby = session_->lease_lobby();
+    std::ignore = agree(lobby, has_exited);
+  } catch (...) {
+    stop_for_exception("bsp_begin");
+  }
+  session_->job().finish();
+}
+
+void Process::stop_for_exception(const char* primitive) {
+  try {
+    throw;
+  } catch (const Misuse& misuse) {
+    primitive = misuse.primitive;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it is the calling primitive's own
+  }
+  std::string cause = message_of(std::current_exception());
+  if (is_own_message(cause)) {
+    cause.erase(0, cause.find(' ') + 1);
+  } else if (running != nullptr) {
+    cause = fmt::format("process {}, superstep {}: {}", running->rank(), running->engine().step(),
+                        cause);
+  }
+  stop(fmt::format("{}: {}", primitive, cause));
+}
+
+void Process::stop(const std::string& message, int status) {
+  if (session_ && !session_->job().is_over()) session_->vigil().end_job(message, status);
+  say_last_words(message);
+  exit_unwatched(status);
+}
+
+}  // namespace bsp::bsplib

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <bsp/runtime/detail/array_handle.hpp>
+
+#include "bsplib/registrations.hpp"
+
+namespace bsp::bsplib {
+
+/// Puts and gets on registered areas. For the runtime all of a process's memory is one array of
+/// bytes, so requests keep their order where areas overlap.
+class RemoteMemory {
+ public:
+  explicit RemoteMemory(World& world);
+
+  [[nodiscard]] Registrations& registrations() { return registrations_; }
+
+  /// The place in `rank`'s array of `size_bytes` at `offset` of its area. Throws UsageError.
+  [[nodiscard]] std::uint64_t locate(int rank, const void* registered, std::size_t offset,
+                                     std::size_t size_bytes) {
+    const Area& area = registrations_.find(registered)[rank];
+    if (offset > area.size_bytes || size_bytes > area.size_bytes - offset) [[unlikely]]
+      throw_outside(rank, area, offset, size_bytes);
+    return area.address + offset - first_address;
+  }
+
+  void put(int rank, std::uint64_t index, detail::Bytes values) {
+    Batch& batch = batches_[rank];
+    if (values.size() != batch.piece_bytes || batch.cursor >= batch.limit) [[unlikely]]
+      return put_slowly(rank, index, values);
+    batch.cursor = detail::copy_short_bytes(detail::store(batch.cursor, index), values);
+  }
+  void put_unbuffered(int rank, std::uint64_t index, detail::Bytes values);
+  void get(int rank, std::uint64_t index, detail::MutableBytes into) {
+    array_.get(rank, index, into);
+  }
+  void get_unbuffered(int rank, std::uint64_t index, detail::MutableBytes into) {
+    array_.get_unbuffered(rank, index, into);
+  }
+
+  /// Before a sync.
+  void flush() {
+    if (!open_ranks_.empty()) flush_all();
+  }
+
+ private:
+  /// An array cannot start at null.
+  static constexpr std::uintptr_t first_address = 1;
+
+  /// The latest short puts to one rank, which are equally long. See ArrayHandle::put_pieces.
+  struct Batch {
+    std::byte* cursor = nullptr;
+    /// One more fits while the cursor is below this. Null while the batch is closed.
+    std::byte* limit = nullptr;
+    std::size_t piece_bytes = 0;
+    detail::Buffer room;
+  };
+
+  [[noreturn]] static void throw_outside(int rank, Area area, std::size_t offset,
+                                         std::size_t size_bytes);
+  void put_slowly(int rank, std::uint64_t index, detail::Bytes values);
+  void hand_over(int rank);
+  void flush_all();
+
+  Registrations registrations_;
+  detail::ArrayHandle array_;
+  std::vector<Batch> batches_;
+  std::vector<int> open_ranks_;
+};
+
+}  // namespace bsp::bsplib

@@ -1,0 +1,68 @@
+#include "bsplib/spmd.hpp"
+
+#include <fmt/format.h>
+
+#include "bsplib/misuse.hpp"
+
+namespace bsp::bsplib {
+
+using namespace detail;
+
+Spmd::Spmd(std::shared_ptr<Engine> engine)
+    : engine_(std::move(engine)),
+      world_(engine_),
+      memory_(std::make_unique<RemoteMemory>(world_)),
+      messages_(world_) {
+  if (engine_->recorder()) engine_->recorder()->resume();
+}
+
+void Spmd::sync(const char* line) {
+  if (line != recent_line_) {
+    recent_line_ = line;
+    site_.label = line;
+    site_.label.remove_prefix(site_.label.rfind('/') + 1);
+  }
+  memory_->flush();
+  // Registrations and tag sizes ride on the barrier.
+  changes_.clear();
+  if (memory_->registrations().has_changes() ||
+      messages_.next_tag_bytes() != messages_.tag_bytes()) {
+    changes_.push(messages_.next_tag_bytes());
+    memory_->registrations().pack_changes(changes_);
+  }
+  engine_->collective({.operation = "bsp_sync", .site = site_, .is_plain = true},
+                      {.share = changes_.bytes()}, [&](const Delivery& delivery) {
+                        if (!delivery.shares.empty()) apply_changes(delivery.shares);
+                      });
+  messages_.begin_superstep();
+}
+
+void Spmd::apply_changes(std::span<const Share> shares) {
+  std::vector<std::size_t> tag_sizes(size(), messages_.tag_bytes());
+  std::vector<Bytes> by_rank(size());
+  for (const Share& share : shares) {
+    ByteReader reader(share.bytes);
+    tag_sizes[share.first_rank] = reader.read<std::size_t>();
+    by_rank[share.first_rank] = reader.rest();
+  }
+  for (int other = 0; other < size(); ++other) {
+    if (tag_sizes[other] == tag_sizes[rank()]) continue;
+    throw Misuse("bsp_set_tagsize",
+                 fmt::format("the tag size is to be {} here, but {} on process {}",
+                             tag_sizes[rank()], tag_sizes[other], other));
+  }
+  memory_->registrations().apply_changes(by_rank);
+  // They are no payload, so they are not in h; but the refined model prices them.
+  if (Flow* flow = engine_->flow()) flow->begin_shares(changes_.size(), false);
+}
+
+std::unique_ptr<Transport> Spmd::end() {
+  // The program may have freed its areas by now.
+  memory_->flush();
+  memory_.reset();
+  engine_->end_block(Site("bsp_end", std::source_location()));
+  if (engine_->recorder()) engine_->recorder()->close(engine_->channel(), "");
+  return engine_->close();
+}
+
+}  // namespace bsp::bsplib

@@ -1,0 +1,3 @@
+#include <mcbsp.h>
+
+#include "bsplib/primitives.inc"

@@ -1,0 +1,60 @@
+/* Reads the number of processes from standard input, and makes the mistake that its argument names.
+ */
+#include <bsp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int wanted = 0;
+static const char* mistake = "";
+
+static int is(const char* name) {
+  return strcmp(mistake, name) == 0;
+}
+
+static void make_mistake(int* area, int* other) {
+  bsp_size_t size = 4;
+  int unregistered = 0;
+  if (is("pid")) bsp_put(7, area, area, 0, 4);
+  if (is("size")) bsp_get(0, area, 0, other, -4);
+  if (is("unregistered")) bsp_hpput(0, area, &unregistered, 0, 4);
+  if (is("bounds")) bsp_put(0, area, area, 2, 4);
+  if (is("pop")) bsp_pop_reg(&unregistered);
+  if (is("tagsize")) bsp_set_tagsize(&size);
+  if (is("pushes") || is("early")) bsp_push_reg(&unregistered, 4);
+  if (is("early")) bsp_put(0, area, &unregistered, 0, 4);
+  if (is("move")) bsp_move(area, 4);
+  if (is("abort")) bsp_abort("%d is %s\n", 13, "unlucky");
+  if (is("exit")) exit(0);
+  if (is("end")) bsp_end();
+}
+
+static void spmd(void) {
+  int area = 0, other = 0;
+  bsp_begin(wanted);
+  printf("process %d of %d\n", bsp_pid(), bsp_nprocs());
+  bsp_push_reg(&area, 4);
+  bsp_push_reg(&other, 4);
+  bsp_sync();
+  if (bsp_pid() == 1) make_mistake(&area, &other);
+  if (is("pops")) bsp_pop_reg(bsp_pid() == 1 ? &area : &other);
+  if (is("popped")) bsp_pop_reg(&area);
+  bsp_put(0, &wanted, &other, 0, 4);
+  bsp_sync();
+  if (is("popped")) bsp_get(0, &area, 0, &other, 4);
+  bsp_end();
+}
+
+int main(int argc, char** argv) {
+  char line[16] = "0";
+  if (argc > 1) mistake = argv[1];
+  bsp_init(spmd, argc, argv);
+  printf("%d available\n", bsp_nprocs());
+  if (is("before")) bsp_sync();
+  if (is("leave")) exit(argv[2][0] - '0');
+  if (fgets(line, sizeof line, stdin) != NULL) wanted = (int)strtol(line, NULL, 10);
+  spmd();
+  puts("after the end");
+  if (is("after")) bsp_pid();
+  return 0;
+}

@@ -1,0 +1,119 @@
+// An MPI application with bsp inside, which does what its argument names and prints what it saw.
+#include <chrono>
+#include <csignal>
+#include <iostream>
+#include <map>
+#include <optional>
+#include <thread>
+
+#include <bsp/bsp.hpp>
+#include <bsp/interop/mpi.hpp>
+
+namespace {
+
+int own_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+void count_ranks(bsp::World& world) {
+  world.log_once(bsp::all_reduce(world, 1, std::plus{}), " ranks");
+}
+
+void leaves_handlers_alone() {
+  const auto handlers = [] {
+    std::vector<void*> all;
+    for (int number = 1; number < SIGRTMIN; ++number) {
+      struct sigaction action{};
+      sigaction(number, nullptr, &action);
+      all.push_back(reinterpret_cast<void*>(action.sa_handler));
+    }
+    std::vector<MPI_Errhandler> of_errors(2);
+    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &of_errors[0]);
+    MPI_Comm_get_errhandler(MPI_COMM_SELF, &of_errors[1]);
+    return std::pair(all, of_errors);
+  };
+  const auto before = handlers();
+  bsp::attach(MPI_COMM_WORLD).spawn(count_ranks);
+  bsp::Environment().spawn(count_ranks);
+  int has_ended = 1;
+  MPI_Finalized(&has_ended);
+  std::cout << (handlers() == before && has_ended == 0 ? "untouched\n" : "changed\n");
+}
+
+void outlives_mpi() {
+  static bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  static bsp::Context context = environment.open();
+  static bsp::World group = context.world().split(0);
+  static bsp::Array<double> array(group, 100'000);
+  context.run(count_ranks);
+  array.put(0, 0, 1.0);
+  MPI_Finalize();
+  try {
+    context.run(count_ranks);
+  } catch (const bsp::UsageError& error) {
+    std::cout << error.what() << '\n';
+  }
+}
+
+void computes_with_openmp() {
+  bsp::attach(MPI_COMM_WORLD).spawn([](bsp::World& world) {
+    bsp::Array<int> array(world, 1000);
+    for (int step = 0; step < 20; ++step) {
+#pragma omp parallel for num_threads(3)
+      for (int i = 0; i < 1000; ++i) array[i] += i;
+      array.put(world.next_rank(), 0, array.span());
+      world.sync();
+    }
+    world.log_once("last ", array[999]);
+  });
+}
+
+void halves_record_in_turn() {
+  const int half = own_rank() % 2;
+  MPI_Comm communicator = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, half, 0, &communicator);
+  for (int turn = 0; turn < 2; ++turn) {
+    if (turn == half)
+      bsp::attach(communicator).spawn([&](bsp::World& world) { world.sync(std::to_string(half)); });
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
+void survives_a_slow_failure() {
+  try {
+    bsp::attach(MPI_COMM_WORLD).spawn([](bsp::World& world) {
+      if (world.rank() == 0) throw std::runtime_error("no input");
+      std::this_thread::sleep_for(std::chrono::seconds(3));
+    });
+  } catch (const std::exception& error) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    std::cout << "caught\n";
+  }
+}
+
+void one_is_stuck() {
+  bsp::attach(MPI_COMM_WORLD).spawn([](bsp::World& world) {
+    if (world.rank() == 1) std::this_thread::sleep_for(std::chrono::hours(1));
+    world.sync("meet");
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  const std::map<std::string, void (*)()> cases{
+      {"leaves-handlers-alone", leaves_handlers_alone},
+      {"outlives-mpi", outlives_mpi},
+      {"computes-with-openmp", computes_with_openmp},
+      {"halves-record-in-turn", halves_record_in_turn},
+      {"survives-a-slow-failure", survives_a_slow_failure},
+      {"one-is-stuck", one_is_stuck}};
+  cases.at(argv[1])();
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  return has_ended != 0 ? 0 : MPI_Finalize();
+}

@@ -1,0 +1,152 @@
+// A standalone program that makes the mistake that its first argument names, on 4 ranks or more.
+// With a second argument, it makes it in a group of the same ranks.
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <optional>
+#include <thread>
+
+#include <unistd.h>
+
+#include <bsp/bsp.hpp>
+
+namespace {
+
+using bsp::World;
+using Array = bsp::Array<double>;
+
+void compute_for_ever() {
+  std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+/// Rank 1 does `mistake` with an array of 4.
+template <class Mistake>
+auto on_rank_1(Mistake mistake) {
+  return [mistake](World& world) {
+    Array array(world, 4);
+    std::vector<double> two(2);
+    if (world.rank() == 1) mistake(world, array, two);
+    for (;;) world.sync();
+  };
+}
+
+void to_a_destroyed_array(World& world) {
+  std::optional<Array> array(std::in_place, world, 1);
+  if (world.rank() == 1) array->put(2, 0, 1.0);
+  if (world.rank() == 2) array.reset();
+  world.sync();
+}
+
+void to_an_array_never_made(World& world) {
+  std::optional<Array> array;
+  if (world.rank() != 2) array.emplace(world, 1).put(2, 0, 1.0);
+  world.sync();
+}
+
+void made_in_another_order(World& world) {
+  std::optional<bsp::Queue<double>> queue;
+  if (world.rank() == 1) queue.emplace(world);
+  const Array array(world, 1);
+  if (world.rank() != 1) queue.emplace(world);
+  world.sync();
+}
+
+void made_with_another_type(World& world) {
+  if (world.rank() == 1) {
+    const bsp::Var<float> cell(world);
+  } else {
+    const bsp::Var<int> cell(world);
+  }
+  world.sync();
+}
+
+void in_different_collectives(World& world) {
+  std::ignore =
+      world.rank() == 1 ? bsp::all_reduce(world, 1, std::plus{}) : bsp::broadcast(world, 1);
+}
+
+void in_the_last_superstep(World& world) {
+  Array array(world, 4);
+  if (world.rank() == 1) array.put(2, 4, 1.0);
+}
+
+void fails_while_one_computes(World& world) {
+  if (world.rank() == 3) compute_for_ever();
+  if (world.rank() < 2) throw std::runtime_error("no mesh");
+  world.sync();
+}
+
+void groups_wait_for_each_other(World& world) {
+  World row = world.split(world.rank() / 2);
+  World column = world.split(world.rank() % 2);
+  // A rank that has dropped a group polls while it waits.
+  std::optional<World> dropped = world.split(0);
+  if (world.rank() == 0) dropped.reset();
+  if (world.rank() == 0 || world.rank() == 3) row.sync("row");
+  column.sync("column");
+}
+
+void killed(World& world, int signal) {
+  world.log(getpid());
+  for (int step = 0; step < 15; ++step) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    world.sync();
+  }
+  if (world.rank() == 1) std::raise(signal);
+  for (;;) world.sync();
+}
+
+const std::map<std::string, std::function<void(World&)>> mistakes{
+    {"rank-out-of-range", on_rank_1([](auto&, auto& array, auto&) { array.put(-1, 0, 1.0); })},
+    {"put-past-the-end", on_rank_1([](auto&, auto& array, auto& two) { array.put(2, 3, two); })},
+    {"get-past-the-end", on_rank_1([](auto&, auto& array, auto& two) { array.get(2, 3, two); })},
+    {"overflow", on_rank_1([](auto&, auto& array, auto& two) { array.put(2, SIZE_MAX, two); })},
+    {"future-read-early",
+     on_rank_1([](auto&, auto& array, auto& two) { two[0] = array.get(2, 0).value(); })},
+    {"future-destroyed",
+     on_rank_1([](auto&, auto& array, auto&) { std::ignore = array.get(2, 0); })},
+    {"throws", on_rank_1([](auto&, auto&, auto&) { throw std::runtime_error("no mesh"); })},
+    {"aborts", on_rank_1([](auto& world, auto&, auto&) { world.abort("no input"); })},
+    {"exits", on_rank_1([](auto&, auto&, auto&) { std::exit(0); })},
+    {"reduces-in-a-sync",
+     on_rank_1([](auto& world, auto&, auto& two) { bsp::all_reduce(world, two, std::plus{}); })},
+    {"is-stuck", on_rank_1([](auto&, auto&, auto&) { compute_for_ever(); })},
+    {"returns",
+     [](World& world) {
+       if (world.rank() != 1) world.sync();
+     }},
+    {"roots-differ",
+     [](World& world) { std::ignore = bsp::broadcast(world, 1, world.rank() / 3); }},
+    {"puts-overlap",
+     [](World& world) {
+       bsp::Var<int> cell(world);
+       cell.put(0, 1);
+       world.sync();
+     }},
+    {"destroyed", to_a_destroyed_array},
+    {"never-made", to_an_array_never_made},
+    {"order", made_in_another_order},
+    {"type", made_with_another_type},
+    {"collectives-differ", in_different_collectives},
+    {"last-superstep", in_the_last_superstep},
+    {"fails-while-one-computes", fails_while_one_computes},
+    {"groups-wait", groups_wait_for_each_other},
+    {"sigterm", [](World& world) { killed(world, SIGTERM); }},
+    {"sigkill", [](World& world) { killed(world, SIGKILL); }}};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string name = argv[1];
+  bsp::Environment environment(argc, argv);
+  if (name == "one-leaves-main" || name == "all-exit") {
+    if (name == "all-exit") std::exit(0);
+    if (environment.rank() != 1) environment.spawn([](World&) {});
+    return 0;
+  }
+  environment.spawn([&](World& world) {
+    if (argc == 2) return mistakes.at(name)(world);
+    World group = world.split(0);
+    mistakes.at(name)(group);
+  });
+}

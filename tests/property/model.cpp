@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <utility>
+
+#include "property/program.hpp"
+
+namespace property {
+namespace {
+
+/// Of one superstep, in words.
+class Traffic {
+ public:
+  explicit Traffic(std::size_t p) : sent_(p), received_(p) {}
+
+  void add(int from, int to, std::size_t count) {
+    if (from == to) return;
+    sent_[from] += count;
+    received_[to] += count;
+  }
+  [[nodiscard]] Word h() const {
+    return std::max(std::ranges::max(sent_), std::ranges::max(received_));
+  }
+
+ private:
+  Words sent_;
+  Words received_;
+};
+
+struct Rank {
+  std::array<Words, array_count> arrays;
+  Words queue;
+  Words seen;
+};
+
+bool is_get(const Resolved& request) {
+  return request.action >= Action::get && request.action <= Action::get_into_array;
+}
+
+void append(Words& to, const Words& words) {
+  to.insert(to.end(), words.begin(), words.end());
+}
+
+void deliver(std::vector<Resolved> requests, std::vector<Rank>& ranks, Traffic& traffic) {
+  for (Resolved& request : requests) {
+    if (request.action == Action::resize)
+      ranks[request.source].arrays[request.array].resize(request.place);
+    if (!is_get(request)) continue;
+    for (std::size_t i = 0; i < request.indices.size(); ++i)
+      request.values[i] = ranks[request.target].arrays[request.array].at(request.indices[i]);
+    traffic.add(request.target, request.source, request.values.size());
+  }
+  for (const Resolved& request : requests) {
+    Rank& own = ranks[request.source];
+    if (request.action == Action::get_into_array) {
+      std::ranges::copy(request.values, own.arrays[request.array].data() + request.place);
+    } else if (is_get(request)) {
+      append(own.seen, request.values);
+    }
+  }
+  std::ranges::stable_sort(requests, {}, &Resolved::source);
+  for (const Resolved& request : requests) {
+    if (is_get(request)) continue;
+    Rank& target = ranks[request.target];
+    traffic.add(request.source, request.target, request.values.size());
+    if (request.action == Action::send) {
+      append(target.queue, request.values);
+      continue;
+    }
+    for (std::size_t i = 0; i < request.indices.size(); ++i) {
+      Word& element = target.arrays[request.array].at(request.indices[i]);
+      element = request.values[i] + (request.action == Action::accumulate ? element : 0);
+    }
+  }
+}
+
+/// What `to` gets of the input of `from`.
+Words part_of(const Superstep& step, int from, int to, int p, unsigned scale) {
+  Words input = input_of(step, from, scale);
+  if (step.ending == Ending::sync || (step.ending == Ending::scan && from > to) ||
+      (step.ending == Ending::broadcast && from != static_cast<int>(step.root % p)))
+    return {};
+  if (step.ending != Ending::all_to_all) return input;
+  const std::vector<std::size_t> counts = counts_of(input.size(), p);
+  const Word* first = input.data();
+  for (int rank = 0; rank < to; ++rank) first += counts[rank];
+  return {first, first + counts[to]};
+}
+
+void end_superstep(const Superstep& step, std::vector<Rank>& ranks, Traffic& traffic,
+                   unsigned scale) {
+  const auto p = static_cast<int>(ranks.size());
+  const bool combines = step.ending == Ending::all_reduce || step.ending == Ending::scan;
+  for (int to = 0; to < p; ++to) {
+    Words result;
+    for (int from = 0; from < p; ++from) {
+      const Words part = part_of(step, from, to, p, scale);
+      traffic.add(from, to, part.size());
+      if (!combines || from == 0) append(result, part);
+      for (std::size_t i = 0; combines && from > 0 && i < part.size(); ++i)
+        result[i] = compose(result[i], part[i]);
+    }
+    Rank& own = ranks[to];
+    append(own.seen, result);
+    for (const Words& array : own.arrays) append(own.seen, array);
+    own.seen.push_back(own.queue.size());
+    if (step.receives) append(own.seen, std::exchange(own.queue, {}));
+  }
+}
+
+void simulate(const Phase& phase, const std::vector<int>& members, unsigned scale,
+              Outcome& outcome) {
+  const auto p = static_cast<int>(members.size());
+  std::vector ranks(p, Rank{{Words(first_size * scale), Words(first_size * scale)}, {}, {}});
+  const auto requests = resolve(phase, p, scale);
+  for (std::size_t step = 0; step < requests.size(); ++step) {
+    const Superstep& own = phase.supersteps[step];
+    const bool may_be_staged =
+        own.ending > Ending::sync && own.ending < Ending::all_gather && p > 2;
+    if (may_be_staged && sizeof(Word) * own.count * scale >= 8192) outcome.knows_h = false;
+    Traffic traffic(p);
+    deliver(requests[step], ranks, traffic);
+    end_superstep(own, ranks, traffic, scale);
+    for (const int member : members) outcome.h[member].push_back(traffic.h());
+  }
+  for (int rank = 0; rank < p; ++rank) append(outcome.transcripts[members[rank]], ranks[rank].seen);
+}
+
+}  // namespace
+
+Outcome simulate(const Program& program, int p) {
+  Outcome outcome{std::vector<Words>(p), std::vector<Words>(p)};
+  for (const Phase& phase : program.phases) {
+    std::array<std::vector<int>, 2> groups;
+    for (int rank = 0; rank < p; ++rank) {
+      groups[phase.is_split ? (phase.colours >> rank) & 1 : 0].push_back(rank);
+      if (phase.is_split) outcome.h[rank].push_back(p - 1);
+    }
+    for (std::vector<int>& members : groups) {
+      if (phase.is_split && phase.is_reversed) std::ranges::reverse(members);
+      if (!members.empty()) simulate(phase, members, program.scale, outcome);
+    }
+  }
+  for (Words& h : outcome.h) h.push_back(0);
+  return outcome;
+}
+
+}  // namespace property

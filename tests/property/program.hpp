@@ -1,0 +1,113 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include <bsp/runtime/world.hpp>
+
+// A random program, as plain numbers that can shrink. Any numbers make a valid one.
+namespace property {
+
+using Word = std::uint64_t;
+using Words = std::vector<Word>;
+
+enum class Action : std::uint8_t {
+  put,
+  put_word,
+  put_unbuffered,
+  put_indexed,
+  put_strided,
+  accumulate,
+  get,
+  get_word,
+  get_unbuffered,
+  get_indexed,
+  get_into_array,
+  send,
+  resize
+};
+inline constexpr int action_count = 13;
+
+enum class Ending : std::uint8_t { sync, all_reduce, scan, broadcast, all_gather, all_to_all };
+inline constexpr int ending_count = 6;
+
+struct Request {
+  Action action;
+  unsigned source;
+  unsigned target;
+  unsigned array;
+  unsigned index;
+  unsigned count;
+  Word seed;
+};
+
+struct Superstep {
+  std::vector<Request> requests;
+  Ending ending;
+  unsigned root;
+  unsigned count;
+  bool receives;
+};
+
+/// It makes its own containers, on all ranks or on each group of a split.
+struct Phase {
+  bool is_split;
+  /// A bit for each rank's colour; with `is_reversed` a group's ranks run backwards.
+  unsigned colours;
+  bool is_reversed;
+  std::vector<Superstep> supersteps;
+};
+
+struct Program {
+  /// Multiplies all lengths.
+  unsigned scale;
+  std::vector<Phase> phases;
+};
+
+inline constexpr int array_count = 2;
+inline constexpr std::size_t first_size = 12;
+
+/// A request with numbers that fit. It touches `indices` of the target's array.
+struct Resolved {
+  Action action;
+  int source;
+  int target;
+  int array;
+  std::vector<std::size_t> indices;
+  Words values;
+  /// Of the source's own array: where `get_into_array` lands, or the size after a `resize`.
+  std::size_t place;
+};
+
+/// For each superstep on p ranks: all resizes, then the other requests.
+[[nodiscard]] std::vector<std::vector<Resolved>> resolve(const Phase& phase, int p, unsigned scale);
+
+/// A rank's input to the collective that ends `step`. Where lengths may differ, they do.
+[[nodiscard]] Words input_of(const Superstep& step, int rank, unsigned scale);
+/// How many of those words an all-to-all gives each rank.
+[[nodiscard]] std::vector<std::size_t> counts_of(std::size_t size, int p);
+
+/// Associative, but it shows any change of order: each word is the map x -> a x + b, in its halves.
+[[nodiscard]] constexpr Word compose(Word first, Word second) {
+  const auto a = static_cast<std::uint32_t>((first >> 32) * (second >> 32));
+  const auto b = static_cast<std::uint32_t>(((second >> 32) * first) + second);
+  return (Word{a} << 32) | b;
+}
+
+struct Outcome {
+  /// By rank: all that it saw, in order.
+  std::vector<Words> transcripts;
+  /// For each rank, the h of every superstep that it takes part in.
+  std::vector<Words> h;
+  /// False if a broadcast or reduction is so long that it may take two supersteps.
+  bool knows_h = true;
+};
+
+/// By the sync's promises, one thing after another.
+[[nodiscard]] Outcome simulate(const Program& program, int p);
+
+/// On the runtime. Returns this rank's transcript.
+[[nodiscard]] Words execute(const Program& program, bsp::World& world);
+
+}  // namespace property

@@ -1,0 +1,130 @@
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <random>
+#include <thread>
+
+#include <gtest/gtest.h>
+
+#include "transport/board_exchange.hpp"
+
+// The shared-memory protocol between threads, where ThreadSanitizer can see all of it.
+namespace {
+
+using namespace bsp::detail;
+using Message = std::vector<std::byte>;
+
+constexpr int p = 3;
+constexpr int everyone = p;
+
+/// Stands in for MPI. Its lock orders the threads, so it is to be needed seldom.
+struct Mail {
+  std::mutex mutex;
+  std::map<std::tuple<int, int, bool>, std::deque<Message>> waiting;
+};
+
+class ThreadHost final : public BoardExchange::Host {
+ public:
+  ThreadHost(Mail& mail, int rank, std::byte* board) : mail_(mail), rank_(rank), board_(board) {}
+
+  bool reserve(Extent /*extent*/) override { return true; }
+  void release(Extent extent) override {
+    std::memset(board_ + extent.offset, 0, extent.size_bytes);
+  }
+  void keep_moving() override {}
+
+  void send_aside(int reader, std::span<const Piece> pieces) override {
+    const Bytes bytes = pieces[0].bytes;
+    const std::scoped_lock lock(mail_.mutex);
+    for (int rank = 0; rank < p; ++rank) {
+      if (reader == rank || reader == everyone)
+        mail_.waiting[{rank_, rank, reader == everyone}].emplace_back(bytes.begin(), bytes.end());
+    }
+  }
+
+  void receive_aside(MutableBytes room, int writer, bool is_share) override {
+    const std::scoped_lock lock(mail_.mutex);
+    auto& queue = mail_.waiting[{writer, rank_, is_share}];
+    ASSERT_FALSE(queue.empty());
+    copy_bytes(room.data(), queue.front());
+    queue.pop_front();
+  }
+
+ private:
+  Mail& mail_;
+  int rank_;
+  std::byte* board_;
+};
+
+Message message_of(int step, int writer, int reader) {
+  std::minstd_rand random((((step * p) + writer) * (p + 1)) + reader + 1);
+  random.discard(2);
+  constexpr std::array<std::size_t, 8> longest{1, 1, 1, 9, 41, 41, 300, 5000};
+  const std::size_t size = random() % (step % 1000 == 500 ? 900'000 : longest.at(random() % 8));
+  return Message(writer == reader ? 0 : size, static_cast<std::byte>(random()));
+}
+
+void post_step(BoardExchange& exchange, int step, int rank) {
+  std::array<Message, p> messages;
+  std::vector<Piece> pieces;
+  for (int reader = 0; reader < p; ++reader) {
+    messages[reader] = message_of(step, rank, reader);
+    if (!messages[reader].empty()) pieces.push_back({reader, messages[reader]});
+  }
+  const Message share = message_of(step, rank, everyone);
+  if (pieces.size() == 1 && share.empty()) {
+    const Bytes bytes = pieces[0].bytes;
+    if (std::byte* room = exchange.room_for_next(1, bytes.size()))
+      pieces[0].bytes = {room, copy_bytes(room, bytes)};
+  }
+  exchange.post({.control = {.order = static_cast<std::uint32_t>(step + rank)},
+                 .pieces = pieces,
+                 .share = share});
+}
+
+bool has_all_of_step(const Inbound& inbound, int step, int rank) {
+  std::array<Message, p> messages;
+  std::array<Message, p> shares;
+  for (const auto& [writer, bytes] : inbound.messages)
+    messages[writer].assign(bytes.begin(), bytes.end());
+  for (const auto& [writer, count, bytes] : inbound.shares)
+    shares[writer].assign(bytes.begin(), bytes.end());
+  bool is_right = std::cmp_equal(inbound.control.order, step + p - 1);
+  for (int writer = 0; writer < p; ++writer) {
+    is_right = is_right && messages[writer] == message_of(step, writer, rank) &&
+               shares[writer] == message_of(step, writer, everyone);
+  }
+  return is_right;
+}
+
+TEST(Boards, CarryEveryExchangeBetweenThreadsAndPastTheCountersWrap) {
+  const BoardLayout layout(p, std::size_t{1} << 20);
+  std::array<Buffer, p> memory;
+  std::vector<std::byte*> boards(p);
+  for (int rank = 0; rank < p; ++rank) {
+    boards[rank] = memory[rank].extend(layout.size_bytes());
+    std::memset(boards[rank], 0, layout.size_bytes());
+  }
+  Mail mail;
+  std::array<int, p> wrong_counts{};
+  std::array<std::thread, p> threads;
+  for (int rank = 0; rank < p; ++rank) {
+    threads[rank] = std::thread([&, rank] {
+      ThreadHost host(mail, rank, boards[rank]);
+      Inbound inbound;
+      BoardExchange exchange(host, inbound, rank, boards, layout, true);
+      for (int step = 0; step < 10'000; ++step) {
+        post_step(exchange, step, rank);
+        while (!exchange.meet(step % 5 == rank ? Wait::poll : Wait::block))
+          std::this_thread::yield();
+        wrong_counts[rank] += has_all_of_step(inbound, step, rank) ? 0 : 1;
+        if (step % 32 == 0) exchange.trim();
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(wrong_counts, (std::array<int, p>{}));
+}
+
+}  // namespace
