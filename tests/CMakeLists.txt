@@ -8,6 +8,10 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:-std=c89;-pedantic;-Wall;-Wextra;-W
 set(BSP_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Real inputs; the tests that need them skip where it is absent")
 
+set(seconds_to_fail 5)
+if(BSP_SANITIZE)
+  set(seconds_to_fail 20)
+endif()
 add_library(bsp_test_support STATIC support/command.cpp support/files.cpp)
 target_include_directories(bsp_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/bsp/src)
 target_link_libraries(bsp_test_support
@@ -17,7 +21,7 @@ target_compile_definitions(bsp_test_support PRIVATE
   BSP_SOURCES="${PROJECT_SOURCE_DIR}"
   BSP_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}"
-  BSP_SECONDS_TO_FAIL=$<IF:$<BOOL:${BSP_SANITIZE}>,20,5>)
+  BSP_SECONDS_TO_FAIL=${seconds_to_fail})
 # Tests are long to compile and short to run.
 target_compile_options(bsp_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
@@ -44,6 +48,9 @@ gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60)
 file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
 add_executable(parallel-tests ${parallel_sources})
 target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp::boost bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul)
+if(BSP_HAS_BOOST_MPI)
+  target_sources(parallel-tests PRIVATE boost/communicator_test.cpp)
+endif()
 set(own_inputs --gtest_filter=-RealData*)
 foreach(ranks 1 2 3 4 7)
   bsp_add_job(parallel.shared-memory.${ranks} ${ranks} parallel-tests ${own_inputs})

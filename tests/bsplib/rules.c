@@ -201,19 +201,20 @@ static void tags(void) {
 }
 
 static void pointers(void) {
+  const char* digits = "12345";
   void *tag[3], *payload[3];
   bsp_size_t size = 3;
   int i;
   bsp_set_tagsize(&size);
   bsp_sync();
-  for (i = 0; i < 3; ++i) bsp_send(next, "ab", "12345" + i, 6 - i);
+  for (i = 0; i < 3; ++i) bsp_send(next, "ab", digits + i, 6 - i);
   bsp_sync();
   for (i = 0; i < 3; ++i) EXPECT((int)bsp_hpmove(&tag[i], &payload[i]) == 6 - i);
   EXPECT(bsp_hpmove(&tag[0], &payload[0]) == NONE);
   bsp_send(next, "cd", "later", 6);
   for (i = 0; i < 3; ++i) {
     EXPECT((size_t)tag[i] % 16 == 0 && (size_t)payload[i] % 16 == 0);
-    EXPECT(strcmp(tag[i], "ab") == 0 && strcmp(payload[i], "12345" + i) == 0);
+    EXPECT(strcmp(tag[i], "ab") == 0 && strcmp(payload[i], digits + i) == 0);
   }
 }
 

@@ -47,8 +47,13 @@ void NodeTransport::send_aside(int reader, std::span<const Piece> pieces) {
 void NodeTransport::trim() {
   exchange_.trim();
   if (SharedHeap* heap = placement().memory->heap()) heap->trim();
-  // Ranks that are in step never wait long enough to call MPI.
-  keep_mpi_moving();
+  // Ranks that are in step never wait long enough to call MPI. A call takes as long as several of
+  // their supersteps, so not every trim makes one.
+  constexpr Nanoseconds most_without_mpi = 1'000'000;
+  if (const Nanoseconds time = now(); time - called_mpi_ > most_without_mpi) {
+    called_mpi_ = time;
+    keep_mpi_moving();
+  }
 }
 
 }  // namespace bsp::detail

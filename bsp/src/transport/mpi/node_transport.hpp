@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/clock.hpp"
 #include "transport/board_exchange.hpp"
 #include "transport/mpi/fabric.hpp"
 #include "transport/mpi/requests.hpp"
@@ -42,6 +43,7 @@ class NodeTransport final : public MpiTransport, private BoardExchange::Host {
 
   SharedFiles boards_;
   Requests requests_;
+  Nanoseconds called_mpi_ = 0;
   BoardExchange exchange_;
 };
 
