@@ -14,6 +14,7 @@
 #include "core/ending.hpp"
 #include "core/processor.hpp"
 #include "core/system.hpp"
+#include "transport/fibers/stack_switch.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -63,6 +64,7 @@ struct alignas(cache_line_bytes) Crew::Fiber {
   /// Near the top of its stack while it waits.
   const std::byte* frame = nullptr;
   bool awaits_watched = false;
+  OtherStack other_stack;
   std::vector<std::pair<std::shared_ptr<const Signal>, std::uint32_t>> watched;
 
   [[nodiscard]] bool is_ready() const {
@@ -83,7 +85,11 @@ struct alignas(cache_line_bytes) Crew::Fiber {
     for (std::ptrdiff_t at = -2 * line; frame != nullptr && at < 8 * line; at += line)
       prefetch_to_read(frame + at);
   }
-  void switch_sides() { other_side = std::move(other_side).resume(); }
+  void switch_sides() {
+    void* saved = other_stack.go();
+    other_side = std::move(other_side).resume();
+    other_stack.come_back(saved);
+  }
 };
 
 Crew::Crew(int rank_count, int worker_count, std::size_t stack_bytes)
@@ -122,11 +128,14 @@ void Crew::run(FunctionRef<void(int)> task) {
     // Or the frames in which all ranks wait would compete for the same few sets of the caches.
     const MutableBytes stack = stacks_.of(rank);
     const std::size_t shift_bytes = std::size_t{256} * (rank / worker_count_ % 16);
+    fibers_[rank].other_stack = {stack.data(), stack.size()};
     fibers_[rank].other_side = {std::allocator_arg,
                                 LentStack{stack.first(stack.size() - shift_bytes)},
                                 [this, rank, task](boost::context::fiber&& worker) {
                                   fibers_[rank].other_side = std::move(worker);
+                                  fibers_[rank].other_stack.come_back(nullptr);
                                   task(rank);
+                                  std::ignore = fibers_[rank].other_stack.go();
                                   return std::move(fibers_[rank].other_side);
                                 }};
   }
