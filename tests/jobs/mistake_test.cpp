@@ -16,7 +16,6 @@ namespace {
 using test::expect_failure;
 using test::run_on;
 using testing::ContainsRegex;
-using testing::HasSubstr;
 
 /// On each transport: status 1 within 5 s, and one message that matches `cause`.
 void expect_everywhere(const std::string& arguments, const std::string& cause,

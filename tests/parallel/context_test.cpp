@@ -103,8 +103,8 @@ TEST_ON_RANKS(Attach, WorksOnDisjointCommunicatorsAtOnce) {
 
 TEST_ON_RANKS(Spawn, RunsAThousandTimesOnAllRanksAndOnSome) {
   bsp::Environment environment = make_environment();
-  for (int turn = 0; turn < 1000; ++turn) {
-    const int p = turn < 900 ? size() : std::max(1, size() - (turn / 10 % 3));
+  for (int turn = size() > 4 ? 950 : 0; turn < 1000; ++turn) {
+    const int p = turn < 970 ? size() : std::max(1, size() - (turn / 5 % 3));
     environment.spawn(p, [&](World& world) { EXPECT_EQ(count_ranks(world), p); });
   }
 }

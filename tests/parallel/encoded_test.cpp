@@ -99,8 +99,8 @@ TEST_ON_RANKS(Encoded, TheTrueSizeCountsTowardsH) {
     queue.send(world.next_rank(), mesh);
     world.sync();
   });
-  const double words =
-      size() == 1 ? 0 : std::ceil(bsp::detail::Archiver<Mesh>::save(mesh).size() / 8.0);
+  const auto archive_bytes = static_cast<double>(bsp::detail::Archiver<Mesh>::save(mesh).size());
+  const double words = size() == 1 ? 0 : std::ceil(archive_bytes / 8);
   EXPECT_THAT(column(ledger, &bsp::Superstep::h), ElementsAre(words, words, words, 0));
   EXPECT_NEAR(words, size() == 1 ? 0 : 1000, 5);
 }

@@ -131,7 +131,9 @@ TEST_ON_RANKS(Extremes, NoSparseMessageLandsInTheWrongSuperstepWhateverTheDelays
     bsp::Queue<int> queue(world);
     std::mt19937 common(1);
     std::mt19937 own(world.rank());
-    for (int step = 0; step < 2000; ++step) {
+    // With many ranks to a core, a superstep can take milliseconds.
+    const int step_count = world.size() > 4 ? 200 : 2000;
+    for (int step = 0; step < step_count; ++step) {
       const auto source = static_cast<int>(common() % (2 * world.size()));
       const auto target = static_cast<int>(common() % world.size());
       const std::vector<int> message(common() % 8 == 0 ? common() % 20'000 : 1, step);

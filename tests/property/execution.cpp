@@ -43,12 +43,13 @@ void issue(Resolved& request, Array& array, bsp::Queue<Word>& queue) {
 
 Words end_superstep(const Superstep& step, bsp::World& world, unsigned scale) {
   Words words = input_of(step, world.rank(), scale);
+  const auto op = [](Word first, Word second) { return compose(first, second); };
   switch (step.ending) {
     case Ending::all_reduce:
-      bsp::all_reduce(world, words, &compose);
+      bsp::all_reduce(world, words, op);
       return words;
     case Ending::scan:
-      bsp::inclusive_scan(world, words, &compose);
+      bsp::inclusive_scan(world, words, op);
       return words;
     case Ending::broadcast:
       bsp::broadcast(world, words, static_cast<int>(step.root % world.size()));

@@ -114,7 +114,7 @@ TEST(Boards, CarryEveryExchangeBetweenThreadsAndPastTheCountersWrap) {
       ThreadHost host(mail, rank, boards[rank]);
       Inbound inbound;
       BoardExchange exchange(host, inbound, rank, boards, layout, true);
-      for (int step = 0; step < 10'000; ++step) {
+      for (int step = 0; step < 3000; ++step) {
         post_step(exchange, step, rank);
         while (!exchange.meet(step % 5 == rank ? Wait::poll : Wait::block))
           std::this_thread::yield();

@@ -33,11 +33,11 @@ void Registrations::pop(const void* address) {
 void Registrations::look_up(const void* address) {
   if (address == nullptr) throw UsageError("NULL stands for no registered area");
   const std::vector<Id>& ids = by_address_[address];
-  for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
-    const std::vector<Area>& areas = associations_.at(*id).areas;
-    if (areas.empty()) continue;
+  const auto newest = std::find_if(ids.rbegin(), ids.rend(),
+                                   [&](Id id) { return !associations_.at(id).areas.empty(); });
+  if (newest != ids.rend()) {
     recent_address_ = address;
-    recent_areas_ = areas.data();
+    recent_areas_ = associations_.at(*newest).areas.data();
     return;
   }
   throw UsageError(fmt::format("{} is not registered{}", address,
