@@ -134,6 +134,7 @@ void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op
   detail::scan_span(world, detail::span_of(values), op, &first, site);
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): the sync may write to the caller's `initial`
 template <class T, class Op>
   requires(Sendable<T> || !Span<T>)
 [[nodiscard]] T exclusive_scan(World& world, T value, std::type_identity_t<T> initial, Op op,
@@ -141,5 +142,6 @@ template <class T, class Op>
   detail::scan_span(world, std::span(&value, 1), op, &initial, site);
   return value;
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace bsp

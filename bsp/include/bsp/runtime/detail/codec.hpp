@@ -146,8 +146,10 @@ template <class T>
   } else if constexpr (Archivable<T>) {
     return Archiver<T>::load(decoder.take(decoder.length()));
   } else {
+    // Only for the sentence with which it refuses to compile.
     Measurer refusal;
     encode(load<T>(nullptr), refusal);
+    __builtin_unreachable();
   }
 }
 
