@@ -70,6 +70,13 @@ void in_the_last_superstep(World& world) {
   if (world.rank() == 1) array.put(2, 4, 1.0);
 }
 
+/// Only the target finds it, after the barrier, and nobody syncs this World again.
+void before_the_last_sync(World& world) {
+  Array array(world, 4);
+  if (world.rank() == 1) array.put(2, 4, 1.0);
+  world.sync();
+}
+
 void fails_while_one_computes(World& world) {
   if (world.rank() == 3) compute_for_ever();
   if (world.rank() < 2) throw std::runtime_error("no mesh");
@@ -94,6 +101,21 @@ void killed(World& world, int signal) {
   }
   if (world.rank() == 1) std::raise(signal);
   for (;;) world.sync();
+}
+
+/// Nobody closes the Context, and rank 1 leaves early as `how` says.
+void leave_a_context(bsp::Environment& environment, const std::string& how) {
+  bsp::Context context = environment.open();
+  std::optional<World> group;
+  context.run([&](World& world) { group = world.split(0); });
+  if (how == "after-a-spawn") environment.spawn([](World&) {});
+  if (environment.rank() == 1 && how == "by-exit") std::exit(0);
+  if (environment.rank() == 1 && how != "not-at-all" && how != "not-but-by-exit") return;
+  context.run([&](World& world) {
+    if (how == "while-one-fails" && world.rank() == 0) world.abort("no input");
+    (how == "for-a-group" ? *group : world).sync();
+  });
+  if (environment.rank() == 1 && how == "not-but-by-exit") std::exit(0);
 }
 
 const std::map<std::string, std::function<void(World&)>> mistakes{
@@ -129,6 +151,7 @@ const std::map<std::string, std::function<void(World&)>> mistakes{
     {"type", made_with_another_type},
     {"collectives-differ", in_different_collectives},
     {"last-superstep", in_the_last_superstep},
+    {"last-sync", before_the_last_sync},
     {"fails-while-one-computes", fails_while_one_computes},
     {"groups-wait", groups_wait_for_each_other},
     {"sigterm", [](World& world) { killed(world, SIGTERM); }},
@@ -142,6 +165,10 @@ int main(int argc, char** argv) {
   if (name == "one-leaves-main" || name == "all-exit") {
     if (name == "all-exit") std::exit(0);
     if (environment.rank() != 1) environment.spawn([](World&) {});
+    return 0;
+  }
+  if (name == "leaves-a-context") {
+    leave_a_context(environment, argv[2]);
     return 0;
   }
   environment.spawn([&](World& world) {

@@ -70,10 +70,14 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(Mistake, InTheLastSuperstepIsNotLost) {
   expect_everywhere("last-superstep", "rank 1.*put to rank 2 covers element 4");
+  expect_everywhere("last-sync in-a-group", "rank 1.*put to rank 2 covers element 4");
+  expect_failure(run_on(4, "mistaken-job last-superstep in-a-group"), 0,
+                 "destroys that World before a sync has delivered its requests");
 }
 
 TEST(Mistake, WhileAnotherRankComputesEndsTheJobAfterTheGracePeriod) {
   expect_everywhere("fails-while-one-computes", "rank [01], superstep 0: no mesh");
+  expect_everywhere("fails-while-one-computes in-a-group", "rank [01], superstep 1: no mesh");
 }
 
 TEST(Mistake, OfLeavingMainEarlyIsFoundAndExitOnAllRanksIsNone) {
@@ -81,6 +85,23 @@ TEST(Mistake, OfLeavingMainEarlyIsFoundAndExitOnAllRanksIsNone) {
   expect_failure(outcome, 1, "bsp: ");
   EXPECT_THAT(outcome.err, ContainsRegex("rank 1.*is in the end of the program"));
   EXPECT_EQ(run_on(3, "mistaken-job all-exit").status, 0);
+}
+
+TEST(Mistake, OfLeavingAnOpenContextIsFoundUnlessAllRanksDo) {
+  const test::Scratch scratch;
+  for (const std::string& setting :
+       {std::string("BSP_SHARED_MEMORY=0"), "BSP_LEDGER=" + scratch.path("run.jsonl")}) {
+    const auto leave = [&](const char* how) {
+      const std::string job = fmt::format("{} mistaken-job leaves-a-context {}", setting, how);
+      return test::run(
+          fmt::format("exec timeout {} {}", test::seconds_to_fail, test::on_ranks(3, job)));
+    };
+    for (const char* how : {"by-return", "by-exit", "after-a-spawn", "for-a-group"})
+      expect_failure(leave(how), 1, "rank 1 has left a Context without closing it");
+    expect_failure(leave("while-one-fails"), 1, "no input");
+    for (const char* how : {"not-at-all", "not-but-by-exit"})
+      EXPECT_EQ(leave(how).status, 0) << how;
+  }
 }
 
 TEST(Timeout, NamesTheMissingRankAndWhereTheOthersWait) {

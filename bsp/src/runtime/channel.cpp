@@ -11,6 +11,10 @@
 namespace bsp::detail {
 namespace {
 
+/// The highest, since the engine takes its flags from the lowest up.
+constexpr std::uint32_t departure_flag = std::uint32_t{1} << 31;
+constexpr Operation departure = "a departure";
+
 struct Testimony {
   std::uint32_t signature;
   std::uint32_t call_signature;
@@ -44,6 +48,11 @@ void Channel::fail(const std::exception_ptr& exception, const std::string& messa
   if (!is_known_to_all_) cause_ = message;
 }
 
+void Channel::depart(const std::string& message) {
+  fail(std::make_exception_ptr(UsageError(message)), message);
+  departs_ = true;
+}
+
 bool Channel::meet_by_polling(Vigil::Waiting& waiting) {
   for (;;) {
     if (background_ != nullptr && background_->is_busy()) background_->progress();
@@ -65,7 +74,10 @@ Sighting Channel::sighting_in(std::uint64_t superstep, Describe describe) const 
 bool Channel::announce(Wait wait) {
   if (!owes_announcement()) return true;
   if (announcement_ == Announcement::none) {
-    transport_->post({.control = {.failed_rank = transport_->rank()}, .share = text_bytes(cause_)});
+    const Control control{.signature = departs_ ? departure.signature.value() : 0,
+                          .flags = departs_ ? departure_flag : 0,
+                          .failed_rank = transport_->rank()};
+    transport_->post({.control = control, .share = text_bytes(cause_)});
     announcement_ = Announcement::posted;
   }
   if (announcement_ == Announcement::posted && transport_->meet(wait))
@@ -78,6 +90,8 @@ bool Channel::announce(Wait wait) {
 void Channel::note_common_cause(std::string cause) {
   cause_ = std::move(cause);
   is_known_to_all_ = true;
+  const std::uint32_t flags = transport_->inbound().control.flags;
+  has_lost_ranks_ = (flags & departure_flag) != 0 && (flags & Control::mismatch) != 0;
 }
 
 std::string Channel::reported_cause() const {

@@ -99,6 +99,10 @@ class Channel {
   [[nodiscard]] bool has_failed() const { return failure_ != nullptr; }
   /// Keeps the first failure only. Does not communicate.
   void fail(const std::exception_ptr& exception, const std::string& message);
+  /// Fails, as the last thing that this rank does here. Does not communicate.
+  void depart(const std::string& message);
+  /// After `announce`: whether some ranks have departed and some not, so that the job must abort.
+  [[nodiscard]] bool has_lost_ranks() const { return has_lost_ranks_; }
   /// Tells the others, unless they know. True once they do, which takes their next exchange.
   bool announce(Wait wait = Wait::block);
   [[nodiscard]] bool owes_announcement() const { return has_failed() && !is_known_to_all_; }
@@ -133,6 +137,8 @@ class Channel {
   std::exception_ptr failure_;
   std::string cause_;
   bool is_known_to_all_ = false;
+  bool departs_ = false;
+  bool has_lost_ranks_ = false;
   Identity identity_;
 };
 

@@ -11,9 +11,10 @@ class Context::State {
       : session_(std::move(session)), engine_(std::move(engine)), world_(engine_) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  // The transport is not given back: a rank that has failed unheard could not do so, and all ranks
-  // must agree on whether the next context makes a new one.
-  ~State() { std::ignore = engine_->close(); }
+  ~State() {
+    engine_->retire();
+    session_->drop(engine_->family());
+  }
 
   World& world() { return world_; }
 
@@ -69,6 +70,7 @@ class Context::State {
   [[noreturn]] void end_in_failure() {
     detail::Channel& channel = engine_->channel();
     engine_->family().settle();
+    if (channel.has_lost_ranks()) session_->vigil().end_job(channel.first_cause());
     if (engine_->recorder()) engine_->recorder()->close(channel, channel.first_cause());
     release();
     // A block on some of the ranks has yet to tell the rest.

@@ -4,6 +4,7 @@
 
 #include <bsp/core/error.hpp>
 
+#include "core/system.hpp"
 #include "runtime/array_access.hpp"
 #include "runtime/wording.hpp"
 
@@ -62,6 +63,11 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel)
 }
 
 Engine::~Engine() {
+  if (!outbox_.empty() && !channel_->has_failed() && std::uncaught_exceptions() == 0 &&
+      !std::exchange(family_->surroundings().has_warned_of_lost_requests, true)) {
+    warn(fmt::format("rank {}{} destroys that World before a sync has delivered its requests",
+                     rank_, channel_->scope()));
+  }
   outbox_.clear();
   if (!members_.empty()) family_->leave(*channel_);
 }
@@ -300,11 +306,15 @@ void Engine::throw_usage(std::string_view cause, const Site* site) const {
   throw UsageError(fault(cause, site));
 }
 
-std::unique_ptr<Transport> Engine::close() noexcept {
+void Engine::retire() noexcept {
   outbox_.clear();
   futures_.clear();
   registry_.disown_all();
   recorder_.reset();
+}
+
+std::unique_ptr<Transport> Engine::close() noexcept {
+  retire();
   return family_->close();
 }
 

@@ -105,8 +105,10 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] std::string fault(std::string_view cause, const Site* site = nullptr) const;
   [[noreturn]] void throw_usage(std::string_view cause, const Site* site = nullptr) const;
 
-  /// Ends the context of which this is the World, and cuts off its containers. Returns the
-  /// transport if it is fit to use again.
+  /// Drops the requests, and cuts off the containers.
+  void retire() noexcept;
+  /// Also ends the context of which this is the World. Returns the transport if it is fit to use
+  /// again.
   [[nodiscard]] std::unique_ptr<Transport> close() noexcept;
 
  private:

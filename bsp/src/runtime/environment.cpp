@@ -48,7 +48,9 @@ int Environment::rank() const {
 
 Context Environment::open() {
   if (rehearsal_) detail::Rehearsal::give_up(detail::cannot_rehearse("Environment::open"));
-  return {session_, session().make_engine(session().lease())};
+  std::unique_ptr<detail::Engine> engine = session().make_engine(session().lease());
+  session().watch(engine->family());
+  return {session_, std::move(engine)};
 }
 
 void Environment::spawn(Block block, std::source_location location) {
@@ -61,7 +63,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     return;
   }
   if (p == available_ranks()) {
-    run_once(open(), block, location);
+    run_once({session_, session().make_engine(session().lease())}, block, location);
     return;
   }
   detail::Channel all = session().lease_lobby();

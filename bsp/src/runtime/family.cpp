@@ -90,6 +90,36 @@ void Family::dissolve_groups() {
   settle();
 }
 
+void Family::depart() {
+  if (members_.empty() || has_departed()) return;
+  left_channel_ = members_[0].channel;
+  const std::string message = fmt::format(
+      "bsp: rank {} has left a Context without closing it, so it cannot sync", surroundings_->rank);
+  for (Member& member : members_) {
+    member.channel->depart(message);
+    member.outbox = nullptr;
+  }
+  set_busy(true);
+}
+
+void Family::take_leave() {
+  if (!has_departed()) return;
+  Vigil& vigil = left_channel_->vigil();
+  {
+    const auto describe_place = [&](Sighting& sighting) {
+      sighting = members_[0].channel->sighting("the end of the program");
+    };
+    const Vigil::Locate locate = describe_place;
+    Vigil::Waiting waiting(vigil, locate);
+    for (progress(); is_busy(); progress()) {
+      waiting.look_around(true);
+      members_[0].channel->transport().idle();
+    }
+  }
+  // Open MPI's launcher can hang if one rank aborts while another is in MPI_Finalize.
+  if (left_channel_->has_lost_ranks()) vigil.end_job(left_channel_->first_cause());
+}
+
 std::unique_ptr<Transport> Family::close() noexcept {
   std::unique_ptr<Transport> own;
   for (const Member& member : members_) {

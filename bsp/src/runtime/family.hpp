@@ -18,6 +18,7 @@ struct Surroundings {
   int rank_in_node = 0;
   /// Which back end `auto` chose is said once.
   bool has_named_device = false;
+  bool has_warned_of_lost_requests = false;
 };
 
 /// What the Worlds of one rank in one context share: a recorder, devices, and a fate.
@@ -54,6 +55,13 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
   /// Collective: ends all groups, alive or not.
   void dissolve_groups();
 
+  /// This rank is done with the context, but has not closed it. Does not communicate.
+  void depart();
+  [[nodiscard]] bool has_departed() const { return left_channel_ != nullptr; }
+  /// After `depart`: waits, for as long as it takes, until all others have departed too. Ends the
+  /// job if one goes on to sync.
+  void take_leave();
+
   /// Does not communicate. Returns the context's transport if it is fit to use again.
   [[nodiscard]] std::unique_ptr<Transport> close() noexcept;
 
@@ -70,6 +78,8 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
   std::shared_ptr<Surroundings> surroundings_;
   std::shared_ptr<Recorder> recorder_;
   std::vector<Member> members_;
+  /// The context's own, from `depart` on.
+  std::shared_ptr<Channel> left_channel_;
 };
 
 }  // namespace bsp::detail

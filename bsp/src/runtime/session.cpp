@@ -57,6 +57,7 @@ Session::Session(std::unique_ptr<Job> job, const Options& options)
 Session::~Session() {
   // During unwinding the others may be anywhere, and the launcher ends them.
   if (exit_watch_ && std::uncaught_exceptions() <= exception_count_) end();
+  if (watched_) std::ignore = watched_->close();
 }
 
 void Session::share_settings(Channel& lobby) {
@@ -115,11 +116,31 @@ const Engine* Session::set_running(const Engine* engine) {
   return std::exchange(running_, engine);
 }
 
+void Session::watch(Family& family) {
+  if (!exit_watch_) return;
+  if (watched_ && watched_->has_departed()) std::ignore = watched_->close();
+  watched_ = family.shared_from_this();
+}
+
+void Session::drop(Family& family) noexcept {
+  if (&family == watched_.get()) {
+    family.depart();
+    return;
+  }
+  // The transport is not given back: a rank that has failed unheard could not do so, and all ranks
+  // must agree on whether the next context makes a new one.
+  std::ignore = family.close();
+}
+
 void Session::meet_at_end() {
+  if (watched_) watched_->depart();
   // Without it, a Context was not closed, and to make another would be to wait for all ranks.
-  if (!idle_) return;
-  Channel lobby = lease_lobby();
-  if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
+  if (idle_) {
+    Channel lobby = lease_lobby();
+    lobby.set_background(watched_.get());
+    if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
+  }
+  if (watched_) watched_->take_leave();
 }
 
 void Session::end() {

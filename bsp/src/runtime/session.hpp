@@ -47,6 +47,11 @@ class Session {
   /// Collective over the transport's ranks. Fails on all of them if the ledger cannot be opened.
   [[nodiscard]] std::unique_ptr<Engine> make_engine(std::unique_ptr<Transport> transport);
 
+  /// Has a standalone job's `meet_at_end` look after this context, in place of the one before.
+  void watch(Family& family);
+  /// For a context that its rank is done with, closed or not. Does not communicate.
+  void drop(Family& family) noexcept;
+
   /// Collective, once all ranks know of the failure on `channel`. A standalone program prints the
   /// cause and exits; in a host application the failure is thrown.
   [[noreturn]] void give_up(const Channel& channel);
@@ -71,6 +76,8 @@ class Session {
   int size_ = 0;
   std::unique_ptr<Transport> idle_;
   std::unique_ptr<Transport> idle_part_;
+  /// Only one, so that a program which never closes its contexts does not pile them up.
+  std::shared_ptr<Family> watched_;
   const Engine* running_ = nullptr;
   bool has_run_ = false;
   int exception_count_ = std::uncaught_exceptions();
