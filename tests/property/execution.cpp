@@ -76,8 +76,7 @@ void execute(const Phase& phase, bsp::World& world, unsigned scale, Words& seen)
     for (Resolved& request : requests) issue(request, arrays[request.array], queue);
     const Words result = end_superstep(phase.supersteps[step], world, scale);
     for (const Resolved& request : requests) {
-      if (request.action >= Action::get && request.action < Action::get_into_array)
-        note(request.values);
+      if (is_get(request.action) && request.action != Action::get_into_array) note(request.values);
     }
     note(result);
     for (const Array& array : arrays) note(array);

@@ -92,10 +92,6 @@ class LedgerTail {
   std::streamoff offset_ = 0;
 };
 
-bool is_right_h(const std::vector<Words>& recorded, const Outcome& expected) {
-  return !expected.knows_h || recorded == expected.h;
-}
-
 class OverMpi {
  public:
   OverMpi(const std::string& ledger, bool shared_memory, int nodes, const Limits& limits)
@@ -106,7 +102,7 @@ class OverMpi {
     const Outcome expected = simulate(program, p);
     Words seen;
     environment_.spawn([&](bsp::World& world) { seen = execute(program, world); });
-    const bool has_right_h = environment_.rank() != 0 || is_right_h(tail_.read_h(p), expected);
+    const bool has_right_h = environment_.rank() != 0 || tail_.read_h(p) == expected.h;
     return has_right_h && seen == expected.transcripts[environment_.rank()];
   }
 
@@ -145,7 +141,7 @@ class InProcess {
       });
     });
     const Outcome expected = simulate(program, p);
-    return is_right_h(tail_.read_h(p), expected) && seen == expected.transcripts;
+    return tail_.read_h(p) == expected.h && seen == expected.transcripts;
   }
 
  private:

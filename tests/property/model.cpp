@@ -31,10 +31,6 @@ struct Rank {
   Words seen;
 };
 
-bool is_get(const Resolved& request) {
-  return request.action >= Action::get && request.action <= Action::get_into_array;
-}
-
 void append(Words& to, const Words& words) {
   to.insert(to.end(), words.begin(), words.end());
 }
@@ -43,7 +39,7 @@ void deliver(std::vector<Resolved> requests, std::vector<Rank>& ranks, Traffic& 
   for (Resolved& request : requests) {
     if (request.action == Action::resize)
       ranks[request.source].arrays[request.array].resize(request.place);
-    if (!is_get(request)) continue;
+    if (!is_get(request.action)) continue;
     for (std::size_t i = 0; i < request.indices.size(); ++i)
       request.values[i] = ranks[request.target].arrays[request.array].at(request.indices[i]);
     traffic.add(request.target, request.source, request.values.size());
@@ -52,13 +48,13 @@ void deliver(std::vector<Resolved> requests, std::vector<Rank>& ranks, Traffic& 
     Rank& own = ranks[request.source];
     if (request.action == Action::get_into_array) {
       std::ranges::copy(request.values, own.arrays[request.array].data() + request.place);
-    } else if (is_get(request)) {
+    } else if (is_get(request.action)) {
       append(own.seen, request.values);
     }
   }
   std::ranges::stable_sort(requests, {}, &Resolved::source);
   for (const Resolved& request : requests) {
-    if (is_get(request)) continue;
+    if (is_get(request.action)) continue;
     Rank& target = ranks[request.target];
     traffic.add(request.source, request.target, request.values.size());
     if (request.action == Action::send) {
@@ -85,15 +81,31 @@ Words part_of(const Superstep& step, int from, int to, int p, unsigned scale) {
   return {first, first + counts[to]};
 }
 
-void end_superstep(const Superstep& step, std::vector<Rank>& ranks, Traffic& traffic,
-                   unsigned scale) {
+/// Adds what the collective sends to `traffic`, and returns the h of each superstep that it takes.
+Words h_of(const Superstep& step, Traffic traffic, int p, unsigned scale) {
+  const std::size_t n = input_of(step, 0, scale).size();
+  const bool takes_two = step.ending > Ending::sync && step.ending < Ending::all_gather && p > 2 &&
+                         sizeof(Word) * n >= 8192;
+  const auto block = [&](int rank) { return (n + p - 1 - rank) / p; };
+  Traffic second(p);
+  for (int from = 0; from < p; ++from) {
+    const bool has_input = !part_of(step, from, from, p, scale).empty();
+    for (int to = 0; to < p; ++to) {
+      if (!takes_two) traffic.add(from, to, part_of(step, from, to, p, scale).size());
+      if (takes_two && has_input) traffic.add(from, to, block(to));
+      second.add(from, to, block(from));
+    }
+  }
+  return takes_two ? Words{traffic.h(), second.h()} : Words{traffic.h()};
+}
+
+void end_superstep(const Superstep& step, std::vector<Rank>& ranks, unsigned scale) {
   const auto p = static_cast<int>(ranks.size());
   const bool combines = step.ending == Ending::all_reduce || step.ending == Ending::scan;
   for (int to = 0; to < p; ++to) {
     Words result;
     for (int from = 0; from < p; ++from) {
       const Words part = part_of(step, from, to, p, scale);
-      traffic.add(from, to, part.size());
       if (!combines || from == 0) append(result, part);
       for (std::size_t i = 0; combines && from > 0 && i < part.size(); ++i)
         result[i] = compose(result[i], part[i]);
@@ -113,13 +125,12 @@ void simulate(const Phase& phase, const std::vector<int>& members, unsigned scal
   const auto requests = resolve(phase, p, scale);
   for (std::size_t step = 0; step < requests.size(); ++step) {
     const Superstep& own = phase.supersteps[step];
-    const bool may_be_staged =
-        own.ending > Ending::sync && own.ending < Ending::all_gather && p > 2;
-    if (may_be_staged && sizeof(Word) * own.count * scale >= 8192) outcome.knows_h = false;
+
     Traffic traffic(p);
     deliver(requests[step], ranks, traffic);
-    end_superstep(own, ranks, traffic, scale);
-    for (const int member : members) outcome.h[member].push_back(traffic.h());
+    end_superstep(own, ranks, scale);
+    const Words h = h_of(own, traffic, p, scale);
+    for (const int member : members) append(outcome.h[member], h);
   }
   for (int rank = 0; rank < p; ++rank) append(outcome.transcripts[members[rank]], ranks[rank].seen);
 }

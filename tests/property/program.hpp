@@ -29,6 +29,10 @@ enum class Action : std::uint8_t {
 };
 inline constexpr int action_count = 13;
 
+[[nodiscard]] constexpr bool is_get(Action action) {
+  return action >= Action::get && action <= Action::get_into_array;
+}
+
 enum class Ending : std::uint8_t { sync, all_reduce, scan, broadcast, all_gather, all_to_all };
 inline constexpr int ending_count = 6;
 
@@ -100,8 +104,6 @@ struct Outcome {
   std::vector<Words> transcripts;
   /// For each rank, the h of every superstep that it takes part in.
   std::vector<Words> h;
-  /// False if a broadcast or reduction is so long that it may take two supersteps.
-  bool knows_h = true;
 };
 
 /// By the sync's promises, one thing after another.
