@@ -1,5 +1,6 @@
 #include "graph/algorithms.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include <bsp/bsp.hpp>

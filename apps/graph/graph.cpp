@@ -1,5 +1,6 @@
 #include "graph/graph.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include <bsp/bsp.hpp>

@@ -1,5 +1,6 @@
 #include "sort/sample_sort.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <bsp/bsp.hpp>

@@ -1,5 +1,6 @@
 // A standalone program that makes the mistake that its argument names.
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <fstream>

@@ -1,6 +1,7 @@
 // A standalone program that makes the traffic that its argument names, checks what arrives, and
 // prints the most MiB that a rank's buffers held during it, and some supersteps later.
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <fstream>

@@ -9,6 +9,7 @@
 
 #include <bsp/bsp.hpp>
 #include <bsp/cost/model.hpp>
+#include <bsp/cost/prediction.hpp>
 #include <bsp/cost/study.hpp>
 #include <bsp/report/gpu.hpp>
 #include <bsp/report/report.hpp>

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include <bsp/bsp.hpp>
+#include <bsp/cost/prediction.hpp>
 
 #include "support/files.hpp"
 

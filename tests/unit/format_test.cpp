@@ -2,6 +2,7 @@
 
 #include <bsp/bsp.hpp>
 #include <bsp/cost/model.hpp>
+#include <bsp/cost/prediction.hpp>
 
 #include "support/files.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <bsp/bsp.hpp>
 #include <bsp/cost/gpu.hpp>
+#include <bsp/cost/prediction.hpp>
 
 #include "support/files.hpp"
 

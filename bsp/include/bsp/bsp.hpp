@@ -1,7 +1,9 @@
 #pragma once
 
-// The whole interface but for <bsp/interop/mpi.hpp>, <bsp/probe/probe.hpp> and <bsp/report/...>.
+// All that an SPMD program needs. The headers in cost/, gpu/, interop/, probe/ and report/ are
+// included on their own, since they would slow every compile.
 
+// For the usual operations of a reduction, such as std::ranges::max and std::plus.
 #include <algorithm>
 #include <functional>
 
@@ -11,7 +13,6 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/time.hpp>
 #include <bsp/core/version.hpp>
-#include <bsp/cost/prediction.hpp>
 #include <bsp/distribution/distributed_array.hpp>
 #include <bsp/distribution/halo.hpp>
 #include <bsp/runtime/array.hpp>
