@@ -30,10 +30,10 @@ void Spmd::sync(const char* line) {
     changes_.push(messages_.next_tag_bytes());
     memory_->registrations().pack_changes(changes_);
   }
-  engine_->collective({.operation = "bsp_sync", .site = site_, .is_plain = true},
-                      {.share = changes_.bytes()}, [&](const Delivery& delivery) {
-                        if (!delivery.shares.empty()) apply_changes(delivery.shares);
-                      });
+  contribution_.share = changes_.bytes();
+  engine_->collective(call_, contribution_, [&](const Delivery& delivery) {
+    if (!delivery.shares.empty()) apply_changes(delivery.shares);
+  });
   messages_.begin_superstep();
 }
 

@@ -36,6 +36,9 @@ class Spmd {
   detail::Nanoseconds start_ = detail::now();
   const char* recent_line_ = nullptr;
   Site site_{std::source_location()};
+  /// Kept, since making it anew would show in an empty superstep.
+  detail::Call call_{.operation = "bsp_sync", .site = site_, .is_plain = true};
+  detail::Contribution contribution_;
   detail::Buffer changes_;
 };
 
