@@ -6,6 +6,7 @@
 
 #include "support/command.hpp"
 #include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace {
 
@@ -18,9 +19,7 @@ std::string script(const std::string& name_and_arguments) {
 }
 
 json output_of(const std::string& command) {
-  const auto outcome = run(command);
-  EXPECT_EQ(outcome.status, 0) << outcome;
-  return json::parse(outcome.out);
+  return test::json_of(run(command));
 }
 
 class Testbed : public testing::Test {

@@ -4,20 +4,17 @@
 
 #include "support/command.hpp"
 #include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace {
 
 using nlohmann::json;
 using test::expect_failure;
+using test::json_of;
 using test::run;
 using test::run_on;
 using testing::HasSubstr;
 using testing::Not;
-
-json json_of(const test::Outcome& outcome) {
-  EXPECT_EQ(outcome.status, 0) << outcome;
-  return json::parse(outcome.out);
-}
 
 TEST(GpuJob, WithoutAGpuAutoSaysSoOnceAndCudaFails) {
   const std::string heat = "CUDA_VISIBLE_DEVICES= bsp-heat --gpu --size 16";

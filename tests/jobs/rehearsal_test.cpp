@@ -8,6 +8,7 @@
 
 #include "support/command.hpp"
 #include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace {
 
@@ -110,9 +111,7 @@ class Rehearse : public testing::Test {
     return run("cd " + scratch.path("") + " && " + command);
   }
   [[nodiscard]] json result_of(const std::string& command) const {
-    const auto outcome = in_folder(command + " --json");
-    EXPECT_EQ(outcome.status, 0) << outcome;
-    return json::parse(outcome.out);
+    return test::json_of(in_folder(command + " --json"));
   }
 
   test::Scratch scratch;

@@ -227,8 +227,8 @@ TEST_ON_RANKS(Collective, BadArgumentsAreNamedAtTheCall) {
                 names("add up to 0, but 2 values"));
     EXPECT_THAT([&] { return bsp::all_to_all(world, two, std::vector(world.size(), -1)); },
                 names("the count -1 for rank 0"));
-    EXPECT_THAT([&] { return bsp::all_to_all(world, two, std::vector(9, 0)); },
-                names("9 counts for"));
+    EXPECT_THAT([&] { return bsp::all_to_all(world, two, std::vector(999, 0)); },
+                names("999 counts for"));
     EXPECT_THAT([&] { bsp::all_gather(world, two, std::vector<double>(1)); },
                 names("2 values into room for 1"));
   });

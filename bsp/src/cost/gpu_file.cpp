@@ -1,5 +1,4 @@
 #include <array>
-#include <filesystem>
 
 #include <bsp/core/error.hpp>
 #include <bsp/cost/gpu.hpp>
@@ -59,29 +58,18 @@ Gpu read_fields(const Json& object) {
   return gpu;
 }
 
-Gpu read_gpu(const TypedFile& file) {
-  try {
-    Gpu gpu = read_fields(file.object());
-    if (gpu.name.empty()) gpu.name = std::filesystem::path(file.path()).stem();
-    for (std::string& warning : gpu.warnings) warning.insert(0, file.path() + ": ");
-    return gpu;
-  } catch (const FieldError& error) {
-    file.rethrow(error);
-  }
-}
-
 }  // namespace
 
 std::vector<Gpu> Gpu::bundled() {
   std::vector<Gpu> gpus;
   gpus.reserve(bundled_files.size());
   for (const char* contents : bundled_files)
-    gpus.push_back(read_gpu({"a bundled GPU", contents, kind}));
+    gpus.push_back(read_named({"a bundled GPU", contents, kind}, read_fields));
   return gpus;
 }
 
 Gpu Gpu::find(const std::string& path_or_name) {
-  return names_a_file(path_or_name) ? read_gpu(TypedFile::read(path_or_name, kind))
+  return names_a_file(path_or_name) ? read_named(TypedFile::read(path_or_name, kind), read_fields)
                                     : find_by_name(bundled(), path_or_name, "GPUs");
 }
 

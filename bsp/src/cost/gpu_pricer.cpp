@@ -8,6 +8,8 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
+#include "cost/json_section.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -34,14 +36,14 @@ GpuPricer::GpuPricer(const std::optional<Gpu>& gpu, const Machine& machine, int 
       host_bandwidth_(machine.node && !machine.node->bandwidth.empty()
                           ? machine.node->bandwidth.points.back().y
                           : HUGE_VAL) {
-  const auto is_assumed = [](const Gpu& card) { return card.name == assumed_gpu; };
-  const std::vector<Gpu> bundled = Gpu::bundled();
-  sums_.gpu = gpu.value_or(*std::ranges::find_if(bundled, is_assumed));
+  if (gpu) sums_.gpu = *gpu;
 }
 
 void GpuPricer::add(const Superstep& step) {
   latest_seconds_.clear();
   if (step.gpu.empty()) return;
+  if (is_assumed_ && sums_.gpu.name.empty())
+    sums_.gpu = find_by_name(Gpu::bundled(), assumed_gpu, "GPUs");
   for (const GpuWork& work : step.gpu) {
     double& seconds = latest_seconds_.emplace_back();
     for (const GpuOperation& operation : work.operations)

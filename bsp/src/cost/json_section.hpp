@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
@@ -53,6 +54,20 @@ class TypedFile {
   std::string contents_;
   Json object_;
 };
+
+/// Reads something with a `name` and `warnings`, and makes both speak of the file. Throws
+/// FileError.
+template <class Item>
+[[nodiscard]] Item read_named(const TypedFile& file, Item (*read_fields)(const Json&)) {
+  try {
+    Item item = read_fields(file.object());
+    if (item.name.empty()) item.name = std::filesystem::path(file.path()).stem();
+    for (std::string& warning : item.warnings) warning.insert(0, file.path() + ": ");
+    return item;
+  } catch (const FieldError& error) {
+    file.rethrow(error);
+  }
+}
 
 /// Whether the user means a file, and not something that is bundled.
 [[nodiscard]] bool names_a_file(const std::string& path_or_name);

@@ -1,7 +1,5 @@
 #include "cost/machine_file.hpp"
 
-#include <filesystem>
-
 #include <bsp/core/error.hpp>
 
 #include "cost/json_quantities.hpp"
@@ -54,7 +52,6 @@ ProbeRecord read_probe(JsonSection& probe) {
 
 Node read_node(JsonSection& section, AsTime as_time) {
   Node node{.ranks = as_count(section.required("ranks"), "ranks"),
-
             .bandwidth = as_bandwidths(section.required("bandwidth"), "bandwidth")};
   section.optional("memory", node.memory_bytes, as_bytes);
   section.optional("r_alone", node.r_alone, as_flop_rate);
@@ -133,14 +130,7 @@ Machine read_fields(const Json& object) {
 }  // namespace
 
 Machine read_machine(const TypedFile& file) {
-  try {
-    Machine machine = read_fields(file.object());
-    if (machine.name.empty()) machine.name = std::filesystem::path(file.path()).stem();
-    for (std::string& warning : machine.warnings) warning.insert(0, file.path() + ": ");
-    return machine;
-  } catch (const FieldError& error) {
-    file.rethrow(error);
-  }
+  return read_named(file, read_fields);
 }
 
 }  // namespace bsp::detail

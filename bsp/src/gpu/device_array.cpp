@@ -83,8 +83,7 @@ struct DeviceArray::State {
 
 DeviceArray::DeviceArray(gpu::Device& device, const Making& making)
     : state_(std::make_unique<State>()) {
-  if (!device.queue_) throw UsageError("use of a gpu::Device that has been moved from");
-  state_->memory = std::make_shared<DeviceMemory>(device.queue_, making);
+  state_->memory = std::make_shared<DeviceMemory>(unless_moved_from(device.queue_), making);
   if (making.is_local) return;
   World world(making.world != nullptr ? engine_of(*making.world).shared_from_this()
                                       : device.queue_->engine());

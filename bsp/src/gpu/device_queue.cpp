@@ -202,4 +202,9 @@ void DeviceQueue::after_delivery(Engine& engine) {
   for (Follower* follower : followers_) follower->after_delivery(engine);
 }
 
+std::shared_ptr<DeviceQueue> unless_moved_from(std::shared_ptr<DeviceQueue> queue) {
+  if (!queue) throw UsageError("use of a gpu::Device that has been moved from");
+  return queue;
+}
+
 }  // namespace bsp::detail

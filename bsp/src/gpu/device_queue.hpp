@@ -98,4 +98,7 @@ class DeviceQueue final : public Offload {
   std::vector<Follower*> followers_;
 };
 
+/// The queue of a Device. Throws UsageError if that has been moved from.
+[[nodiscard]] std::shared_ptr<DeviceQueue> unless_moved_from(std::shared_ptr<DeviceQueue> queue);
+
 }  // namespace bsp::detail

@@ -14,6 +14,11 @@ void throw_mpi_error(int result, const char* call) {
   throw Error(std::string(call) + " failed: " + (described ? text.data() : std::to_string(result)));
 }
 
+bool has_mpi_ended() noexcept {
+  int has_ended = 0;
+  return MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended != 0;
+}
+
 Communicator Communicator::duplicate(MPI_Comm original) {
   MPI_Comm made = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(original, &made), "MPI_Comm_dup");

@@ -14,6 +14,8 @@ inline void check_mpi(int result, const char* call) {
     throw_mpi_error(result, call);
 }
 
+[[nodiscard]] bool has_mpi_ended() noexcept;
+
 /// A communicator of our own, so that no message of ours can meet one of the host's.
 /// Copies share it. The last one frees it, unless MPI has ended by then.
 class Communicator {

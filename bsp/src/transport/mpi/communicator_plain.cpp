@@ -5,15 +5,6 @@
 // Stands in for communicator_boost.cpp where Boost.MPI was built for another MPI, or is absent.
 
 namespace bsp::detail {
-namespace {
-
-bool has_mpi_ended() {
-  int has_ended = 0;
-  return MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended != 0;
-}
-
-}  // namespace
-
 Communicator::Communicator(MPI_Comm owned)
     : owner_(this,
              [owned](const void*) mutable {

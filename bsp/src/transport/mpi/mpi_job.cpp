@@ -14,12 +14,11 @@ namespace {
 
 /// Whether MPI has been started. Throws if it has ended, since it cannot start twice.
 bool mpi_is_running() {
-  int flag = 0;
-  check_mpi(MPI_Finalized(&flag), "MPI_Finalized");
-  if (flag != 0) {
+  if (has_mpi_ended()) {
     throw UsageError(
         "bsp: MPI has already ended in this process; keep one Environment for all spawns");
   }
+  int flag = 0;
   check_mpi(MPI_Initialized(&flag), "MPI_Initialized");
   return flag != 0;
 }
@@ -57,8 +56,7 @@ Hotline* MpiJob::hotline() {
 }
 
 bool MpiJob::is_over() const {
-  int flag = 0;
-  return MPI_Finalized(&flag) != MPI_SUCCESS || flag != 0;
+  return has_mpi_ended();
 }
 
 void MpiJob::send(Note note) {
