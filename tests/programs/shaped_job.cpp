@@ -20,7 +20,8 @@ Shape shape_named(const std::string& name) {
   if (name == "balanced") return {20, 8e6, 1, 64};
   if (name == "imbalanced") return {20, 8e6, 6, 64};
   if (name == "bandwidth") return {200, 1e4, 1, 1 << 19};
-  return {5000, 0, 1, 1};
+  // With no work at all, the verdict would rest on timings.
+  return {5000, 16, 1, 1};
 }
 
 void compute(bsp::World& world, double flops) {

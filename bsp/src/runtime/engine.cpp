@@ -63,8 +63,10 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel)
 }
 
 Engine::~Engine() {
-  if (!outbox_.empty() && !channel_->has_failed() && std::uncaught_exceptions() == 0 &&
-      !std::exchange(family_->surroundings().has_warned_of_lost_requests, true)) {
+  Surroundings& surroundings = family_->surroundings();
+  const bool loses_requests = !outbox_.empty() && surroundings.is_in_block &&
+                              !channel_->has_failed() && std::uncaught_exceptions() == 0;
+  if (loses_requests && !std::exchange(surroundings.has_warned_of_lost_requests, true)) {
     warn(fmt::format("rank {}{} destroys that World before a sync has delivered its requests",
                      rank_, channel_->scope()));
   }

@@ -18,6 +18,7 @@ struct Surroundings {
   int rank_in_node = 0;
   /// Which back end `auto` chose is said once.
   bool has_named_device = false;
+  bool is_in_block = false;
   bool has_warned_of_lost_requests = false;
 };
 

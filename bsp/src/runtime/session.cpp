@@ -113,6 +113,7 @@ void Session::give_back(std::unique_ptr<Transport> transport) noexcept {
 const Engine* Session::set_running(const Engine* engine) {
   // A static Environment is complete by now, and its destructor would otherwise come first.
   if (exit_watch_ && !std::exchange(has_run_, true)) ExitWatch::renew();
+  surroundings_->is_in_block = engine != nullptr;
   return std::exchange(running_, engine);
 }
 
