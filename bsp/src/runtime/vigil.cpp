@@ -20,6 +20,8 @@ constexpr double answering_seconds = 0.25;
 constexpr double answering_seconds_per_rank = 0.001;
 /// After this, the rank that was to end the job counts as dead.
 constexpr double deferring_seconds = 10;
+/// MPICH's launcher drops the output that it has not read when the abort reaches it.
+constexpr double forwarding_seconds = 0.15;
 
 }  // namespace
 
@@ -105,6 +107,7 @@ void Vigil::end_job(const std::string& message, int status, bool calls_roll) {
   if (defers_) listen_for(deferring_seconds + (answering_seconds_per_rank * rank_count_));
   if (const auto own = sighting()) answers_[rank_] = *own;
   say_last_words(calls_roll ? message + roll_call_text(answers_, rank_count_) : message);
+  listen_for(forwarding_seconds);
   hotline_->abort(status);
   std::abort();
 }
