@@ -81,7 +81,7 @@ Words part_of(const Superstep& step, int from, int to, int p, unsigned scale) {
   return {first, first + counts[to]};
 }
 
-/// Adds what the collective sends to `traffic`, and returns the h of each superstep that it takes.
+/// The h of each superstep that the ending takes. `traffic` is that of the requests before it.
 Words h_of(const Superstep& step, Traffic traffic, int p, unsigned scale) {
   const std::size_t n = input_of(step, 0, scale).size();
   const bool takes_two = step.ending > Ending::sync && step.ending < Ending::all_gather && p > 2 &&
@@ -125,7 +125,6 @@ void simulate(const Phase& phase, const std::vector<int>& members, unsigned scal
   const auto requests = resolve(phase, p, scale);
   for (std::size_t step = 0; step < requests.size(); ++step) {
     const Superstep& own = phase.supersteps[step];
-
     Traffic traffic(p);
     deliver(requests[step], ranks, traffic);
     end_superstep(own, ranks, scale);

@@ -127,7 +127,7 @@ Device::Device(World& world, const DeviceOptions& options, bool has_gpu_code)
           options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()))) {}
 
 bool Device::is_emulated() const {
-  return unless_moved_from(queue_)->is_emulated();
+  return unless_moved_from(queue_).is_emulated();
 }
 
 std::string Device::name() const {
@@ -135,12 +135,12 @@ std::string Device::name() const {
 }
 
 void Device::wait() {
-  unless_moved_from(queue_)->before_sync();
+  unless_moved_from(queue_).before_sync();
 }
 
 void Device::run(const Request& request, std::span<DeviceAccess> accesses,
                  FunctionRef<void(Dispatch&)> start) {
-  DeviceQueue& queue = *unless_moved_from(queue_);
+  DeviceQueue& queue = unless_moved_from(queue_);
   const auto& [kernel, form, items, dimensions, result] = request;
   Dispatch dispatch{.items = items,
                     .block = kernel.block.x > 0 ? kernel.block : usual_block(dimensions),

@@ -83,11 +83,12 @@ struct DeviceArray::State {
 
 DeviceArray::DeviceArray(gpu::Device& device, const Making& making)
     : state_(std::make_unique<State>()) {
-  state_->memory = std::make_shared<DeviceMemory>(unless_moved_from(device.queue_), making);
+  DeviceQueue& queue = unless_moved_from(device.queue_);
+  state_->memory = std::make_shared<DeviceMemory>(device.queue_, making);
   if (making.is_local) return;
   World world(making.world != nullptr ? engine_of(*making.world).shared_from_this()
-                                      : device.queue_->engine());
-  if (!std::ranges::count(engine_of(world).family().offloads(), device.queue_.get()))
+                                      : queue.engine());
+  if (!std::ranges::count(engine_of(world).family().offloads(), &queue))
     throw_usage(*state_->memory, "a gpu::Array's World and Device belong to different Contexts");
   state_->host_side.emplace(world, *state_->memory, making);
 }

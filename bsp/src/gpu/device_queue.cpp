@@ -202,9 +202,9 @@ void DeviceQueue::after_delivery(Engine& engine) {
   for (Follower* follower : followers_) follower->after_delivery(engine);
 }
 
-std::shared_ptr<DeviceQueue> unless_moved_from(std::shared_ptr<DeviceQueue> queue) {
+DeviceQueue& unless_moved_from(const std::shared_ptr<DeviceQueue>& queue) {
   if (!queue) throw UsageError("use of a gpu::Device that has been moved from");
-  return queue;
+  return *queue;
 }
 
 }  // namespace bsp::detail

@@ -99,6 +99,6 @@ class DeviceQueue final : public Offload {
 };
 
 /// The queue of a Device. Throws UsageError if that has been moved from.
-[[nodiscard]] std::shared_ptr<DeviceQueue> unless_moved_from(std::shared_ptr<DeviceQueue> queue);
+[[nodiscard]] DeviceQueue& unless_moved_from(const std::shared_ptr<DeviceQueue>& queue);
 
 }  // namespace bsp::detail

@@ -5,6 +5,7 @@
 // Stands in for communicator_boost.cpp where Boost.MPI was built for another MPI, or is absent.
 
 namespace bsp::detail {
+
 Communicator::Communicator(MPI_Comm owned)
     : owner_(this,
              [owned](const void*) mutable {
