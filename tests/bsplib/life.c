@@ -15,7 +15,11 @@ static int is(const char* name) {
 static void make_mistake(int* area, int* other) {
   bsp_size_t size = 4;
   int unregistered = 0;
+  /* A put that follows one like it takes a shorter path, which has to find the same mistakes. */
+  if (is("pid") || is("bounds") || is("offset") || is("null")) bsp_put(0, area, area, 0, 4);
   if (is("pid")) bsp_put(7, area, area, 0, 4);
+  if (is("offset")) bsp_put(0, area, area, -4, 4);
+  if (is("null")) bsp_hpput(0, NULL, area, 0, 4);
   if (is("size")) bsp_get(0, area, 0, other, -4);
   if (is("unregistered")) bsp_hpput(0, area, &unregistered, 0, 4);
   if (is("bounds")) bsp_put(0, area, area, 2, 4);

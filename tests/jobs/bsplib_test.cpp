@@ -55,6 +55,8 @@ TEST(Bsplib, MisuseStopsTheJobWithThePrimitivesName) {
        {std::pair("pid",
                   "bsp_put: process 1, superstep 1: the pid is 7, but the processes are 0..2"),
         {"size", "bsp_get: .*the size is negative: -4"},
+        {"offset", "bsp_put: .*the offset is negative: -4"},
+        {"null", "bsp_hpput: .*NULL"},
         {"unregistered", "bsp_hpput: .*is not registered"},
         {"early", "bsp_put: .*not registered until the sync after"},
         {"popped", "bsp_get: .*is not registered"},

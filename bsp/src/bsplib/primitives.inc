@@ -39,8 +39,8 @@ Narrow narrowed(std::size_t value) {
 }
 
 template <auto Request, class Byte, class Void>
-void reach(const char* primitive, bsp_pid_t pid, const void* registered, bsp_size_t offset,
-           Void* local, bsp_size_t size) {
+[[gnu::noinline]] void reach(bsp_pid_t pid, const void* registered, bsp_size_t offset, Void* local,
+                             bsp_size_t size, const char* primitive) {
   in_spmd(primitive, [&](Spmd& spmd) {
     if (size == 0) return;
     const int rank = rank_of(spmd, pid);
@@ -49,6 +49,21 @@ void reach(const char* primitive, bsp_pid_t pid, const void* registered, bsp_siz
     (memory.*Request)(
         rank, memory.locate(rank, registered, size_of(offset, "offset"), bytes.size()), bytes);
   });
+}
+
+/// The usual put in a loop, of an int or a double. Any other, and any mistake, is left to `reach`.
+[[gnu::always_inline]] inline bool put_at_once(bsp_pid_t pid, const void* source,
+                                               const void* destination, bsp_size_t offset,
+                                               bsp_size_t size) {
+  Spmd* const spmd = Process::running;
+  if (spmd == nullptr || source == nullptr ||
+      static_cast<unsigned>(pid) >= static_cast<unsigned>(spmd->size()))
+    return false;
+  const auto rank = static_cast<int>(pid);
+  const auto place = static_cast<std::size_t>(offset);
+  if (size == 8) [[likely]]
+    return spmd->memory().try_put<8>(rank, destination, place, source);
+  return size == 4 && spmd->memory().try_put<4>(rank, destination, place, source);
 }
 
 }  // namespace
@@ -73,24 +88,28 @@ void bsp_push_reg(const void* address, bsp_size_t size) {
 
 void bsp_put(bsp_pid_t pid, const void* source, void* destination, bsp_size_t offset,
              bsp_size_t size) {
-  reach<&RemoteMemory::put, const std::byte>("bsp_put", pid, destination, offset, source, size);
+  if (put_at_once(pid, source, destination, offset, size)) [[likely]]
+    return;
+  reach<&RemoteMemory::put, const std::byte>(pid, destination, offset, source, size, "bsp_put");
 }
 
 void bsp_hpput(bsp_pid_t pid, const void* source, void* destination, bsp_size_t offset,
                bsp_size_t size) {
-  reach<&RemoteMemory::put_unbuffered, const std::byte>("bsp_hpput", pid, destination, offset,
-                                                        source, size);
+  if (put_at_once(pid, source, destination, offset, size)) [[likely]]
+    return;
+  reach<&RemoteMemory::put_unbuffered, const std::byte>(pid, destination, offset, source, size,
+                                                        "bsp_hpput");
 }
 
 void bsp_get(bsp_pid_t pid, const void* source, bsp_size_t offset, void* destination,
              bsp_size_t size) {
-  reach<&RemoteMemory::get, std::byte>("bsp_get", pid, source, offset, destination, size);
+  reach<&RemoteMemory::get, std::byte>(pid, source, offset, destination, size, "bsp_get");
 }
 
 void bsp_hpget(bsp_pid_t pid, const void* source, bsp_size_t offset, void* destination,
                bsp_size_t size) {
-  reach<&RemoteMemory::get_unbuffered, std::byte>("bsp_hpget", pid, source, offset, destination,
-                                                  size);
+  reach<&RemoteMemory::get_unbuffered, std::byte>(pid, source, offset, destination, size,
+                                                  "bsp_hpget");
 }
 
 void bsp_set_tagsize(bsp_size_t* size) {

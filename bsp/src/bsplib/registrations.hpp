@@ -14,6 +14,10 @@ namespace bsp::bsplib {
 struct Area {
   std::uint64_t address;
   std::uint64_t size_bytes;
+
+  [[nodiscard]] bool holds(std::size_t offset, std::size_t count) const {
+    return offset <= size_bytes && count <= size_bytes - offset;
+  }
 };
 
 /// The associations of bsp_push_reg. Each process knows every other's areas, so it checks its own
@@ -25,9 +29,13 @@ class Registrations {
 
   /// By rank: the areas of the newest association of `address` that is in effect.
   [[nodiscard]] const Area* find(const void* address) {
-    if (address != recent_address_ || recent_areas_ == nullptr) [[unlikely]]
+    if (find_if_recent(address) == nullptr) [[unlikely]]
       look_up(address);
     return recent_areas_;
+  }
+  /// Null unless the last `find` was of `address`.
+  [[nodiscard]] const Area* find_if_recent(const void* address) const {
+    return address == recent_address_ ? recent_areas_ : nullptr;
   }
 
   [[nodiscard]] bool has_changes() const { return !pushes_.empty() || !pops_.empty(); }

@@ -21,16 +21,30 @@ class RemoteMemory {
   [[nodiscard]] std::uint64_t locate(int rank, const void* registered, std::size_t offset,
                                      std::size_t size_bytes) {
     const Area& area = registrations_.find(registered)[rank];
-    if (offset > area.size_bytes || size_bytes > area.size_bytes - offset) [[unlikely]]
+    if (!area.holds(offset, size_bytes)) [[unlikely]]
       throw_outside(rank, area, offset, size_bytes);
     return area.address + offset - first_address;
   }
 
   void put(int rank, std::uint64_t index, detail::Bytes values) {
     Batch& batch = batches_[rank];
-    if (values.size() != batch.piece_bytes || batch.cursor >= batch.limit) [[unlikely]]
+    if (!batch.takes(values.size())) [[unlikely]]
       return put_slowly(rank, index, values);
     batch.cursor = detail::copy_short_bytes(detail::store(batch.cursor, index), values);
+  }
+  /// `locate` and `put` for a value like the last one, to the same association. Makes no call, so
+  /// that its caller need not save registers. False if it has done nothing.
+  template <std::size_t SizeBytes>
+  [[nodiscard]] bool try_put(int rank, const void* registered, std::size_t offset,
+                             const void* value) {
+    const Area* areas = registrations_.find_if_recent(registered);
+    Batch& batch = batches_[rank];
+    if (areas == nullptr || !areas[rank].holds(offset, SizeBytes) || !batch.takes(SizeBytes))
+      return false;
+    const std::uint64_t index = areas[rank].address + offset - first_address;
+    batch.cursor = detail::copy_bytes(detail::store(batch.cursor, index),
+                                      {static_cast<const std::byte*>(value), SizeBytes});
+    return true;
   }
   void put_unbuffered(int rank, std::uint64_t index, detail::Bytes values);
   void get(int rank, std::uint64_t index, detail::MutableBytes into) {
@@ -56,6 +70,10 @@ class RemoteMemory {
     std::byte* limit = nullptr;
     std::size_t piece_bytes = 0;
     detail::Buffer room;
+
+    [[nodiscard]] bool takes(std::size_t size_bytes) const {
+      return size_bytes == piece_bytes && cursor < limit;
+    }
   };
 
   [[noreturn]] static void throw_outside(int rank, Area area, std::size_t offset,
