@@ -98,6 +98,7 @@ set(portable_sources
   src/runtime/handle.cpp
   src/runtime/inbox.cpp
   src/runtime/mailbox.cpp
+  src/runtime/open_contexts.cpp
   src/runtime/outbox.cpp
   src/runtime/own_rates.cpp
   src/runtime/queue_handle.cpp

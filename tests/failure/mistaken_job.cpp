@@ -109,13 +109,38 @@ void leave_a_context(bsp::Environment& environment, const std::string& how) {
   std::optional<World> group;
   context.run([&](World& world) { group = world.split(0); });
   if (how == "after-a-spawn") environment.spawn([](World&) {});
+  std::optional<bsp::Context> newer;
+  if (how == "for-an-older-one") newer = environment.open();
   if (environment.rank() == 1 && how == "by-exit") std::exit(0);
   if (environment.rank() == 1 && how != "not-at-all" && how != "not-but-by-exit") return;
+  if (how == "before-a-spawn") environment.spawn([](World&) {});
+  if (how == "before-an-open") newer = environment.open();
   context.run([&](World& world) {
     if (how == "while-one-fails" && world.rank() == 0) world.abort("no input");
     (how == "for-a-group" ? *group : world).sync();
   });
   if (environment.rank() == 1 && how == "not-but-by-exit") std::exit(0);
+}
+
+/// No mistake: rank 1 keeps each Context a turn longer than the others do.
+void drop_contexts(bsp::Environment& environment) {
+  std::optional<bsp::Context> kept;
+  for (int turn = 0; turn < 20; ++turn) {
+    bsp::Context context = environment.open();
+    context.run([](World& world) { world.sync(); });
+    if (environment.rank() == 1) kept = std::move(context);
+  }
+}
+
+/// All ranks catch a failure outside `run`. Then rank 1 leaves, and the others go on.
+void leave_a_failed_context(bsp::Environment& environment) {
+  bsp::Context context = environment.open();
+  try {
+    std::ignore = bsp::broadcast(context.world(), 1, environment.rank());
+  } catch (const bsp::Error&) {
+    if (environment.rank() == 1) return;
+  }
+  context.run([](World&) {});
 }
 
 const std::map<std::string, std::function<void(World&)>> mistakes{
@@ -167,8 +192,12 @@ int main(int argc, char** argv) {
     if (environment.rank() != 1) environment.spawn([](World&) {});
     return 0;
   }
-  if (name == "leaves-a-context") {
-    leave_a_context(environment, argv[2]);
+  const std::map<std::string, std::function<void()>> with_contexts{
+      {"leaves-a-context", [&] { leave_a_context(environment, argv[2]); }},
+      {"leaves-a-failed-context", [&] { leave_a_failed_context(environment); }},
+      {"drops-contexts", [&] { drop_contexts(environment); }}};
+  if (with_contexts.contains(name)) {
+    with_contexts.at(name)();
     return 0;
   }
   environment.spawn([&](World& world) {

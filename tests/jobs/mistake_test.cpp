@@ -96,11 +96,30 @@ TEST(Mistake, OfLeavingAnOpenContextIsFoundUnlessAllRanksDo) {
       return test::run(
           fmt::format("exec timeout {} {}", test::seconds_to_fail, test::on_ranks(3, job)));
     };
-    for (const char* how : {"by-return", "by-exit", "after-a-spawn", "for-a-group"})
+    for (const char* how :
+         {"by-return", "by-exit", "after-a-spawn", "for-a-group", "for-an-older-one"})
       expect_failure(leave(how), 1, "rank 1 has left a Context without closing it");
+    for (const char* how : {"before-a-spawn", "before-an-open"})
+      expect_failure(leave(how), 1, "this rank is in the end of the program");
     expect_failure(leave("while-one-fails"), 1, "no input");
     for (const char* how : {"not-at-all", "not-but-by-exit"})
       EXPECT_EQ(leave(how).status, 0) << how;
+  }
+}
+
+TEST(Mistake, IsNoneIfRanksDropTheirContextsAtDifferentTimes) {
+  for (const std::string setting : {"BSP_SHARED_MEMORY=0", "BSP_SHARED_MEMORY=1"}) {
+    const auto outcome = test::run_on(3, setting + " mistaken-job drops-contexts");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  }
+}
+
+TEST(Mistake, ThatOneRankCatchesAndLeavesStillEndsTheJob) {
+  const test::Scratch scratch;
+  for (const std::string& setting :
+       {std::string("BSP_SHARED_MEMORY=0"), "BSP_LEDGER=" + scratch.path("run.jsonl")}) {
+    expect_failure(test::run_on(3, setting + " mistaken-job leaves-a-failed-context"), 1,
+                   "with root 1");
   }
 }
 

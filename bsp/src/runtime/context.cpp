@@ -70,7 +70,8 @@ class Context::State {
   [[noreturn]] void end_in_failure() {
     detail::Channel& channel = engine_->channel();
     engine_->family().settle();
-    if (channel.has_lost_ranks()) session_->vigil().end_job(channel.first_cause());
+    if (channel.has_lost_ranks()) session_->give_up(channel);
+    session_->require_all_ranks(engine_->family(), channel);
     if (engine_->recorder()) engine_->recorder()->close(channel, channel.first_cause());
     release();
     // A block on some of the ranks has yet to tell the rest.

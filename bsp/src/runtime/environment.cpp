@@ -48,9 +48,7 @@ int Environment::rank() const {
 
 Context Environment::open() {
   if (rehearsal_) detail::Rehearsal::give_up(detail::cannot_rehearse("Environment::open"));
-  std::unique_ptr<detail::Engine> engine = session().make_engine(session().lease());
-  session().watch(engine->family());
-  return {session_, std::move(engine)};
+  return {session_, session().open_engine()};
 }
 
 void Environment::spawn(Block block, std::source_location location) {

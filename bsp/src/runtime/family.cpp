@@ -91,7 +91,7 @@ void Family::dissolve_groups() {
 }
 
 void Family::depart() {
-  if (members_.empty() || has_departed()) return;
+  if (!is_in_use()) return;
   left_channel_ = members_[0].channel;
   const std::string message = fmt::format(
       "bsp: rank {} has left a Context without closing it, so it cannot sync", surroundings_->rank);

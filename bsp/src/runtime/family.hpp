@@ -59,8 +59,9 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
   /// This rank is done with the context, but has not closed it. Does not communicate.
   void depart();
   [[nodiscard]] bool has_departed() const { return left_channel_ != nullptr; }
+  [[nodiscard]] bool is_in_use() const { return !members_.empty() && !has_departed(); }
   /// After `depart`: waits, for as long as it takes, until all others have departed too. Ends the
-  /// job if one goes on to sync.
+  /// job if one has gone on to sync.
   void take_leave();
 
   /// Does not communicate. Returns the context's transport if it is fit to use again.

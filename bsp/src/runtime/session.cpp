@@ -57,7 +57,6 @@ Session::Session(std::unique_ptr<Job> job, const Options& options)
 Session::~Session() {
   // During unwinding the others may be anywhere, and the launcher ends them.
   if (exit_watch_ && std::uncaught_exceptions() <= exception_count_) end();
-  if (watched_) std::ignore = watched_->close();
 }
 
 void Session::share_settings(Channel& lobby) {
@@ -84,7 +83,8 @@ void Session::require_running() const {
 
 std::unique_ptr<Transport> Session::lease() {
   require_running();
-  return idle_ ? std::move(idle_) : job_->connect(settings_.shared_memory);
+  if (idle_) return std::move(idle_);
+  return spare_ ? std::move(spare_) : job_->connect(settings_.shared_memory);
 }
 
 Channel Session::lease_lobby() {
@@ -107,7 +107,11 @@ void Session::give_back(std::unique_ptr<Transport> transport) noexcept {
   // The first call only starts the period in which nothing is needed.
   transport->trim();
   transport->trim();
-  (transport->size() == size_ ? idle_ : idle_part_) = std::move(transport);
+  if (transport->size() < size_) {
+    idle_part_ = std::move(transport);
+  } else {
+    (idle_ ? spare_ : idle_) = std::move(transport);
+  }
 }
 
 const Engine* Session::set_running(const Engine* engine) {
@@ -117,14 +121,21 @@ const Engine* Session::set_running(const Engine* engine) {
   return std::exchange(running_, engine);
 }
 
-void Session::watch(Family& family) {
-  if (!exit_watch_) return;
-  if (watched_ && watched_->has_departed()) std::ignore = watched_->close();
-  watched_ = family.shared_from_this();
+std::unique_ptr<Engine> Session::open_engine() {
+  if (!exit_watch_) return make_engine(lease());
+  // To make a transport is to wait for all ranks, unheard; so they first meet on the one they have.
+  Channel lobby = lease_lobby();
+  if (!succeeds_everywhere(lobby, "Environment::open", [&] { open_contexts_.prune(lobby); }))
+    give_up(lobby);
+  std::unique_ptr<Transport> transport = lease();
+  give_back(lobby.release());
+  std::unique_ptr<Engine> engine = make_engine(std::move(transport));
+  open_contexts_.add(engine->family());
+  return engine;
 }
 
 void Session::drop(Family& family) noexcept {
-  if (&family == watched_.get()) {
+  if (open_contexts_.holds(family)) {
     family.depart();
     return;
   }
@@ -134,19 +145,21 @@ void Session::drop(Family& family) noexcept {
 }
 
 void Session::meet_at_end() {
-  if (watched_) watched_->depart();
-  // Without it, a Context was not closed, and to make another would be to wait for all ranks.
+  open_contexts_.depart();
+  // Without it, a host's Context was not closed, and to make another would be to wait for all
+  // ranks.
   if (idle_) {
     Channel lobby = lease_lobby();
-    lobby.set_background(watched_.get());
+    lobby.set_background(&open_contexts_);
     if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
   }
-  if (watched_) watched_->take_leave();
+  open_contexts_.take_leave();
 }
 
 void Session::end() {
   if (job_->is_over()) return;
   meet_at_end();
+  spare_.reset();
   idle_part_.reset();
   job_->finish();
 }
@@ -188,7 +201,18 @@ std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
   return file;
 }
 
+void Session::require_all_ranks(const Family& family, const Channel& channel) {
+  if (!open_contexts_.holds(family)) return;
+  Channel lobby = lease_lobby();
+  lobby.depart(channel.first_cause());
+  lobby.announce();
+  if (lobby.has_lost_ranks()) give_up(lobby);
+  give_back(lobby.release());
+}
+
 void Session::give_up(const Channel& channel) {
+  // Open MPI's launcher can hang if one rank aborts while another is in MPI_Finalize.
+  if (channel.has_lost_ranks()) vigil_.end_job(channel.first_cause());
   first_cause_ = channel.first_cause();
   if (!job_->is_standalone()) channel.rethrow();
   if (rank_ == 0) say_last_words(channel.first_cause());

@@ -7,6 +7,7 @@
 #include "core/ending.hpp"
 #include "core/settings.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/open_contexts.hpp"
 #include "transport/job.hpp"
 
 namespace bsp::detail {
@@ -47,11 +48,15 @@ class Session {
   /// Collective over the transport's ranks. Fails on all of them if the ledger cannot be opened.
   [[nodiscard]] std::unique_ptr<Engine> make_engine(std::unique_ptr<Transport> transport);
 
-  /// Has a standalone job's `meet_at_end` look after this context, in place of the one before.
-  void watch(Family& family);
+  /// Collective: an engine among all ranks that may outlive its blocks. In a standalone job,
+  /// `meet_at_end` looks after it.
+  [[nodiscard]] std::unique_ptr<Engine> open_engine();
   /// For a context that its rank is done with, closed or not. Does not communicate.
   void drop(Family& family) noexcept;
 
+  /// Once all ranks know of the failure on a context's `channel`: ends a standalone job if one has
+  /// caught it outside a block, and gone elsewhere.
+  void require_all_ranks(const Family& family, const Channel& channel);
   /// Collective, once all ranks know of the failure on `channel`. A standalone program prints the
   /// cause and exits; in a host application the failure is thrown.
   [[noreturn]] void give_up(const Channel& channel);
@@ -75,9 +80,10 @@ class Session {
   int rank_ = 0;
   int size_ = 0;
   std::unique_ptr<Transport> idle_;
+  /// For the next context, so that `idle_` stays free for meeting between blocks.
+  std::unique_ptr<Transport> spare_;
   std::unique_ptr<Transport> idle_part_;
-  /// Only one, so that a program which never closes its contexts does not pile them up.
-  std::shared_ptr<Family> watched_;
+  OpenContexts open_contexts_;
   const Engine* running_ = nullptr;
   bool has_run_ = false;
   int exception_count_ = std::uncaught_exceptions();
