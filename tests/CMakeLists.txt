@@ -23,6 +23,7 @@ target_compile_definitions(bsp_test_support PRIVATE
   BSP_SOURCES="${PROJECT_SOURCE_DIR}"
   BSP_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+  BSP_MPI_YIELDS=$<BOOL:${BSP_OPEN_MPI_HEADER}>
   BSP_SECONDS_TO_FAIL=${seconds_to_fail})
 # Tests are long to compile and short to run.
 target_compile_options(bsp_test_support PUBLIC $<$<CONFIG:Release>:-O1>)

@@ -16,7 +16,7 @@ auto spawns(int idle_count) {
         bsp::Var<int> cell(world, -1);
         cell.put(world.next_rank(), world.rank());
         world.sync();
-        if (cell.value() != world.prev_rank()) require_correct(false, "a spawn");
+        if (cell.value() != world.prev_rank()) world.abort("wrong data after a spawn");
       });
     };
     return compare(plan,

@@ -55,11 +55,14 @@ Comparison twenty_iterations(bsp::World& /*world*/, const Plan& plan) {
     const cg::Matrix matrix = cg::poisson_matrix(plain, 512);
     const Eigen::VectorXd b = cg::row_sums(matrix);
     const Eigen::VectorXd expected = cg::solve(plain, matrix, b, stopping).x;
+    bool is_right = true;
     const auto solver = [&](bsp::World& world) {
-      return repeating(
-          [&] { require_correct(cg::solve(world, matrix, b, stopping).x == expected, "bsp-cg"); });
+      return repeating([&] {
+        if (cg::solve(world, matrix, b, stopping).x != expected) is_right = false;
+      });
     };
     comparison = compare(plan.one_at_a_time(12), {solver(recorded), solver(plain)});
+    require_correct(is_right, "bsp-cg");
   });
   return comparison;
 }

@@ -74,6 +74,12 @@ Comparison compare(const Plan& plan, const Contenders& contenders) {
           rivals[1].median()};
 }
 
+void require_correct(bool is_correct, const std::string& what) {
+  int everywhere = is_correct ? 1 : 0;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD));
+  if (everywhere == 0) throw std::runtime_error("wrong data after " + what);
+}
+
 void check_mpi(int result) {
   if (result != MPI_SUCCESS) throw std::runtime_error("MPI error " + std::to_string(result));
 }

@@ -56,10 +56,9 @@ struct Comparison {
 /// Collective. The contenders' batches take turns, so that a noisy moment hits all alike.
 [[nodiscard]] Comparison compare(const Plan& plan, const Contenders& contenders);
 
-/// Stops the benchmark if a case delivered wrong data.
-inline void require_correct(bool is_correct, const std::string& what) {
-  if (!is_correct) throw std::runtime_error("wrong data after " + what);
-}
+/// Collective: stops the benchmark if a case delivered wrong data on any rank. One rank alone would
+/// leave the others waiting in the baselines' calls of MPI.
+void require_correct(bool is_correct, const std::string& what);
 
 /// Stops the benchmark if an MPI call failed.
 void check_mpi(int result);

@@ -17,8 +17,10 @@ bool succeeds(Call call) {
 std::unique_ptr<Window> Window::allocate(std::size_t count) {
   MPI_Win handle = MPI_WIN_NULL;
   double* memory = nullptr;
+  // In MPICH 4.0.2 a put misses its place unless the windows are multiples of 16 bytes long.
+  const std::size_t even_count = count + (count % 2);
   const bool is_made = succeeds([&] {
-    return MPI_Win_allocate(static_cast<MPI_Aint>(count * sizeof(double)), sizeof(double),
+    return MPI_Win_allocate(static_cast<MPI_Aint>(even_count * sizeof(double)), sizeof(double),
                             MPI_INFO_NULL, MPI_COMM_WORLD, static_cast<void*>(&memory), &handle);
   });
   return is_made ? std::make_unique<Window>(handle, std::span(memory, count)) : nullptr;

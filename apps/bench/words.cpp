@@ -21,13 +21,16 @@ Comparison sum_of_doubles(bsp::World& world, const Plan& plan) {
   const double p = world.size();
   double turn = 0;
   const auto term = [&] { return ++turn + world.rank(); };
+  bool is_right = true;
   const auto check = [&](double sum) {
-    if (sum != (p * turn) + (p * (p - 1) / 2)) require_correct(false, "all_reduce");
+    if (sum != (p * turn) + (p * (p - 1) / 2)) is_right = false;
   };
   Race race(world, plan);
   race.ours({}, [&] { check(bsp::all_reduce(world, term(), std::plus{})); });
   race.two_sided({}, [&](auto& messenger) { check(messenger.sum(term())); });
-  return race.run();
+  const Comparison comparison = race.run();
+  require_correct(is_right, "all_reduce");
+  return comparison;
 }
 
 }  // namespace

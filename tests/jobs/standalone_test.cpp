@@ -46,8 +46,9 @@ TEST(Standalone, FailureReachesRanksThatWaitInGroups) {
 }
 
 TEST(Standalone, FiveThousandSplitsLeakNothing) {
+  const int most = test::ranks_for_many_mpi_calls(3);
   for (const auto& [ranks, setting] :
-       {std::pair(3, "BSP_LEDGER=/dev/null"), {3, "BSP_SHARED_MEMORY=0"}, {1, ""}}) {
+       {std::pair(most, "BSP_LEDGER=/dev/null"), {most, "BSP_SHARED_MEMORY=0"}, {1, ""}}) {
     const auto outcome = run_on(ranks, std::string(setting) + " failing-job five-thousand-splits");
     ASSERT_EQ(outcome.status, 0) << outcome;
     long pages = 0;

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include <bsp/core/version.hpp>
 #include <bsp/cost/machine.hpp>
 
 #include "support/command.hpp"
@@ -118,7 +119,9 @@ TEST(Bench, RunsEveryCaseWithCorrectData) {
                                           result["baseline_seconds"].get<double>());
   }
   EXPECT_EQ(cases[0]["goal"], 0.6);
-  EXPECT_TRUE(cases[0].contains("boost_seconds") && cases[0].contains("one_sided_seconds"));
+  EXPECT_TRUE(cases[0].contains("one_sided_seconds"));
+  EXPECT_EQ(cases[0].contains("boost_seconds"),
+            bsp::features().find("Boost.MPI") != std::string::npos);
 }
 
 TEST(Bench, PrintsTheChosenCasesOnAnyNumberOfRanks) {

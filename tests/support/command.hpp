@@ -8,6 +8,10 @@ namespace test {
 /// How soon a job with a mistake has to end. Sanitizers slow its start.
 extern const int seconds_to_fail;
 
+/// `wanted`, or as many of them as can make thousands of MPI's collective calls in good time. MPICH
+/// spins in each, so a rank without a core of its own costs a time slice of the scheduler.
+[[nodiscard]] int ranks_for_many_mpi_calls(int wanted);
+
 struct Outcome {
   int status;
   std::string out;
