@@ -132,15 +132,21 @@ void drop_contexts(bsp::Environment& environment) {
   }
 }
 
-/// All ranks catch a failure outside `run`. Then rank 1 leaves, and the others go on.
-void leave_a_failed_context(bsp::Environment& environment) {
+/// All ranks catch a failure outside `run`. Then the others go on, and rank 1 does as `how` says.
+void leave_a_failed_context(bsp::Environment& environment, const std::string& how) {
   bsp::Context context = environment.open();
+  bsp::Context other = environment.open();
   try {
     std::ignore = bsp::broadcast(context.world(), 1, environment.rank());
   } catch (const bsp::Error&) {
-    if (environment.rank() == 1) return;
+    if (environment.rank() == 1 && how == "by-return") return;
   }
-  context.run([](World&) {});
+  (environment.rank() == 1 ? other : context).run([](World&) {});
+}
+
+void get_stuck_before_a_context(bsp::Environment& environment) {
+  if (environment.rank() == 1) compute_for_ever();
+  environment.open().close();
 }
 
 const std::map<std::string, std::function<void(World&)>> mistakes{
@@ -194,7 +200,8 @@ int main(int argc, char** argv) {
   }
   const std::map<std::string, std::function<void()>> with_contexts{
       {"leaves-a-context", [&] { leave_a_context(environment, argv[2]); }},
-      {"leaves-a-failed-context", [&] { leave_a_failed_context(environment); }},
+      {"leaves-a-failed-context", [&] { leave_a_failed_context(environment, argv[2]); }},
+      {"is-stuck-before-a-context", [&] { get_stuck_before_a_context(environment); }},
       {"drops-contexts", [&] { drop_contexts(environment); }}};
   if (with_contexts.contains(name)) {
     with_contexts.at(name)();

@@ -118,9 +118,17 @@ TEST(Mistake, ThatOneRankCatchesAndLeavesStillEndsTheJob) {
   const test::Scratch scratch;
   for (const std::string& setting :
        {std::string("BSP_SHARED_MEMORY=0"), "BSP_LEDGER=" + scratch.path("run.jsonl")}) {
-    expect_failure(test::run_on(3, setting + " mistaken-job leaves-a-failed-context"), 1,
-                   "with root 1");
+    for (const char* how : {"by-return", "for-another"}) {
+      const std::string job =
+          fmt::format("{} mistaken-job leaves-a-failed-context {}", setting, how);
+      expect_failure(test::run_on(3, job), 1, "with root 1");
+    }
   }
+}
+
+TEST(Timeout, FindsARankThatIsStuckBeforeAContext) {
+  expect_failure(test::run_on(3, "BSP_TIMEOUT=0.5 mistaken-job is-stuck-before-a-context"), 1,
+                 "wait in Environment::open, superstep 0; missing: rank 1");
 }
 
 TEST(Timeout, NamesTheMissingRankAndWhereTheOthersWait) {

@@ -87,6 +87,16 @@ bool Channel::announce(Wait wait) {
   return true;
 }
 
+void Channel::announce_within_grace() {
+  const auto describe_place = [&](Sighting& own) { own = sighting("the end of a failed block"); };
+  const Vigil::Locate locate = describe_place;
+  Vigil::Waiting waiting(vigil_, locate);
+  while (!announce(Wait::poll)) {
+    waiting.look_around_after(cause_);
+    transport_->idle();
+  }
+}
+
 void Channel::note_common_cause(std::string cause) {
   cause_ = std::move(cause);
   is_known_to_all_ = true;

@@ -105,6 +105,8 @@ class Channel {
   [[nodiscard]] bool has_lost_ranks() const { return has_lost_ranks_; }
   /// Tells the others, unless they know. True once they do, which takes their next exchange.
   bool announce(Wait wait = Wait::block);
+  /// Likewise, but ends the job if the others do not come in time. See Vigil.
+  void announce_within_grace();
   [[nodiscard]] bool owes_announcement() const { return has_failed() && !is_known_to_all_; }
   /// An announcement has begun and not ended, so MPI may still write to the transport.
   [[nodiscard]] bool is_announcing() const {

@@ -11,6 +11,11 @@
 #include "runtime/wording.hpp"
 
 namespace bsp::detail {
+namespace {
+
+constexpr std::uint32_t lobby_id = 1;
+
+}  // namespace
 
 bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef<void()> step) {
   try {
@@ -88,7 +93,7 @@ std::unique_ptr<Transport> Session::lease() {
 }
 
 Channel Session::lease_lobby() {
-  return {lease(), vigil_, {.id = 1, .is_patient = true}};
+  return {lease(), vigil_, {.id = lobby_id, .is_patient = true}};
 }
 
 std::unique_ptr<Transport> Session::lease_part(Channel& lobby, int p) {
@@ -124,7 +129,8 @@ const Engine* Session::set_running(const Engine* engine) {
 std::unique_ptr<Engine> Session::open_engine() {
   if (!exit_watch_) return make_engine(lease());
   // To make a transport is to wait for all ranks, unheard; so they first meet on the one they have.
-  Channel lobby = lease_lobby();
+  // It is not patient, since a rank that is stuck before a block has to be found by the timeout.
+  Channel lobby(lease(), vigil_, {.id = lobby_id});
   if (!succeeds_everywhere(lobby, "Environment::open", [&] { open_contexts_.prune(lobby); }))
     give_up(lobby);
   std::unique_ptr<Transport> transport = lease();
@@ -205,7 +211,7 @@ void Session::require_all_ranks(const Family& family, const Channel& channel) {
   if (!open_contexts_.holds(family)) return;
   Channel lobby = lease_lobby();
   lobby.depart(channel.first_cause());
-  lobby.announce();
+  lobby.announce_within_grace();
   if (lobby.has_lost_ranks()) give_up(lobby);
   give_back(lobby.release());
 }
