@@ -33,12 +33,11 @@ Testimony unpack(const Share& share) {
 const Inbound& Channel::exchange(const Operation& purpose, std::uint64_t superstep,
                                  Outbound outbound) {
   outbound.control.signature = purpose.signature.value();
-  transport_->post(outbound);
   const auto describe = [&](Whereabouts& own) {
     const std::uint32_t signature = outbound.control.signature;
     own = {signature, signature, std::string(purpose.name), "none"};
   };
-  meet(superstep, describe);
+  meet(outbound, superstep, describe, [] {});
   return collect(superstep, describe);
 }
 

@@ -73,11 +73,17 @@ class Channel {
   [[nodiscard]] Transport& transport() const { return *transport_; }
   [[nodiscard]] std::unique_ptr<Transport> release() { return std::move(transport_); }
 
-  /// The barrier of the exchange that was posted.
-  void meet(std::uint64_t superstep, Describe describe) {
+  /// Posts an exchange, calls `meanwhile`, and waits at its barrier.
+  template <class Meanwhile>
+  void meet(const Outbound& outbound, std::uint64_t superstep, Describe describe,
+            Meanwhile meanwhile) {
+    // All is set up first: stores after the posting queue behind its cache miss, and delay the
+    // wait.
     const auto describe_place = [&](Sighting& own) { own = sighting_in(superstep, describe); };
     const Vigil::Locate locate = describe_place;
     Vigil::Waiting waiting(vigil_, locate);
+    transport_->post(outbound);
+    meanwhile();
     if (must_poll() && meet_by_polling(waiting)) [[unlikely]]
       return;
     transport_->meet(Wait::block);

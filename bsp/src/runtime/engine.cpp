@@ -159,24 +159,26 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const bool sends = !outbox_.empty() || !contribution.pieces.empty();
   const auto pieces = sends ? outbox_.seal(contribution.pieces) : std::span<const Piece>();
   const std::uint32_t call_signature = signature_of(call).value();
-  Control own = own_control(call_signature, stamps.entered);
-  if (sends) own.flags |= request_flags();
-  if (contribution.goes_on) own.flags |= goes_on_flag;
-  channel_->transport().post({own, pieces, contribution.share, contribution.combiner});
+  Outbound outbound{own_control(call_signature, stamps.entered), pieces, contribution.share,
+                    contribution.combiner};
+  if (sends) outbound.control.flags |= request_flags();
+  if (contribution.goes_on) outbound.control.flags |= goes_on_flag;
+  const auto describe_own = [&](Whereabouts& whereabouts) {
+    whereabouts = {outbound.control.signature, call_signature, describe(call),
+                   registry_.describe_new()};
+  };
   // A few words ride on the barrier, and reading the clock would take longer than posting them.
   const bool is_worth_timing =
       recorder_ && total_bytes(pieces) + contribution.share.size() > cache_line_bytes;
-  stamps.posted = is_worth_timing ? now() : stamps.entered;
-  // Now, while the others' postings are still on their way.
-  if (sends && outbox_.is_all_in_pieces() && channel_->transport().has_copied_pieces()) {
-    if (recorder_) outbox_.count(flow_);
-    outbox_.clear();
-  }
-
-  const auto describe_own = [&](Whereabouts& whereabouts) {
-    whereabouts = {own.signature, call_signature, describe(call), registry_.describe_new()};
-  };
-  channel_->meet(step_, describe_own);
+  stamps.posted = stamps.entered;
+  channel_->meet(outbound, step_, describe_own, [&] {
+    if (is_worth_timing) stamps.posted = now();
+    // Now, while the others' postings are still on their way.
+    if (sends && outbox_.is_all_in_pieces() && channel_->transport().has_copied_pieces()) {
+      if (recorder_) outbox_.count(flow_);
+      outbox_.clear();
+    }
+  });
   stamps.met = stamp();
   const Inbound& inbound = channel_->collect(step_, describe_own);
   const std::uint32_t flags = inbound.control.flags;
