@@ -15,9 +15,8 @@ namespace test {
 const int seconds_to_fail = BSP_SECONDS_TO_FAIL;
 
 int ranks_for_many_mpi_calls(int wanted) {
-  constexpr int mpi_yields = BSP_MPI_YIELDS;
-  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  return mpi_yields != 0 ? wanted : std::clamp(cores, 1, wanted);
+  if (BSP_MPI_YIELDS != 0) return wanted;
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, wanted);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
