@@ -117,6 +117,7 @@ void leave_a_context(bsp::Environment& environment, const std::string& how) {
   if (how == "before-an-open") newer = environment.open();
   context.run([&](World& world) {
     if (how == "while-one-fails" && world.rank() == 0) world.abort("no input");
+    if (how == "before-an-inner-spawn") environment.spawn([](World&) {});
     (how == "for-a-group" ? *group : world).sync();
   });
   if (environment.rank() == 1 && how == "not-but-by-exit") std::exit(0);

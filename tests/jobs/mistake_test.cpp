@@ -96,8 +96,8 @@ TEST(Mistake, OfLeavingAnOpenContextIsFoundUnlessAllRanksDo) {
       return test::run(
           fmt::format("exec timeout {} {}", test::seconds_to_fail, test::on_ranks(3, job)));
     };
-    for (const char* how :
-         {"by-return", "by-exit", "after-a-spawn", "for-a-group", "for-an-older-one"})
+    for (const char* how : {"by-return", "by-exit", "after-a-spawn", "for-a-group",
+                            "for-an-older-one", "before-an-inner-spawn"})
       expect_failure(leave(how), 1, "rank 1 has left a Context without closing it");
     for (const char* how : {"before-a-spawn", "before-an-open"})
       expect_failure(leave(how), 1, "this rank is in the end of the program");

@@ -8,6 +8,7 @@ namespace {
 
 using bsp::World;
 using Spawn = test::Parallel;
+using InnerSpawn = test::ParallelOverMpi;
 using Context = test::Parallel;
 using Attach = test::ParallelOverMpi;
 
@@ -25,6 +26,42 @@ TEST_ON_RANKS(Spawn, RunsOnAnyNumberOfRanksInTurn) {
   }
   EXPECT_THROW(environment.spawn(size() + 1, count_ranks), bsp::UsageError);
   environment.spawn(count_ranks);
+}
+
+TEST_ON_RANKS(InnerSpawn, LeavesTheOuterSuperstepAlone) {
+  bsp::Environment environment = make_environment();
+  environment.spawn([&](World& world) {
+    bsp::Queue<int> queue(world);
+    bsp::Var<int> cell(world, -1);
+    queue.send(world.next_rank(), world.rank());
+    world.sync();
+    cell.put(world.next_rank(), world.rank());
+    environment.spawn([](World& inner) { EXPECT_EQ(count_ranks(inner), size()); });
+    environment.spawn(1, [](World& inner) { EXPECT_EQ(count_ranks(inner), 1); });
+    environment.open().close();
+    EXPECT_TRUE(std::ranges::equal(queue.receive(), std::vector{world.prev_rank()}));
+    EXPECT_EQ(cell.value(), -1);
+    world.sync();
+    EXPECT_EQ(cell.value(), world.prev_rank());
+  });
+}
+
+TEST_ON_RANKS(InnerSpawn, IsAnErrorUnlessAllRanksCallIt) {
+  if (size() == 1) GTEST_SKIP() << "needs a rank that does not";
+  bsp::Environment environment = make_environment();
+  const auto spawns = [&](World& world) {
+    if (world.rank() == 0) environment.spawn(count_ranks);
+  };
+  const auto opens = [&](World& world) {
+    if (world.rank() == 0) environment.open().close();
+  };
+  const auto fails_with = [](const char* cause) {
+    return testing::ThrowsMessage<bsp::Error>(testing::HasSubstr(cause));
+  };
+  EXPECT_THAT([&] { environment.spawn(spawns); }, fails_with("rank 0 is in Environment::spawn"));
+  EXPECT_THAT([&] { environment.spawn(opens); }, fails_with("rank 0 is in Environment::open"));
+  EXPECT_THAT([&] { environment.spawn(1, spawns); }, fails_with("inside a block on 1"));
+  environment.spawn([](World& world) { EXPECT_EQ(count_ranks(world), size()); });
 }
 
 TEST_ON_RANKS(Spawn, RequestsThatTheBlocksEndOvertakesAreHarmless) {

@@ -56,7 +56,7 @@ class Context::State {
   void guarded(FunctionRef<void()> action) {
     session_->require_running();
     is_running_ = true;
-    const detail::Engine* outer = session_->set_running(engine_.get());
+    detail::Engine* outer = session_->set_running(engine_.get());
     try {
       action();
     } catch (...) {

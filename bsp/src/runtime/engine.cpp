@@ -120,6 +120,16 @@ void Engine::end_block(const Site& site) {
   }
 }
 
+void Engine::meet(const Operation& purpose) {
+  require_usable();
+  try {
+    channel_->exchange(purpose, step_, {});
+  } catch (...) {
+    fail(std::current_exception());
+    throw;
+  }
+}
+
 void Engine::superstep(const Call& call, const Contribution& contribution, const Finish* finish) {
   require_usable();
   try {

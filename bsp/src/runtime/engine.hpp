@@ -86,6 +86,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
                   FunctionRef<void(const Delivery&)> finish);
   /// The last superstep of a block. Returns only if that went well on every rank.
   void end_block(const Site& site);
+  /// A barrier that ends no superstep, before the ranks wait for each other where no failure is
+  /// heard.
+  void meet(const Operation& purpose);
 
   /// A group among this World's `ranks`, over a transport that joins them.
   [[nodiscard]] std::unique_ptr<Engine> make_group(std::unique_ptr<Transport> transport,

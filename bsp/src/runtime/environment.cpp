@@ -48,6 +48,7 @@ int Environment::rank() const {
 
 Context Environment::open() {
   if (rehearsal_) detail::Rehearsal::give_up(detail::cannot_rehearse("Environment::open"));
+  session().meet_in_running_block("Environment::open");
   return {session_, session().open_engine()};
 }
 
@@ -60,6 +61,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     rehearsal_->spawn(p, block, location);
     return;
   }
+  session().meet_in_running_block("Environment::spawn");
   if (p == available_ranks()) {
     run_once({session_, session().make_engine(session().lease())}, block, location);
     return;

@@ -119,11 +119,21 @@ void Session::give_back(std::unique_ptr<Transport> transport) noexcept {
   }
 }
 
-const Engine* Session::set_running(const Engine* engine) {
+Engine* Session::set_running(Engine* engine) {
   // A static Environment is complete by now, and its destructor would otherwise come first.
   if (exit_watch_ && !std::exchange(has_run_, true)) ExitWatch::renew();
   surroundings_->is_in_block = engine != nullptr;
   return std::exchange(running_, engine);
+}
+
+void Session::meet_in_running_block(const Operation& call) {
+  if (running_ == nullptr) return;
+  require_running();
+  if (running_->size() < size_) {
+    running_->throw_usage(fmt::format("{} needs all {} ranks, but was called inside a block on {}",
+                                      call.name, size_, running_->size()));
+  }
+  running_->meet(call);
 }
 
 std::unique_ptr<Engine> Session::open_engine() {

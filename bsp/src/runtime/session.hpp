@@ -40,7 +40,10 @@ class Session {
   /// Throws UsageError if MPI has ended.
   void require_running() const;
   /// Names the World whose block is running, or none, and returns the one before.
-  const Engine* set_running(const Engine* engine);
+  Engine* set_running(Engine* engine);
+  /// Collective, before a `call` that starts a context: if a block is running, makes sure that all
+  /// ranks have come to that call in it.
+  void meet_in_running_block(const Operation& call);
   /// Collective: waits for all ranks to be done. One that waits elsewhere learns of it, and all
   /// fail.
   void meet_at_end();
@@ -84,7 +87,7 @@ class Session {
   std::unique_ptr<Transport> spare_;
   std::unique_ptr<Transport> idle_part_;
   OpenContexts open_contexts_;
-  const Engine* running_ = nullptr;
+  Engine* running_ = nullptr;
   bool has_run_ = false;
   int exception_count_ = std::uncaught_exceptions();
   std::optional<ExitWatch> exit_watch_;
