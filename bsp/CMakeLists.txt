@@ -84,6 +84,7 @@ set(portable_sources
   src/report/wording.cpp
   src/runtime/array_access.cpp
   src/runtime/array_handle.cpp
+  src/runtime/backlog.cpp
   src/runtime/channel.cpp
   src/runtime/checker.cpp
   src/runtime/container.cpp
@@ -106,7 +107,9 @@ set(portable_sources
   src/runtime/recorder.cpp
   src/runtime/registry.cpp
   src/runtime/rehearsal.cpp
+  src/runtime/relay.cpp
   src/runtime/roll_call.cpp
+  src/runtime/scribe.cpp
   src/runtime/sendable.cpp
   src/runtime/session.cpp
   src/runtime/site_table.cpp
@@ -134,6 +137,7 @@ set(mpi_sources
   src/transport/mpi/fabric.cpp
   src/transport/mpi/mover.cpp
   src/transport/mpi/mpi_job.cpp
+  src/transport/mpi/mpi_letterbox.cpp
   src/transport/mpi/node_map.cpp
   src/transport/mpi/node_memory.cpp
   src/transport/mpi/node_transport.cpp

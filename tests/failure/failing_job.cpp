@@ -51,6 +51,18 @@ void killed_after_a_while(bsp::World& world) {
   std::raise(SIGKILL);
 }
 
+/// The last rank dies after a while alone. Rank 1 is computing then, and the others wait.
+void killed_in_a_group(bsp::World& world) {
+  bsp::World alone = world.split(world.rank());
+  if (world.rank() == 1) std::this_thread::sleep_for(std::chrono::seconds(30));
+  if (world.rank() != world.size() - 1) return;
+  for (int step = 0; step < 20; ++step) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    alone.sync("alone");
+  }
+  std::raise(SIGKILL);
+}
+
 void no_mistake(bsp::World& world) {
   world.log("hello from ", world.rank());
   world.log_once("of ", world.size());
@@ -95,6 +107,11 @@ void millions_of_supersteps(bsp::World& world) {
   world.log_once(bsp::all_reduce(world, resident_pages() - early_pages, std::ranges::max));
 }
 
+void millions_in_a_group(bsp::World& world) {
+  bsp::World group = world.split(0);
+  millions_of_supersteps(group);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -106,6 +123,8 @@ int main(int argc, char** argv) {
       {"throws-in-a-grid", throws_in_a_grid},
       {"five-thousand-splits", five_thousand_splits},
       {"killed", killed_after_a_while},
+      {"killed-in-a-group", killed_in_a_group},
+      {"millions-in-a-group", millions_in_a_group},
       {"no-mistake", no_mistake},
       {"millions-of-supersteps", millions_of_supersteps}};
   bsp::Environment environment(argc, argv);

@@ -100,6 +100,19 @@ TEST_ON_RANKS(Exchange, WorksInAGroup) {
   });
 }
 
+TEST_ON_RANKS(Exchange, LongRunOfAGroupRecordsEveryLaunch) {
+  constexpr int steps = 2200;
+  const bsp::GpuCost counts = counts_of([](World& world, gpu::Device& device) {
+    World pair = world.split(world.rank() / 2);
+    Values u(device, pair, 2);
+    for (int step = 0; step < steps; ++step) {
+      count_up(device, gpu::overwrite(u), step);
+      pair.sync();
+    }
+  });
+  EXPECT_EQ(counts.launches, steps);
+}
+
 TEST_ON_RANKS(Exchange, RefusesAGetPastTheEnd) {
   EXPECT_THAT(failure_with_device([](World& world, gpu::Device& device) {
                 Values u(device, 4);

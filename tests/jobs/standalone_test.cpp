@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <bsp/cost/ledger.hpp>
+
 #include "support/command.hpp"
 #include "support/files.hpp"
 
@@ -94,12 +96,36 @@ TEST(Recording, FullDiskGivesOneWarningAndTheRunFinishes) {
   EXPECT_THAT(outcome.out, HasSubstr("Converged"));
 }
 
-TEST(Recording, MemoryStaysFlatOverMillionsOfSupersteps) {
-  const std::string job = " BSP_LEDGER=/dev/null failing-job millions-of-supersteps";
+void expect_flat_memory(const std::string& program, long most_pages) {
+  const std::string job = " BSP_LEDGER=/dev/null failing-job " + program;
   for (const auto& outcome :
        {run_on(2, job), run_on(2, "BSP_SHARED_MEMORY=0" + job), test::run("BSP_RANKS=2" + job)}) {
     ASSERT_EQ(outcome.status, 0) << outcome;
-    EXPECT_LT(std::stol(outcome.out), 512) << "pages gained after the first 100,000 supersteps";
+    EXPECT_LT(std::stol(outcome.out), most_pages) << "pages gained after 100,000 supersteps";
+  }
+}
+
+TEST(Recording, MemoryStaysFlatOverMillionsOfSupersteps) {
+  expect_flat_memory("millions-of-supersteps", 512);
+}
+
+TEST(Recording, MemoryStaysFlatOverMillionsOfSuperstepsOfAGroup) {
+  expect_flat_memory("millions-in-a-group", 2048);
+}
+
+TEST(Recording, KilledJobLeavesTheSuperstepsOfItsGroups) {
+  const test::Scratch scratch;
+  const std::string path = scratch.path("run.jsonl");
+  const std::string job = " BSP_LEDGER=" + path + " failing-job killed-in-a-group";
+  for (const std::string& command :
+       {test::on_ranks(3, job), test::on_ranks(3, "BSP_SHARED_MEMORY=0" + job),
+        "BSP_RANKS=3 BSP_WORKERS=3" + job}) {
+    SCOPED_TRACE(command);
+    EXPECT_NE(test::run(command).status, 0);
+    const auto ledger = bsp::Ledger::load(path);
+    EXPECT_TRUE(ledger.is_partial);
+    EXPECT_GT(std::ranges::count(ledger.supersteps, "alone", &bsp::Superstep::label), 0);
+    std::remove(path.c_str());
   }
 }
 

@@ -80,8 +80,8 @@ struct Tally {
   }
 };
 
-/// Names a superstep among all that have ended since the ledger was written, and sorts them so that
-/// every rank's are in the order in which it took them.
+/// Names a superstep among all that have ended since the last flush of all ranks, and sorts them so
+/// that every rank's are in the order in which it took them.
 [[nodiscard]] constexpr std::uint64_t step_key(std::uint32_t order, int first_member) {
   return (std::uint64_t{order} << 32) | static_cast<std::uint32_t>(first_member);
 }
@@ -124,6 +124,9 @@ struct StepSummary {
     const double logarithm = std::log(static_cast<double>(std::max<Nanoseconds>(compute.sum, 1)));
     return {logarithm, logarithm * logarithm};
   }
+
+  /// A rank that failed in a sync has not recorded that superstep.
+  [[nodiscard]] bool is_whole() const { return rank_count == member_count; }
 
   void merge(const StepSummary& other) {
     if (member_count > 2)

@@ -14,6 +14,8 @@ namespace {
 /// The highest, since the engine takes its flags from the lowest up.
 constexpr std::uint32_t departure_flag = std::uint32_t{1} << 31;
 constexpr Operation departure = "a departure";
+/// So that chores do not slow a short wait, whose time the ledger is to show.
+constexpr int polls_before_chores = 64;
 
 struct Testimony {
   std::uint32_t signature;
@@ -53,10 +55,17 @@ void Channel::depart(const std::string& message) {
 }
 
 bool Channel::meet_by_polling(Vigil::Waiting& waiting) {
-  for (;;) {
+  for (int eager_polls = polls_before_chores;;) {
     if (background_ != nullptr && background_->is_busy()) background_->progress();
     if (!must_poll()) return false;
     if (transport_->meet(Wait::poll)) return true;
+    if (background_ != nullptr && background_->has_chores()) {
+      if (eager_polls > 0) {
+        --eager_polls;
+        continue;
+      }
+      background_->do_chores();
+    }
     waiting.look_around(identity_.is_patient);
     transport_->idle();
   }

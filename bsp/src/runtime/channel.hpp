@@ -21,18 +21,23 @@ struct Whereabouts {
   std::string new_containers;
 };
 
-/// Exchanges on a rank's other channels, which it must keep moving while it waits on one.
+/// What a rank must keep moving while it waits on a channel: exchanges on its others, and chores.
 class Background {
  public:
   [[nodiscard]] bool is_busy() const { return is_busy_; }
   virtual void progress() = 0;
+  /// Chores never end, and can wait a moment.
+  [[nodiscard]] bool has_chores() const { return has_chores_; }
+  virtual void do_chores() {}
 
  protected:
   ~Background() = default;
   void set_busy(bool is_busy) { is_busy_ = is_busy; }
+  void set_chores(bool has_chores) { has_chores_ = has_chores; }
 
  private:
   bool is_busy_ = false;
+  bool has_chores_ = false;
 };
 
 /// A transport on which no failure goes unheard. A rank that has failed takes part in one more
@@ -127,7 +132,8 @@ class Channel {
   enum class Announcement : std::uint8_t { none, posted, met };
 
   [[nodiscard]] bool must_poll() const {
-    return polls_ || (background_ != nullptr && background_->is_busy());
+    return polls_ ||
+           (background_ != nullptr && (background_->is_busy() || background_->has_chores()));
   }
   /// False if there is no more need to poll.
   bool meet_by_polling(Vigil::Waiting& waiting);

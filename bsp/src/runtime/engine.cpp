@@ -227,7 +227,7 @@ Control Engine::own_control(std::uint32_t call_signature, Nanoseconds time) cons
   if (!recorder_) return control;
   control.order = recorder_->next_order();
   if (recorder_->comes_from_group()) control.flags |= uneven_clocks_flag;
-  // Writing takes all ranks, which only the context's own World has together.
+  // A flush takes all ranks, which only the context's own World has together.
   if (members_.empty() && recorder_->is_due(time)) control.flags |= wants_flush_flag;
   return control;
 }

@@ -49,6 +49,12 @@ void Family::fail(const std::exception_ptr& exception, const std::string& messag
   set_busy(true);
 }
 
+void Family::expect_groups(Channel& channel, std::uint64_t superstep) {
+  if (!recorder_) return;
+  recorder_->expect_groups(channel, superstep);
+  set_chores(recorder_->needs_polling());
+}
+
 void Family::progress() {
   bool is_unsettled = false;
   for (const Member& member : members_) {

@@ -50,6 +50,10 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
   /// Fails every channel that has not failed yet. Does not communicate.
   void fail(const std::exception_ptr& exception, const std::string& message);
 
+  /// Collective over the context's own `channel`, before a group is made.
+  void expect_groups(Channel& channel, std::uint64_t superstep);
+  void do_chores() override { recorder_->tend_while_waiting(); }
+
   void progress() override;
   /// Returns once every announcement has been heard. After `fail`, all ranks come to call it.
   void settle();

@@ -95,6 +95,12 @@ void GpuLog::pack(Buffer& packed) const {
   }
 }
 
+void GpuLog::merge(const GpuLog& other) {
+  for (const auto& [key, kinds] : other.steps_) {
+    for (const GpuWork& work : kinds) add(key, work);
+  }
+}
+
 void GpuLog::merge(ByteReader& reader) {
   for (auto left = reader.read<std::size_t>(); left > 0; --left) {
     const auto key = reader.read<std::uint64_t>();

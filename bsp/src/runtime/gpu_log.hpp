@@ -22,6 +22,8 @@ class GpuLog {
   void pack(Buffer& packed) const;
   /// Adds what another log has packed.
   void merge(ByteReader& reader);
+  void merge(const GpuLog& other);
+  void erase(std::uint64_t key) { steps_.erase(key); }
   void clear() { steps_.clear(); }
 
  private:

@@ -16,20 +16,6 @@ void append_list(ByteReader& reader, std::vector<T>& items) {
   for (auto left = reader.read<std::size_t>(); left > 0; --left) items.push_back(reader.read<T>());
 }
 
-void pack(const RecordBlock& block, Buffer& packed) {
-  pack_list(block.steps, packed);
-  pack_list(block.work, packed);
-  pack_list(block.timeline, packed);
-  packed.push(block.namings.size());
-  for (const auto& [place, naming] : block.namings) {
-    packed.push(place);
-    packed.push(naming.size());
-    packed.append(text_bytes(naming));
-  }
-  block.gpu.pack(packed);
-  packed.append(block.lines.bytes());
-}
-
 void merge_steps(ByteReader& reader, std::vector<StepSummary>& steps) {
   const std::size_t own_count = steps.size();
   std::size_t own = 0;
@@ -46,36 +32,51 @@ void merge_steps(ByteReader& reader, std::vector<StepSummary>& steps) {
                              &StepSummary::key);
 }
 
-void merge(RecordBlock& block, Bytes packed) {
-  ByteReader reader(packed);
-  merge_steps(reader, block.steps);
-  append_list(reader, block.work);
-  append_list(reader, block.timeline);
-  for (auto left = reader.read<std::size_t>(); left > 0; --left) {
-    const auto place = reader.read<std::pair<int, std::uint32_t>>();
-    block.namings.emplace(place, as_text(reader.take(reader.read<std::size_t>())));
+}  // namespace
+
+Buffer RecordBlock::packed() const {
+  Buffer packed;
+  packed.push(letter_count);
+  pack_list(steps, packed);
+  pack_list(work, packed);
+  pack_list(timeline, packed);
+  packed.push(namings.size());
+  for (const auto& [place, naming] : namings) {
+    packed.push(place);
+    packed.push(naming.size());
+    packed.append(text_bytes(naming));
   }
-  block.gpu.merge(reader);
-  block.lines.append(reader.rest());
+  gpu.pack(packed);
+  packed.append(lines.bytes());
+  return packed;
 }
 
-}  // namespace
+void RecordBlock::merge(Bytes packed) {
+  ByteReader reader(packed);
+  letter_count += reader.read<std::uint64_t>();
+  merge_steps(reader, steps);
+  append_list(reader, work);
+  append_list(reader, timeline);
+  for (auto left = reader.read<std::size_t>(); left > 0; --left) {
+    const auto place = reader.read<std::pair<int, std::uint32_t>>();
+    namings.emplace(place, as_text(reader.take(reader.read<std::size_t>())));
+  }
+  gpu.merge(reader);
+  lines.append(reader.rest());
+}
 
 void RecordBlock::gather(Channel& channel, std::uint64_t superstep) {
   const int rank = channel.transport().rank();
   for (std::int64_t stride = 1; stride < channel.transport().size(); stride *= tree_fan_in) {
     const auto parent = static_cast<int>(rank - (rank % (stride * tree_fan_in)));
     const bool sends = rank % stride == 0 && rank != parent;
-    Buffer packed;
-    if (sends) pack(*this, packed);
-    const Piece piece{parent, packed.bytes()};
+    const Buffer own = sends ? packed() : Buffer();
+    const Piece piece{parent, own.bytes()};
     const Inbound& inbound = channel.exchange("the writing of the ledger", superstep,
                                               {.pieces = {&piece, sends ? 1U : 0U}});
-    for (const Piece& child : inbound.messages) merge(*this, child.bytes);
+    for (const Piece& child : inbound.messages) merge(child.bytes);
   }
   if (rank != 0) return;
-  // A rank that failed in a sync has not recorded that superstep.
-  std::erase_if(steps, [](const StepSummary& step) { return step.rank_count < step.member_count; });
   std::ranges::sort(work, {}, [](const RankWork& item) { return std::pair(item.key, item.rank); });
 }
 
@@ -86,6 +87,7 @@ void RecordBlock::clear() {
   namings.clear();
   gpu.clear();
   lines.clear();
+  letter_count = 0;
 }
 
 }  // namespace bsp::detail

@@ -13,19 +13,27 @@
 
 namespace bsp::detail {
 
-/// What has been recorded since the ledger was last written.
+/// What has been recorded by one rank, or gathered from several.
 struct RecordBlock {
   /// Sorted by key.
   std::vector<StepSummary> steps;
   std::vector<RankWork> work;
   /// `step` holds the superstep's key.
   std::vector<TimelineSpan> timeline;
-  /// By rank and site, for the supersteps of groups whose first member is not rank 0.
+  /// By the rank and site of a superstep's first member.
   std::map<std::pair<int, std::uint32_t>, std::string> namings;
   GpuLog gpu;
   /// Finished lines.
   Buffer lines;
+  /// The blocks that went ahead to rank 0 since the last `gather`.
+  std::uint64_t letter_count = 0;
 
+  [[nodiscard]] const std::string& naming_of(const StepSummary& step) const {
+    return namings.at({first_member_of(step.key), step.site});
+  }
+
+  [[nodiscard]] Buffer packed() const;
+  void merge(Bytes packed);
   /// Collective: merges all ranks' blocks into rank 0's, up a tree. There `work` ends up sorted by
   /// key and rank. If a rank's failure interrupts it, it does so before any block has changed.
   void gather(Channel& channel, std::uint64_t superstep);

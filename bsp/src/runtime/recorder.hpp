@@ -1,14 +1,11 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cost/ledger_file.hpp"
-#include "runtime/record_block.hpp"
-#include "runtime/site_table.hpp"
+#include "runtime/relay.hpp"
 
 namespace bsp::detail {
 
@@ -64,6 +61,14 @@ class Recorder {
   [[nodiscard]] std::uint32_t next_order() const { return next_order_; }
   [[nodiscard]] bool comes_from_group() const { return comes_from_group_; }
 
+  /// Collective over the context's own `channel`, before any group is made. From then on records
+  /// reach the ledger without a `flush` too.
+  void expect_groups(Channel& channel, std::uint64_t superstep);
+  /// Whether this rank has to call `tend_while_waiting`.
+  [[nodiscard]] bool needs_polling() const { return relay_ && relay_->needs_polling(); }
+  void tend_while_waiting() { relay_->tend(now()); }
+
+  void ask_for_flush() { wants_flush_ = true; }
   /// Whether this rank wants a `flush` after the sync that it entered at `time`.
   [[nodiscard]] bool is_due(Nanoseconds time) const;
   /// Collective: writes what has been recorded.
@@ -74,10 +79,13 @@ class Recorder {
 
  private:
   [[nodiscard]] bool is_sampled() const;
+  void add_step(std::uint32_t site, Nanoseconds start, const Counts& counts,
+                const Durations& durations, const Company& company);
+  /// Keeps the time since `start` out of the next superstep.
+  void set_aside_time(Nanoseconds start, Nanoseconds end);
   void describe_machine(bool has_failed);
-  void write_timeline(std::uint64_t first_step);
-  void write(std::optional<std::string_view> ending);
-  void flush(Channel& channel, std::optional<std::string_view> ending);
+  void claim_notebook();
+  void flush(Channel& channel, std::optional<std::string_view> error);
 
   int rank_;
   int size_;
@@ -86,7 +94,6 @@ class Recorder {
   bool measures_rates_;
   std::uint64_t start_bytes_;
   bool is_on_timeline_;
-  std::shared_ptr<LedgerFile> file_;
   Nanoseconds opened_ = now();
   Nanoseconds flushed_ = opened_;
   Nanoseconds flushing_ = 0;
@@ -98,16 +105,17 @@ class Recorder {
   Nanoseconds emulation_ = 0;
   std::vector<GpuOperation> gpu_operations_;
   bool has_noted_gpu_ = false;
-  std::map<std::string, double> new_parameters_;
   std::string phase_;
 
   std::uint64_t step_ = 0;
   std::uint32_t next_order_ = 0;
   bool comes_from_group_ = false;
+  bool wants_flush_ = false;
   bool is_closing_ = false;
-  SiteTable sites_;
-  RecordBlock block_;
-  Buffer text_;
+  std::shared_ptr<Notebook> notebook_;
+  /// Null but on rank 0.
+  std::shared_ptr<Scribe> scribe_;
+  std::unique_ptr<Relay> relay_;
 };
 
 }  // namespace bsp::detail

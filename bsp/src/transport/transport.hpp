@@ -13,6 +13,8 @@
 
 namespace bsp::detail {
 
+class Letterbox;
+
 /// What every rank tells every other in an exchange. All ranks end with the same flags.
 struct Control {
   static constexpr std::int32_t nobody = std::numeric_limits<std::int32_t>::max();
@@ -140,6 +142,9 @@ class Transport {
   /// Gives back the buffers that no exchange has needed since the last call. It ends the life of
   /// the inbound bytes.
   virtual void trim() = 0;
+
+  /// Null where the ranks share a process.
+  [[nodiscard]] virtual Letterbox* letterbox() { return nullptr; }
 
   /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
   /// Null for a negative colour.

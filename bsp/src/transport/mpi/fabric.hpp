@@ -5,6 +5,7 @@
 
 #include "transport/mpi/communicator.hpp"
 #include "transport/mpi/mover.hpp"
+#include "transport/mpi/mpi_letterbox.hpp"
 #include "transport/mpi/node_memory.hpp"
 #include "transport/transport.hpp"
 
@@ -54,7 +55,8 @@ class MpiTransport : public Transport {
         communicator_(communicator),
         placement_(placement),
         mover_(communicator, placement.limits.message_bytes,
-               placement.memory ? placement.memory->heap() : nullptr) {}
+               placement.memory ? placement.memory->heap() : nullptr),
+        letterbox_(communicator, placement.limits.message_bytes) {}
 
   void move(std::span<const Piece> pieces, std::span<const Landing> landings,
             FunctionRef<void()> meanwhile) final;
@@ -63,6 +65,8 @@ class MpiTransport : public Transport {
     return placement_.limits.moved_bytes * (node_count() == 1 ? 1 : 4);
   }
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t size_bytes) final;
+
+  [[nodiscard]] Letterbox* letterbox() final { return &letterbox_; }
 
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final {
     const auto part = communicator_.split(colour, key);
@@ -81,6 +85,7 @@ class MpiTransport : public Transport {
   Communicator communicator_;
   Placement placement_;
   Mover mover_;
+  MpiLetterbox letterbox_;
 };
 
 }  // namespace bsp::detail

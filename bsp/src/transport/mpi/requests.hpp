@@ -18,6 +18,8 @@ enum class Tag : std::uint8_t {
   place,
   receipt,
   direct_after_all,
+  letter_length,
+  letter,
   never_sent
 };
 
