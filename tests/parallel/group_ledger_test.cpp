@@ -37,14 +37,17 @@ TEST_ON_RANKS(GroupLedger, GrowsWhileTheOtherRanksWait) {
   const std::string path = shared_path("growing.jsonl");
   make_environment(path).spawn([&](World& world) {
     World alone = world.split(world.rank());
-    // The last rank's supersteps stand after this one, of which every rank has a record.
-    world.sync();
-    if (world.rank() != world.size() - 1) return;
-    for (int step = 0; step < 3000 && !has_line_with(path, "\"ahead\""); ++step) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-      alone.sync("ahead");
+    for (const int runner : {0, world.size() - 1}) {
+      // The runner's supersteps stand after this one, of which every rank has a record.
+      world.sync();
+      if (world.rank() != runner) continue;
+      const std::string label = "ahead " + std::to_string(runner);
+      for (int step = 0; step < 3000 && !has_line_with(path, label); ++step) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        alone.sync(label);
+      }
+      EXPECT_TRUE(has_line_with(path, label));
     }
-    EXPECT_TRUE(has_line_with(path, "\"ahead\""));
   });
 }
 

@@ -85,7 +85,8 @@ void Recorder::record(const Site& site, std::string_view collective, Flow& flow,
   flops_ = 0;
   bytes_ = 0;
   ++step_;
-  if (comes_from_group_ && relay_ && relay_->tend(stamps.left)) set_aside_time(stamps.left, now());
+  if (!comes_from_group_ || !relay_) return;
+  if (const auto worked = relay_->tend(stamps.left)) set_aside_time(*worked);
 }
 
 inline void Recorder::add_step(std::uint32_t site, Nanoseconds start, const Counts& counts,
@@ -114,9 +115,9 @@ inline void Recorder::add_step(std::uint32_t site, Nanoseconds start, const Coun
   }
 }
 
-void Recorder::set_aside_time(Nanoseconds start, Nanoseconds end) {
-  flushing_ += end - start;
-  if (compute_start_) compute_start_ = end;
+void Recorder::set_aside_time(Nanoseconds worked) {
+  flushing_ += worked;
+  if (compute_start_) compute_start_ = now();
 }
 
 void Recorder::expect_groups(Channel& channel, std::uint64_t superstep) {
@@ -188,7 +189,7 @@ void Recorder::flush(Channel& channel, std::optional<std::string_view> error) {
   channel.exchange("the writing of the ledger", step_, {});
   if (relay_) relay_->end_flush();
   flushed_ = now();
-  set_aside_time(start, flushed_);
+  set_aside_time(flushed_ - start);
   const auto lock = notebook_->hold();
   notebook_->is_being_flushed = false;
 }

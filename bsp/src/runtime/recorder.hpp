@@ -81,8 +81,8 @@ class Recorder {
   [[nodiscard]] bool is_sampled() const;
   void add_step(std::uint32_t site, Nanoseconds start, const Counts& counts,
                 const Durations& durations, const Company& company);
-  /// Keeps the time since `start` out of the next superstep.
-  void set_aside_time(Nanoseconds start, Nanoseconds end);
+  /// Starts the next superstep anew, after so much work on the ledger.
+  void set_aside_time(Nanoseconds worked);
   void describe_machine(bool has_failed);
   void claim_notebook();
   void flush(Channel& channel, std::optional<std::string_view> error);

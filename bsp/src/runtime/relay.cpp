@@ -29,11 +29,12 @@ class LetterRelay final : public Relay {
 
   [[nodiscard]] bool needs_polling() const override { return true; }
 
-  bool tend(Nanoseconds time) override {
+  std::optional<Nanoseconds> tend(Nanoseconds time) override {
     const std::size_t step_count = notebook_.block.steps.size();
     const bool is_due =
         step_count >= most_steps_ || (step_count > 0 && time - notebook_.cleared >= interval_);
-    if (notebook_.is_being_flushed || (!is_due && time - tended_ < millisecond)) return false;
+    if (notebook_.is_being_flushed || (!is_due && time - tended_ < millisecond))
+      return std::nullopt;
     tended_ = time;
     if (scribe_ != nullptr) {
       if (is_due) hand_in(notebook_, *scribe_, time);
@@ -43,7 +44,7 @@ class LetterRelay final : public Relay {
       if (is_due) send(time);
       letterbox_.see_off(Wait::poll);
     }
-    return true;
+    return now() - time;
   }
 
   void receive_all(std::uint64_t letter_count) override {
@@ -90,8 +91,12 @@ class SweepingRelay final : public Relay {
   SweepingRelay(Channel& channel, std::uint64_t superstep,
                 const std::shared_ptr<Notebook>& notebook, const std::shared_ptr<Scribe>& scribe,
                 std::size_t most_steps)
-      : notebook_(*notebook), most_steps_(most_steps) {
-    if (scribe) desk_ = std::make_shared<Desk>(Desk{scribe, Notebooks(channel.transport().size())});
+      : transport_(channel.transport()), notebook_(*notebook), most_steps_(most_steps) {
+    if (scribe) {
+      desk_ = std::make_shared<Desk>();
+      desk_->scribe = scribe;
+      desk_->notebooks.resize(transport_.size());
+    }
     const void* const own = &desk_;
     const Inbound& inbound =
         channel.exchange("split", superstep, {.share = scribe ? bytes_of(own) : Bytes{}});
@@ -104,21 +109,27 @@ class SweepingRelay final : public Relay {
 
   [[nodiscard]] bool needs_polling() const override { return false; }
 
-  bool tend(Nanoseconds time) override {
-    if (!is_due(time)) return false;
+  /// Another thread's sweep may have held up the rank even when it has nothing to do.
+  std::optional<Nanoseconds> tend(Nanoseconds time) override {
+    if (!is_due(time)) return 0;
+    // A rank that never waits would keep its neighbours from recording a superstep that they share.
+    transport_.give_way();
+    const std::scoped_lock one_sweep(desk_->sweep_mutex);
+    const Nanoseconds start = now();
+    if (!is_due(start)) return 0;
     for (const auto& notebook : desk_->notebooks) {
       const auto lock = notebook->hold();
-      if (!notebook->is_being_flushed) hand_in(*notebook, *desk_->scribe, time);
+      if (!notebook->is_being_flushed) hand_in(*notebook, *desk_->scribe, start);
     }
     desk_->scribe->write_ready();
-    return true;
+    return now() - start;
   }
 
  private:
-  using Notebooks = std::vector<std::shared_ptr<Notebook>>;
   struct Desk {
     std::shared_ptr<Scribe> scribe;
-    Notebooks notebooks;
+    std::vector<std::shared_ptr<Notebook>> notebooks;
+    std::mutex sweep_mutex;
   };
 
   [[nodiscard]] bool is_due(Nanoseconds time) const {
@@ -127,6 +138,7 @@ class SweepingRelay final : public Relay {
            time - notebook_.cleared >= longest_interval;
   }
 
+  Transport& transport_;
   Notebook& notebook_;
   std::size_t most_steps_;
   std::shared_ptr<Desk> desk_;

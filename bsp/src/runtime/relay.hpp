@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "runtime/channel.hpp"
 #include "runtime/notebook.hpp"
@@ -19,8 +20,8 @@ class Relay {
 
   /// Whether `tend` has to be called in long waits too.
   [[nodiscard]] virtual bool needs_polling() const = 0;
-  /// False if it was too early to do anything.
-  virtual bool tend(Nanoseconds time) = 0;
+  /// Returns how long it worked, or nothing if it cannot have held up the rank.
+  virtual std::optional<Nanoseconds> tend(Nanoseconds time) = 0;
 
   /// In a flush, on rank 0: waits until the scribe has all that the ranks have sent.
   virtual void receive_all(std::uint64_t /*letter_count*/) {}

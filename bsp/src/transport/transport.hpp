@@ -110,6 +110,8 @@ class Transport {
   virtual bool collect(Wait wait) = 0;
   /// Between polls, of this transport and of the rank's others: lets other ranks run.
   virtual void idle() { std::this_thread::yield(); }
+  /// Gives a turn to the ranks that share this one's thread, and waits for nothing.
+  virtual void give_way() {}
 
   [[nodiscard]] const Inbound& inbound() const { return inbound_; }
 

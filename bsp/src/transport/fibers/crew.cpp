@@ -176,6 +176,10 @@ void Crew::wait_for_watched(int rank) {
   fiber.watched.clear();
 }
 
+void Crew::give_way(int rank) {
+  fibers_[rank].switch_sides();
+}
+
 void Crew::work(int worker) {
   const Stacks::Watch watch(stacks_);
   int unfinished_count = (rank_count_ - worker + worker_count_ - 1) / worker_count_;

@@ -55,6 +55,8 @@ class Crew {
   /// Likewise for any of several signals, which are named first.
   void watch(int rank, std::shared_ptr<const Signal> signal, std::uint32_t seen);
   void wait_for_watched(int rank);
+  /// Returns once the other ranks of its worker have had a turn.
+  void give_way(int rank);
 
  private:
   struct Fiber;

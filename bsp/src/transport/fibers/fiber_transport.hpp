@@ -26,6 +26,7 @@ class FiberTransport final : public Transport {
   bool meet(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }
   void idle() override { crew_.wait_for_watched(fiber_); }
+  void give_way() override { crew_.give_way(fiber_); }
 
   void move(std::span<const Piece> pieces, std::span<const Landing> landings,
             FunctionRef<void()> meanwhile) override;
