@@ -150,6 +150,7 @@ void get_stuck_before_a_context(bsp::Environment& environment) {
   environment.open().close();
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): ending the job then fails its test
 const std::map<std::string, std::function<void(World&)>> mistakes{
     {"rank-out-of-range", on_rank_1([](auto&, auto& array, auto&) { array.put(-1, 0, 1.0); })},
     {"put-past-the-end", on_rank_1([](auto&, auto& array, auto& two) { array.put(2, 3, two); })},

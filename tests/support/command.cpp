@@ -31,6 +31,7 @@ Outcome run(const std::string& command) {
       ">'{}' 2>'{}'",
       BSP_PROGRAMS, BSP_PROGRAMS, BSP_MPI_ENVIRONMENT, scratch.write("command", command),
       scratch.path("out"), scratch.path("err"));
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests are written as lines for the shell
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch.path("out")),
           read_file(scratch.path("err"))};
