@@ -28,7 +28,7 @@ if(BSP_HAS_CUDA)
 endif()
 
 # A library of kernels, written as C++ sources that compile with nvcc or without. With the toolkit,
-# NAME_on_host is the same from the host compiler: clang-tidy and SimGrid cannot use nvcc's.
+# NAME_on_host is the same from the host compiler, for SimGrid and clang-tidy.
 function(bsp_add_kernels name)
   add_library(${name} OBJECT)
   set(variants ${name})
