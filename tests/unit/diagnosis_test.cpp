@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -119,6 +121,30 @@ TEST_F(Diagnosis, FindsTheLargestEfficientRankCount) {
     paths.push_back(ledger(p, fmt::format(R"({{"w": {}, "h": 19}})", 800 / p)));
   // 820 / (8 * 120) is 85%, and 820 / (16 * 70) is 73%.
   EXPECT_THAT(bsp::report::study_json(study(paths)), HasSubstr(R"("efficient_ranks": 8)"));
+}
+
+TEST_F(Diagnosis, QuotesARunUnderMpiBeforeOneInASingleProcess) {
+  const auto timed = [&](int p, int workers, int seconds) {
+    return scratch.write(
+        fmt::format("{}.jsonl", ++count),
+        fmt::format(R"({{"format": "bsp-ledger", "version": 1, "p": {}{}}})"
+                    "\n"
+                    R"({{"w": 1, "h": 1, "compute": {}, "l": 1}})",
+                    p, workers > 0 ? fmt::format(R"(, "workers": {})", workers) : "", seconds - 1));
+  };
+  const auto answer = [&](std::vector<std::string> paths) {
+    std::string text = bsp::report::answer_text(study(std::move(paths)), false);
+    std::ranges::replace(text, '\n', ' ');
+    return text;
+  };
+  const std::string launched = timed(2, 0, 5);
+  const std::string threaded = timed(2, 2, 3);
+  const std::string rehearsed = timed(8, 2, 2);
+  const auto quotes_launched = HasSubstr("The real run on 2 ranks took 5.00 s");
+  EXPECT_THAT(answer({launched, threaded, rehearsed}), quotes_launched);
+  EXPECT_THAT(answer({launched, timed(4, 4, 2), rehearsed}), quotes_launched);
+  EXPECT_THAT(answer({threaded, launched}), quotes_launched);
+  EXPECT_THAT(answer({threaded, rehearsed}), HasSubstr("on 2 ranks in one process took 3.00 s"));
 }
 
 TEST_F(Diagnosis, KeepsProblemsApartUnlessTheyGrowWithTheRanks) {

@@ -43,10 +43,11 @@ double flops_of_a_rank(const Run& run) {
   return run.outlooks[0].prediction.w;
 }
 
-/// The most ranks, and among those the most work.
+/// The most ranks, and among those the most work; of equals, the one measured under MPI.
 std::size_t largest_of(const std::vector<Run>& runs) {
   const auto size = [](const Run& run) {
-    return std::tuple(run.ledger.p, flops_of_a_rank(run), run.measured.has_value());
+    return std::tuple(run.ledger.p, flops_of_a_rank(run), run.measured.has_value(),
+                      run.ledger.workers == 0);
   };
   return std::ranges::max_element(runs, {}, size) - runs.begin();
 }

@@ -45,8 +45,22 @@ std::string predicted_sentence(const Study& study, const Prediction& prediction)
                             format_seconds(prediction.interval->high));
 }
 
-std::string measured_sentence(const Prediction& prediction, bool was_just_given) {
-  std::string text = fmt::format("The real run on {} took {}", counted(prediction.p, "rank"),
+/// The measured run on the most ranks beside that one, if any. A run under MPI comes before those
+/// in one process, since a machine is probed under MPI.
+const Run* measured_run_beside(const Study& study, std::size_t place) {
+  const Run* best = nullptr;
+  for (const std::size_t other : study.series_of(place).runs) {
+    const Run& run = study.runs[other];
+    if (run.measured && (best == nullptr || best->ledger.workers > 0 || run.ledger.workers == 0))
+      best = &run;
+  }
+  return best;
+}
+
+std::string measured_sentence(const Run& run, std::size_t machine, bool was_just_given) {
+  const Prediction& prediction = run.outlooks[machine].prediction;
+  std::string text = fmt::format("The real run on {}{} took {}", counted(prediction.p, "rank"),
+                                 run.ledger.workers > 0 ? " in one process" : "",
                                  format_seconds(prediction.measured_seconds));
   if (prediction.error())
     return text + fmt::format("; its prediction is off by {}.", format_error(prediction.error()));
@@ -67,13 +81,9 @@ std::string time_paragraph(const Study& study, std::size_t place, std::size_t ma
                               counted(prediction.p, "rank"));
   }
   text += predicted_sentence(study, prediction);
-  const Prediction* measured = run.measured ? &prediction : nullptr;
-  for (const std::size_t other : study.series_of(place).runs) {
-    if (!run.measured && !study.are_machines_assumed && study.runs[other].measured)
-      measured = &study.runs[other].outlooks[machine].prediction;
-  }
-  return measured != nullptr ? text + " " + measured_sentence(*measured, measured == &prediction)
-                             : text;
+  if (run.measured) return text + " " + measured_sentence(run, machine, true);
+  const Run* measured = study.are_machines_assumed ? nullptr : measured_run_beside(study, place);
+  return measured != nullptr ? text + " " + measured_sentence(*measured, machine, false) : text;
 }
 
 std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::size_t culprit) {
