@@ -16,10 +16,12 @@ using testing::HasSubstr;
 
 class Diagnosis : public testing::Test {
  protected:
-  std::string ledger(int p, const std::string& lines) {
+  std::string ledger(int p, const std::string& lines, int workers = 0) {
+    const std::string in_process = workers > 0 ? fmt::format(R"(, "workers": {})", workers) : "";
     return scratch.write(
         fmt::format("{}.jsonl", ++count),
-        fmt::format(R"({{"format": "bsp-ledger", "version": 1, "p": {}}})", p) + "\n" + lines);
+        fmt::format(R"({{"format": "bsp-ledger", "version": 1, "p": {}{}}})", p, in_process) +
+            "\n" + lines);
   }
   bsp::Study study(std::vector<std::string> paths) {
     return bsp::Study::of({.ledger_paths = std::move(paths), .machines = {machine}});
@@ -125,12 +127,8 @@ TEST_F(Diagnosis, FindsTheLargestEfficientRankCount) {
 
 TEST_F(Diagnosis, QuotesARunUnderMpiBeforeOneInASingleProcess) {
   const auto timed = [&](int p, int workers, int seconds) {
-    return scratch.write(
-        fmt::format("{}.jsonl", ++count),
-        fmt::format(R"({{"format": "bsp-ledger", "version": 1, "p": {}{}}})"
-                    "\n"
-                    R"({{"w": 1, "h": 1, "compute": {}, "l": 1}})",
-                    p, workers > 0 ? fmt::format(R"(, "workers": {})", workers) : "", seconds - 1));
+    return ledger(p, fmt::format(R"({{"w": 1, "h": 1, "compute": {}, "l": 1}})", seconds - 1),
+                  workers);
   };
   const auto answer = [&](std::vector<std::string> paths) {
     std::string text = bsp::report::answer_text(study(std::move(paths)), false);

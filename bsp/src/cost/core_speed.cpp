@@ -39,7 +39,7 @@ double working_set_bytes(const Ledger& ledger) {
 
 Recording Recording::of(const Ledger& ledger) {
   const double set_bytes = working_set_bytes(ledger);
-  if (ledger.workers == 0)
+  if (!ledger.is_in_one_process())
     return {ledger.rates, ((ledger.p - 1) / ledger.nodes) + 1, set_bytes, ledger.p == 1};
   const int workers = std::min(ledger.workers, ledger.p);
   return {ledger.rates, workers, set_bytes * ledger.p / workers, workers == 1};

@@ -46,12 +46,13 @@ std::string predicted_sentence(const Study& study, const Prediction& prediction)
 }
 
 /// The measured run on the most ranks beside that one, if any. A run under MPI comes before those
-/// in one process, since a machine is probed under MPI.
+/// in one process, whose transport is not the one that a cluster uses.
 const Run* measured_run_beside(const Study& study, std::size_t place) {
   const Run* best = nullptr;
   for (const std::size_t other : study.series_of(place).runs) {
     const Run& run = study.runs[other];
-    if (run.measured && (best == nullptr || best->ledger.workers > 0 || run.ledger.workers == 0))
+    if (!run.measured) continue;
+    if (best == nullptr || best->ledger.is_in_one_process() || !run.ledger.is_in_one_process())
       best = &run;
   }
   return best;
@@ -60,7 +61,7 @@ const Run* measured_run_beside(const Study& study, std::size_t place) {
 std::string measured_sentence(const Run& run, std::size_t machine, bool was_just_given) {
   const Prediction& prediction = run.outlooks[machine].prediction;
   std::string text = fmt::format("The real run on {}{} took {}", counted(prediction.p, "rank"),
-                                 run.ledger.workers > 0 ? " in one process" : "",
+                                 run.ledger.is_in_one_process() ? " in one process" : "",
                                  format_seconds(prediction.measured_seconds));
   if (prediction.error())
     return text + fmt::format("; its prediction is off by {}.", format_error(prediction.error()));

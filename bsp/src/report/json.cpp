@@ -44,7 +44,7 @@ OrderedJson summary_of(const Prediction& prediction) {
 OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
   OrderedJson object{{"program", ledger.program}, {"p", ledger.p}, {"partial", ledger.is_partial}};
   if (!ledger.error.empty()) object["error"] = ledger.error;
-  if (ledger.workers > 0) object["workers"] = ledger.workers;
+  if (ledger.is_in_one_process()) object["workers"] = ledger.workers;
   object["parameters"] = ledger.parameters;
   add_sums(object, profile.total());
   if (ledger.peak_memory_bytes > 0)

@@ -169,8 +169,9 @@ struct Ledger {
   std::string gpu_name{};
   bool has_emulated_gpu = false;
 
+  [[nodiscard]] bool is_in_one_process() const { return workers > 0; }
   /// Whether ranks took turns on a core, so that only their compute times mean anything.
-  [[nodiscard]] bool is_time_shared() const { return workers > 0 && workers < p; }
+  [[nodiscard]] bool is_time_shared() const { return is_in_one_process() && workers < p; }
   /// Whether its times are not those of a real run.
   [[nodiscard]] bool is_rehearsal() const { return is_time_shared() || has_emulated_gpu; }
 
