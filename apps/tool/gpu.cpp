@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bsp/core/input_file.hpp>
 #include <bsp/cost/machine.hpp>

@@ -1,6 +1,7 @@
 #include "gpu/device_queue.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
