@@ -17,15 +17,15 @@ function(bsp_link_kernels library)
   target_link_libraries(${library} INTERFACE $<IF:${is_simulated},${library}_for_host,${library}_for_gpu>)
 endfunction()
 
-add_library(bsp_app_common STATIC common/application.cpp common/command_line.cpp common/result.cpp)
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
+add_library(bsp_app_common STATIC ${common_sources})
 target_include_directories(bsp_app_common PUBLIC .)
 target_link_libraries(bsp_app_common
   PUBLIC ${runtime} fmt::fmt
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-add_library(bsp_app_io STATIC
-  io/edge_list.cpp io/line_share.cpp io/matrix_market.cpp io/matrix_market_banner.cpp
-  io/numbers.cpp io/output.cpp)
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
+add_library(bsp_app_io STATIC ${io_sources})
 target_link_libraries(bsp_app_io PUBLIC bsp_app_common)
 if(BSP_HAS_FUZZERS)
   target_compile_options(bsp_app_io PRIVATE -fsanitize=fuzzer-no-link)
@@ -87,10 +87,9 @@ function(bsp_add_program target name)
 endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
+file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
-  SOURCES tool/child.cpp tool/diff.cpp tool/export.cpp tool/fit.cpp tool/gpu.cpp tool/inputs.cpp
-    tool/machines.cpp tool/main.cpp tool/predict.cpp tool/probe.cpp tool/rehearse.cpp
-    tool/study.cpp tool/target.cpp tool/values.cpp)
+  SOURCES ${tool_sources})
 foreach(application cg graph heat matmul sort)
   bsp_add_program(bsp-${application} bsp-${application}
     LIBRARIES bsp_app_${application} SOURCES ${application}/main.cpp)
