@@ -41,6 +41,7 @@ endfunction()
 
 bsp_add_compiler(bspcc BSPLIB_CC cc)
 bsp_add_compiler(bspcxx BSPLIB_CXX c++)
+bsp_add_compiler(bspc++ BSPLIB_CXX c++)
 bsp_generate(${wrappers}/bsprun.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bsprun ${executable})
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bsprun TYPE BIN)
 

@@ -4,7 +4,11 @@
 #ifndef BSPLIB_H
 #define BSPLIB_H
 
+/* Programs count on these, since the headers of other BSPlib libraries include them. */
+#include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
 
 /* NOLINTBEGIN(modernize-use-using,readability-identifier-naming): C, and the standard's names */
 #ifdef BSPLIB_MCBSP
@@ -12,6 +16,9 @@
 typedef unsigned bsp_pid_t;
 typedef unsigned bsp_nprocs_t;
 typedef size_t bsp_size_t;
+#define MCBSP_PROCESSOR_INDEX_DATATYPE unsigned int
+#define MCBSP_NUMMSG_TYPE unsigned int
+#define MCBSP_BYTESIZE_TYPE size_t
 #define bsp_push_reg bsplib_wide_push_reg
 #define bsp_put bsplib_wide_put
 #define bsp_get bsplib_wide_get
@@ -30,6 +37,10 @@ typedef size_t bsp_size_t;
 typedef int bsp_pid_t;
 typedef int bsp_nprocs_t;
 typedef int bsp_size_t;
+/* Spelled as in the programs that define them for themselves, so that both definitions agree. */
+#define MCBSP_PROCESSOR_INDEX_DATATYPE int
+#define MCBSP_NUMMSG_TYPE int
+#define MCBSP_BYTESIZE_TYPE int
 #endif
 /* NOLINTEND(modernize-use-using,readability-identifier-naming) */
 
@@ -68,7 +79,7 @@ void bsp_hpget(bsp_pid_t pid, const void* source, bsp_size_t offset, void* desti
                bsp_size_t size);
 
 /* Messages can be read in the next superstep only. Without one, the status and the result of
- * bsp_hpmove are (bsp_size_t)-1. */
+ * bsp_hpmove are (bsp_size_t)-1. Pass NULL for a tag or a `payload_size` that you do not want. */
 void bsp_set_tagsize(bsp_size_t* size);
 void bsp_send(bsp_pid_t pid, const void* tag, const void* payload, bsp_size_t size);
 void bsp_qsize(bsp_nprocs_t* count, bsp_size_t* payload_size);

@@ -33,6 +33,22 @@ static void make_mistake(int* area, int* other) {
   if (is("end")) bsp_end();
 }
 
+static void pass_null(int* area) {
+  bsp_size_t size = 0;
+  void* tag = NULL;
+  if (is("null-tagsize")) bsp_set_tagsize(NULL);
+  if (is("null-status")) bsp_get_tag(NULL, area);
+  if (is("null-count")) bsp_qsize(NULL, &size);
+  if (is("null-hpmove")) bsp_hpmove(&tag, NULL);
+  if (is("null-move")) bsp_move(NULL, 4);
+  if (is("null-send")) bsp_send(0, NULL, NULL, 4);
+  if (is("null-put")) bsp_put(0, area, NULL, 0, 4);
+  if (is("null-get")) bsp_get(0, area, 0, NULL, 4);
+  if (is("null-hpget")) bsp_hpget(0, NULL, 0, area, 4);
+  if (is("null-pop")) bsp_pop_reg(NULL);
+  if (is("null-abort")) bsp_abort(NULL);
+}
+
 static void spmd(void) {
   int area = 0, other = 0;
   bsp_begin(wanted);
@@ -41,6 +57,7 @@ static void spmd(void) {
   bsp_push_reg(&other, 4);
   bsp_sync();
   if (bsp_pid() == 1) make_mistake(&area, &other);
+  if (bsp_pid() == 1) pass_null(&area);
   if (is("pops")) bsp_pop_reg(bsp_pid() == 1 ? &area : &other);
   if (is("popped")) bsp_pop_reg(&area);
   bsp_put(0, &wanted, &other, 0, 4);
@@ -52,7 +69,8 @@ static void spmd(void) {
 int main(int argc, char** argv) {
   char line[16] = "0";
   if (argc > 1) mistake = argv[1];
-  bsp_init(spmd, argc, argv);
+  if (is("late-init") && bsp_nprocs() > 0 && getchar() == EOF) return 0;
+  bsp_init(is("null-init") ? NULL : spmd, argc, argv);
   printf("%d available\n", bsp_nprocs());
   if (is("before")) bsp_sync();
   if (is("leave")) exit(argv[2][0] - '0');

@@ -76,6 +76,93 @@ TEST(Bsplib, MisuseStopsTheJobWithThePrimitivesName) {
     EXPECT_THAT(outcome.err, ContainsRegex(fmt::format("(^|\n){}", message)));
   }
   expect_failure(live(0), 1, "bsp_begin: maxprocs is 0");
+  // The first digit is read before bsp_init.
+  EXPECT_THAT(live(12, "late-init").err, ContainsRegex("bsp_begin: .*so call bsp_init first"));
+}
+
+TEST(Bsplib, ANullArgumentStopsTheJobWithThePrimitivesName) {
+  for (const auto& [mistake, message] :
+       {std::pair("null-tagsize", "bsp_set_tagsize: .*the pointer to the size is NULL"),
+        {"null-status", "bsp_get_tag: .*the pointer to the status is NULL"},
+        {"null-count", "bsp_qsize: .*the pointer to the count is NULL"},
+        {"null-hpmove", "bsp_hpmove: .*the pointer to the payload is NULL"},
+        {"null-move", "bsp_move: .*address is NULL"},
+        {"null-send", "bsp_send: .*address is NULL"},
+        {"null-put", "bsp_put: .*NULL stands for no registered area"},
+        {"null-get", "bsp_get: .*address is NULL"},
+        {"null-hpget", "bsp_hpget: .*NULL stands for no registered area"},
+        {"null-pop", "bsp_pop_reg: .*is not registered"},
+        {"null-abort", "bsp_abort: .*the format is NULL"},
+        {"null-init", "bsp_init: the SPMD function is NULL"}}) {
+    const auto outcome = live(2, mistake);
+    EXPECT_EQ(outcome.status, 1) << mistake << outcome;
+    EXPECT_THAT(outcome.err, ContainsRegex(fmt::format("(^|\n){}", message)));
+  }
+}
+
+/// Builds `source` with `compiler`, which may have options, and runs it on two processes.
+test::Outcome build_and_run(const std::string& compiler, const std::string& source) {
+  const test::Scratch scratch;
+  return run(fmt::format("{0} {1} -o {2} && bsprun -npes 2 {2}", compiler,
+                         scratch.write("main.c", source), scratch.path("main")));
+}
+
+TEST(Bspcc, BuildsAProgramForTheOxfordToolset) {
+  for (const std::string compiler : {"bspcc", "bspc++"}) {
+    const auto outcome = build_and_run(
+        compiler +
+            " -Werror -flibrary-level 2 -bspfifo 10000 -fcombine-puts -fcombine-puts-buffer "
+            "256K,128M,4K -fcontention-resolve 1 -mpi -cflags '-DA=3 -DB=4' -lbsponmpi",
+        R"(#include "bsp.h"
+           uint8_t product = A * B;
+           int main(void) { bsp_begin(2); bsp_end(); fprintf(stdout, "%d", product); return 0; })");
+    EXPECT_EQ(outcome.out, "12") << outcome;
+  }
+  expect_failure(run("bspcc main.c -flibrary-level"), 2, "-flibrary-level needs a value");
+  expect_failure(run("bspcc -fcheckpointing 5 main.c"), 2, "nothing like -fcheckpointing");
+}
+
+TEST(Bspcc, HasMulticoreBspsTypeNamesInBothDialects) {
+  const std::string source = R"(#include <mcbsp.h>
+      int main(void) {
+        MCBSP_PROCESSOR_INDEX_DATATYPE pid = -1;
+        MCBSP_NUMMSG_TYPE count = 1;
+        MCBSP_BYTESIZE_TYPE size = 1;
+        bsp_begin(2);
+        bsp_qsize(&count, &size);
+        bsp_end();
+        printf("%s %d %d", pid > 0 ? "unsigned" : "int", (int)sizeof size, (int)(count + size));
+        return 0;
+      })";
+  EXPECT_EQ(build_and_run("bspcc -Werror", source).out, "unsigned 8 0");
+  EXPECT_EQ(
+      build_and_run("bspcc -Werror -DMCBSP_COMPATIBILITY_MODE lib/compat-libmcbsp1.2.0.a", source)
+          .out,
+      "int 4 0");
+}
+
+TEST(Bspcc, GivesMulticoreBspsTypesToAProgramWithItsOwnHeader) {
+  const std::string source = R"(#include <stdint.h>
+      #include <stdio.h>
+      void bsp_begin(unsigned), bsp_get_tag(size_t*, void*), bsp_end(void);
+      int main(void) {
+        size_t status = 0;
+        bsp_begin(2);
+        bsp_get_tag(&status, NULL);
+        bsp_end();
+        puts(status == SIZE_MAX ? "empty" : "not empty");
+        return 0;
+      })";
+  EXPECT_EQ(build_and_run("bspcc --mcbsp -l mcbsp1.2.0", source).out, "empty\n");
+  expect_failure(build_and_run("bspcc libmcbsp1.2.0.a", source), 2, "link with --mcbsp");
+}
+
+TEST(Bsprun, TakesTheOptionsOfOtherBsplibLaunchers) {
+  for (const char* command : {"bsprun -noload -local -splitio -npes 2", "bsprun -p 2",
+                              "BSP_PROCS=2 bsprun", "BSP_PROCS=3 bsprun --msg --nprocs=2"}) {
+    const auto outcome = run(fmt::format("echo 9 | {} bsplib-life", command));
+    EXPECT_THAT(outcome.out, HasSubstr("process 1 of 2")) << command << outcome;
+  }
 }
 
 TEST(Bsplib, IsRecordedByLineAndPredicted) {

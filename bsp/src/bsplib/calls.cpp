@@ -25,6 +25,10 @@ void throw_null() {
   throw UsageError("the local address is NULL, but the size is not 0");
 }
 
+void throw_null_pointer(const char* name) {
+  throw UsageError(fmt::format("the pointer to the {} is NULL", name));
+}
+
 void throw_too_large(std::size_t value) {
   throw UsageError(
       fmt::format("the result, {}, does not fit its type; bspcc --mcbsp has wider ones", value));
@@ -43,12 +47,13 @@ void bsp_end() {
 }
 
 void bsp_abort(const char* format, ...) {
+  if (format == nullptr) format = "the format is NULL";
   std::va_list arguments;
   va_start(arguments, format);
   char* text = nullptr;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-  std::string message = format != nullptr && vasprintf(&text, format, arguments) >= 0 ? text : "";
+  std::string message = vasprintf(&text, format, arguments) >= 0 ? text : "";
 #pragma GCC diagnostic pop
   va_end(arguments);
   if (message.ends_with('\n')) message.pop_back();

@@ -11,6 +11,7 @@ namespace bsp::bsplib {
 [[noreturn, gnu::cold]] void throw_no_such_process(const Spmd& spmd, std::int64_t pid);
 [[noreturn, gnu::cold]] void throw_negative(const char* name, std::int64_t value);
 [[noreturn, gnu::cold]] void throw_null();
+[[noreturn, gnu::cold]] void throw_null_pointer(const char* name);
 [[noreturn, gnu::cold]] void throw_too_large(std::size_t value);
 
 template <class Call>

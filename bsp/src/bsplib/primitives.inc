@@ -32,6 +32,13 @@ std::span<Byte> span_at(Void* address, bsp_size_t size) {
   return {static_cast<Byte*>(address), size_of(size)};
 }
 
+template <class T>
+T& required(T* pointer, const char* name) {
+  if (pointer == nullptr) [[unlikely]]
+    throw_null_pointer(name);
+  return *pointer;
+}
+
 template <class Narrow>
 Narrow narrowed(std::size_t value) {
   if (!std::in_range<Narrow>(value)) throw_too_large(value);
@@ -114,7 +121,8 @@ void bsp_hpget(bsp_pid_t pid, const void* source, bsp_size_t offset, void* desti
 
 void bsp_set_tagsize(bsp_size_t* size) {
   in_spmd("bsp_set_tagsize", [&](Spmd& spmd) {
-    *size = narrowed<bsp_size_t>(spmd.messages().set_tag_size(size_of(*size)));
+    const std::size_t wanted = size_of(required(size, "size"));
+    *size = narrowed<bsp_size_t>(spmd.messages().set_tag_size(wanted));
   });
 }
 
@@ -126,7 +134,7 @@ void bsp_send(bsp_pid_t pid, const void* tag, const void* payload, bsp_size_t si
 
 void bsp_qsize(bsp_nprocs_t* count, bsp_size_t* payload_size) {
   in_spmd("bsp_qsize", [&](Spmd& spmd) {
-    if (count != nullptr) *count = narrowed<bsp_nprocs_t>(spmd.messages().count());
+    required(count, "count") = narrowed<bsp_nprocs_t>(spmd.messages().count());
     if (payload_size != nullptr)
       *payload_size = narrowed<bsp_size_t>(spmd.messages().payload_bytes());
   });
@@ -135,7 +143,8 @@ void bsp_qsize(bsp_nprocs_t* count, bsp_size_t* payload_size) {
 void bsp_get_tag(bsp_size_t* status, void* tag) {
   in_spmd("bsp_get_tag", [&](Spmd& spmd) {
     const auto message = spmd.messages().peek();
-    *status = message ? narrowed<bsp_size_t>(message->payload.size()) : no_message;
+    required(status, "status") =
+        message ? narrowed<bsp_size_t>(message->payload.size()) : no_message;
     if (message && tag != nullptr) copy_bytes(static_cast<std::byte*>(tag), message->tag);
   });
 }
@@ -154,10 +163,11 @@ void bsp_move(void* payload, bsp_size_t most) {
 
 bsp_size_t bsp_hpmove(void** tag, void** payload) {
   return in_spmd("bsp_hpmove", [&](Spmd& spmd) {
+    void*& payload_address = required(payload, "payload");
     const auto message = spmd.messages().take();
     if (!message) return no_message;
     if (tag != nullptr) *tag = spmd.messages().aligned(message->tag);
-    if (payload != nullptr) *payload = spmd.messages().aligned(message->payload);
+    payload_address = spmd.messages().aligned(message->payload);
     return narrowed<bsp_size_t>(message->payload.size());
   });
 }

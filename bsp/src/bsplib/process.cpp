@@ -49,8 +49,12 @@ std::int64_t Process::agree(Channel& lobby, std::int64_t own) {
   const std::span<const Share> shares =
       lobby.exchange("bsp_begin", 0, {.share = speaks ? bytes_of(own) : Bytes()}).shares;
   const auto first = load<std::int64_t>(shares[0].bytes.data());
-  if (first != has_exited && shares.size() > 1)
-    throw Misuse("bsp_begin", fmt::format("process {} has exited before it", shares[1].first_rank));
+  if (first != has_exited && shares.size() > 1) {
+    throw Misuse("bsp_begin",
+                 fmt::format("process {} has exited before it. Every process runs main as far as "
+                             "bsp_init, and only process 0 has input, so call bsp_init first",
+                             shares[1].first_rank));
+  }
   return first;
 }
 
