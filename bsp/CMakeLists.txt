@@ -135,8 +135,11 @@ endif()
 set_target_properties(bsp_gpu PROPERTIES LINKER_LANGUAGE CXX)
 bsp_publish(bsp_gpu gpu)
 target_link_libraries(bsp_gpu PUBLIC bsp)
+# nvcc makes an empty kernel of one that calls a host function, by default with only a warning.
 target_compile_options(bsp_gpu INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--Werror=cross-execution-space-call>")
+set(is_old_nvcc "$<AND:$<COMPILE_LANGUAGE:CUDA>,$<VERSION_LESS:$<CUDA_COMPILER_VERSION>,12.2>>")
+target_compile_options(bsp_gpu INTERFACE "$<${is_old_nvcc}:--pre-include=bsp/gpu/detail/nvcc_source_location.cuh>")
 
 if(BSP_SIMULATE)
   bsp_add_part(bsp_simulated_parts OBJECT

@@ -23,8 +23,9 @@ if(BSP_HAS_CUDA)
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
-  # nvcc makes an empty kernel of one that calls a host function, with only a warning.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:SHELL:-Werror all-warnings>")
+  if(BSP_WARNINGS_AS_ERRORS)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:SHELL:-Werror all-warnings>")
+  endif()
 endif()
 
 # A library of kernels, written as C++ sources that compile with nvcc or without. With the toolkit,
