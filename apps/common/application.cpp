@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <bsp/bsp.hpp>
 
@@ -43,14 +44,15 @@ int run_block(bsp::Environment& environment, const std::string& program, bsp::Bl
     }
   };
   environment.spawn(guarded, location);
-  return status;
+  return check_standard_output(program, status);
 }
 
 int run_application(CommandLine& command_line, int argc, char** argv,
                     const Application& application, std::source_location location) {
   bsp::Environment environment(argc, argv);
   const bool speaks = environment.rank() == 0;
-  if (const auto status = command_line.parse(argc, argv, speaks)) return *status;
+  if (const auto status = command_line.parse(argc, argv, speaks))
+    return check_standard_output(command_line.name(), *status);
   try {
     application.check();
   } catch (const WrongUsage& error) {
@@ -64,6 +66,22 @@ void print(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw bsp::FileError("standard output", std::generic_category().message(errno));
   }
+}
+
+int check_standard_output(const std::string& program, int status) {
+  if (status != exit_done) return status;
+  std::string cause;
+  if (std::fflush(stdout) != 0) {
+    cause = std::generic_category().message(errno);
+  } else if (std::ferror(stdout) != 0) {
+    cause = "a write has failed";
+  } else if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) {
+    // A network file system reports a full disk when any descriptor of the file is closed.
+    cause = std::generic_category().message(errno);
+  }
+  if (cause.empty()) return status;
+  fmt::print(stderr, "{}: standard output: {}\n", program, cause);
+  return exit_failed;
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {

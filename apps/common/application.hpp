@@ -42,6 +42,10 @@ struct Application {
 /// Prints `text` on standard output. Throws bsp::FileError if that fails, as on a full disk.
 void print(const std::string& text);
 
+/// Flushes standard output. Returns `status`; or, if that is `exit_done` but some of the output was
+/// lost, says so and returns `exit_failed`.
+[[nodiscard]] int check_standard_output(const std::string& program, int status);
+
 /// Each on a line of standard error.
 void print_warnings(const std::vector<std::string>& warnings);
 

@@ -8,11 +8,12 @@
 
 namespace apps::io {
 
-SharedOutput::SharedOutput(bsp::World& world, const std::string& path)
+SharedOutput::SharedOutput(bsp::World& world, const std::string& path,
+                           const std::vector<std::string>& inputs)
     : world_(world), is_wanted_(!path.empty()) {
   if (!is_wanted_) return;
   refuse_file_errors(world, [&] {
-    if (world.rank() == 0) file_ = std::make_unique<bsp::OutputFile>(path);
+    if (world.rank() == 0) file_ = std::make_unique<bsp::OutputFile>(path, inputs);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <bsp/core/output_file.hpp>
 #include <bsp/runtime/world.hpp>
@@ -12,8 +13,10 @@ namespace apps::io {
 /// A file that all ranks fill and rank 0 writes. All calls are collective, and throw Refusal.
 class SharedOutput {
  public:
-  /// Checks at once that `path` can be written. With an empty path nothing is.
-  SharedOutput(bsp::World& world, const std::string& path);
+  /// Checks at once that `path` can be written, and is none of the run's `inputs`. With an empty
+  /// path nothing is written.
+  SharedOutput(bsp::World& world, const std::string& path,
+               const std::vector<std::string>& inputs = {});
 
   [[nodiscard]] bool is_wanted() const { return is_wanted_; }
 

@@ -8,6 +8,7 @@
 #include "common/application.hpp"
 #include "common/parse.hpp"
 #include "tool/commands.hpp"
+#include "tool/inputs.hpp"
 
 namespace apps::tool {
 namespace {
@@ -33,6 +34,7 @@ double parse_limit(std::string_view text) {
 int diff(const Arguments& arguments) {
   const bool is_gate = !arguments.limit.empty();
   const double limit = is_gate ? parse_limit(arguments.limit) : HUGE_VAL;
+  warn_of_later_runs({arguments.before, arguments.after});
   const bsp::Run before = bsp::Run::of(arguments.before, {});
   const bsp::Run after = bsp::Run::of(arguments.after, {});
   const auto difference = bsp::Difference::between(before, after);

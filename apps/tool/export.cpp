@@ -5,6 +5,7 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
+#include "tool/provenance.hpp"
 #include "tool/target.hpp"
 
 namespace apps::tool {
@@ -28,9 +29,9 @@ bsp::report::Warnings write(const Arguments& arguments, const std::vector<std::s
 
 int export_ledgers(const Arguments& arguments) {
   const std::vector<std::string> paths = expand_folders(arguments.ledgers);
-  refuse_to_replace(paths, arguments.output);
-  refuse_to_replace(arguments.target.machines, arguments.output);
-  bsp::OutputFile output(arguments.output);
+  bsp::OutputFile output(arguments.output, inputs_of(paths, arguments.target));
+  warn_of_later_runs(paths);
+  if (arguments.format == "extrap") require_one_command(paths);
   const bsp::report::Warnings warnings = write(arguments, paths, output);
   output.commit();
   print_warnings(warnings);

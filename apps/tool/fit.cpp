@@ -6,6 +6,7 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
+#include "tool/provenance.hpp"
 
 namespace apps::tool {
 namespace {
@@ -18,14 +19,16 @@ struct Arguments {
 
 int fit(const Arguments& arguments) {
   const std::vector<std::string> paths = expand_folders(arguments.ledgers);
-  refuse_to_replace(paths, arguments.output);
   std::optional<bsp::OutputFile> output;
-  if (!arguments.output.empty()) output.emplace(arguments.output);
+  if (!arguments.output.empty()) output.emplace(arguments.output, paths);
+  warn_of_later_runs(paths);
+  require_one_command(paths);
   const bsp::Model model = bsp::fit_model(paths);
   print_warnings(model.warnings);
   if (output) {
     output->write(model.to_json());
     output->commit();
+    if (output->is_standard_output()) return exit_done;
   }
   print(arguments.json ? model.to_json() : bsp::report::model_text(model));
   return exit_done;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 #include <bsp/core/error.hpp>
+#include <bsp/core/ledger_detection.hpp>
 
-#include "common/command_line.hpp"
+#include "common/application.hpp"
 
 namespace apps::tool {
 
@@ -32,17 +32,24 @@ std::vector<std::string> expand_folders(const std::vector<std::string>& given) {
   return paths;
 }
 
-void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(output, ignored)) return;
-  // As when the shell has put the first of `-o *.jsonl` there.
-  std::string start(64, ' ');
-  std::ifstream(output).read(start.data(), static_cast<std::streamsize>(start.size()));
-  if (start.find("\"bsp-ledger\"") != std::string::npos)
-    throw WrongUsage("-o would replace the ledger " + output);
-  for (const std::string& path : inputs) {
-    if (fs::equivalent(path, output, ignored))
-      throw WrongUsage("-o would replace the input " + path);
+std::vector<std::string> inputs_of(std::vector<std::string> paths, const Target& target) {
+  paths.insert(paths.end(), target.machines.begin(), target.machines.end());
+  paths.push_back(target.gpu);
+  return paths;
+}
+
+void warn_of_later_runs(const std::vector<std::string>& ledger_paths) {
+  for (const std::string& path : ledger_paths) {
+    std::error_code ignored;
+    const std::string later = bsp::partial_ledger_path(
+        fs::is_symlink(path, ignored) ? fs::canonical(path, ignored).string() : path);
+    if (bsp::holds_ledger(later) &&
+        fs::last_write_time(later, ignored) >= fs::last_write_time(path, ignored)) {
+      print_warnings(
+          {path +
+           " is of an earlier run; the latest did not end well, or is still going, and is in " +
+           later});
+    }
   }
 }
 

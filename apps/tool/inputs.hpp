@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "tool/target.hpp"
+
 // The files that a command is given.
 
 namespace apps::tool {
@@ -11,7 +13,11 @@ namespace apps::tool {
 /// none.
 [[nodiscard]] std::vector<std::string> expand_folders(const std::vector<std::string>& given);
 
-/// Throws WrongUsage if `output` is one of the inputs, or any other ledger.
-void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output);
+/// The `paths`, and the files that `target` names.
+[[nodiscard]] std::vector<std::string> inputs_of(std::vector<std::string> paths,
+                                                 const Target& target);
+
+/// Warns of each ledger that was kept because a later run to the same name did not end well.
+void warn_of_later_runs(const std::vector<std::string>& ledger_paths);
 
 }  // namespace apps::tool

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <bsp/core/output_file.hpp>
+
+#include "common/application.hpp"
 #include "tool/commands.hpp"
 
 namespace {
@@ -50,9 +53,11 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return run(argc, argv);
+    return check_standard_output("bsp", run(argc, argv));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bsp: %s\n", error.what());
-    return dynamic_cast<const WrongUsage*>(&error) != nullptr ? exit_wrong_usage : exit_failed;
+    const bool is_wrong_usage = dynamic_cast<const WrongUsage*>(&error) != nullptr ||
+                                dynamic_cast<const bsp::OverwriteError*>(&error) != nullptr;
+    return is_wrong_usage ? exit_wrong_usage : exit_failed;
   }
 }

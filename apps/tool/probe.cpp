@@ -1,3 +1,5 @@
+#include <optional>
+
 #include <fmt/format.h>
 
 #include <bsp/core/output_file.hpp>
@@ -35,10 +37,25 @@ class ProgressLine {
   int dots_ = 0;
 };
 
+/// If either the file or the printing fails, the other still has the measurement.
+void deliver(std::optional<bsp::OutputFile>& output, const std::string& json,
+             const std::string& printed) {
+  try {
+    if (output) {
+      output->write(json);
+      output->commit();
+    }
+  } catch (const bsp::FileError&) {
+    print(printed);
+    throw;
+  }
+  if (!output || !output->is_standard_output()) print(printed);
+}
+
 void measure(bsp::World& world, Arguments arguments) {
-  const bool saves = world.rank() == 0 && !arguments.output.empty();
+  std::optional<bsp::OutputFile> output;
   refuse_file_errors(world, [&] {
-    if (saves) const bsp::OutputFile trial(arguments.output);
+    if (world.rank() == 0 && !arguments.output.empty()) output.emplace(arguments.output);
   });
   arguments.options.max_words = arguments.max_words;
   arguments.options.on_progress = ProgressLine();
@@ -47,11 +64,11 @@ void measure(bsp::World& world, Arguments arguments) {
 
   refuse_file_errors(world, [&] {
     if (world.rank() != 0) return;
-    print(arguments.json ? machine.to_json() : bsp::report::machine_text(machine));
+    deliver(output, machine.to_json(),
+            arguments.json ? machine.to_json() : bsp::report::machine_text(machine));
     if (world.size() == 1) {
       fmt::print(stderr, "bsp: warning: one rank cannot measure g; use mpirun -np 2 or more\n");
     }
-    if (saves) machine.save(arguments.output);
   });
 }
 
@@ -60,11 +77,7 @@ int measure_gpu(const Arguments& arguments) {
   if (!arguments.output.empty()) output.emplace(arguments.output);
   bsp::Gpu gpu = bsp::gpu::probe();
   if (!arguments.name.empty()) gpu.name = arguments.name;
-  print(arguments.json ? gpu.to_json() : bsp::report::gpu_text(gpu));
-  if (output) {
-    output->write(gpu.to_json());
-    output->commit();
-  }
+  deliver(output, gpu.to_json(), arguments.json ? gpu.to_json() : bsp::report::gpu_text(gpu));
   return exit_done;
 }
 

@@ -1,19 +1,23 @@
+#include <algorithm>
+#include <csignal>
 #include <filesystem>
-#include <fstream>
+#include <optional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <bsp/core/error.hpp>
-#include <bsp/core/output_file.hpp>
 #include <bsp/core/time.hpp>
-#include <bsp/cost/ledger.hpp>
 #include <bsp/report/table.hpp>
 
 #include "common/application.hpp"
 #include "tool/child.hpp"
 #include "tool/commands.hpp"
+#include "tool/inputs.hpp"
+#include "tool/launcher.hpp"
+#include "tool/provenance.hpp"
+#include "tool/rehearsal_folder.hpp"
 #include "tool/values.hpp"
 
 namespace apps::tool {
@@ -75,40 +79,81 @@ std::vector<Run> plan_runs(const Arguments& arguments) {
   return runs;
 }
 
-/// So that a fit knows of the parameters that the program does not declare itself.
-void add_parameters(const fs::path& ledger, std::map<std::string, double> parameters) {
-  if (parameters.empty()) return;
-  for (const auto& [name, value] : bsp::Ledger::scan_records(ledger).parameters)
-    parameters.erase(name);
-  std::ofstream file(ledger, std::ios::app);
-  if (!parameters.empty()) file << Json{{"record", "parameters"}, {"values", parameters}} << "\n";
-  if (!file.flush()) throw bsp::FileError(ledger, "cannot write the parameters");
+/// Thrown so that destructors tidy the folder before the signal ends the process.
+class Interruption : public bsp::Error {
+ public:
+  Interruption(const std::string& message, int signal) : Error(message), signal_(signal) {}
+  [[nodiscard]] int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
+
+/// Where the ledgers of a run that has failed are, as the end of a message.
+std::string note_on_partial(RunLedgers& ledgers) {
+  const std::vector<std::string> paths = ledgers.keep_as_partial();
+  if (paths.empty()) return "";
+  return fmt::format("; its {} {}", paths.size() == 1 ? "ledger is" : "ledgers are",
+                     fmt::join(paths, ", "));
 }
 
-/// An earlier ledger is replaced only by a whole one. Returns its path.
-fs::path rehearse_once(const Run& run, const Arguments& arguments) {
-  const fs::path folder = arguments.folder;
-  fs::path ledger = folder / (run.name + ".jsonl");
-  const fs::path draft = fs::absolute(folder / (run.name + ".partial"));
-  fs::remove(draft);
-  Child child{
-      run.words, {{"BSP_RANKS", std::to_string(run.p)}, {"BSP_LEDGER", draft}}, arguments.json};
+RunLedgers::Kept rehearse_once(const Run& run, const Arguments& arguments) {
+  const Provenance provenance{arguments.words, run.words, executable_checksum(run.words[0])};
+  RunLedgers ledgers(arguments.folder, run.name);
+  Child child{run.words,
+              {{"BSP_RANKS", std::to_string(run.p)}, {"BSP_LEDGER", ledgers.recording_path()}},
+              arguments.json};
   if (arguments.workers > 0) child.variables["BSP_WORKERS"] = std::to_string(arguments.workers);
 
-  const std::string failure = run_child(child);
-  const bool has_ledger = fs::exists(draft) && fs::file_size(draft) > 0;
-  if (!has_ledger) fs::remove(draft);
-  if (!failure.empty()) {
-    throw bsp::Error(
-        fmt::format("{} on {} ranks {}{}", run.words[0], run.p, failure,
-                    has_ledger ? "; its ledger is " + (folder / draft.filename()).string() : ""));
+  ChildResult result = run_child(child);
+  try {
+    if (result.failure.empty()) result.failure = ledgers.find_fault();
+    if (result.failure.empty()) return ledgers.keep(run.p, provenance, run.parameters);
+  } catch (const std::runtime_error& error) {
+    throw bsp::Error(error.what() + note_on_partial(ledgers));
   }
-  if (!has_ledger)
-    throw bsp::Error(run.words[0] +
-                     " wrote no ledger: it ran no block of bsp's, or sets Options::ledger itself");
-  add_parameters(draft, run.parameters);
-  fs::rename(draft, ledger);
-  return ledger;
+  const std::string message = fmt::format("{} on {} ranks {}{}", run.words[0], run.p,
+                                          result.failure, note_on_partial(ledgers));
+  if (result.interrupting_signal != 0) throw Interruption(message, result.interrupting_signal);
+  throw bsp::Error(message);
+}
+
+void describe(const Run& run, const RunLedgers::Kept& kept, double seconds) {
+  fmt::print(stderr, "      wrote {} after {}\n", kept.path, bsp::report::format_seconds(seconds));
+  for (const std::string& path : kept.other_paths) fmt::print(stderr, "      and {}\n", path);
+  if (kept.p != run.p) {
+    print_warnings({fmt::format("{} has p = {}, since the program ran no block on {} ranks",
+                                kept.path, kept.p, run.p)});
+  }
+}
+
+void warn_of_other_runs(const std::string& folder) {
+  try {
+    require_one_command(expand_folders({folder}));
+  } catch (const bsp::FileError& error) {
+    print_warnings({fmt::format("bsp fit will refuse {}: {}", folder, error.what())});
+  }
+}
+
+void rehearse_all(const std::vector<Run>& runs, const Arguments& arguments) {
+  for (const Run& run : runs) RunLedgers::check_place(arguments.folder, run.name, run.words);
+  Json results = Json::array();
+  for (const Run& run : runs) {
+    fmt::print(stderr, "[{}/{}] {} rank{}: {}\n", results.size() + 1, runs.size(), run.p,
+               run.p == 1 ? "" : "s", fmt::join(run.words, " "));
+    const double start = bsp::clock_seconds();
+    const RunLedgers::Kept kept = rehearse_once(run, arguments);
+    const double seconds = bsp::clock_seconds() - start;
+    describe(run, kept, seconds);
+    results.push_back({{"p", run.p},
+                       {"parameters", run.parameters},
+                       {"ledger", kept.path},
+                       {"other_ledgers", kept.other_paths},
+                       {"seconds", seconds}});
+  }
+  warn_of_other_runs(arguments.folder);
+  if (arguments.json)
+    print(Json{{"runs", results}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
 int rehearse(const Arguments& arguments) {
@@ -117,19 +162,23 @@ int rehearse(const Arguments& arguments) {
   fs::create_directories(arguments.folder, error);
   if (error) throw bsp::FileError(arguments.folder, "cannot make the folder: " + error.message());
 
-  Json results = Json::array();
-  for (const Run& run : runs) {
-    fmt::print(stderr, "[{}/{}] {} rank{}: {}\n", results.size() + 1, runs.size(), run.p,
-               run.p == 1 ? "" : "s", fmt::join(run.words, " "));
-    const double start = bsp::clock_seconds();
-    const std::string ledger = rehearse_once(run, arguments);
-    const double seconds = bsp::clock_seconds() - start;
-    fmt::print(stderr, "      wrote {} after {}\n", ledger, bsp::report::format_seconds(seconds));
-    results.push_back(
-        {{"p", run.p}, {"parameters", run.parameters}, {"ledger", ledger}, {"seconds", seconds}});
+  try {
+    std::optional<RehearsalLock> lock;
+    if (may_be_one_of_several_tasks()) {
+      lock.emplace(arguments.folder, fmt::format("{} {} {}", arguments.ranks, arguments.assignments,
+                                                 arguments.words));
+    }
+    if (lock && lock->is_held_by_another()) {
+      fmt::print(stderr, "bsp: another task is doing this rehearsal, which needs no launcher\n");
+    } else {
+      rehearse_all(runs, arguments);
+    }
+  } catch (const Interruption& interruption) {
+    fmt::print(stderr, "bsp: {}\n", interruption.what());
+    // A shell stops its script only if the command has died of the signal.
+    std::raise(interruption.signal());
+    return exit_failed;
   }
-  if (arguments.json)
-    print(Json{{"runs", results}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
   return exit_done;
 }
 

@@ -8,6 +8,7 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
+#include "tool/provenance.hpp"
 #include "tool/target.hpp"
 
 // bsp show and bsp report: the same study, in a terminal and on a page.
@@ -52,6 +53,8 @@ bsp::Study make_study(const Arguments& arguments, std::vector<bsp::Machine> mach
   }
   if (arguments.sizes.is_given() && !request.model)
     throw WrongUsage("--set, --ranks and --nodes need a model from bsp fit");
+  warn_of_later_runs(request.ledger_paths);
+  require_one_command(request.ledger_paths);
   bsp::Study study = bsp::Study::of(request);
   print_warnings(study.warnings);
   if (!study.are_machines_assumed) {
@@ -77,16 +80,14 @@ int show(const Arguments& arguments) {
 }
 
 int report(const Arguments& arguments) {
-  refuse_to_replace(expand_folders(arguments.inputs), arguments.output);
-  refuse_to_replace(arguments.target.machines, arguments.output);
-  refuse_to_replace({arguments.target.gpu}, arguments.output);
-  bsp::OutputFile output(arguments.output);
+  bsp::OutputFile output(arguments.output,
+                         inputs_of(expand_folders(arguments.inputs), arguments.target));
   const bsp::Study study = make_study(arguments, arguments.target.load());
   output.write(bsp::report::page_html(study));
   output.commit();
   if (arguments.json) {
     print(bsp::report::study_json(study));
-  } else if (arguments.output != "/dev/stdout") {
+  } else if (!output.is_standard_output()) {
     print(bsp::report::answer_text(study, wants_colour()) + "Wrote " + arguments.output + "\n");
   }
   return exit_done;

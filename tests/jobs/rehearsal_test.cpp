@@ -1,3 +1,4 @@
+#include <csignal>
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -138,6 +139,80 @@ TEST_F(Rehearse, KeepsAnEarlierLedgerWhenARunFails) {
   expect_failure(in_folder("bsp rehearse --ranks 4 --set n=1 -o out -- true"), 2, "have no {n}");
   expect_failure(in_folder("bsp rehearse --ranks 4,x -o out -- true"), 2,
                  "'x' is not a whole number");
+}
+
+TEST_F(Rehearse, NeverReplacesAWholeLedgerByACutOneOrAnotherFileByALedger) {
+  const std::string command = "bsp rehearse --ranks 2,4 -o out -- bsp-heat --size 8";
+  ASSERT_EQ(in_folder(command + "; cp out/p2.jsonl before").status, 0);
+  expect_failure(in_folder("ulimit -f 4; " + command), 1, "left a ledger that is cut short");
+  EXPECT_TRUE(bsp::Ledger::load(scratch.path("out/p2.partial")).is_partial);
+  expect_failure(in_folder("echo notes >out/p4.jsonl; " + command), 2, "which is no ledger");
+  EXPECT_EQ(in_folder("cmp before out/p2.jsonl && cat out/p4.jsonl").out, "notes\n");
+  EXPECT_EQ(in_folder("rm out/p4.jsonl; " + command + " >/dev/null; ls -A out").out,
+            "p2.jsonl\np4.jsonl\n");
+}
+
+TEST_F(Rehearse, TheBlockOnAllRanksGivesTheLedgerAndOthersAreKeptAside) {
+  // As a program that sets up on one rank leaves them.
+  std::ignore = scratch.write("program", R"(BSP_RANKS=1 bsp-sort --size 9
+BSP_LEDGER=${BSP_LEDGER%.jsonl}.2.jsonl bsp-heat --size 8)");
+  const json result = test::json_of(in_folder("bsp rehearse --ranks 16 -o d --json -- sh program"));
+  EXPECT_EQ(bsp::Ledger::load(scratch.path("d/p16.jsonl")).p, 16);
+  EXPECT_EQ(result["runs"][0]["other_ledgers"], json({"d/other-blocks/p16.2.jsonl"}));
+  EXPECT_EQ(bsp::Ledger::load(scratch.path("d/other-blocks/p16.2.jsonl")).p, 1);
+
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 16 -o d -- rehearsed-job counts").status, 0);
+  EXPECT_EQ(bsp::Ledger::load(scratch.path("d/other-blocks/p16.2.jsonl")).p, 2);
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 16 -o d -- bsp-sort --size 9").status, 0);
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path("d/other-blocks")));
+}
+
+TEST_F(Rehearse, AReusedFolderIsFittedOnlyIfItsRunsDifferInSizeAlone) {
+  const auto fit_after = [&](const std::string& first, const std::string& second) {
+    return in_folder(
+        fmt::format("rm -rf d; bsp rehearse --ranks 2,3 -o d -- {} >/dev/null 2>&1; "
+                    "bsp rehearse --ranks 4 -o d -- {} >/dev/null 2>&1; bsp fit d",
+                    first, second));
+  };
+  expect_failure(fit_after("bsp-sort --size 99", "bsp-heat --size 99"), 1, "is a run of");
+  expect_failure(fit_after("bsp-graph bfs --size 99", "bsp-graph wcc --size 99"), 1, "is a run of");
+  expect_failure(in_folder("bsp report d -o page.html"), 1, "is a run of");
+  expect_failure(fit_after("bsp-cg --poisson 9 --tol 0.1", "bsp-cg --poisson 9 --tol 0.01"), 1,
+                 "is a run of");
+  ASSERT_EQ(in_folder("mkdir new; cp $(command -v bsp-sort) new; echo >>new/bsp-sort").status, 0);
+  expect_failure(fit_after("bsp-sort --size 99", "new/bsp-sort --size 99"), 1, "another build");
+  EXPECT_EQ(in_folder("mkdir e; mv d/p4.jsonl e; bsp fit d e").status, 0);
+  EXPECT_EQ(fit_after("bsp-cg --poisson 9", "bsp-cg --poisson 12").status, 0);
+  EXPECT_EQ(fit_after("bsp-heat --size {p}0 --steps 2", "bsp-heat --size 50 --steps 3").status, 0);
+}
+
+TEST_F(Rehearse, ASignalEndsTheProgramAndAllThatItStarted) {
+  // The pipe closes once no process of the rehearsal is left.
+  std::ignore = scratch.write("wrapper", R"(trap '' TERM INT HUP
+bsp-heat --size 8 --steps 1e12 &
+until grep -q step "$BSP_LEDGER" 2>/dev/null; do sleep 0.05; done
+kill -$1 $(cat tool)
+wait)");
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGKILL}) {
+    const auto outcome = in_folder(
+        fmt::format("{{ sh -c 'echo $$ >tool; exec env --default-signal bsp rehearse --ranks 2 "
+                    "-o d{0} -- sh wrapper {0}'; echo $?; }} | cat",
+                    signal));
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.out, fmt::format("{}\n", 128 + signal));
+  }
+  EXPECT_TRUE(bsp::Ledger::load(scratch.path("d15/p2.partial")).is_partial);
+}
+
+TEST_F(Rehearse, WorksUnderALauncher) {
+  const std::string command = "bsp rehearse --ranks 3 -o d -- bsp-heat --size 8";
+  for (const std::string& launched :
+       {"SLURM_STEP_NUM_TASKS=8 SLURM_NTASKS=8 SLURM_PROCID=0 PMI_SIZE=8 " + command,
+        test::on_ranks(3, command)}) {
+    const auto outcome = in_folder("rm -rf d; " + launched + " >/dev/null && ls -A d");
+    EXPECT_EQ(outcome.out, "p3.jsonl\n") << outcome;
+    EXPECT_FALSE(bsp::Ledger::load(scratch.path("d/p3.jsonl")).is_partial);
+  }
 }
 
 TEST_F(Rehearse, FormulasFromFewRanksGiveTheCountsOfMany) {

@@ -1,23 +1,34 @@
 #include "cost/ledger_file.hpp"
 
+#include <algorithm>
 #include <cerrno>
-#include <filesystem>
+#include <cstdlib>
+#include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
+#include <system_error>
+#include <utility>
 
 #include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include <bsp/core/error.hpp>
+#include <bsp/core/ledger_detection.hpp>
+#include <bsp/core/output_file.hpp>
 
 #include "core/system.hpp"
 
 namespace bsp::detail {
 namespace {
 
-std::string numbered(std::filesystem::path path, int number) {
+namespace fs = std::filesystem;
+
+constexpr std::size_t nowhere = std::string_view::npos;
+/// Follows the header in NAME.2.jsonl and so on, to tell them from ledgers that a user named so.
+constexpr std::string_view numbered_record = "{\"record\":\"numbered\"}\n";
+
+std::string numbered(fs::path path, int number) {
   if (number == 1) return path;
   return path.replace_extension("." + std::to_string(number) + path.extension().string());
 }
@@ -28,6 +39,8 @@ struct Written {
   static constexpr int most_kept_open = 32;
 
   std::mutex mutex;
+  /// As they were given, since the program may change its working directory.
+  std::set<std::string> accepted_paths;
   std::map<std::string, int> last_numbers;
   int kept_open_count = 0;
 };
@@ -38,48 +51,222 @@ Written& written() {
   return *all;
 }
 
-}  // namespace
+enum class Ending : std::uint8_t { none, failed, whole };
 
-LedgerFile::LedgerFile(const std::string& path) {
+/// Of the last lines that the recorder wrote. Inside a JSON string these quotes would be escaped.
+Ending ending_of(std::string_view lines) {
+  const std::size_t step = lines.rfind("\n{\"step\":");
+  if (step != nowhere) lines.remove_prefix(step);
+  const std::size_t start = lines.rfind(R"({"record":"end")");
+  const std::size_t end = lines.find('\n', start);
+  if (end == nowhere) return Ending::none;
+  return lines.find(R"("error":)", start) < end ? Ending::failed : Ending::whole;
+}
+
+std::string read_part(const fs::path& path, std::uintmax_t offset, std::size_t size_bytes) {
+  std::string text(size_bytes, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(offset)).read(text.data(), std::ssize(text));
+  text.resize(file.gcount());
+  return text;
+}
+
+/// A typed ledger needs no `end` record.
+bool holds_whole_ledger(const fs::path& path) {
+  const std::string header = ledger_header(path);
+  if (header.find(R"("recorder":"bsp)") == nowhere) return !header.empty();
+  constexpr std::uintmax_t tail_bytes = 64 << 10;
+  const std::uintmax_t size = fs::file_size(path);
+  return ending_of(read_part(path, size - std::min(size, tail_bytes), tail_bytes)) == Ending::whole;
+}
+
+/// Whether a name that the user did not choose may be written.
+bool is_free_for_numbered(const fs::path& path) {
+  const fs::file_status status = fs::symlink_status(path);
+  if (!fs::exists(status)) return true;
+  if (!fs::is_regular_file(status) || access(path.c_str(), W_OK) != 0) return false;
+  const std::string header = ledger_header(path);
+  return fs::is_empty(path) ||
+         (!header.empty() &&
+          read_part(path, header.size() + 1, numbered_record.size()) == numbered_record);
+}
+
+/// The library does not know what a program reads, but its command line is likely to say.
+void refuse_files_of_the_program(const std::string& path) {
   std::error_code ignored;
-  wanted_path_ = std::filesystem::absolute(path, ignored).lexically_normal();
-  if (std::filesystem::is_regular_file(path, ignored)) {
-    const std::scoped_lock lock(written().mutex);
-    number_ = written().last_numbers[wanted_path_] + 1;
+  for (const char* stream : {"/dev/stdin", "/dev/stdout", "/dev/stderr"}) {
+    if (fs::equivalent(path, stream, ignored))
+      throw OverwriteError(path, fmt::format("cannot write the ledger: it is also {}", stream));
   }
-  for (;; ++number_) {
-    path_ = numbered(path, number_);
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) throw FileError(path_, "cannot write the ledger: " + errno_text());
-    struct stat status{};
-    is_regular_ = fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
-    // Any other error means a file system without locks, as some parallel ones are.
-    if (!is_regular_ || flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
-    close(descriptor_);
+  // A program that sets Options::ledger may well take the name from an argument.
+  const char* variable = std::getenv("BSP_LEDGER");
+  if (variable == nullptr || path != variable) return;
+  std::ifstream words("/proc/self/cmdline");
+  for (std::string word; std::getline(words, word, '\0');) {
+    if (fs::equivalent(path, word, ignored) ||
+        fs::equivalent(path, word.substr(word.find('=') + 1), ignored)) {
+      throw OverwriteError(
+          path, "cannot write the ledger: the program is also given this file, as " + word);
+    }
   }
 }
 
-LedgerFile::~LedgerFile() {
-  if (is_started_ && is_regular_) {
+void warn_safely(const std::string& message) {
+  // Standard error may be the same closed pipe, or as long as `ulimit -f` allows.
+  without_write_signals([&] { warn(message); });
+}
+
+}  // namespace
+
+LedgerFile::LedgerFile(const std::string& path) : name_(path) {
+  const bool is_first_use = [&] {
     const std::scoped_lock lock(written().mutex);
-    int& last_number = written().last_numbers[wanted_path_];
-    last_number = std::max(last_number, number_);
-    if (written().kept_open_count++ < Written::most_kept_open) return;
+    return !written().accepted_paths.contains(path);
+  }();
+  try {
+    open(path, is_first_use);
+  } catch (const std::system_error& error) {
+    release_unused();
+    const bool is_disk_full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
+    const std::string cause = older_.writer.is_open()
+                                  ? "no new file can be made beside it: " + error.code().message()
+                                  : error.code().message();
+    if (is_first_use && !is_disk_full) throw FileError(name_, "cannot write the ledger: " + cause);
+    stop(cause);
   }
-  close(descriptor_);
+  const std::scoped_lock lock(written().mutex);
+  written().accepted_paths.insert(path);
+}
+
+LedgerFile::~LedgerFile() {
+  if (!is_started_) release_unused();
+  if (!is_started_ || has_failed_) return;
+  try {
+    file_.writer.flush();
+    const std::scoped_lock lock(written().mutex);
+    if (!is_stream_ && written().kept_open_count++ < Written::most_kept_open) {
+      file_.writer.keep_open();
+      older_.writer.keep_open();
+    } else {
+      file_.writer.close();
+    }
+  } catch (const std::system_error& error) {
+    stop(error.code().message());
+  }
+}
+
+LedgerFile::Claim LedgerFile::claim(const fs::path& path) {
+  for (;;) {
+    const bool is_new = !fs::exists(path);
+    FileWriter writer(path, O_CREAT);
+    if (!writer.try_lock()) return {};
+    // Another writer may have renamed or removed it before it gave up its lock.
+    if (writer.is_at(path)) return {std::move(writer), path, is_new};
+  }
+}
+
+void LedgerFile::open(const std::string& path, bool is_first_use) {
+  const Destination destination = Destination::of(path);
+  is_stream_ = destination.is_stream;
+  if (is_stream_) {
+    file_.writer = FileWriter::to_stream(destination, is_first_use);
+    return;
+  }
+  wanted_path_ = destination.path;
+  if (fs::exists(destination.path)) {
+    if (is_first_use && holds_other_than_ledger(path))
+      throw OverwriteError(path, "cannot write the ledger: this file is there, and is no ledger");
+    if (is_first_use) refuse_files_of_the_program(path);
+    const std::scoped_lock lock(written().mutex);
+    number_ = written().last_numbers[wanted_path_] + 1;
+  }
+  while (!try_numbered(path)) ++number_;
+  if (holds_whole_ledger(file_.path)) divert_to_partial();
+}
+
+bool LedgerFile::try_numbered(const std::string& path) {
+  name_ = numbered(path, number_);
+  if (number_ == 1 ? holds_other_than_ledger(name_) : !is_free_for_numbered(name_)) {
+    warn_safely(name_ +
+                " is kept, since bsp did not choose its name; the ledger takes the next one");
+    return false;
+  }
+  file_ = claim(Destination::of(name_).path);
+  return file_.writer.is_open();
+}
+
+void LedgerFile::divert_to_partial() {
+  older_ = std::exchange(file_, {});
+  for (int number = 1; !file_.writer.is_open(); ++number) {
+    const std::string path =
+        partial_ledger_path(older_.path) + (number == 1 ? "" : std::to_string(number));
+    const fs::file_status status = fs::symlink_status(path);
+    if (!fs::exists(status) || (fs::is_regular_file(status) && access(path.c_str(), W_OK) == 0 &&
+                                !holds_other_than_ledger(path) && !holds_whole_ledger(path)))
+      file_ = claim(path);
+  }
+  file_.writer.copy_permissions(older_.path);
 }
 
 void LedgerFile::write(Bytes lines, std::uint64_t superstep_count) {
   supersteps_ += superstep_count;
+  const bool is_first = !std::exchange(is_started_, true);
   if (has_failed_) return;
-  has_failed_ = !is_started_ && is_regular_ && ftruncate(descriptor_, 0) != 0;
-  is_started_ = true;
-  while (!lines.empty() && !has_failed_) {
-    const ssize_t count = ::write(descriptor_, lines.data(), lines.size());
-    if (count >= 0) lines = lines.subspan(count);
-    has_failed_ = count < 0 && errno != EINTR;
+  const std::string_view text(reinterpret_cast<const char*>(lines.data()), lines.size());
+  try {
+    if (is_first && !is_stream_) {
+      start(text);
+    } else {
+      file_.writer.write(text);
+    }
+    if (!older_.writer.is_open() || has_error_record_) return;
+    const Ending ending = ending_of(text);
+    if (ending == Ending::whole) replace_older();
+    has_error_record_ = ending == Ending::failed;
+    if (has_error_record_) {
+      warn_safely(fmt::format("{} is kept; the ledger of this failed run is {}", name_,
+                              file_.path.string()));
+    }
+  } catch (const std::system_error& error) {
+    // Half a header would not be known for a ledger, and the next run would refuse the file.
+    if (is_first && !is_stream_) std::ignore = truncate(file_.path.c_str(), 0);
+    stop(error.code().message());
   }
-  if (has_failed_) warn(path_ + ": the ledger ends here, and the run goes on: " + errno_text());
+}
+
+void LedgerFile::start(std::string_view lines) {
+  {
+    const std::scoped_lock lock(written().mutex);
+    int& last_number = written().last_numbers[wanted_path_];
+    last_number = std::max(last_number, number_);
+  }
+  std::string text(lines);
+  if (number_ > 1) text.insert(text.find('\n') + 1, numbered_record);
+  file_.writer.truncate();
+  file_.writer.write(text);
+}
+
+void LedgerFile::replace_older() {
+  file_.writer.flush();
+  // The program itself may have written there since.
+  if (holds_other_than_ledger(older_.path))
+    throw std::system_error(EEXIST, std::generic_category());
+  fs::rename(file_.path, older_.path);
+  file_.path = std::exchange(older_, {}).path;
+}
+
+void LedgerFile::release_unused() noexcept {
+  std::error_code ignored;
+  if (file_.is_new && file_.writer.is_at(file_.path) && fs::is_empty(file_.path, ignored))
+    fs::remove(file_.path, ignored);
+}
+
+void LedgerFile::stop(const std::string& cause) {
+  has_failed_ = true;
+  const bool is_diverted = older_.writer.is_open() && file_.writer.is_open();
+  warn_safely(fmt::format("{}: the ledger ends here, and the run goes on: {}{}",
+                          is_diverted ? file_.path.string() : name_, cause,
+                          older_.writer.is_open() ? "; the earlier " + name_ + " is kept" : ""));
 }
 
 }  // namespace bsp::detail

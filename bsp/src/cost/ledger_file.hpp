@@ -1,17 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
+#include <string_view>
 
 #include <bsp/core/bytes.hpp>
+
+#include "core/file_writer.hpp"
 
 namespace bsp::detail {
 
 /// A ledger that is being written. It stays locked until the process ends, so that a later writer
 /// of the same job takes another name.
+///
+/// It is written in place, so that a killed job leaves what it had. If that place holds a whole
+/// ledger, it is written to `partial_ledger_path`, and renamed when a context has ended well.
 class LedgerFile {
  public:
-  /// Throws FileError. What the file held stays until the first `write`.
+  /// Throws FileError for a wrong path, the first time that the process uses it. Any other failure
+  /// is as one of `write`. What the file held stays until the first `write`.
   explicit LedgerFile(const std::string& path);
   LedgerFile(const LedgerFile&) = delete;
   LedgerFile& operator=(const LedgerFile&) = delete;
@@ -20,17 +28,39 @@ class LedgerFile {
   [[nodiscard]] bool is_started() const { return is_started_; }
   [[nodiscard]] std::uint64_t supersteps() const { return supersteps_; }
 
-  /// Never throws: a ledger is not worth a run. After a failure it warns once and writes no more.
+  /// Takes whole lines, the header first. Never throws: a ledger is not worth a run. After a
+  /// failure it warns once and writes no more.
   void write(Bytes lines, std::uint64_t superstep_count);
 
  private:
+  /// A locked file, and whether it was made for the purpose.
+  struct Claim {
+    FileWriter writer;
+    std::filesystem::path path;
+    bool is_new = false;
+  };
+
+  /// Its writer is not open if another has the file.
+  [[nodiscard]] static Claim claim(const std::filesystem::path& path);
+  void open(const std::string& path, bool is_first_use);
+  [[nodiscard]] bool try_numbered(const std::string& path);
+  void divert_to_partial();
+  void start(std::string_view lines);
+  void replace_older();
+  void release_unused() noexcept;
+  void stop(const std::string& cause);
+
   std::string wanted_path_;
   int number_ = 1;
-  std::string path_;
-  int descriptor_ = -1;
-  bool is_regular_ = false;
+  /// As the user wrote it, with the number.
+  std::string name_;
+  Claim file_;
+  /// The whole ledger that `file_` is to replace, if any.
+  Claim older_;
+  bool is_stream_ = false;
   bool is_started_ = false;
   bool has_failed_ = false;
+  bool has_error_record_ = false;
   std::uint64_t supersteps_ = 0;
 };
 

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+// Which command a rehearsed ledger came from. A folder may be reused for another, and the program's
+// name alone does not tell two builds, or two sets of arguments, apart.
+
+namespace apps::tool {
+
+struct Provenance {
+  /// As given, with {p} and the like.
+  std::vector<std::string> pattern;
+  /// As run.
+  std::vector<std::string> command;
+  /// From `executable_checksum`.
+  std::string executable;
+
+  void add_to(nlohmann::ordered_json& header) const;
+};
+
+/// Of the file that the shell would run for `program`. Empty if it cannot be read.
+[[nodiscard]] std::string executable_checksum(const std::string& program);
+
+[[nodiscard]] std::string text_checksum(const std::string& text);
+
+/// Throws bsp::FileError if two ledgers in one folder were rehearsed with different executables, or
+/// with arguments that differ in more than the size of the problem.
+void require_one_command(const std::vector<std::string>& ledger_paths);
+
+}  // namespace apps::tool

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tool/provenance.hpp"
+
+// The files of `bsp rehearse -o DIR`. The calls throw bsp::FileError.
+
+namespace apps::tool {
+
+/// The ledgers of one run. The program writes them into a folder of their own, and they take their
+/// places in DIR only if all are whole.
+class RunLedgers {
+ public:
+  struct Kept {
+    std::string path;
+    int p = 0;
+    /// What the run added to its process.
+    double data_bytes = 0;
+    /// Of blocks on other numbers of ranks, and of further Environments.
+    std::vector<std::string> other_paths;
+  };
+
+  /// Refuses a ledger's place that cannot be written, or that is among the program's `words`.
+  static void check_place(const std::filesystem::path& folder, const std::string& name,
+                          const std::vector<std::string>& words);
+
+  /// `name` is without ".jsonl".
+  RunLedgers(std::filesystem::path folder, std::string name);
+  RunLedgers(const RunLedgers&) = delete;
+  RunLedgers& operator=(const RunLedgers&) = delete;
+  ~RunLedgers();
+
+  /// For BSP_LEDGER.
+  [[nodiscard]] std::string recording_path() const;
+
+  /// Why they cannot be kept, as "wrote no ledger". Empty if they can.
+  [[nodiscard]] std::string find_fault();
+  /// After `find_fault`. The ledger on `p` ranks, or else on the most, becomes NAME.jsonl. Each
+  /// gains those of the `parameters` that the program did not declare.
+  [[nodiscard]] Kept keep(int p, const Provenance& provenance,
+                          const std::map<std::string, double>& parameters);
+  /// After a failure. Returns the paths of those that are not empty.
+  [[nodiscard]] std::vector<std::string> keep_as_partial();
+
+ private:
+  struct Recorded {
+    std::filesystem::path path;
+    int p;
+    double data_bytes;
+    std::map<std::string, double> parameters;
+  };
+
+  [[nodiscard]] std::vector<std::filesystem::path> recorded_paths() const;
+  [[nodiscard]] std::string place_of(std::size_t number, const char* extension) const;
+  void remove_stale(std::size_t first_number, const char* extension) const;
+
+  std::filesystem::path folder_;
+  std::string name_;
+  std::filesystem::path work_folder_;
+  std::vector<Recorded> recorded_;
+};
+
+/// Lets only one of the tasks that a launcher has started do the same rehearsal.
+class RehearsalLock {
+ public:
+  /// `identity` tells rehearsals into one folder apart.
+  RehearsalLock(const std::filesystem::path& folder, const std::string& identity);
+  RehearsalLock(const RehearsalLock&) = delete;
+  RehearsalLock& operator=(const RehearsalLock&) = delete;
+  ~RehearsalLock();
+
+  [[nodiscard]] bool is_held_by_another() const { return is_held_by_another_; }
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+  bool is_held_by_another_;
+};
+
+}  // namespace apps::tool
