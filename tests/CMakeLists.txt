@@ -123,7 +123,9 @@ endif()
 add_executable(failing-job failure/failing_job.cpp)
 target_link_libraries(failing-job PRIVATE bsp::bsp)
 add_executable(rehearsed-job failure/rehearsed_job.cpp)
-target_link_libraries(rehearsed-job PRIVATE bsp::bsp)
+target_link_libraries(rehearsed-job PRIVATE bsp::bsp OpenMP::OpenMP_CXX)
+add_executable(registration-job failure/registration_job.cpp)
+target_link_libraries(registration-job PRIVATE bsp::bsp)
 add_executable(memory-job failure/memory_job.cpp)
 target_link_libraries(memory-job PRIVATE bsp::bsp)
 add_executable(mistaken-job failure/mistaken_job.cpp)
@@ -133,6 +135,8 @@ target_link_libraries(host-job PRIVATE bsp::bsp OpenMP::OpenMP_CXX)
 add_executable(failing-test failure/failing_test.cpp)
 target_link_libraries(failing-test PRIVATE bsp_test_ranks)
 
+add_executable(collectives-job programs/collectives_job.cpp)
+target_link_libraries(collectives-job PRIVATE bsp::bsp)
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::bsp)
 
@@ -158,7 +162,8 @@ endif()
 
 # ThreadSanitizer cannot see through MPI or fibers, so the protocol is built on its own.
 add_executable(board-test-with-tsan EXCLUDE_FROM_ALL unit/board_test.cpp
-  ../bsp/src/transport/board_exchange.cpp ../bsp/src/core/buffer.cpp ../bsp/src/core/system.cpp ../bsp/src/core/input_file.cpp)
+  ../bsp/src/transport/board_exchange.cpp ../bsp/src/core/memory_block.cpp ../bsp/src/core/buffer.cpp
+  ../bsp/src/core/system.cpp ../bsp/src/core/input_file.cpp)
 target_include_directories(board-test-with-tsan PRIVATE ../bsp/src ../bsp/include)
 target_compile_options(board-test-with-tsan PRIVATE -fsanitize=thread -g)
 target_link_libraries(board-test-with-tsan PRIVATE -fsanitize=thread fmt::fmt GTest::gtest_main)

@@ -66,7 +66,7 @@ bsp::Parts<T> send_to_owners(bsp::World& world, const std::vector<T>& items, IdO
     ++counts[std::ranges::upper_bound(splitters, std::invoke(id_of, item), {}, &sort::Sample::key) -
              splitters.begin()];
   }
-  return bsp::all_to_all(world, items, counts, site);
+  return bsp::all_to_all(world, items, bsp::counts(counts), site);
 }
 
 }  // namespace
@@ -94,7 +94,8 @@ Graph build_graph(bsp::World& world, std::vector<Edge> edges, bool is_undirected
   for (int rank = 0; rank < world.size(); ++rank) counts[rank] = asked.from(rank).size();
   Finder finder(ids);
   for (std::uint64_t& id : asked.values()) id = vertices.first(world.rank()) + finder.place_of(id);
-  auto neighbours = bsp::all_to_all(world, asked.values(), counts, "numbers").to_vector();
+  auto neighbours =
+      bsp::all_to_all(world, asked.values(), bsp::counts(counts), "numbers").to_vector();
 
   std::vector<std::size_t> first_edge(ids.size() + 1);
   for (const Edge& edge : edges) ++first_edge[finder.place_of(edge.source) + 1];

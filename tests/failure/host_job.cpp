@@ -1,10 +1,14 @@
 // An MPI application with bsp inside, which does what its argument names and prints what it saw.
 #include <chrono>
 #include <csignal>
+#include <fstream>
 #include <iostream>
 #include <map>
 #include <optional>
 #include <thread>
+
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <bsp/bsp.hpp>
 #include <bsp/interop/mpi.hpp>
@@ -100,6 +104,106 @@ void one_is_stuck() {
   });
 }
 
+template <class Step>
+void print_what_is_caught(Step step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    std::cout << std::string("caught ") + error.what() + "\n" << std::flush;
+  }
+}
+
+void groups_wait() {
+  bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  print_what_is_caught([&] {
+    environment.spawn([](bsp::World& world) {
+      std::array groups{world.split(0), world.split(0)};
+      groups.at(world.rank() % 2).sync();
+    });
+  });
+  MPI_Barrier(MPI_COMM_WORLD);
+  environment.spawn(count_ranks);
+}
+
+void one_drops_its_context() {
+  bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  std::optional<bsp::Context> context = environment.open();
+  context->run(count_ranks);
+  if (own_rank() == 1) context.reset();
+  if (context) print_what_is_caught([&] { context->run(count_ranks); });
+  MPI_Barrier(MPI_COMM_WORLD);
+  environment.spawn(count_ranks);
+}
+
+void one_drops_its_environment() {
+  std::optional<bsp::Environment> environment = bsp::attach(MPI_COMM_WORLD);
+  if (own_rank() == 1) environment.reset();
+  if (environment) print_what_is_caught([&] { environment->spawn(count_ranks); });
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+void one_finalizes() {
+  bsp::Context context = bsp::attach(MPI_COMM_WORLD).open();
+  if (own_rank() != 1) print_what_is_caught([&] { context.run(count_ranks); });
+  MPI_Finalize();
+}
+
+void leaves_a_context_open() {
+  bsp::Context context = bsp::attach(MPI_COMM_WORLD).open();
+  context.run(count_ranks);
+  MPI_Finalize();
+}
+
+/// As a user would, once the job has stood still for a while.
+void cancel_soon() {
+  std::this_thread::sleep_for(std::chrono::seconds(7));
+  std::_Exit(7);
+}
+
+void blocks_after_a_failure_in_a_block() {
+  bsp::attach(MPI_COMM_WORLD).spawn([](bsp::World& world) {
+    if (world.rank() == 1) throw std::runtime_error("no mesh");
+    cancel_soon();
+  });
+}
+
+void blocks_after_a_failure_outside_a_block() {
+  bsp::Context context = bsp::attach(MPI_COMM_WORLD).open();
+  bsp::Array<int> array(context.world(), 1);
+  array.put(1, 1, 0);
+  print_what_is_caught([&] { context.world().sync(); });
+  if (own_rank() == 0) cancel_soon();
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+void one_cannot_attach() {
+  const bsp::Options options{.ranks = own_rank() == 1 ? std::optional(2) : std::nullopt};
+  print_what_is_caught([&] { std::ignore = bsp::attach(MPI_COMM_WORLD, options); });
+}
+
+void runs_out_of_memory() {
+  bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  print_what_is_caught([&] {
+    environment.spawn([&](bsp::World& world) {
+      bsp::Array<char> array(world, 100 << 20);
+      world.sync();
+      if (world.rank() == 1) {
+        rlim_t pages = 0;
+        std::ifstream("/proc/self/statm") >> pages;
+        const rlimit tight{(pages * getpagesize()) + (16 << 20), before.rlim_max};
+        setrlimit(RLIMIT_AS, &tight);
+      } else {
+        array.put(1, 0, array.span());
+      }
+      world.sync();
+    });
+  });
+  setrlimit(RLIMIT_AS, &before);
+  environment.spawn(count_ranks);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -111,6 +215,15 @@ int main(int argc, char** argv) {
       {"computes-with-openmp", computes_with_openmp},
       {"halves-record-in-turn", halves_record_in_turn},
       {"survives-a-slow-failure", survives_a_slow_failure},
+      {"groups-wait", groups_wait},
+      {"one-drops-its-context", one_drops_its_context},
+      {"one-drops-its-environment", one_drops_its_environment},
+      {"one-finalizes", one_finalizes},
+      {"leaves-a-context-open", leaves_a_context_open},
+      {"blocks-after-a-failure-in-a-block", blocks_after_a_failure_in_a_block},
+      {"blocks-after-a-failure-outside-a-block", blocks_after_a_failure_outside_a_block},
+      {"one-cannot-attach", one_cannot_attach},
+      {"runs-out-of-memory", runs_out_of_memory},
       {"one-is-stuck", one_is_stuck}};
   cases.at(argv[1])();
   int has_ended = 0;

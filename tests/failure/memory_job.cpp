@@ -8,7 +8,9 @@
 #include <map>
 #include <string>
 
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <bsp/bsp.hpp>
 
@@ -87,9 +89,51 @@ double killed(Traffic& traffic, int turn) {
   return last;
 }
 
+long mapped_bytes() {
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * getpagesize();
+}
+
+/// In MiB: when it is new, and some time after a burst.
+void print_what_a_world_maps(bsp::World& world) {
+  bsp::World first = world.split(0);
+  first.sync();
+  const long before = mapped_bytes();
+  bsp::World group = world.split(0);
+  const long when_new = mapped_bytes() - before;
+  for (int burst = 0; burst < 2; ++burst) {
+    bsp::Queue<char> queue(group);
+    for (int rank = 0; rank < group.size(); ++rank) queue.send(rank, std::vector<char>(100'000));
+    group.sync();
+  }
+  for (int step = 0; step < 100; ++step) group.sync();
+  world.log_once(when_new >> 20, ' ', (mapped_bytes() - before) >> 20);
+}
+
+/// Leaves too little of `resource` for another World's shared memory.
+void limit(int resource) {
+  const int lowest_free_descriptor = dup(0);
+  close(lowest_free_descriptor);
+  const rlim_t most = resource == RLIMIT_AS ? mapped_bytes() + (6 << 20) : lowest_free_descriptor;
+  const rlimit tight{most, most};
+  setrlimit(resource, &tight);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argv[1] == std::string_view("maps")) {
+    bsp::Environment(argc, argv).spawn(print_what_a_world_maps);
+    return 0;
+  }
+  if (argv[1] == std::string_view("few-files") || argv[1] == std::string_view("little-space")) {
+    bsp::Environment(argc, argv).spawn([&](bsp::World& world) {
+      limit(argv[1] == std::string_view("few-files") ? RLIMIT_NOFILE : RLIMIT_AS);
+      world.split(0).sync();
+    });
+    return 0;
+  }
   const std::map<std::string, Pattern> patterns{{"puts", puts},
                                                 {"unbuffered", unbuffered},
                                                 {"gets", fetches},

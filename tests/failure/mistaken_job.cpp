@@ -93,6 +93,36 @@ void groups_wait_for_each_other(World& world) {
   column.sync("column");
 }
 
+void two_wait_while_one_computes(World& world) {
+  std::array pairs{world.split(world.rank() > 0), world.split(world.rank() > 0)};
+  if (world.rank() == 0) compute_for_ever();
+  pairs.at(world.rank() - 1).sync();
+}
+
+/// No mistake: rank 2 waits for rank 1, which waits for rank 0, for long enough to be looked into.
+void waits_in_a_chain(World& world) {
+  World lower = world.split(world.rank() < 2);
+  World upper = world.split(world.rank() > 0);
+  if (world.rank() == 0) std::this_thread::sleep_for(std::chrono::seconds(4));
+  lower.sync();
+  upper.sync();
+}
+
+void is_late(World& world) {
+  world.sync("first");
+  if (world.rank() == 1) std::this_thread::sleep_for(std::chrono::seconds(68));
+  world.sync("second");
+}
+
+/// The test stops and continues both processes while rank 0 waits.
+void is_suspended(World& world) {
+  world.log(getpid());
+  for (int nap = 0; world.rank() == 1 && nap < 12; ++nap)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  world.sync();
+  world.log_once("done");
+}
+
 void killed(World& world, int signal) {
   world.log(getpid());
   for (int step = 0; step < 15; ++step) {
@@ -145,6 +175,22 @@ void leave_a_failed_context(bsp::Environment& environment, const std::string& ho
   (environment.rank() == 1 ? other : context).run([](World&) {});
 }
 
+void drop_a_context_and_compute(bsp::Environment& environment) {
+  std::optional<bsp::Context> context = environment.open();
+  context->run([](World&) {});
+  if (environment.rank() == 1) {
+    context.reset();
+    compute_for_ever();
+  } else {
+    context->run([](World& world) { world.sync(); });
+  }
+}
+
+void run_different_contexts(bsp::Environment& environment) {
+  std::array contexts{environment.open(), environment.open()};
+  contexts.at(environment.rank() % 2).run([](World&) {});
+}
+
 void get_stuck_before_a_context(bsp::Environment& environment) {
   if (environment.rank() == 1) compute_for_ever();
   environment.open().close();
@@ -187,6 +233,10 @@ const std::map<std::string, std::function<void(World&)>> mistakes{
     {"last-sync", before_the_last_sync},
     {"fails-while-one-computes", fails_while_one_computes},
     {"groups-wait", groups_wait_for_each_other},
+    {"two-wait-while-one-computes", two_wait_while_one_computes},
+    {"waits-in-a-chain", waits_in_a_chain},
+    {"is-late", is_late},
+    {"is-suspended", is_suspended},
     {"sigterm", [](World& world) { killed(world, SIGTERM); }},
     {"sigkill", [](World& world) { killed(world, SIGKILL); }}};
 
@@ -204,6 +254,8 @@ int main(int argc, char** argv) {
       {"leaves-a-context", [&] { leave_a_context(environment, argv[2]); }},
       {"leaves-a-failed-context", [&] { leave_a_failed_context(environment, argv[2]); }},
       {"is-stuck-before-a-context", [&] { get_stuck_before_a_context(environment); }},
+      {"drops-a-context-and-computes", [&] { drop_a_context_and_compute(environment); }},
+      {"contexts-wait", [&] { run_different_contexts(environment); }},
       {"drops-contexts", [&] { drop_contexts(environment); }}};
   if (with_contexts.contains(name)) {
     with_contexts.at(name)();

@@ -54,6 +54,38 @@ void one_is_slow(bsp::World& world) {
   world.sync("nap");
 }
 
+void syncs_in_a_static(bsp::World& world) {
+  static const int rank_count = bsp::all_reduce(world, 1, std::plus{});
+  world.log_once(rank_count);
+}
+
+void joins_a_slow_thread(bsp::World& /*world*/) {
+  std::thread([] { std::this_thread::sleep_for(std::chrono::seconds(3)); }).join();
+}
+
+void syncs_in_openmp(bsp::World& world) {
+  int own = 0;
+  int total = 0;
+#pragma omp parallel num_threads(2)
+  for (int step = 0; step < 3; ++step) {
+#pragma omp atomic
+    ++own;
+#pragma omp barrier
+#pragma omp master
+    total = bsp::all_reduce(world, own, std::plus{});
+#pragma omp barrier
+  }
+  world.log_once("total ", total);
+}
+
+void syncs_alone(bsp::World& world) {
+  bsp::World alone = world.split(world.rank());
+  for (int step = 0; step < 40; ++step) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    alone.sync();
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -71,9 +103,16 @@ int main(int argc, char** argv) {
                                {.ranks = name == "chooses" ? std::optional(5) : std::nullopt});
   if (name == "opens") std::ignore = environment.open();
   const std::map<std::string, void (*)(bsp::World&)> blocks{
-      {"counts", says_whether_mpi_runs}, {"chooses", says_whether_mpi_runs},
-      {"overflows", overflows},          {"syncs-inside-catch", syncs_inside_catch},
-      {"deadlocks", deadlocks},          {"one-is-slow", one_is_slow}};
+      {"counts", says_whether_mpi_runs},
+      {"chooses", says_whether_mpi_runs},
+      {"overflows", overflows},
+      {"syncs-inside-catch", syncs_inside_catch},
+      {"deadlocks", deadlocks},
+      {"one-is-slow", one_is_slow},
+      {"syncs-in-a-static", syncs_in_a_static},
+      {"joins-a-slow-thread", joins_a_slow_thread},
+      {"syncs-in-openmp", syncs_in_openmp},
+      {"syncs-alone", syncs_alone}};
   environment.spawn(blocks.at(name));
   if (name == "counts") environment.spawn(2, says_whether_mpi_runs);
 }

@@ -41,6 +41,32 @@ TEST(Memory, IsNotNeededForUnbufferedPuts) {
   expect_buffers("unbuffered", 0);
 }
 
+TEST(Memory, ThatAWorldMapsDoesNotGrowByItsRanksBuffers) {
+  const auto outcome = run_on(8, "memory-job maps");
+  int new_mib = 0;
+  int later_mib = 0;
+  ASSERT_TRUE(std::istringstream(outcome.out) >> new_mib >> later_mib) << outcome;
+  // A rank's own two buffers are 8 MiB.
+  EXPECT_LE(new_mib, 10);
+  EXPECT_LE(later_mib, 13);
+}
+
+TEST(Memory, ThatMpiHasSeenLeavesOnlyByMunmap) {
+  for (const std::string setting : {"BSP_SHARED_MEMORY=1", "BSP_SHARED_MEMORY=0"}) {
+    const auto outcome = run_on(2, setting + " registration-job");
+    int handed_pages = 0;
+    int lost_pages = 0;
+    ASSERT_TRUE(std::istringstream(outcome.out) >> handed_pages >> lost_pages) << outcome;
+    EXPECT_GT(handed_pages, 100) << setting;
+    EXPECT_EQ(lost_pages, 0) << setting;
+  }
+}
+
+TEST(Memory, ThatALimitOfTheShellRulesOutIsBlamedOnThat) {
+  test::expect_failure(run_on(2, "memory-job few-files"), 0, "since ulimit -n allows");
+  test::expect_failure(run_on(2, "memory-job little-space"), 0, "since ulimit -v allows");
+}
+
 class OwnSharedMemory : public testing::Test {
  protected:
   void SetUp() override {

@@ -127,6 +127,54 @@ TEST_ON_RANKS(Collective, WithEqualCountsIntoTheCallersSpan) {
   });
 }
 
+TEST_ON_RANKS(Collective, OfIntegersTakesCountsOrADestinationAsTheCallerSays) {
+  on_all_ranks([](World& world) {
+    const std::vector<int> own(world.size(), world.rank());
+    std::vector<int> ranks(world.size());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::vector<int> third(world.size(), 1);
+    EXPECT_EQ(bsp::all_to_all(world, own, bsp::counts(third)).to_vector(), ranks);
+    EXPECT_THAT(bsp::scatter(world, ranks, std::as_const(third)), ElementsAre(world.rank()));
+    bsp::all_to_all(world, own, bsp::into(third));
+    EXPECT_EQ(third, ranks);
+    bsp::scatter(world, ranks, bsp::into(std::span(third).first(1)));
+    EXPECT_EQ(third[0], world.rank());
+  });
+}
+
+TEST_ON_RANKS(Collective, TakesAStringForOneValue) {
+  on_all_ranks([](World& world) {
+    const std::string letters = "abcdefghijklmnop";
+    const std::size_t rank = world.rank();
+    std::string own = letters.substr(rank, 1);
+    EXPECT_EQ(bsp::all_reduce(world, own, std::plus{}), letters.substr(0, world.size()));
+    EXPECT_EQ(bsp::inclusive_scan(world, own, std::plus{}), letters.substr(0, rank + 1));
+    EXPECT_EQ(bsp::exclusive_scan(world, own, ">", std::plus{}), ">" + letters.substr(0, rank));
+    EXPECT_EQ(bsp::all_gather(world, own).back(), letters.substr(world.size() - 1, 1));
+    EXPECT_EQ(bsp::gather(world, own).size(), rank == 0 ? world.size() : 0);
+    own = rank == 0 ? "pear" : "lime";
+    EXPECT_EQ(bsp::reduce(world, own, std::ranges::max).value_or("pear"), "pear");
+    EXPECT_EQ(bsp::broadcast(world, std::string(rank + 1, 'x')), "x");
+    own = rank == 0 ? "input.dat" : "";
+    bsp::broadcast(world, own);
+    EXPECT_EQ(own, "input.dat");
+  });
+}
+
+TEST_ON_RANKS(Collective, CombinesVectorsOrTheirElementsAsTheOperationSays) {
+  on_all_ranks([](World& world) {
+    std::vector<int> values{1, 2};
+    const auto join = [](std::vector<int> left, const std::vector<int>& right) {
+      left.insert(left.end(), right.begin(), right.end());
+      return left;
+    };
+    EXPECT_EQ(bsp::all_reduce(world, values, join).size(), 2 * world.size());
+    bsp::all_reduce(world, values, [](auto left, auto right) { return left + right; });
+    bsp::all_reduce(world, std::span(values), [](const auto& left, const auto&) { return left; });
+    EXPECT_THAT(values, ElementsAre(world.size(), 2 * world.size()));
+  });
+}
+
 TEST_ON_RANKS(Collective, WithAnyCounts) {
   on_all_ranks([](World& world) {
     const int p = world.size();
@@ -222,6 +270,7 @@ TEST_ON_RANKS(Collective, BadArgumentsAreNamedAtTheCall) {
       return testing::ThrowsMessage<bsp::UsageError>(ContainsRegex(words));
     };
     const std::vector<double> two(2);
+    std::vector<double> one(1);
     EXPECT_THAT([&] { return bsp::broadcast(world, 1, -1); }, names("broadcast names the root -1"));
     EXPECT_THAT([&] { return bsp::all_to_all(world, two, std::vector(world.size(), 0)); },
                 names("add up to 0, but 2 values"));
@@ -229,8 +278,7 @@ TEST_ON_RANKS(Collective, BadArgumentsAreNamedAtTheCall) {
                 names("the count -1 for rank 0"));
     EXPECT_THAT([&] { return bsp::all_to_all(world, two, std::vector(999, 0)); },
                 names("999 counts for"));
-    EXPECT_THAT([&] { bsp::all_gather(world, two, std::vector<double>(1)); },
-                names("2 values into room for 1"));
+    EXPECT_THAT([&] { bsp::all_gather(world, two, one); }, names("2 values into room for 1"));
   });
 }
 

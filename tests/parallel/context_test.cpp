@@ -1,4 +1,6 @@
 #include <mpi.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <bsp/interop/mpi.hpp>
 
@@ -69,11 +71,79 @@ TEST_ON_RANKS(Spawn, RequestsThatTheBlocksEndOvertakesAreHarmless) {
     bsp::Array<double> array(world, 4);
     std::vector<double> local(4);
     const auto future = array.get(world.next_rank(), 0);
-    array.get(world.next_rank(), 0, local);
     array.put(world.next_rank(), 0, local);
   });
   ASSERT_EQ(ledger.supersteps.size(), 1);
   EXPECT_EQ(ledger.supersteps[0].h, size() == 1 ? 0 : 4);
+}
+
+TEST_ON_RANKS(Spawn, ARequestThatTheCallerWouldMissIsAMistakeAtTheBlocksEnd) {
+  std::vector<double> result(4);
+  const std::vector<double> values(4, 1);
+  const auto failure_after = [&](auto request) {
+    return failure_of([&](World& world) {
+      // As for a gather: the caller's memory is on one rank alone.
+      auto array = world.rank() == 0 ? bsp::Array<double>(world, std::span(result))
+                                     : bsp::Array<double>(world, 4);
+      if (world.rank() == world.size() - 1) request(array);
+    });
+  };
+  using testing::ContainsRegex;
+  const auto lost_put =
+      ContainsRegex("put to rank 0 would be lost.* array made at .*; sync before");
+  EXPECT_THAT(failure_after([&](auto& array) { array.put(0, 0, values); }), lost_put);
+  EXPECT_THAT(failure_after([&](auto& array) { array.accumulate(0, 1, 2.0); }), lost_put);
+  EXPECT_THAT(failure_after([&](auto& array) { array.put_unbuffered(0, 0, values); }), lost_put);
+  EXPECT_THAT(failure_after([&](auto& array) { array.get(0, 0, result[0]); }),
+              ContainsRegex("get from rank 0 would be lost"));
+  EXPECT_THAT(failure_of([&](World& world) {
+                World group = world.split(0);
+                bsp::Array<double>(group, std::span(result)).put(0, 0, values);
+              }),
+              ContainsRegex("destroys that World before a sync has delivered its requests"));
+}
+
+TEST_ON_RANKS(Spawn, AConstructorThatThrowsLeavesNoTrace) {
+  on_all_ranks([](World& world) {
+    constexpr std::size_t too_many = std::size_t{1} << 62;
+    if (world.rank() == world.size() - 1) {
+      const auto too_large = bsp::Distribution::block(too_many, world.size());
+      EXPECT_THROW(bsp::Array<double>(world, too_many), bsp::UsageError);
+      using Wide = std::array<double, 64>;
+      EXPECT_THROW(bsp::DistributedArray<Wide>(world, too_large), bsp::UsageError);
+      EXPECT_THROW(bsp::Halo(world, bsp::Distribution::block(4, world.size()), std::vector{4}),
+                   bsp::UsageError);
+    }
+    bsp::Array<int> array(world, 1);
+    array.put(world.next_rank(), 0, 7);
+    world.sync();
+    EXPECT_EQ(array[0], 7);
+  });
+}
+
+TEST_ON_RANKS(Attach, AForkedChildHasItsOwnCopyOfALongArray) {
+  on_all_ranks([](World& world) {
+    std::optional<bsp::Array<int>> array(std::in_place, world, 100'000);
+    const std::span<int> values = array->span();
+    std::ranges::fill(values, 1);
+    std::array<int, 2> gate{};
+    EXPECT_EQ(pipe(gate.data()), 0);
+    const pid_t child = fork();
+    if (child == 0) {
+      char go = 0;
+      const bool saw_snapshot = read(gate[0], &go, 1) == 1 && values.back() == 1;
+      values[0] = 3;
+      array.reset();
+      _exit(saw_snapshot ? 0 : 1);
+    }
+    std::ranges::fill(values, 2);
+    int status = -1;
+    EXPECT_EQ(write(gate[1], "x", 1), 1);
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    EXPECT_EQ(std::ranges::count(values, 2), values.size());
+    for (const int end : gate) close(end);
+  });
 }
 
 TEST_ON_RANKS(Context, ContainersSurviveFromRunToRunAndPastClose) {

@@ -137,7 +137,8 @@ TEST_ON_RANKS(MistakeBetweenRanks, DifferentCalls) {
 
 TEST_ON_RANKS(MistakeBetweenRanks, DifferentLengths) {
   EXPECT_THAT(failure_of([](World& world) {
-                bsp::all_reduce(world, std::vector<int>(1 + (900 * world.rank())), std::plus{});
+                std::vector<int> values(1 + (900 * world.rank()));
+                bsp::all_reduce(world, values, std::plus{});
               }),
               ContainsRegex("all_reduce of 901 x int .* all_reduce of 1 x int"));
 }

@@ -158,8 +158,8 @@ TEST_ON_RANKS(Recording, KeepsTotalsTrafficAndABoundedTimeline) {
   if (size() == 1) return;
   EXPECT_EQ(own->received_bytes, 228'000);
   const int next = (rank() + 1) % size();
-  EXPECT_THAT(own->traffic, ElementsAre(testing::FieldsAre(next, 6, 2000, 128'000),
-                                        testing::FieldsAre(next, 7, 1000, 100'000)));
+  EXPECT_THAT(own->traffic, ElementsAre(testing::FieldsAre(next, 6, 2000, 128'000, 1, 1),
+                                        testing::FieldsAre(next, 7, 1000, 100'000, 1, 1)));
 }
 
 TEST_ON_RANKS(Recording, EveryLabelReachesItsLineHoweverManyThereAre) {

@@ -24,13 +24,13 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
                 << "\nerr: " << outcome.err;
 }
 
-Outcome run(const std::string& command) {
+Outcome run(const std::string& command, int limit_seconds) {
   const Scratch scratch;
   const std::string line = fmt::format(
-      "PATH='{}':\"$PATH\":/usr/sbin BUILD_DIRECTORY='{}/..' {} timeout -k 5 60 sh '{}' </dev/null "
+      "PATH='{}':\"$PATH\":/usr/sbin BUILD_DIRECTORY='{}/..' {} timeout -k 5 {} sh '{}' </dev/null "
       ">'{}' 2>'{}'",
-      BSP_PROGRAMS, BSP_PROGRAMS, BSP_MPI_ENVIRONMENT, scratch.write("command", command),
-      scratch.path("out"), scratch.path("err"));
+      BSP_PROGRAMS, BSP_PROGRAMS, BSP_MPI_ENVIRONMENT, limit_seconds,
+      scratch.write("command", command), scratch.path("out"), scratch.path("err"));
   // NOLINTNEXTLINE(bugprone-command-processor): the tests are written as lines for the shell
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch.path("out")),

@@ -20,8 +20,8 @@ struct Outcome {
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
-/// Runs a shell command with the built programs on its PATH. After a minute its status is 124.
-[[nodiscard]] Outcome run(const std::string& command);
+/// Runs a shell command with the built programs on its PATH. Past the limit its status is 124.
+[[nodiscard]] Outcome run(const std::string& command, int limit_seconds = 60);
 
 /// Likewise under mpirun. `command` may start with variables, as NAME=VALUE.
 [[nodiscard]] Outcome run_on(int ranks, const std::string& command);

@@ -26,11 +26,19 @@ struct Mail {
 
 class ThreadHost final : public BoardExchange::Host {
  public:
-  ThreadHost(Mail& mail, int rank, std::byte* board) : mail_(mail), rank_(rank), board_(board) {}
+  ThreadHost(Mail& mail, int rank, std::byte* board,
+             const std::vector<BoardExchange::Bodies>& whole)
+      : mail_(mail), rank_(rank), board_(board), whole_(whole) {}
 
   bool reserve(Extent /*extent*/) override { return true; }
   void release(Extent extent) override {
     std::memset(board_ + extent.offset, 0, extent.size_bytes);
+  }
+  MutableBytes map_body(int writer, std::uint32_t turn, std::size_t size_bytes) override {
+    return whole_[writer][turn].first(size_bytes);
+  }
+  void discard_aside(std::size_t /*size_bytes*/, int /*writer*/, bool /*is_share*/) override {
+    ADD_FAILURE() << "there is memory for all messages";
   }
   void keep_moving() override {}
 
@@ -55,6 +63,7 @@ class ThreadHost final : public BoardExchange::Host {
   Mail& mail_;
   int rank_;
   std::byte* board_;
+  const std::vector<BoardExchange::Bodies>& whole_;
 };
 
 Message message_of(int step, int writer, int reader) {
@@ -102,18 +111,26 @@ TEST(Boards, CarryEveryExchangeBetweenThreadsAndPastTheCountersWrap) {
   const BoardLayout layout(p, std::size_t{1} << 20);
   std::array<Buffer, p> memory;
   std::vector<std::byte*> boards(p);
+  std::vector<BoardExchange::Bodies> whole(p);
   for (int rank = 0; rank < p; ++rank) {
     boards[rank] = memory[rank].extend(layout.size_bytes());
     std::memset(boards[rank], 0, layout.size_bytes());
+    for (const std::uint32_t turn : {0, 1})
+      whole[rank][turn] = {boards[rank] + layout.body_offset(turn), layout.body_bytes()};
   }
   Mail mail;
   std::array<int, p> wrong_counts{};
   std::array<std::thread, p> threads;
   for (int rank = 0; rank < p; ++rank) {
     threads[rank] = std::thread([&, rank] {
-      ThreadHost host(mail, rank, boards[rank]);
+      ThreadHost host(mail, rank, boards[rank], whole);
+      std::vector<BoardExchange::Bodies> mapped = whole;
+      for (int writer = 0; writer < p; ++writer) {
+        for (MutableBytes& body : mapped[writer])
+          if (writer != rank) body = body.first(layout.least_window_bytes());
+      }
       Inbound inbound;
-      BoardExchange exchange(host, inbound, rank, boards, layout, true);
+      BoardExchange exchange(host, inbound, rank, mapped, layout, true);
       for (int step = 0; step < 3000; ++step) {
         post_step(exchange, step, rank);
         while (!exchange.meet(step % 5 == rank ? Wait::poll : Wait::block))

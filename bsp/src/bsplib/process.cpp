@@ -136,7 +136,7 @@ void Process::stop_for_exception(const char* primitive) {
 }
 
 void Process::stop(const std::string& message, int status) {
-  if (session_ && !session_->job().is_over()) session_->vigil().end_job(message, status);
+  if (session_ && !session_->job().is_over()) session_->watchdog().end_job(message, status);
   say_last_words(message);
   exit_unwatched(status);
 }

@@ -60,7 +60,7 @@ std::unique_ptr<Transport> Spmd::end() {
   // The program may have freed its areas by now.
   memory_->flush();
   memory_.reset();
-  engine_->end_block(Site("bsp_end", std::source_location()));
+  engine_->end_block(Site("bsp_end", std::source_location()), Leftovers::are_dropped);
   if (engine_->recorder()) engine_->recorder()->close(engine_->channel(), "");
   return engine_->close();
 }

@@ -1,5 +1,4 @@
 #include <functional>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -24,29 +23,27 @@ Call call_for(const Engine& engine, Collective collective, const ElementType* ty
   return call;
 }
 
-Call call_for(const Engine& engine, const Exchange& exchange) {
+Call call_for(const Engine& engine, const PartsCall& exchange) {
   return call_for(engine, exchange.pattern, &exchange.type, exchange.root, exchange.site);
 }
 
 /// Whether this rank's values are cut into a part for each rank.
-bool deals(const Engine& engine, const Exchange& exchange) {
+bool deals(const Engine& engine, const PartsCall& exchange) {
   return exchange.pattern == Pattern::all_to_all ||
          (exchange.pattern == Pattern::scatter && exchange.root == engine.rank());
 }
 
 /// `part_bytes(rank)` is for a rank that deals.
 template <class PartBytes>
-Shipment shipment_for(Engine& engine, const Exchange& exchange, Bytes values,
+Shipment shipment_for(Engine& engine, const PartsCall& exchange, Bytes values,
                       PartBytes part_bytes) {
   if (exchange.pattern == Pattern::all_gather) return {.input = values, .audience = Audience::all};
-  std::vector<Piece>& parts = engine.scratch().parts;
+  std::vector<PartRun>& parts = engine.scratch().parts;
   parts.clear();
   if (exchange.pattern == Pattern::gather) {
-    parts.push_back({exchange.root, values});
+    add_part(parts, exchange.root, values.size());
   } else if (deals(engine, exchange)) {
-    ByteReader reader(values);
-    for (int rank = 0; rank < engine.size(); ++rank)
-      parts.push_back({rank, reader.take(part_bytes(rank))});
+    for (int rank = 0; rank < engine.size(); ++rank) add_part(parts, rank, part_bytes(rank));
   }
   return {.input = parts.empty() ? Bytes{} : values, .parts = parts};
 }
@@ -54,13 +51,7 @@ Shipment shipment_for(Engine& engine, const Exchange& exchange, Bytes values,
 void require_counts(const Engine& engine, const Call& call, const IndexList& counts,
                     std::size_t value_count) {
   const auto refuse = [&](const std::string& cause) {
-    const bool may_be_meant_as_room =
-        call.type != nullptr && *call.type->info == typeid(std::size_t);
-    engine.throw_usage(
-        fmt::format(
-            "{} has {}{}", call.operation.name, cause,
-            may_be_meant_as_room ? "; a destination for such values must be a std::span" : ""),
-        &call.site);
+    engine.throw_usage(fmt::format("{} has {}", call.operation.name, cause), &call.site);
   };
   if (std::cmp_not_equal(counts.count, engine.size())) {
     refuse(fmt::format("{} counts for {} ranks", counts.count, engine.size()));
@@ -78,7 +69,7 @@ void require_counts(const Engine& engine, const Call& call, const IndexList& cou
 }
 
 /// Returns the bytes of one part.
-std::size_t require_equal_parts(const Engine& engine, const Call& call, const Exchange& exchange,
+std::size_t require_equal_parts(const Engine& engine, const Call& call, const PartsCall& exchange,
                                 Bytes into) {
   const std::size_t p = engine.size();
   const std::size_t width = exchange.type.size_bytes;
@@ -102,7 +93,7 @@ std::size_t require_equal_parts(const Engine& engine, const Call& call, const Ex
   return part_bytes;
 }
 
-Trade trade_with(int other, int rank, const Exchange& exchange, Bytes values, MutableBytes into,
+Trade trade_with(int other, int rank, const PartsCall& exchange, Bytes values, MutableBytes into,
                  std::size_t part_bytes) {
   const auto others_part = [&](auto bytes) {
     return bytes.subspan(other * part_bytes, part_bytes);
@@ -123,7 +114,7 @@ bool overlap(Bytes a, Bytes b) {
   return std::less{}(a.data(), b.data() + b.size()) && std::less{}(b.data(), a.data() + a.size());
 }
 
-PartsStorage exchange_as(Engine& engine, const Call& call, const Exchange& exchange,
+PartsStorage exchange_as(Engine& engine, const Call& call, const PartsCall& exchange,
                          const IndexList* counts) {
   const std::size_t width = exchange.type.size_bytes;
   if (deals(engine, exchange))
@@ -131,9 +122,8 @@ PartsStorage exchange_as(Engine& engine, const Call& call, const Exchange& excha
 
   PartsStorage result;
   const auto make_room = [&](std::span<const Arrival> sizes) {
-    std::vector<std::size_t> ends(engine.size());
-    for (const auto& [rank, size_bytes] : sizes) ends[rank] = size_bytes;
-    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    PartEnds ends(engine.size());
+    for (const auto& [rank, size_bytes] : sizes) ends.add(rank, size_bytes);
     result = PartsStorage(std::move(ends), exchange.type);
   };
   const TakeSizes take_sizes = make_room;
@@ -151,7 +141,7 @@ PartsStorage exchange_as(Engine& engine, const Call& call, const Exchange& excha
 
 }  // namespace
 
-PartsStorage exchange_any(World& world, const Exchange& exchange, const IndexList* counts) {
+PartsStorage exchange_any(World& world, const PartsCall& exchange, const IndexList* counts) {
   Engine& engine = engine_of(world);
   return exchange_as(engine, call_for(engine, exchange), exchange, counts);
 }
@@ -177,13 +167,13 @@ void throw_unequal_lengths(World& world, const Site& site) {
   engine_of(world).throw_usage("the ranks gave this collective spans of different lengths", &site);
 }
 
-void exchange_equal(World& world, const Exchange& exchange, MutableBytes into) {
+void exchange_equal(World& world, const PartsCall& exchange, MutableBytes into) {
   Engine& engine = engine_of(world);
   Call call = call_for(engine, exchange);
   const std::size_t part_bytes = require_equal_parts(engine, call, exchange, into);
   call.size_bytes = part_bytes;
 
-  Buffer copy;
+  Buffer copy(MemoryBlock::Use::temporary);
   const Bytes values =
       overlap(exchange.values, into) ? copy.append(exchange.values) : exchange.values;
   if (part_bytes >= direct_part_bytes) {

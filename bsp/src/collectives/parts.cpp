@@ -7,23 +7,22 @@
 
 namespace bsp::detail {
 
-PartsStorage::PartsStorage(std::vector<std::size_t> ends, const ElementType& type)
-    : ends_(std::move(ends)) {
+void PartEnds::add(int rank, std::size_t size) {
+  if (size == 0) return;
+  const std::size_t start = total();
+  ends_.resize(rank, start);
+  ends_.push_back(start + size);
+}
+
+void PartEnds::throw_no_such_rank(int rank) const {
+  throw UsageError(fmt::format("Parts::from({}), but the ranks are 0..{}", rank, rank_count_ - 1));
+}
+
+PartsStorage::PartsStorage(PartEnds ends_in_bytes, const ElementType& type)
+    : ends_(std::move(ends_in_bytes)) {
   const std::size_t alignment = std::max(type.alignment, alignof(std::max_align_t));
-  data_ = {static_cast<std::byte*>(::operator new(ends_.back(), std::align_val_t{alignment})),
+  data_ = {static_cast<std::byte*>(::operator new(ends_.total(), std::align_val_t{alignment})),
            Release{alignment}};
-}
-
-void require_part(int rank, std::size_t rank_count) {
-  if (rank < 0 || std::cmp_greater_equal(rank, rank_count)) {
-    throw UsageError(fmt::format("Parts::from({}), but the ranks are 0..{}", rank,
-                                 static_cast<std::int64_t>(rank_count) - 1));
-  }
-}
-
-MutableBytes PartsStorage::from(int rank) const {
-  require_part(rank, ends_.size());
-  return all().first(ends_[rank]).subspan(rank == 0 ? 0 : ends_[rank - 1]);
 }
 
 void PartsStorage::Release::operator()(std::byte* block) const {

@@ -23,7 +23,7 @@ void reduce_for(Audience audience, Engine& engine, const Call& call, const Opera
     return;
   }
   MutableBytes block = block_of(values, type, engine.rank(), engine.size());
-  Buffer aside;
+  Buffer aside(MemoryBlock::Use::temporary);
   if (!wants_result) block = {aside.extend(block.size()), block.size()};
   ship(engine, call, {.input = values, .parts = blocks_of(engine, values, type)},
        fold_into(block.data()));

@@ -60,7 +60,7 @@ void scan_in_two_stages(Engine& engine, const Call& call, const Operands& operan
   const auto& [values, type, combiner] = operands;
   const int p = engine.size();
   const std::size_t block_bytes = block_of(values, type, engine.rank(), p).size();
-  Buffer results;
+  Buffer results(MemoryBlock::Use::temporary);
   results.resize(p * block_bytes);
   Prefix prefix(combiner, initial);
   const int shift = initial.empty() ? 0 : 1;

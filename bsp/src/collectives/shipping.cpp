@@ -1,13 +1,25 @@
 #include "collectives/shipping.hpp"
 
+#include <limits>
+
 #include <fmt/format.h>
 
+#include "collectives/part_bundle.hpp"
 #include "cost/protocol.hpp"
 
 namespace bsp::detail {
 namespace {
 
 constexpr std::uint32_t more_chunks_flag = Control::mismatch << 1;
+
+/// Every rank looks into every bundle, so they are for ranks that send short parts to many.
+bool is_worth_bundling(Engine& engine, std::size_t part_count, std::size_t longest_bytes) {
+  constexpr std::size_t longest_bundled_bytes = 2048;
+  return part_count >= std::clamp<std::size_t>(engine.size() / 4, 8, 256) &&
+         longest_bytes <= longest_bundled_bytes &&
+         part_count * longest_bytes <= std::numeric_limits<std::uint32_t>::max() &&
+         engine.channel().transport().worker_count() > 0;
+}
 
 /// The same on all ranks.
 std::size_t chunk_bytes(Engine& engine, const Call& call) {
@@ -25,8 +37,18 @@ class Shipper {
         input_(shipment.input),
         scratch_(engine.scratch()) {
     longest_bytes_ = is_shared() ? input_.size() : 0;
-    for (const Piece& part : shipment.parts)
-      longest_bytes_ = std::max(longest_bytes_, part.bytes.size());
+    own_part_ = is_shared() ? input_ : Bytes();
+    std::size_t offset = 0;
+    std::size_t part_count = 0;
+    for (const auto& [first_rank, rank_count, part_bytes] : shipment.parts) {
+      if (const int place = engine.rank() - first_rank; place >= 0 && place < rank_count)
+        own_part_ = input_.subspan(offset + (place * part_bytes), part_bytes);
+      longest_bytes_ = std::max(longest_bytes_, part_bytes);
+      offset += rank_count * part_bytes;
+      part_count += rank_count;
+    }
+    if (is_worth_bundling(engine, part_count, longest_bytes_)) [[unlikely]]
+      bundle_ = bundle_parts(shipment.parts, input_);
   }
 
   void run(TakeChunks take, const TakeSizes* take_sizes) {
@@ -45,7 +67,10 @@ class Shipper {
       if (take_sizes != nullptr)
         report_sizes(chunks, [](Bytes bytes) { return bytes.size(); }, *take_sizes);
       take(chunks, 0);
+      clear_and_release(scratch_.arrivals);
     });
+    clear_and_release(scratch_.parts);
+    clear_and_release(scratch_.pieces);
   }
 
  private:
@@ -65,20 +90,31 @@ class Shipper {
   }
 
   [[nodiscard]] Outbound chunk(std::size_t offset, std::size_t most) {
+    if (!bundle_.empty()) [[unlikely]]
+      return {.share = offset == 0 ? bundle_.bytes() : Bytes()};
     scratch_.pieces.clear();
-    for (const auto& [rank, bytes] : shipment_.parts) {
+    for_each_part([&](int rank, Bytes bytes) {
       if (rank != engine_.rank() && offset < bytes.size())
         scratch_.pieces.push_back({rank, slice(bytes, offset, most)});
-    }
+    });
     return {.pieces = scratch_.pieces,
             .share = has_readers() ? slice(shipment_.input, offset, most) : Bytes{},
             .combiner = shipment_.combiner};
   }
 
-  [[nodiscard]] Bytes own_part() const {
-    if (is_shared()) return shipment_.input;
-    const auto part = std::ranges::lower_bound(shipment_.parts, engine_.rank(), {}, &Piece::rank);
-    return part != shipment_.parts.end() && part->rank == engine_.rank() ? part->bytes : Bytes{};
+  template <class Visit>
+  void for_each_part(Visit visit) const {
+    ByteReader reader(shipment_.input);
+    for (const auto& [first_rank, rank_count, part_bytes] : shipment_.parts) {
+      for (int rank = first_rank; rank < first_rank + rank_count; ++rank)
+        visit(rank, reader.take(part_bytes));
+    }
+  }
+
+  /// Leaves of each bundle the part for this rank.
+  void open_bundles(std::vector<Share>& bundles) const {
+    for (Share& bundle : bundles) bundle.bytes = part_in_bundle(bundle.bytes, engine_.rank());
+    std::erase_if(bundles, [](const Share& part) { return part.bytes.empty(); });
   }
 
   /// The transport's shares or pieces, with `own` in its place unless it has been reduced already.
@@ -86,7 +122,12 @@ class Shipper {
                                   Bytes own) {
     std::vector<Share>& all = scratch_.arrivals;
     all.assign(shares.begin(), shares.end());
+    if (!is_shared() && !all.empty()) [[unlikely]]
+      open_bundles(all);
+    const auto bundled_count = std::ssize(all);
     for (const auto& [rank, bytes] : pieces) all.push_back({rank, 1, bytes});
+    if (bundled_count > 0 && !pieces.empty()) [[unlikely]]
+      std::ranges::inplace_merge(all, all.begin() + bundled_count, {}, &Share::first_rank);
     if (own.empty()) return all;
     const int rank = engine_.rank();
     const auto at = std::ranges::find_if(
@@ -101,7 +142,7 @@ class Shipper {
 
   std::span<const Share> arrivals(std::span<const Share> shares, std::span<const Piece> pieces,
                                   std::size_t offset, std::size_t most) {
-    const auto chunks = with_own(shares, pieces, slice(own_part(), offset, most));
+    const auto chunks = with_own(shares, pieces, slice(own_part_, offset, most));
     if (Flow* flow = engine_.flow()) count_received(*flow, chunks);
     return chunks;
   }
@@ -116,21 +157,24 @@ class Shipper {
           engine_.channel().exchange("a long collective", engine_.step(), outbound);
       has_more = (inbound.control.flags & more_chunks_flag) != 0;
       take(arrivals(inbound.shares, inbound.messages, offset, step_bytes), offset);
+      clear_and_release(scratch_.arrivals);
     }
   }
 
   void exchange_sizes(TakeSizes take_sizes) {
     Buffer sizes;
-    sizes.reserve((shipment_.parts.size() + 1) * sizeof(std::size_t));
+    std::size_t part_count = 0;
+    for (const PartRun& run : shipment_.parts) part_count += run.rank_count;
+    sizes.reserve((part_count + 1) * sizeof(std::size_t));
     const auto size_of = [&](Bytes bytes) {
       return bytes.empty() ? Bytes{} : sizes.append(bytes_of(bytes.size()));
     };
     scratch_.pieces.clear();
-    for (const auto& [rank, bytes] : shipment_.parts) {
+    for_each_part([&](int rank, Bytes bytes) {
       if (rank != engine_.rank() && !bytes.empty())
         scratch_.pieces.push_back({rank, size_of(bytes)});
-    }
-    const Bytes own = size_of(own_part());
+    });
+    const Bytes own = size_of(own_part_);
     const Inbound& inbound = engine_.channel().exchange(
         "a long collective", engine_.step(),
         {.pieces = scratch_.pieces, .share = is_shared() ? own : Bytes{}});
@@ -150,7 +194,7 @@ class Shipper {
   void count_sent(Flow& flow) const {
     if (is_shared())
       flow.begin_shares(has_readers() ? input_.size() : 0, static_cast<bool>(shipment_.combiner));
-    for (const auto& [rank, bytes] : shipment_.parts) flow.sent(rank, bytes.size());
+    for_each_part([&](int rank, Bytes bytes) { flow.sent(rank, bytes.size()); });
     if (shipment_.audience == Audience::all) flow.sent_to_each(input_.size());
     if (shipment_.audience == Audience::root) flow.sent(call_.root.value_or(0), input_.size());
     if (shipment_.audience != Audience::higher_ranks) return;
@@ -176,6 +220,8 @@ class Shipper {
   Bytes input_;
   Scratch& scratch_;
   std::size_t longest_bytes_;
+  Bytes own_part_;
+  Buffer bundle_;
 };
 
 }  // namespace
@@ -197,8 +243,8 @@ void ship_directly(Engine& engine, const Call& call, Bytes input,
       const int other = (engine.rank() + distance) % engine.size();
       Trade trade;
       plan(input, other, trade);
-      pieces.push_back({other, trade.sent});
-      landings.push_back({other, trade.received});
+      if (!trade.sent.empty()) pieces.push_back({other, trade.sent});
+      if (!trade.received.empty()) landings.push_back({other, trade.received});
       if (Flow* flow = engine.flow()) {
         flow->travels_by(Method::direct);
         flow->sent(other, trade.sent.size());
@@ -224,17 +270,20 @@ MutableBytes block_of(MutableBytes bytes, const ElementType& type, int rank, int
   return bytes.subspan(first(rank), first(rank + 1) - first(rank));
 }
 
-std::span<const Piece> blocks_of(Engine& engine, MutableBytes bytes, const ElementType& type) {
-  std::vector<Piece>& parts = engine.scratch().parts;
+std::span<const PartRun> blocks_of(Engine& engine, Bytes bytes, const ElementType& type) {
+  const std::size_t count = bytes.size() / type.size_bytes;
+  const std::size_t short_bytes = count / engine.size() * type.size_bytes;
+  const auto long_count = static_cast<int>(count % engine.size());
+  std::vector<PartRun>& parts = engine.scratch().parts;
   parts.clear();
-  for (int rank = 0; rank < engine.size(); ++rank)
-    parts.push_back({rank, block_of(bytes, type, rank, engine.size())});
+  if (long_count > 0) parts.push_back({0, long_count, short_bytes + type.size_bytes});
+  if (short_bytes > 0) parts.push_back({long_count, engine.size() - long_count, short_bytes});
   return parts;
 }
 
 void join_blocks(Engine& engine, const Call& call, Bytes block, MutableBytes values,
                  Audience audience) {
-  const Piece to_root{call.root.value_or(0), block};
+  const PartRun to_root{call.root.value_or(0), 1, block.size()};
   const Shipment shipment = audience == Audience::all
                                 ? Shipment{.input = block, .audience = audience}
                                 : Shipment{.input = block, .parts = {&to_root, 1}};

@@ -16,8 +16,8 @@ enum class Audience : std::uint8_t { none, all, root, higher_ranks };
 struct Shipment {
   /// Taken as it is at the call, whatever the sync delivers.
   Bytes input{};
-  /// Slices of `input`, sorted by rank. They may be empty, and one may be for this rank.
-  std::span<const Piece> parts{};
+  /// Cuts all of `input` into parts, in order of rank. One may be for this rank.
+  std::span<const PartRun> parts{};
   /// The same on all ranks. With an audience there are no parts, and `input` is this rank's share.
   Audience audience = Audience::none;
   /// Lets shares be reduced on the way.
@@ -60,9 +60,20 @@ void ship_directly(Engine& engine, const Call& call, Bytes input,
 /// `rank`'s block of `bytes`: whole elements, and at most one more than another rank's.
 [[nodiscard]] MutableBytes block_of(MutableBytes bytes, const ElementType& type, int rank, int p);
 
+/// Adds the next part to those of a Shipment.
+inline void add_part(std::vector<PartRun>& parts, int rank, std::size_t part_bytes) {
+  if (part_bytes == 0) return;
+  if (!parts.empty() && parts.back().part_bytes == part_bytes &&
+      parts.back().first_rank + parts.back().rank_count == rank) {
+    ++parts.back().rank_count;
+  } else {
+    parts.push_back({rank, 1, part_bytes});
+  }
+}
+
 /// Each rank's block, as the parts of a Shipment. Valid until the next call.
-[[nodiscard]] std::span<const Piece> blocks_of(Engine& engine, MutableBytes bytes,
-                                               const ElementType& type);
+[[nodiscard]] std::span<const PartRun> blocks_of(Engine& engine, Bytes bytes,
+                                                 const ElementType& type);
 
 /// The second stage of a broadcast or reduction: this rank's `block` goes to all, or to
 /// `call.root`, and the blocks that come here go to their places in `values`.

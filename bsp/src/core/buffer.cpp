@@ -1,29 +1,32 @@
 #include "core/buffer.hpp"
 
 #include <algorithm>
-
-#include "core/system.hpp"
+#include <new>
 
 namespace bsp::detail {
-void Buffer::grow(std::size_t capacity) {
-  capacity = std::max({capacity, 2 * capacity_, cache_line_bytes});
-  const std::align_val_t alignment{storage_.get_deleter().alignment};
-  auto* block = static_cast<std::byte*>(::operator new(capacity, alignment));
-  copy_bytes(block, bytes());
-  discard_pages({data(), capacity_});
-  storage_.reset(block);
-  capacity_ = capacity;
+
+void Buffer::grow(std::size_t wanted_bytes) {
+  MemoryBlock larger(std::max({wanted_bytes, 2 * capacity(), cache_line_bytes}), cache_line_bytes,
+                     use_);
+  copy_bytes(larger.data(), bytes());
+  memory_ = std::move(larger);
+}
+
+bool Buffer::try_to_reserve(std::size_t wanted_bytes) noexcept {
+  try {
+    reserve(wanted_bytes);
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 void Buffer::shrink_to(std::size_t kept_bytes) {
   kept_bytes = std::max(kept_bytes, size_);
   if (kept_bytes >= resident_bytes()) return;
-  discard_pages({data() + kept_bytes, capacity_ - kept_bytes});
+  memory_.shrink_to(kept_bytes);
   recent_bytes_ = std::min(recent_bytes_, kept_bytes);
   earlier_bytes_ = kept_bytes;
-  if (kept_bytes > 0) return;
-  storage_.reset();
-  capacity_ = 0;
 }
 
 }  // namespace bsp::detail

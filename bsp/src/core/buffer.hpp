@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
-#include <new>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <bsp/core/bytes.hpp>
+
+#include "core/memory_block.hpp"
 
 namespace bsp::detail {
 
@@ -20,7 +21,7 @@ class Buffer {
   static constexpr std::size_t idle_bytes = std::size_t{256} << 10;
 
   Buffer() = default;
-  explicit Buffer(std::size_t alignment) : storage_(nullptr, Release{alignment}) {}
+  explicit Buffer(MemoryBlock::Use use) : use_(use) {}
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     Buffer(std::move(other)).swap(*this);
@@ -28,9 +29,9 @@ class Buffer {
   }
   ~Buffer() = default;
 
-  [[nodiscard]] std::byte* data() const { return storage_.get(); }
+  [[nodiscard]] std::byte* data() const { return memory_.data(); }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] std::size_t capacity() const { return memory_.size_bytes(); }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] MutableBytes bytes() const { return {data(), size_}; }
 
@@ -38,10 +39,12 @@ class Buffer {
     recent_bytes_ = std::max(recent_bytes_, size_);
     size_ = 0;
   }
-  void reserve(std::size_t capacity) {
-    if (capacity > capacity_) [[unlikely]]
-      grow(capacity);
+  void reserve(std::size_t wanted_bytes) {
+    if (wanted_bytes > capacity()) [[unlikely]]
+      grow(wanted_bytes);
   }
+  /// False if there is no memory for it.
+  [[nodiscard]] bool try_to_reserve(std::size_t wanted_bytes) noexcept;
   void resize(std::size_t size) {
     reserve(size);
     size_ = size;
@@ -72,7 +75,8 @@ class Buffer {
   [[nodiscard]] std::size_t fresh_bytes() const {
     return resident_bytes() - std::max(earlier_bytes_, recent_bytes_);
   }
-  /// Gives the system the pages beyond the contents and `kept_bytes`. The contents do not move.
+  /// Gives the system the pages beyond the contents and `kept_bytes`. The contents do not move, but
+  /// the capacity falls.
   void shrink_to(std::size_t kept_bytes);
   /// Gives back what has not been used since the last call, but for `kept_bytes`.
   void trim(std::size_t kept_bytes = idle_bytes) {
@@ -85,29 +89,22 @@ class Buffer {
   }
 
   void swap(Buffer& other) noexcept {
-    std::swap(storage_, other.storage_);
+    memory_.swap(other.memory_);
     std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
+    std::swap(use_, other.use_);
     std::swap(recent_bytes_, other.recent_bytes_);
     std::swap(earlier_bytes_, other.earlier_bytes_);
   }
 
  private:
-  struct Release {
-    std::size_t alignment;
-    void operator()(std::byte* block) const {
-      ::operator delete(block, std::align_val_t{alignment});
-    }
-  };
+  void grow(std::size_t wanted_bytes);
 
-  void grow(std::size_t capacity);
-
-  std::unique_ptr<std::byte, Release> storage_{nullptr, Release{cache_line_bytes}};
+  MemoryBlock memory_;
   std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
   /// The most that `clear` has seen since the last `trim`, and what was resident then.
   std::size_t recent_bytes_ = 0;
   std::size_t earlier_bytes_ = 0;
+  MemoryBlock::Use use_ = MemoryBlock::Use::lasting;
 };
 
 /// Clears and trims buffers whose contents are spent.
@@ -116,6 +113,16 @@ inline void trim_all(std::initializer_list<Buffer*> buffers) {
     buffer->clear();
     buffer->trim();
   }
+}
+
+/// Clears a list, and frees it if it is long. One with an item for each rank, kept by each of
+/// thousands of ranks in one process, would grow with p squared.
+template <class T>
+void clear_and_release(std::vector<T>& items) {
+  constexpr std::size_t most_kept = 128;
+  items.clear();
+  if (items.capacity() > most_kept) [[unlikely]]
+    items = std::vector<T>();
 }
 
 /// `copy_bytes` for what is often a few words, where the call of memcpy would be most of the cost.

@@ -3,9 +3,10 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <string>
 
 #include <unistd.h>
+
+#include "core/system.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -18,7 +19,7 @@ std::atomic<bool> is_exiting = false;
 void say_last_words(std::string_view message) {
   static std::atomic<bool> has_spoken = false;
   std::fflush(stdout);
-  if (!has_spoken.exchange(true)) std::fputs((std::string(message) + "\n").c_str(), stderr);
+  if (!has_spoken.exchange(true)) print_error_line(message);
 }
 
 ExitWatch::ExitWatch(std::function<void(int)> handler)

@@ -4,17 +4,43 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
-#include <memory>
+#include <limits>
 #include <system_error>
 
 #include <sched.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <bsp/core/input_file.hpp>
 
 namespace bsp::detail {
+namespace {
+
+/// The least that any control group from `group` up to the root has left.
+std::uint64_t spare_in_control_groups(std::filesystem::path group, bool is_version_1) {
+  const std::string mount = is_version_1 ? "/sys/fs/cgroup/memory" : "/sys/fs/cgroup";
+  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+  for (;; group = group.parent_path()) {
+    const std::string files = mount + group.string() + "/memory.";
+    if (const auto limit = number_after(files + (is_version_1 ? "limit_in_bytes" : "max"), "")) {
+      // Cached files count towards the limit too, but make way.
+      const auto used = number_after(files + "stat", is_version_1 ? "total_rss" : "anon");
+      least = std::min(least, *limit - std::min(*limit, used.value_or(0)));
+    }
+    if (!group.has_relative_path()) return least;
+  }
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> number_after(const std::string& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && file >> word && word != key;) continue;
+  std::uint64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
 
 std::string errno_text() {
   return std::generic_category().message(errno);
@@ -54,20 +80,27 @@ std::size_t physical_memory_bytes() {
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
 }
 
-std::size_t page_bytes() {
-  return static_cast<std::size_t>(getpagesize());
+std::uint64_t spare_memory_bytes() {
+  const auto available_kib = number_after("/proc/meminfo", "MemAvailable:");
+  std::uint64_t spare = available_kib ? *available_kib * 1024 : physical_memory_bytes();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool is_version_1 = line.find(":memory:") != std::string::npos;
+    if (is_version_1 || line.starts_with("0::"))
+      spare = std::min(spare, spare_in_control_groups(line.substr(line.find('/')), is_version_1));
+  }
+  return spare;
 }
 
-void discard_pages(MutableBytes bytes) noexcept {
-  constexpr std::size_t least_bytes = std::size_t{32} << 10;
-  void* first = bytes.data();
-  std::size_t size_bytes = bytes.size();
-  if (size_bytes < least_bytes ||
-      std::align(page_bytes(), page_bytes(), first, size_bytes) == nullptr)
-    return;
-  size_bytes -= size_bytes % page_bytes();
-  // The first is for shared memory, and fails on any other.
-  if (madvise(first, size_bytes, MADV_REMOVE) != 0) madvise(first, size_bytes, MADV_DONTNEED);
+std::optional<std::uint64_t> spare_address_space_bytes() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return std::nullopt;
+  const std::uint64_t used = number_after("/proc/self/statm", "").value_or(0) * page_bytes();
+  return limit.rlim_cur - std::min<std::uint64_t>(limit.rlim_cur, used);
+}
+
+std::size_t page_bytes() {
+  return static_cast<std::size_t>(getpagesize());
 }
 
 std::uint64_t resident_memory_bytes() {
@@ -79,15 +112,15 @@ std::uint64_t resident_memory_bytes() {
 
 std::uint64_t peak_memory_bytes() {
   // getrusage would count what the parent held before the exec.
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) continue;
-  std::uint64_t kib = 0;
-  status >> kib;
-  return kib * 1024;
+  return number_after("/proc/self/status", "VmHWM:").value_or(0) * 1024;
+}
+
+void print_error_line(std::string_view line) {
+  std::fputs((std::string(line) + "\n").c_str(), stderr);
 }
 
 void warn(std::string_view message) {
-  std::fputs(("bsp: warning: " + std::string(message) + "\n").c_str(), stderr);
+  print_error_line("bsp: warning: " + std::string(message));
 }
 
 }  // namespace bsp::detail

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include <bsp/core/bytes.hpp>
-
 namespace bsp::detail {
+
+/// The number that follows the word `key` in a file of /proc or /sys; without a key, the first.
+[[nodiscard]] std::optional<std::uint64_t> number_after(const std::string& path,
+                                                        std::string_view key);
 
 /// The system's words for the present `errno`.
 [[nodiscard]] std::string errno_text();
@@ -18,21 +21,23 @@ namespace bsp::detail {
 /// Those on which this thread may run.
 [[nodiscard]] int available_cores();
 [[nodiscard]] std::size_t physical_memory_bytes();
+/// What the system has available, within the limits of this process's control groups.
+[[nodiscard]] std::uint64_t spare_memory_bytes();
+/// What `ulimit -v` leaves of the address space. Empty without that limit.
+[[nodiscard]] std::optional<std::uint64_t> spare_address_space_bytes();
 [[nodiscard]] std::size_t page_bytes();
 
 [[nodiscard]] constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
-/// Gives the system the whole pages of a long range whose contents are spent. The allocator may
-/// keep freed pages for ever.
-void discard_pages(MutableBytes bytes) noexcept;
-
 [[nodiscard]] std::uint64_t resident_memory_bytes();
 /// The most memory that this process has held at once.
 [[nodiscard]] std::uint64_t peak_memory_bytes();
 
-/// Prints one line on standard error.
+/// In one write, so that other ranks' lines do not break it.
+void print_error_line(std::string_view line);
+/// The same, as a warning.
 void warn(std::string_view message);
 
 }  // namespace bsp::detail

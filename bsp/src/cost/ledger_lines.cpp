@@ -171,25 +171,30 @@ void append_timeline(Buffer& out, std::span<const TimelineSpan> spans) {
 
 void append_totals(Buffer& out, const RankTotals& totals) {
   OrderedJson rows = OrderedJson::array();
+  OrderedJson ranges = OrderedJson::array();
   for (const Traffic& row : totals.traffic) {
-    rows.push_back({row.to, row.size_class, json_count(row.messages), json_count(row.bytes)});
+    OrderedJson cells{row.to, row.size_class, json_count(row.messages), json_count(row.bytes)};
+    if (row.target_count > 1) cells.insert(cells.end(), {row.target_count, row.stride});
+    (row.target_count > 1 ? ranges : rows).push_back(std::move(cells));
   }
-  append_line(out, {{"record", "totals"},
-                    {"rank", totals.rank},
-                    {"label", totals.label},
-                    {"source", totals.source},
-                    {"phase", totals.phase},
-                    {"count", totals.count},
-                    {"flops", json_count(totals.flops)},
-                    {"bytes", json_count(totals.bytes)},
-                    {"sent_bytes", json_count(totals.sent_bytes)},
-                    {"received_bytes", json_count(totals.received_bytes)},
-                    {"requests", json_count(totals.requests)},
-                    {"compute", totals.compute_seconds},
-                    {"steady_compute", totals.steady_compute_seconds},
-                    {"barrier", totals.barrier_seconds},
-                    {"transfer", totals.transfer_seconds},
-                    {"traffic", rows}});
+  OrderedJson line{{"record", "totals"},
+                   {"rank", totals.rank},
+                   {"label", totals.label},
+                   {"source", totals.source},
+                   {"phase", totals.phase},
+                   {"count", totals.count},
+                   {"flops", json_count(totals.flops)},
+                   {"bytes", json_count(totals.bytes)},
+                   {"sent_bytes", json_count(totals.sent_bytes)},
+                   {"received_bytes", json_count(totals.received_bytes)},
+                   {"requests", json_count(totals.requests)},
+                   {"compute", totals.compute_seconds},
+                   {"steady_compute", totals.steady_compute_seconds},
+                   {"barrier", totals.barrier_seconds},
+                   {"transfer", totals.transfer_seconds},
+                   {"traffic", rows}};
+  if (!ranges.empty()) line["traffic_ranges"] = std::move(ranges);
+  append_line(out, line);
 }
 
 void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes) {

@@ -103,6 +103,18 @@ Shares read_shares(Element line) {
   return shares;
 }
 
+void read_traffic_ranges(Element line, int p, std::vector<Traffic>& traffic) {
+  constexpr std::string_view key = "traffic_ranges";
+  for (const Element value : as_list(required(line, key), key)) {
+    const auto row = as_tuple<6>(value, key);
+    const int first = as_rank(row[0], key, p);
+    const auto stride = static_cast<int>(as_whole(row[5], key, 1, p));
+    const auto count = static_cast<int>(as_whole(row[4], key, 1, ((p - 1 - first) / stride) + 1));
+    traffic.push_back({first, static_cast<int>(as_whole(row[1], key, 0, 64)),
+                       as_amount(row[2], key), as_amount(row[3], key), count, stride});
+  }
+}
+
 RankTotals read_totals(Element line, int p) {
   RankTotals totals{.rank = as_rank(required(line, "rank"), "rank", p),
                     .label = text(line, "label"),
@@ -128,6 +140,7 @@ RankTotals read_totals(Element line, int p) {
                               static_cast<int>(as_whole(row[1], key, 0, 64)),
                               as_amount(row[2], key), as_amount(row[3], key)});
   }
+  if (has(line, "traffic_ranges")) read_traffic_ranges(line, p, totals.traffic);
   return totals;
 }
 

@@ -62,7 +62,8 @@ void Localities::add(const RankTotals& totals) {
   for (const Traffic& traffic : totals.traffic) {
     if (traffic.to == Traffic::each_other_rank) continue;
     if (row == nullptr) row = &rows_[{totals.phase, totals.label, totals.source}];
-    row->add(totals.rank, traffic, ranks_per_node_);
+    for (int place = 0; place < traffic.target_count; ++place)
+      row->add(totals.rank, traffic.to_one(place), ranks_per_node_);
   }
 }
 

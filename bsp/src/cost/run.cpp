@@ -24,7 +24,10 @@ void add_traffic(TrafficMap& map, int p, const RankTotals& totals) {
   const auto row = std::span(map.bytes).subspan(own_cell * map.side, map.side);
   for (const Traffic& traffic : totals.traffic) {
     if (traffic.to != Traffic::each_other_rank) {
-      row[traffic.to / map.ranks_per_cell] += traffic.bytes;
+      for (int place = 0; place < traffic.target_count; ++place) {
+        const Traffic single = traffic.to_one(place);
+        row[single.to / map.ranks_per_cell] += single.bytes;
+      }
       continue;
     }
     for (int cell = 0; cell < map.side; ++cell) {

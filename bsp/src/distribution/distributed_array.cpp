@@ -8,16 +8,19 @@
 
 namespace bsp::detail {
 
-std::size_t adopt(World& world, const Distribution& distribution) {
-  Engine& engine = engine_of(world);
+std::size_t local_size_in(World& world, const Distribution& distribution) {
   if (distribution.ranks() != world.size()) {
-    engine.throw_usage(fmt::format("a distribution over {} ranks is used in a World of {}",
-                                   distribution.ranks(), world.size()));
+    engine_of(world).throw_usage(
+        fmt::format("a distribution over {} ranks is used in a World of {}", distribution.ranks(),
+                    world.size()));
   }
-  engine.registry().note(distribution.signature(),
-                         fmt::format("a distribution of {} indices, with the hash {:x}",
-                                     distribution.size(), distribution.signature()));
   return distribution.local_size(world.rank());
+}
+
+void require_agreement(World& world, const Distribution& distribution) {
+  engine_of(world).registry().note(distribution.signature(),
+                                   fmt::format("a distribution of {} indices, with the hash {:x}",
+                                               distribution.size(), distribution.signature()));
 }
 
 PartsStorage redistribute(World& world, Bytes values, const ElementType& type,
@@ -35,7 +38,7 @@ PartsStorage redistribute(World& world, Bytes values, const ElementType& type,
 
   std::vector<std::size_t> next(world.size());
   std::exclusive_scan(counts.begin(), counts.end(), next.begin(), std::size_t{0});
-  Buffer packed;
+  Buffer packed(MemoryBlock::Use::temporary);
   packed.resize(values.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     copy_short_bytes(packed.data() + (next[targets[i]]++ * width),
@@ -46,7 +49,9 @@ PartsStorage redistribute(World& world, Bytes values, const ElementType& type,
       exchange_any(world, {Pattern::all_to_all, packed.bytes(), type, 0, site}, &count_list);
   packed = {};
 
-  PartsStorage result({arrived.all().size()}, type);
+  PartEnds whole(1);
+  whole.add(0, arrived.all().size());
+  PartsStorage result(std::move(whole), type);
   std::ranges::fill(next, 0);
   for (std::size_t i = 0, count = to.local_size(world.rank()); i < count; ++i) {
     const int source = from.owner(to.global(world.rank(), i));

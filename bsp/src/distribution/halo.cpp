@@ -15,14 +15,12 @@ Halo::Halo(World& world, const Distribution& distribution, const IndexList& need
            const Site& site)
     : world_(&world),
       planned_in_(engine_of(world).step()),
-      owned_count_(adopt(world, distribution)) {
+      owned_count_(local_size_in(world, distribution)) {
   const std::vector<std::size_t> wanted = plan_borrowing(distribution, needed);
+  require_agreement(world, distribution);
   const Bytes wanted_bytes = std::as_bytes(std::span(wanted));
-  std::vector<Piece> parts;
-  parts.reserve(borrowed_runs_.size());
-  for (const auto& [rank, first, count] : borrowed_runs_) {
-    parts.push_back({rank, std::as_bytes(std::span(wanted).subspan(first, count))});
-  }
+  std::vector<PartRun> parts;
+  for (const Run& run : borrowed_runs_) add_part(parts, run.rank, run.count * sizeof(std::size_t));
 
   const auto make_room = [&](std::span<const Arrival> sizes) {
     for (const auto& [rank, size_bytes] : sizes) {
@@ -96,11 +94,10 @@ void Halo::ship(Direction direction, Bytes from, MutableBytes to, const ElementT
   Engine& engine = engine_of(*world_);
   const bool is_forward = direction == Direction::forward;
   const std::vector<Run>& incoming = is_forward ? borrowed_runs_ : lent_runs_;
-  std::vector<Piece>& parts = engine.scratch().parts;
+  std::vector<PartRun>& parts = engine.scratch().parts;
   parts.clear();
-  for (const auto& [rank, first, count] : is_forward ? lent_runs_ : borrowed_runs_) {
-    parts.push_back({rank, from.subspan(first * type.size_bytes, count * type.size_bytes)});
-  }
+  for (const Run& run : is_forward ? lent_runs_ : borrowed_runs_)
+    add_part(parts, run.rank, run.count * type.size_bytes);
   const Call call{.operation = is_forward ? Operation("halo") : Operation("reverse halo"),
                   .site = site,
                   .type = &type,

@@ -84,7 +84,7 @@ DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue, const DeviceArray
     queue_->require_capacity(size_ * width_, name_);
   }
   host_ = map_zero_pages(size_ * width_);
-  queue_->add(*this);
+  if (is_wrapped_) queue_->add(*this);
 }
 
 DeviceMemory::~DeviceMemory() {
@@ -268,10 +268,11 @@ void DeviceMemory::was_written(std::span<const Range> ranges) {
 
 void DeviceMemory::expect(const Container& source, Places places) {
   source.engine->keep_until_sync(host_);
+  if (arrivals_.empty() && !is_wrapped_) queue_->add(*this);
   arrivals_.push_back({source.engine->weak_from_this(), source.id, std::move(places)});
 }
 
-void DeviceMemory::after_delivery(Engine& engine) {
+bool DeviceMemory::after_delivery(Engine& engine) {
   std::vector<Range> ranges;
   std::erase_if(arrivals_, [&](const Arrival& arrival) {
     if (arrival.engine.lock().get() != &engine) return arrival.engine.expired();
@@ -286,9 +287,10 @@ void DeviceMemory::after_delivery(Engine& engine) {
     was_written(ranges);
     return true;
   });
-  if (!is_wrapped_) return;
+  if (!is_wrapped_) return !arrivals_.empty();
   write_back();
   queue_->wait_in_sync();
+  return true;
 }
 
 void DeviceMemory::write_back() {

@@ -45,7 +45,7 @@ class DeviceMemory final : public ForeignMemory, public DeviceQueue::Follower {
   void await_reads() override { queue_->wait_in_sync(); }
   void was_written(std::span<const Range> ranges) override;
 
-  void after_delivery(Engine& engine) override;
+  bool after_delivery(Engine& engine) override;
   void write_back() override;
 
  private:

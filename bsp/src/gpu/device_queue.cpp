@@ -200,7 +200,14 @@ void DeviceQueue::before_sync() {
 }
 
 void DeviceQueue::after_delivery(Engine& engine) {
-  for (Follower* follower : followers_) follower->after_delivery(engine);
+  for (std::size_t place = 0; place < followers_.size();) {
+    if (followers_[place]->after_delivery(engine)) {
+      ++place;
+    } else {
+      followers_[place] = followers_.back();
+      followers_.pop_back();
+    }
+  }
 }
 
 DeviceQueue& unless_moved_from(const std::shared_ptr<DeviceQueue>& queue) {

@@ -18,7 +18,8 @@ class DeviceQueue final : public Offload {
   /// What has to hear of every delivery, or of every wait that a caller can see.
   class Follower {
    public:
-    virtual void after_delivery(Engine& engine) = 0;
+    /// False if it need not hear of the next, so that idle arrays cost a sync nothing.
+    virtual bool after_delivery(Engine& engine) = 0;
     virtual void write_back() = 0;
 
    protected:

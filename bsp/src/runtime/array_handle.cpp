@@ -124,6 +124,17 @@ void require_equal_lengths(const Container& array, const char* call, const Index
 
 }  // namespace
 
+ArrayHandle::ArrayHandle(World& world, ContainerKind kind, const ElementType& type,
+                         std::size_t count, std::source_location location)
+    : Handle(world, kind, type, location) {
+  try {
+    resize(count);
+  } catch (...) {
+    withdraw();
+    throw;
+  }
+}
+
 void ArrayHandle::resize(std::size_t count) {
   Container& array = container("resize");
   if (array.is_callers_memory && count > array.size) {

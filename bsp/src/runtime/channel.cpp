@@ -5,15 +5,14 @@
 #include <bsp/core/error.hpp>
 
 #include "core/buffer.hpp"
+#include "core/system.hpp"
 #include "runtime/signature.hpp"
 #include "runtime/wording.hpp"
 
 namespace bsp::detail {
 namespace {
 
-/// The highest, since the engine takes its flags from the lowest up.
-constexpr std::uint32_t departure_flag = std::uint32_t{1} << 31;
-constexpr Operation departure = "a departure";
+constexpr std::uint32_t has_asked_flag = Control::mismatch << 1;
 /// So that chores do not slow a short wait, whose time the ledger is to show.
 constexpr int polls_before_chores = 64;
 
@@ -32,6 +31,23 @@ Testimony unpack(const Share& share) {
 
 }  // namespace
 
+Channel::Channel(std::unique_ptr<Transport> transport, Watchdog& watchdog, Identity identity)
+    : transport_(std::move(transport)), watchdog_(watchdog), identity_(std::move(identity)) {
+  watchdog_.count_channels(1);
+}
+
+std::unique_ptr<Transport> Channel::release() noexcept {
+  if (!transport_) return nullptr;
+  watchdog_.count_channels(-1);
+  background_ = nullptr;
+  std::unique_ptr<Transport> transport = std::move(transport_);
+  if (!is_in_exchange_ && !is_abandoned_ && !owes_announcement()) return transport;
+  transport->depart(cause_, is_in_exchange_);
+  // MPI may still write to its buffers, and to wait for that would be to communicate.
+  if (is_in_exchange_) std::ignore = transport.release();
+  return nullptr;
+}
+
 const Inbound& Channel::exchange(const Operation& purpose, std::uint64_t superstep,
                                  Outbound outbound) {
   outbound.control.signature = purpose.signature.value();
@@ -43,22 +59,45 @@ const Inbound& Channel::exchange(const Operation& purpose, std::uint64_t superst
   return collect(superstep, describe);
 }
 
+void Channel::conclude(const Operation& purpose, std::uint64_t superstep) {
+  const Control own{.flags = watchdog_.has_asked() ? has_asked_flag : 0};
+  is_concluding_ = true;
+  const std::uint32_t flags = exchange(purpose, superstep, {.control = own}).control.flags;
+  is_concluding_ = false;
+  if ((flags & has_asked_flag) != 0) watchdog_.clear_notes(transport_->size());
+}
+
 void Channel::fail(const std::exception_ptr& exception, const std::string& message) {
   if (has_failed()) return;
+  if (is_in_exchange_) {
+    watchdog_.end_job_unless_hosted(message);
+    print_error_line(message);
+    abandon_all(exception, message);
+    return;
+  }
   failure_ = exception;
   if (!is_known_to_all_) cause_ = message;
 }
 
-void Channel::depart(const std::string& message) {
-  fail(std::make_exception_ptr(UsageError(message)), message);
-  departs_ = true;
+void Channel::abandon(const std::exception_ptr& exception, const std::string& message) {
+  if (!has_failed()) {
+    failure_ = exception;
+    cause_ = message;
+  }
+  is_abandoned_ = is_known_to_all_ = true;
+  if (transport_) transport_->depart(message, true);
 }
 
-bool Channel::meet_by_polling(Vigil::Waiting& waiting) {
+void Channel::abandon_all(const std::exception_ptr& exception, const std::string& message) {
+  abandon(exception, message);
+  if (background_ != nullptr) background_->abandon(exception, message);
+}
+
+void Channel::wait_long(Watchdog::Waiting& waiting, bool (Transport::*finish)(Wait)) {
   for (int eager_polls = polls_before_chores;;) {
     if (background_ != nullptr && background_->is_busy()) background_->progress();
-    if (!must_poll()) return false;
-    if (transport_->meet(Wait::poll)) return true;
+    const bool polls = has_background_work() || watchdog_.watches_waits();
+    if ((*transport_.*finish)(polls ? Wait::poll : Wait::block)) return;
     if (background_ != nullptr && background_->has_chores()) {
       if (eager_polls > 0) {
         --eager_polls;
@@ -66,41 +105,75 @@ bool Channel::meet_by_polling(Vigil::Waiting& waiting) {
       }
       background_->do_chores();
     }
-    waiting.look_around(identity_.is_patient);
+    const Patience patience = is_concluding_ ? Patience::certain : identity_.patience;
+    if (const auto message = waiting.check(*transport_, patience)) {
+      abandon_all(std::make_exception_ptr(UsageError(*message)), *message);
+      rethrow();
+    }
     transport_->idle();
   }
 }
 
-Sighting Channel::sighting_in(std::uint64_t superstep, Describe describe) const {
-  Whereabouts own;
-  describe(own);
-  return sighting(identity_.is_patient
-                      ? own.call
-                      : fmt::format("{}, superstep {}{}", own.call, superstep, scope()));
+void Channel::collect_slowly(std::uint64_t superstep, Describe describe) {
+  const auto describe_place = [&](WaitState& own) { own = wait_state_in(superstep, describe); };
+  const Watchdog::Locate locate = describe_place;
+  Watchdog::Waiting waiting(watchdog_, locate);
+  wait_long(waiting, &Transport::collect);
 }
 
-bool Channel::announce(Wait wait) {
+WaitState Channel::wait_state(std::string place) const {
+  const Site last_site(std::string_view(last_label_.data(), last_label_bytes_), last_location_);
+  std::string previous_place;
+  if (!last_operation_.empty()) {
+    previous_place = fmt::format("in {} ({})", last_operation_, site_text(last_site));
+  } else if (identity_.patience == Patience::usual) {
+    previous_place = is_group() ? "in that split" : "before the block's first sync";
+  }
+  return {.exchange = transport_->exchange_count(),
+          .members = is_group() ? ranges_of(*transport_->members())
+                                : std::vector{RankRange{0, transport_->size()}},
+          .place = std::move(place),
+          .previous_place = std::move(previous_place)};
+}
+
+WaitState Channel::wait_state_in(std::uint64_t superstep, Describe describe) const {
+  Whereabouts own;
+  describe(own);
+  return wait_state(identity_.patience == Patience::usual
+                        ? fmt::format("{}, superstep {}{}", own.call, superstep, scope())
+                        : own.call);
+}
+
+bool Channel::announce() {
   if (!owes_announcement()) return true;
   if (announcement_ == Announcement::none) {
-    const Control control{.signature = departs_ ? departure.signature.value() : 0,
-                          .flags = departs_ ? departure_flag : 0,
-                          .failed_rank = transport_->rank()};
-    transport_->post({.control = control, .share = text_bytes(cause_)});
+    is_in_exchange_ = true;
+    transport_->post({.control = {.failed_rank = transport_->rank()}, .share = text_bytes(cause_)});
     announcement_ = Announcement::posted;
   }
-  if (announcement_ == Announcement::posted && transport_->meet(wait))
+  if (announcement_ == Announcement::posted && transport_->meet(Wait::poll))
     announcement_ = Announcement::met;
-  if (announcement_ != Announcement::met || !transport_->collect(wait)) return false;
+  if (announcement_ != Announcement::met || !transport_->collect(Wait::poll)) return false;
+  is_in_exchange_ = false;
   note_common_cause(reported_cause());
   return true;
 }
 
-void Channel::announce_within_grace() {
-  const auto describe_place = [&](Sighting& own) { own = sighting("the end of a failed block"); };
-  const Vigil::Locate locate = describe_place;
-  Vigil::Waiting waiting(vigil_, locate);
-  while (!announce(Wait::poll)) {
-    waiting.look_around_after(cause_);
+void Channel::check_announcement(Watchdog::Waiting& waiting, std::string_view failure) {
+  if (const auto message = waiting.check(*transport_, Patience::usual, failure))
+    abandon_all(std::make_exception_ptr(UsageError(*message)), *message);
+}
+
+void Channel::announce_and_wait() {
+  const auto describe_place = [&](WaitState& own) {
+    own = wait_state("the end of a failed block");
+    own.failure = cause_;
+  };
+  const Watchdog::Locate locate = describe_place;
+  Watchdog::Waiting waiting(watchdog_, locate);
+  const auto message = owes_announcement() ? watchdog_.say_soon(cause_) : nullptr;
+  while (!announce()) {
+    check_announcement(waiting, cause_);
     transport_->idle();
   }
 }
@@ -108,18 +181,20 @@ void Channel::announce_within_grace() {
 void Channel::note_common_cause(std::string cause) {
   cause_ = std::move(cause);
   is_known_to_all_ = true;
-  const std::uint32_t flags = transport_->inbound().control.flags;
-  has_lost_ranks_ = (flags & departure_flag) != 0 && (flags & Control::mismatch) != 0;
 }
 
 std::string Channel::reported_cause() const {
   const Inbound& inbound = transport_->inbound();
-  const auto note =
-      std::ranges::find(inbound.shares, inbound.control.failed_rank, &Share::first_rank);
-  return std::string(as_text(note->bytes));
+  const int rank = inbound.control.failed_rank;
+  const auto note = std::ranges::find(inbound.shares, rank, &Share::first_rank);
+  if (note != inbound.shares.end() && !note->bytes.empty())
+    return std::string(as_text(note->bytes));
+  return fmt::format("bsp: rank {}{} has failed, and there is no memory for its message", rank,
+                     scope());
 }
 
 void Channel::throw_unsound(std::uint64_t superstep, Describe describe) {
+  if (transport_->inbound().control.sound()) throw LostMessages();
   const bool is_remote = transport_->inbound().control.failed();
   note_common_cause(is_remote ? reported_cause() : diagnose(superstep, describe));
   fail(is_remote ? std::make_exception_ptr(RemoteError(cause_))

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <array>
 #include <exception>
 #include <memory>
 #include <string>
 
 #include <bsp/core/function_ref.hpp>
+#include <bsp/runtime/site.hpp>
 
 #include "runtime/signature.hpp"
-#include "runtime/vigil.hpp"
+#include "runtime/watchdog.hpp"
 #include "transport/transport.hpp"
 
 namespace bsp::detail {
@@ -28,7 +30,9 @@ class Background {
   virtual void progress() = 0;
   /// Chores never end, and can wait a moment.
   [[nodiscard]] bool has_chores() const { return has_chores_; }
-  virtual void do_chores() {}
+  virtual void do_chores() = 0;
+  /// Abandons all of those channels.
+  virtual void abandon(const std::exception_ptr& exception, const std::string& message) = 0;
 
  protected:
   ~Background() = default;
@@ -42,33 +46,38 @@ class Background {
 
 /// A transport on which no failure goes unheard. A rank that has failed takes part in one more
 /// exchange, whichever the others are in, and that exchange throws on all of them.
+///
+/// Where that cannot be, since a rank has left, ranks wait in a cycle, or an exchange has broken
+/// off midway, the channel is abandoned: a standalone job ends, and inside a host application the
+/// rank departs from the transport, so that each rank that waits on it throws in turn.
 class Channel {
  public:
   using Describe = FunctionRef<void(Whereabouts&)>;
+  using Patience = Watchdog::Patience;
 
-  /// Which ranks it joins, and what for. As first made, it stands for a context's own World.
+  /// What it is for. As first made, it stands for a context's own World.
   struct Identity {
-    /// The same on all of them, and another for each channel that they have.
-    std::uint32_t id = 0;
-    /// A group's ranks in its context.
-    std::vector<int> members{};
+    bool is_group = false;
     /// Follows "rank 1" in messages.
     std::string scope{};
-    /// Ranks may wait here for as long as others run a block, or the program's own code.
-    bool is_patient = false;
+    Patience patience = Patience::usual;
   };
 
-  Channel(std::unique_ptr<Transport> transport, Vigil& vigil, Identity identity)
-      : transport_(std::move(transport)),
-        vigil_(vigil),
-        polls_(vigil.is_timed() || (identity.is_patient && vigil.can_nap())),
-        identity_(std::move(identity)) {}
+  Channel(std::unique_ptr<Transport> transport, Watchdog& watchdog, Identity identity);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel() { std::ignore = release(); }
 
-  [[nodiscard]] Vigil& vigil() const { return vigil_; }
-  [[nodiscard]] const Identity& identity() const { return identity_; }
+  [[nodiscard]] Watchdog& watchdog() const { return watchdog_; }
+  [[nodiscard]] bool is_group() const { return identity_.is_group; }
   /// For a rank that waits here, in `place`.
-  [[nodiscard]] Sighting sighting(std::string place) const {
-    return {identity_.id, identity_.members, transport_->size(), std::move(place)};
+  [[nodiscard]] WaitState wait_state(std::string place) const;
+  /// Remembers the latest sync that all its ranks came to, for when one of them goes missing.
+  void note_sync(std::string_view operation, const Site& site) {
+    last_operation_ = operation;
+    last_location_ = site.location;
+    last_label_bytes_ =
+        site.label.empty() ? 0 : site.label.copy(last_label_.data(), last_label_.size());
   }
 
   void set_background(Background* background) { background_ = background; }
@@ -76,7 +85,9 @@ class Channel {
 
   [[nodiscard]] bool is_open() const { return transport_ != nullptr; }
   [[nodiscard]] Transport& transport() const { return *transport_; }
-  [[nodiscard]] std::unique_ptr<Transport> release() { return std::move(transport_); }
+  /// Closes the channel, without waiting for any rank. Returns the transport if it is fit to use
+  /// again.
+  [[nodiscard]] std::unique_ptr<Transport> release() noexcept;
 
   /// Posts an exchange, calls `meanwhile`, and waits at its barrier.
   template <class Meanwhile>
@@ -84,45 +95,48 @@ class Channel {
             Meanwhile meanwhile) {
     // All is set up first: stores after the posting queue behind its cache miss, and delay the
     // wait.
-    const auto describe_place = [&](Sighting& own) { own = sighting_in(superstep, describe); };
-    const Vigil::Locate locate = describe_place;
-    Vigil::Waiting waiting(vigil_, locate);
+    const auto describe_place = [&](WaitState& own) { own = wait_state_in(superstep, describe); };
+    const Watchdog::Locate locate = describe_place;
+    Watchdog::Waiting waiting(watchdog_, locate);
+    is_in_exchange_ = true;
     transport_->post(outbound);
     meanwhile();
-    if (must_poll() && meet_by_polling(waiting)) [[unlikely]]
-      return;
-    transport_->meet(Wait::block);
+    if (has_background_work() || !transport_->meet(Wait::awhile)) [[unlikely]]
+      wait_long(waiting, &Transport::meet);
   }
 
-  /// Completes an exchange after its barrier. Throws RemoteError if a rank has failed, and
-  /// UsageError if the signatures differ.
+  /// Completes an exchange after its barrier. Throws RemoteError if a rank has failed, UsageError
+  /// if the signatures differ, and LostMessages.
   const Inbound& collect(std::uint64_t superstep, Describe describe) {
-    transport_->collect(Wait::block);
+    if (!transport_->collect(Wait::awhile)) [[unlikely]]
+      collect_slowly(superstep, describe);
+    is_in_exchange_ = false;
     const Inbound& inbound = transport_->inbound();
-    if (!inbound.control.sound()) [[unlikely]]
+    if (!inbound.control.sound() || inbound.is_incomplete) [[unlikely]]
       throw_unsound(superstep, describe);
     return inbound;
   }
 
   /// A whole exchange that is not a superstep of its own. `purpose` completes "rank 3 is in ...".
   const Inbound& exchange(const Operation& purpose, std::uint64_t superstep, Outbound outbound);
+  /// An empty exchange that directly follows another, so that no rank can be elsewhere. It also
+  /// clears the watchdog's notes, which MPI wants received before their communicator goes.
+  void conclude(const Operation& purpose, std::uint64_t superstep);
 
   [[nodiscard]] bool has_failed() const { return failure_ != nullptr; }
-  /// Keeps the first failure only. Does not communicate.
+  /// Keeps the first failure only. Does not wait for any rank.
   void fail(const std::exception_ptr& exception, const std::string& message);
-  /// Fails, as the last thing that this rank does here. Does not communicate.
-  void depart(const std::string& message);
-  /// After `announce`: whether some ranks have departed and some not, so that the job must abort.
-  [[nodiscard]] bool has_lost_ranks() const { return has_lost_ranks_; }
-  /// Tells the others, unless they know. True once they do, which takes their next exchange.
-  bool announce(Wait wait = Wait::block);
-  /// Likewise, but ends the job if the others do not come in time. See Vigil.
-  void announce_within_grace();
+  /// Fails, and gives up on the other ranks of this channel alone.
+  void abandon(const std::exception_ptr& exception, const std::string& message);
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
+  /// Takes the announcement of a failure a step further. True once the others know, which takes
+  /// their next exchange.
+  bool announce();
+  /// Returns once they do. See Watchdog for how long that may take.
+  void announce_and_wait();
+  /// Between polls of an announcement: abandons the channel if it can never be heard.
+  void check_announcement(Watchdog::Waiting& waiting, std::string_view failure);
   [[nodiscard]] bool owes_announcement() const { return has_failed() && !is_known_to_all_; }
-  /// An announcement has begun and not ended, so MPI may still write to the transport.
-  [[nodiscard]] bool is_announcing() const {
-    return announcement_ != Announcement::none && !is_known_to_all_;
-  }
   /// After `announce`, the same on all ranks.
   [[nodiscard]] const std::string& first_cause() const { return cause_; }
   [[nodiscard]] const std::exception_ptr& failure() const { return failure_; }
@@ -131,29 +145,41 @@ class Channel {
  private:
   enum class Announcement : std::uint8_t { none, posted, met };
 
-  [[nodiscard]] bool must_poll() const {
-    return polls_ ||
-           (background_ != nullptr && (background_->is_busy() || background_->has_chores()));
+  [[nodiscard]] bool has_background_work() const {
+    return background_ != nullptr && (background_->is_busy() || background_->has_chores());
   }
-  /// False if there is no more need to poll.
-  bool meet_by_polling(Vigil::Waiting& waiting);
-  [[nodiscard]] Sighting sighting_in(std::uint64_t superstep, Describe describe) const;
+  void wait_long(Watchdog::Waiting& waiting, bool (Transport::*finish)(Wait));
+  void collect_slowly(std::uint64_t superstep, Describe describe);
+  /// Abandons this channel and the rank's others in the same context.
+  void abandon_all(const std::exception_ptr& exception, const std::string& message);
+  [[nodiscard]] WaitState wait_state_in(std::uint64_t superstep, Describe describe) const;
   [[noreturn]] void throw_unsound(std::uint64_t superstep, Describe describe);
   void note_common_cause(std::string cause);
   [[nodiscard]] std::string reported_cause() const;
   [[nodiscard]] std::string diagnose(std::uint64_t superstep, Describe describe);
 
   std::unique_ptr<Transport> transport_;
-  Vigil& vigil_;
-  bool polls_;
+  Watchdog& watchdog_;
   Background* background_ = nullptr;
-  Announcement announcement_ = Announcement::none;
   std::exception_ptr failure_;
-  std::string cause_;
+  /// From a posting until its exchange is complete, MPI may write to the transport.
+  bool is_in_exchange_ = false;
+  bool is_concluding_ = false;
   bool is_known_to_all_ = false;
-  bool departs_ = false;
-  bool has_lost_ranks_ = false;
+  bool is_abandoned_ = false;
+  Announcement announcement_ = Announcement::none;
+
+  std::string_view last_operation_;
+  std::source_location last_location_;
+  std::size_t last_label_bytes_ = 0;
+  /// A copy, since a label need not outlive its sync.
+  std::array<char, 48> last_label_{};
+
+  std::string cause_;
   Identity identity_;
 };
+
+/// This rank had no memory for what an exchange brought. The others have completed it.
+class LostMessages : public std::bad_alloc {};
 
 }  // namespace bsp::detail

@@ -31,6 +31,15 @@ Container::Container(Engine& owner, std::uint64_t serial, ContainerKind containe
       storage(std::max(type.alignment, cache_line_bytes)),
       mailbox(std::max(type.alignment, cache_line_bytes)) {}
 
+void Container::retire() noexcept {
+  has_left_callers_memory = is_callers_memory && foreign == nullptr && storage.bytes().empty();
+  endpoint = nullptr;
+  data = nullptr;
+  foreign = nullptr;
+  storage.release();
+  mailbox.release();
+}
+
 void Container::set_elements(std::byte* first, std::size_t count) {
   endpoint->data = data = first;
   endpoint->size = size = count;

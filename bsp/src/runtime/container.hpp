@@ -4,7 +4,7 @@
 #include <string>
 
 #include <bsp/core/combiner.hpp>
-#include <bsp/runtime/detail/handle.hpp>
+#include <bsp/runtime/detail/var_handle.hpp>
 
 #include "runtime/mailbox.hpp"
 #include "runtime/offload.hpp"
@@ -29,6 +29,8 @@ class Container {
   /// Adds a queue's messages. Returns their payload.
   std::size_t enqueue(int source, Bytes records);
 
+  /// Lets go of the data, once the handle is gone.
+  void retire() noexcept;
   [[nodiscard]] bool is_retired() const { return endpoint == nullptr; }
   void set_elements(std::byte* first, std::size_t count);
 
@@ -49,6 +51,10 @@ class Container {
 
   Storage storage;
   bool is_callers_memory = false;
+  /// Retired, but its elements lay in memory that the program may still read.
+  bool has_left_callers_memory = false;
+  /// For a Var whose value is not its bytes.
+  ValueAccess value{};
   /// Set where `data` is only a copy.
   ForeignMemory* foreign = nullptr;
   Combiner accumulator;

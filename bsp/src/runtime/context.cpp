@@ -1,7 +1,9 @@
 #include <bsp/core/error.hpp>
 #include <bsp/runtime/context.hpp>
 
+#include "core/system.hpp"
 #include "runtime/session.hpp"
+#include "runtime/wording.hpp"
 
 namespace bsp {
 
@@ -17,6 +19,23 @@ class Context::State {
   }
 
   World& world() { return world_; }
+
+  /// For one that its host keeps between calls, and may still have when it ends MPI.
+  void close_before_finalize() {
+    if (!engine_->recorder() || session_->job().is_standalone()) return;
+    finalize_hook_ = session_->job().before_finalize([this] {
+      if (is_running_ || engine_->channel().has_failed()) return;
+      try {
+        close();
+      } catch (...) {
+        // No exception may pass through MPI.
+        if (engine_->rank() == 0) {
+          detail::warn("a Context that was open at MPI_Finalize did not close well: " +
+                       detail::message_of(std::current_exception()));
+        }
+      }
+    });
+  }
 
   void run(Block block, std::source_location location) {
     if (is_running_) engine_->throw_usage("Context::run was called from inside its own block");
@@ -46,6 +65,7 @@ class Context::State {
         engine_->recorder()->close(engine_->channel(), "");
       } else {
         engine_->channel().exchange("Context::close", engine_->step(), {});
+        engine_->channel().conclude("Context::close", engine_->step());
       }
       engine_->family().dissolve_groups();
     });
@@ -70,9 +90,9 @@ class Context::State {
   [[noreturn]] void end_in_failure() {
     detail::Channel& channel = engine_->channel();
     engine_->family().settle();
-    if (channel.has_lost_ranks()) session_->give_up(channel);
     session_->require_all_ranks(engine_->family(), channel);
-    if (engine_->recorder()) engine_->recorder()->close(channel, channel.first_cause());
+    if (engine_->recorder() && !channel.is_abandoned())
+      engine_->recorder()->close(channel, channel.first_cause());
     release();
     // A block on some of the ranks has yet to tell the rest.
     if (engine_->size() < session_->size()) throw detail::PartFailure(channel);
@@ -85,10 +105,15 @@ class Context::State {
   std::shared_ptr<detail::Engine> engine_;
   World world_;
   bool is_running_ = false;
+  std::shared_ptr<void> finalize_hook_;
 };
 
 Context::Context(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine)
     : state_(std::make_unique<State>(std::move(session), std::move(engine))) {}
+
+void Context::close_before_finalize() {
+  state().close_before_finalize();
+}
 
 Context::Context(Context&& other) noexcept = default;
 Context& Context::operator=(Context&& other) noexcept = default;

@@ -18,19 +18,13 @@ struct ReplyHeader {
 
 }  // namespace
 
-void EncodedVars::add(const Container& var, ValueAccess value) {
-  if (vars_.size() == vars_.capacity())
-    std::erase_if(vars_,
-                  [&](const Var& old) { return engine_.registry().find(old.id) == nullptr; });
-  vars_.push_back({var.id, value});
-}
-
 std::uint64_t EncodedVars::expect(const std::shared_ptr<FutureState>& state, ValueAccess into) {
   gets_.push_back({state, into});
   return gets_.size() - 1;
 }
 
-void EncodedVars::serve(Container& var, const ValueAccess& value) {
+void EncodedVars::serve(Container& var) {
+  const ValueAccess& value = var.value;
   std::optional<Encoding> before;
   std::optional<Bytes> last_put;
   Decoder messages(var.mailbox.receive());
@@ -61,12 +55,10 @@ void EncodedVars::take(int owner, Bytes replies) {
   }
 }
 
-void EncodedVars::deliver(bool has_replies) {
+void EncodedVars::deliver(std::span<Container* const> reached, bool has_replies) {
   replies_.clear();
-  for (const auto& [id, value] : vars_) {
-    Container* var = engine_.registry().find(id);
-    if (var != nullptr && !var->is_retired() && var->mailbox.pending_count() > 0)
-      serve(*var, value);
+  for (Container* var : reached) {
+    if (!var->is_retired() && var->mailbox.pending_count() > 0) serve(*var);
   }
   if (!has_replies) return;
 
@@ -97,7 +89,7 @@ void EncodedVars::deliver(bool has_replies) {
 VarHandle::VarHandle(World& world, const ElementType& type, ValueAccess value,
                      std::source_location location)
     : QueueHandle(world, ContainerKind::encoded_var, type, location) {
-  engine_of(world).encoded_vars().add(container("making"), value);
+  container("making").value = value;
 }
 
 void VarHandle::put(int rank, const Encoding& value) {

@@ -20,30 +20,25 @@ class EncodedVars {
 
   explicit EncodedVars(Engine& engine) : engine_(engine) {}
 
-  void add(const Container& var, ValueAccess value);
   /// Returns the number by which the reply names it.
   [[nodiscard]] std::uint64_t expect(const std::shared_ptr<FutureState>& state, ValueAccess into);
   [[nodiscard]] bool has_gets() const { return !gets_.empty(); }
 
-  /// Once the messages have arrived. Collective if any rank has a get.
-  void deliver(bool has_replies);
+  /// Once the messages have arrived, at the Vars that were `reached`. Collective if any rank has a
+  /// get.
+  void deliver(std::span<Container* const> reached, bool has_replies);
 
  private:
-  struct Var {
-    std::uint64_t id;
-    ValueAccess value;
-  };
   struct Get {
     std::weak_ptr<FutureState> state;
     ValueAccess into;
     bool is_answered = false;
   };
 
-  void serve(Container& var, const ValueAccess& value);
+  void serve(Container& var);
   void take(int owner, Bytes replies);
 
   Engine& engine_;
-  std::vector<Var> vars_;
   std::vector<Get> gets_;
   std::vector<std::pair<int, Buffer>> replies_;
 };

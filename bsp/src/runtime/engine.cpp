@@ -1,5 +1,7 @@
 #include "runtime/engine.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -23,6 +25,16 @@ constexpr std::uint32_t second_exchange_flags = has_gets_flag | has_direct_write
 /// Memory goes back after one to two such periods without use. Having it again costs several times
 /// as much as filling it, so a program's cycle of supersteps should fit.
 constexpr std::uint64_t supersteps_between_trims = 32;
+
+bool is_remote_error(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const RemoteError&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
 
 Signature signature_of(const Call& call) {
   Signature signature = call.operation.signature;
@@ -54,7 +66,9 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel)
       family_(std::move(family)),
       channel_(std::move(channel)),
       recorder_(family_->recorder()),
-      members_(channel_->identity().members),
+      members_(channel_->is_group() ? std::span(*channel_->transport().members())
+                                    : std::span<const int>()),
+      members_owner_(channel_->transport().members()),
       loan_checker_(family_->surroundings().settings.check ? std::make_unique<LoanChecker>()
                                                            : nullptr),
       outbox_(rank_, channel_->transport().least_moved_bytes()),
@@ -64,31 +78,38 @@ Engine::Engine(std::shared_ptr<Family> family, std::shared_ptr<Channel> channel)
 }
 
 Engine::~Engine() {
-  Surroundings& surroundings = family_->surroundings();
-  const bool loses_requests = !outbox_.empty() && surroundings.is_in_block &&
-                              !channel_->has_failed() && std::uncaught_exceptions() == 0;
-  if (loses_requests && !std::exchange(surroundings.has_warned_of_lost_requests, true)) {
-    warn(fmt::format("rank {}{} destroys that World before a sync has delivered its requests",
-                     rank_, channel_->scope()));
-  }
+  if (!outbox_.empty() && family_->surroundings().is_in_block && !channel_->has_failed() &&
+      std::uncaught_exceptions() == 0)
+    report_lost_requests();
   outbox_.clear();
   if (!members_.empty()) family_->leave(*channel_);
 }
 
-std::unique_ptr<Engine> Engine::make_group(std::unique_ptr<Transport> transport,
-                                           std::vector<int> ranks, const Site& site) {
-  for (int& rank : ranks) rank = members_.empty() ? rank : members_[rank];
+void Engine::report_lost_requests() {
+  const std::string cause =
+      fmt::format("rank {}{} destroys that World before a sync has delivered its requests", rank_,
+                  channel_->scope());
+  const auto could_be_seen = [&](const Stream* stream) {
+    const Container& container = *registry_.find(stream->format().container_id);
+    return stream->is_reading() || !container.is_retired() || container.has_left_callers_memory;
+  };
+  if (std::ranges::any_of(outbox_.streams(), could_be_seen)) {
+    fail(std::make_exception_ptr(UsageError("bsp: " + cause)));
+  } else if (!std::exchange(family_->surroundings().has_warned_of_lost_requests, true)) {
+    warn(cause);
+  }
+}
+
+std::unique_ptr<Engine> Engine::make_group(std::unique_ptr<Transport> transport, const Site& site) {
+  const std::span<const int> ranks = *transport->members();
   constexpr std::size_t most_named = 8;
   std::string scope =
       fmt::format(" of the group {{{}{}}} split at {}",
-                  fmt::join(std::span(ranks).first(std::min(ranks.size(), most_named)), ", "),
+                  fmt::join(ranks.first(std::min(ranks.size(), most_named)), ", "),
                   ranks.size() > most_named ? ", ..." : "", source_line(site.location));
-  const std::uint32_t id =
-      Signature().add(channel_->identity().id).add(step_).add(ranks[0]).value();
   return std::make_unique<Engine>(
-      family_,
-      std::make_shared<Channel>(std::move(transport), channel_->vigil(),
-                                Channel::Identity{id, std::move(ranks), std::move(scope)}));
+      family_, std::make_shared<Channel>(std::move(transport), channel_->watchdog(),
+                                         Channel::Identity{true, std::move(scope)}));
 }
 
 EncodedVars& Engine::encoded_vars() {
@@ -104,12 +125,14 @@ void Engine::collective(const Call& call, const Contribution& contribution, Fini
   superstep(call, contribution, &finish);
 }
 
-void Engine::end_block(const Site& site) {
-  outbox_.drop_dangling(registry_);
+void Engine::end_block(const Site& site, Leftovers leftovers) {
+  if (leftovers == Leftovers::are_mistakes) require_no_lost_gets(site);
+  outbox_.drop_dangling(registry_, leftovers == Leftovers::are_mistakes);
   std::erase_if(futures_, [&](const auto& future) {
     return registry_.find(future->container_id)->is_retired();
   });
   is_ending_block_ = true;
+  leftovers_ = leftovers;
   superstep({.operation = "the end of the block", .site = site, .is_plain = true}, {}, nullptr);
   is_ending_block_ = false;
 
@@ -117,7 +140,7 @@ void Engine::end_block(const Site& site) {
   if (recorder_) {
     recorder_->flush(*channel_);
   } else {
-    channel_->exchange("the return from the block", step_, {});
+    channel_->conclude("the return from the block", step_);
   }
 }
 
@@ -198,7 +221,7 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const bool has_replies = (flags & second_exchange_flags) != 0;
   const bool has_requests = has_replies || !inbound.messages.empty() || !outbox_.empty();
   if (has_requests) {
-    inbox_.open(inbound, outbox_, is_ending_block_);
+    inbox_.open(inbound, outbox_, is_ending_block_ ? std::optional(leftovers_) : std::nullopt);
     deliver(flags, contribution.input);
   }
   conclude(call.site);
@@ -206,9 +229,10 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
     Delivery delivery = has_requests ? inbox_.delivery() : Delivery{inbound.shares, {}};
     delivery.goes_on = (flags & goes_on_flag) != 0;
     (*finish)(delivery);
-    if (!saved_input_.empty()) saved_input_ = {};
+    if (!saved_input_.empty()) saved_input_ = Buffer(MemoryBlock::Use::temporary);
   }
   registry_.end_superstep();
+  channel_->note_sync(call.operation.name, call.site);
   if (++step_ % supersteps_between_trims == 0) [[unlikely]]
     trim();
 
@@ -246,7 +270,9 @@ void Engine::deliver(std::uint32_t flags, Bytes* input) {
   if ((flags & second_exchange_flags) != 0 || inbox_.has_reads()) answer_requests(flags);
   inbox_.apply(flow());
   if (has_devices) inbox_.report_foreign();
-  if (encoded_vars_) encoded_vars_->deliver((flags & has_encoded_gets_flag) != 0);
+  const bool has_encoded_gets = (flags & has_encoded_gets_flag) != 0;
+  if (has_encoded_gets || !inbox_.reached_vars().empty())
+    encoded_vars().deliver(inbox_.reached_vars(), has_encoded_gets);
   if (!outbox_.empty()) outbox_.clear();
 }
 
@@ -268,14 +294,21 @@ void Engine::answer_requests(std::uint32_t flags) {
   std::span<const Piece> replies = inbox_.serve(transport, flow());
   std::span<const Landing> direct_writes;
   if ((flags & has_direct_writes_flag) != 0) direct_writes = inbox_.plan_direct_writes(transport);
-  if ((flags & second_exchange_flags) != 0) {
-    // It also shows that no rank has found a bad request, as the moves need.
-    inbox_.hold();
-    replies = channel_->exchange("the replies to gets", step_, {.pieces = replies}).messages;
-  }
   const auto move = [&](std::span<const Piece> pieces, std::span<const Landing> landings) {
     if (!pieces.empty() || !landings.empty()) transport.move(pieces, landings, [] {});
   };
+  if ((flags & second_exchange_flags) != 0) {
+    // It also shows that no rank has found a bad request, as the moves need.
+    inbox_.hold();
+    try {
+      replies = channel_->exchange("the replies to gets", step_, {.pieces = replies}).messages;
+    } catch (const LostMessages&) {
+      // The others go on to the moves, in which they would hear of no failure.
+      move(inbox_.direct_replies(), outbox_.direct_reads());
+      move(outbox_.direct_writes(), direct_writes);
+      throw;
+    }
+  }
   move(inbox_.direct_replies(), outbox_.direct_reads());
   inbox_.land(replies, outbox_);
   move(outbox_.direct_writes(), direct_writes);
@@ -299,6 +332,22 @@ void Engine::require_futures_alive(const Site& site) const {
   }
 }
 
+void Engine::require_no_lost_gets(const Site& site) const {
+  // A Future says by itself that it has no value. A destination would keep its old one.
+  std::map<std::pair<std::uint64_t, int>, std::size_t> future_counts;
+  for (const auto& future : futures_) ++future_counts[{future->container_id, future->owner_rank}];
+  for (Stream* stream : outbox_.streams()) {
+    const Container& array = *registry_.find(stream->format().container_id);
+    if (!stream->is_reading() || !array.is_retired() ||
+        stream->requests_so_far() <= future_counts[{array.id, stream->rank()}])
+      continue;
+    throw_usage(fmt::format("a get from rank {} would be lost, since the block has destroyed {} "
+                            "before its last superstep ended; sync before the block returns",
+                            stream->rank(), array.name()),
+                &site);
+  }
+}
+
 void Engine::require_usable() {
   if (channel_->has_failed()) [[unlikely]] {
     family_->progress();
@@ -310,7 +359,9 @@ void Engine::require_usable() {
 
 void Engine::fail(const std::exception_ptr& exception, const Site* site) {
   const std::string message = message_of(exception);
-  family_->fail(exception, is_own_message(message) ? message : fault(message, site));
+  // What all ranks of this World know, its first rank answers for.
+  const bool is_first_hand = !channel_->has_failed() || (rank_ == 0 && !is_remote_error(exception));
+  family_->fail(exception, is_own_message(message) ? message : fault(message, site), is_first_hand);
 }
 
 std::string Engine::fault(std::string_view cause, const Site* site) const {

@@ -45,10 +45,17 @@ struct Contribution {
   Bytes* input = nullptr;
 };
 
+/// Consecutive ranks that each get the next `part_bytes` of a collective's input.
+struct PartRun {
+  int first_rank;
+  int rank_count;
+  std::size_t part_bytes;
+};
+
 /// Room that collectives reuse, so that a short one allocates nothing.
 struct Scratch {
   SubtreeFolder folder;
-  std::vector<Piece> parts;
+  std::vector<PartRun> parts;
   std::vector<Piece> pieces;
   std::vector<Share> arrivals;
   Buffer values;
@@ -85,14 +92,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void collective(const Call& call, const Contribution& contribution,
                   FunctionRef<void(const Delivery&)> finish);
   /// The last superstep of a block. Returns only if that went well on every rank.
-  void end_block(const Site& site);
+  void end_block(const Site& site, Leftovers leftovers = Leftovers::are_mistakes);
   /// A barrier that ends no superstep, before the ranks wait for each other where no failure is
   /// heard.
   void meet(const Operation& purpose);
 
-  /// A group among this World's `ranks`, over a transport that joins them.
+  /// A group over a transport that was split from this World's.
   [[nodiscard]] std::unique_ptr<Engine> make_group(std::unique_ptr<Transport> transport,
-                                                   std::vector<int> ranks, const Site& site);
+                                                   const Site& site);
 
   /// Makes the Future of a get from `owner` ready at the next sync.
   void expect(std::shared_ptr<FutureState> state, const Container& container, int owner);
@@ -124,6 +131,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] std::uint32_t request_flags() const;
   void deliver(std::uint32_t flags, Bytes* input);
   void require_futures_alive(const Site& site) const;
+  void require_no_lost_gets(const Site& site) const;
+  void report_lost_requests();
   /// Settles the gets, and moves the direct writes.
   void answer_requests(std::uint32_t flags);
   /// What a few Worlds have to do around every sync.
@@ -137,6 +146,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   int size_;
   std::uint64_t step_ = 0;
   bool is_ending_block_ = false;
+  Leftovers leftovers_ = Leftovers::are_mistakes;
   std::shared_ptr<Family> family_;
   std::shared_ptr<Channel> channel_;
   // What every superstep reads stands together: thousands of fibers each meet it in a cold cache.
@@ -144,13 +154,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::vector<std::shared_ptr<FutureState>> futures_;
   /// A group's ranks in its context; empty for the context's own World.
   std::span<const int> members_;
+  Members members_owner_;
   std::unique_ptr<LoanChecker> loan_checker_;
   std::unique_ptr<EncodedVars> encoded_vars_;
   Registry registry_;
   Outbox outbox_;
   Inbox inbox_;
   Scratch scratch_;
-  Buffer saved_input_;
+  Buffer saved_input_{MemoryBlock::Use::temporary};
   std::vector<std::shared_ptr<void>> kept_;
   Flow flow_;
 };

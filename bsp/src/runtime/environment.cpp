@@ -49,7 +49,9 @@ int Environment::rank() const {
 Context Environment::open() {
   if (rehearsal_) detail::Rehearsal::give_up(detail::cannot_rehearse("Environment::open"));
   session().meet_in_running_block("Environment::open");
-  return {session_, session().open_engine()};
+  Context context(session_, session().open_engine());
+  context.close_before_finalize();
+  return context;
 }
 
 void Environment::spawn(Block block, std::source_location location) {
@@ -66,7 +68,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     run_once({session_, session().make_engine(session().lease())}, block, location);
     return;
   }
-  detail::Channel all = session().lease_lobby();
+  detail::Channel all = session().lease_lobby(detail::Channel::Patience::sits_out);
   const bool succeeded = succeeds_everywhere(all, "the end of a spawn", [&] {
     if (p < 1 || p > available_ranks()) {
       throw UsageError(
@@ -83,6 +85,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
       run_once({session_, session().make_engine(std::move(part))}, block, location);
     }
   });
+  if (succeeded) all.conclude("the end of a spawn", 0);
   session().give_back(all.release());
   if (!succeeded) session().give_up(all);
 }

@@ -15,15 +15,6 @@ void fail_as_ended(Channel& channel) {
   channel.fail(std::make_exception_ptr(UsageError(message)), message);
 }
 
-/// Null if a rank may yet send to the transport.
-std::unique_ptr<Transport> settled_transport(Channel& channel) {
-  channel.set_background(nullptr);
-  std::unique_ptr<Transport> transport = channel.release();
-  // MPI may still write to its buffers, and to wait for that would be to communicate.
-  if (channel.is_announcing()) std::ignore = transport.release();
-  return channel.owes_announcement() ? nullptr : std::move(transport);
-}
-
 }  // namespace
 
 void Family::join(std::shared_ptr<Channel> channel, const Outbox& outbox) {
@@ -44,9 +35,23 @@ void Family::leave(const Channel& channel) noexcept {
   }
 }
 
-void Family::fail(const std::exception_ptr& exception, const std::string& message) {
+void Family::fail(const std::exception_ptr& exception, const std::string& message,
+                  bool is_first_hand) {
   for (const Member& member : members_) member.channel->fail(exception, message);
   set_busy(true);
+  if (is_first_hand && !unheard_failure_ && first_unannounced() != nullptr)
+    unheard_failure_ = members_[0].channel->watchdog().say_soon(message);
+}
+
+void Family::abandon(const std::exception_ptr& exception, const std::string& message) {
+  for (const Member& member : members_) member.channel->abandon(exception, message);
+  unheard_failure_.reset();
+}
+
+Channel* Family::first_unannounced() const {
+  const auto found = std::ranges::find_if(
+      members_, [](const Member& member) { return member.channel->owes_announcement(); });
+  return found == members_.end() ? nullptr : found->channel.get();
 }
 
 void Family::expect_groups(Channel& channel, std::uint64_t superstep) {
@@ -59,34 +64,36 @@ void Family::progress() {
   bool is_unsettled = false;
   for (const Member& member : members_) {
     if (member.has_left()) fail_as_ended(*member.channel);
-    is_unsettled |= !member.channel->announce(Wait::poll);
+    is_unsettled |= !member.channel->announce();
   }
   std::erase_if(members_, [](const Member& member) {
     const bool is_over = member.has_left() && !member.channel->owes_announcement();
     // Its World may still be there, if the context is closing.
-    if (is_over) settled_transport(*member.channel);
+    if (is_over) std::ignore = member.channel->release();
     return is_over;
   });
   set_busy(is_unsettled);
+  if (!is_unsettled) unheard_failure_.reset();
 }
 
 void Family::settle() {
   progress();
   if (!is_busy()) return;
   const std::shared_ptr<Channel> own = members_[0].channel;
-  const auto describe_place = [&](Sighting& sighting) {
-    sighting =
-        own->sighting(own->has_failed() ? "the end of a failed block" : "the end of a group");
+  const auto failure = [&] {
+    return own->has_failed() ? std::string_view(own->first_cause()) : "";
   };
-  const Vigil::Locate locate = describe_place;
-  Vigil::Waiting waiting(own->vigil(), locate);
-  if (own->has_failed()) own->vigil().note_failure(own->first_cause());
+  const auto describe_place = [&](WaitState& state) {
+    const Channel* awaited = first_unannounced();
+    state = (awaited != nullptr ? *awaited : *own)
+                .wait_state(own->has_failed() ? "the end of a failed block" : "the end of a group");
+    state.failure = failure();
+  };
+  const Watchdog::Locate locate = describe_place;
+  Watchdog::Waiting waiting(own->watchdog(), locate);
+  if (own->has_failed()) own->watchdog().note_failure(own->first_cause());
   for (; is_busy(); progress()) {
-    if (own->has_failed()) {
-      waiting.look_around_after(own->first_cause());
-    } else {
-      waiting.look_around(false);
-    }
+    if (Channel* awaited = first_unannounced()) awaited->check_announcement(waiting, failure());
     own->transport().idle();
   }
 }
@@ -96,44 +103,25 @@ void Family::dissolve_groups() {
   settle();
 }
 
-void Family::depart() {
-  if (!is_in_use()) return;
-  left_channel_ = members_[0].channel;
-  const std::string message = fmt::format(
-      "bsp: rank {} has left a Context without closing it, so it cannot sync", surroundings_->rank);
-  for (Member& member : members_) {
-    member.channel->depart(message);
-    member.outbox = nullptr;
+void Family::depart() noexcept {
+  for (const Member& member : members_) {
+    // One that has failed departs with that cause when it is released.
+    if (member.channel->has_failed()) continue;
+    member.channel->transport().depart(
+        fmt::format("bsp: rank {} has left a Context without closing it", surroundings_->rank),
+        false);
   }
-  set_busy(true);
-}
-
-void Family::take_leave() {
-  if (!has_departed()) return;
-  Vigil& vigil = left_channel_->vigil();
-  {
-    const auto describe_place = [&](Sighting& sighting) {
-      sighting = members_[0].channel->sighting("the end of the program");
-    };
-    const Vigil::Locate locate = describe_place;
-    Vigil::Waiting waiting(vigil, locate);
-    for (progress(); is_busy(); progress()) {
-      waiting.look_around(true);
-      members_[0].channel->transport().idle();
-    }
-  }
-  // Open MPI's launcher can hang if one rank aborts while another is in MPI_Finalize.
-  if (left_channel_->has_lost_ranks()) vigil.end_job(left_channel_->first_cause());
 }
 
 std::unique_ptr<Transport> Family::close() noexcept {
   std::unique_ptr<Transport> own;
   for (const Member& member : members_) {
-    std::unique_ptr<Transport> transport = settled_transport(*member.channel);
+    std::unique_ptr<Transport> transport = member.channel->release();
     if (&member == members_.data()) own = std::move(transport);
   }
   members_.clear();
   set_busy(false);
+  unheard_failure_.reset();
   return own;
 }
 

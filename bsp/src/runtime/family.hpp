@@ -47,8 +47,10 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
   [[nodiscard]] bool has_pending_requests() const;
   /// Does not communicate.
   void leave(const Channel& channel) noexcept;
-  /// Fails every channel that has not failed yet. Does not communicate.
-  void fail(const std::exception_ptr& exception, const std::string& message);
+  /// Fails every channel that has not failed yet. Does not wait for any rank. With `is_first_hand`,
+  /// it is this rank's to see that the user learns of it.
+  void fail(const std::exception_ptr& exception, const std::string& message, bool is_first_hand);
+  void abandon(const std::exception_ptr& exception, const std::string& message) override;
 
   /// Collective over the context's own `channel`, before a group is made.
   void expect_groups(Channel& channel, std::uint64_t superstep);
@@ -60,13 +62,9 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
   /// Collective: ends all groups, alive or not.
   void dissolve_groups();
 
-  /// This rank is done with the context, but has not closed it. Does not communicate.
-  void depart();
-  [[nodiscard]] bool has_departed() const { return left_channel_ != nullptr; }
-  [[nodiscard]] bool is_in_use() const { return !members_.empty() && !has_departed(); }
-  /// After `depart`: waits, for as long as it takes, until all others have departed too. Ends the
-  /// job if one has gone on to sync.
-  void take_leave();
+  /// This rank is done with the context, but has not closed it. Ranks that go on to sync there
+  /// learn of that. Does not wait for any.
+  void depart() noexcept;
 
   /// Does not communicate. Returns the context's transport if it is fit to use again.
   [[nodiscard]] std::unique_ptr<Transport> close() noexcept;
@@ -80,12 +78,14 @@ class Family final : public Background, public std::enable_shared_from_this<Fami
     [[nodiscard]] bool has_left() const { return outbox == nullptr; }
   };
 
+  [[nodiscard]] Channel* first_unannounced() const;
+
   std::vector<Offload*> offloads_;
   std::shared_ptr<Surroundings> surroundings_;
   std::shared_ptr<Recorder> recorder_;
   std::vector<Member> members_;
-  /// The context's own, from `depart` on.
-  std::shared_ptr<Channel> left_channel_;
+  /// Until the other ranks have heard of this one's failure.
+  std::unique_ptr<DelayedMessage> unheard_failure_;
 };
 
 }  // namespace bsp::detail

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "core/buffer.hpp"
+
 namespace bsp::detail {
 namespace {
 
 /// Returns the sum.
 std::uint64_t join_by_rank(std::vector<Flow::Amount>& amounts) {
-  if (amounts.size() > 1) std::ranges::sort(amounts, {}, &Flow::Amount::rank);
+  if (amounts.size() > 1 && !std::ranges::is_sorted(amounts, {}, &Flow::Amount::rank))
+    std::ranges::sort(amounts, {}, &Flow::Amount::rank);
   std::uint64_t sum = 0;
   std::size_t kept = 0;
   for (const Flow::Amount amount : amounts) {
@@ -46,8 +49,8 @@ Counts Flow::count() {
 }
 
 void Flow::clear() {
-  sent_.clear();
-  received_.clear();
+  clear_and_release(sent_);
+  clear_and_release(received_);
   sent_to_each_ = 0;
   received_from_each_ = 0;
   requests_ = 0;

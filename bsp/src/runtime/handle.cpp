@@ -38,6 +38,11 @@ void Handle::release() noexcept {
   registry.retire(std::move(owned));
 }
 
+void Handle::withdraw() noexcept {
+  const std::unique_ptr<Container> owned(std::exchange(container_, nullptr));
+  owned->engine->registry().withdraw_newest();
+}
+
 Container& Handle::container(const char* call) const {
   if (container_ == nullptr) [[unlikely]] {
     throw UsageError(fmt::format("{} on a container that has been moved from", call));

@@ -8,16 +8,6 @@
 namespace bsp::detail {
 namespace {
 
-[[noreturn, gnu::cold]] void throw_destroyed(const Container* container, std::uint64_t id,
-                                             SectionKind kind, Route route) {
-  const char* call = kind == SectionKind::reads ? "get from" : "put or send to";
-  const std::string name = container != nullptr
-                               ? container->name()
-                               : fmt::format("container number {} of this World", id + 1);
-  throw RequestFault(route.source, fmt::format("{} rank {}, which has already destroyed {}", call,
-                                               route.target, name));
-}
-
 std::size_t reply_bytes_of(const Section& reads) {
   return load<std::uint64_t>(reads.records.last(sizeof(std::uint64_t)).data());
 }
@@ -28,8 +18,9 @@ Bytes requests_of(const Section& reads) {
 
 }  // namespace
 
-void Inbox::open(const Inbound& inbound, const Outbox& outbox, bool ends_block) {
-  ends_block_ = ends_block;
+void Inbox::open(const Inbound& inbound, const Outbox& outbox, std::optional<Leftovers> block_end) {
+  block_end_ = block_end;
+  reached_vars_.clear();
   reads_.clear();
   writes_.clear();
   collective_.clear();
@@ -59,11 +50,31 @@ inline void Inbox::add_section(int source, SectionKind kind, std::uint64_t conta
     return;
   }
   Container* container = registry_.find(container_id);
-  const bool is_read = kind == SectionKind::reads;
-  if (container == nullptr || (container->is_retired() && (is_read || !ends_block_))) [[unlikely]] {
-    throw_destroyed(container, container_id, kind, {source, rank_});
+  if (container == nullptr || container->is_retired() || kind == SectionKind::dropped_writes)
+      [[unlikely]] {
+    require_harmless(source, kind, container_id);
+    if (kind == SectionKind::dropped_writes) return;
   }
-  (is_read ? reads_ : writes_).push_back({source, container, kind, records});
+  (kind == SectionKind::reads ? reads_ : writes_).push_back({source, container, kind, records});
+}
+
+void Inbox::require_harmless(int source, SectionKind kind, std::uint64_t container_id) const {
+  const Container* container = registry_.find(container_id);
+  if (container == nullptr || kind == SectionKind::reads || !block_end_) {
+    throw RequestFault(
+        source, fmt::format("{} rank {}, which has already destroyed {}",
+                            kind == SectionKind::reads ? "get from" : "put or send to", rank_,
+                            container != nullptr ? container->name()
+                                                 : fmt::format("container number {} of this World",
+                                                               container_id + 1)));
+  }
+  if (block_end_ == Leftovers::are_dropped ||
+      (container->is_retired() && !container->has_left_callers_memory))
+    return;
+  throw RequestFault(
+      source, fmt::format("a put to rank {} would be lost, since the block has destroyed {} before "
+                          "its last superstep ended; sync before the block returns",
+                          rank_, container->name()));
 }
 
 void Inbox::check_for_conflicts() const {
@@ -180,10 +191,12 @@ void Inbox::apply(Flow* flow) {
   for (auto [source, container, kind, records] : writes_) {
     if (kind == SectionKind::direct_messages)
       records = std::exchange(moved, moved.subspan(1))[0].bytes;
+    const bool is_queue = container->kind >= ContainerKind::queue;
     const std::size_t payload_bytes =
-        container->kind >= ContainerKind::queue
-            ? container->enqueue(source, records)
-            : apply_writes(*container, records, {source, rank_}, moved);
+        is_queue ? container->enqueue(source, records)
+                 : apply_writes(*container, records, {source, rank_}, moved);
+    if (is_queue) registry_.note_arrival(*container);
+    if (container->kind == ContainerKind::encoded_var) reached_vars_.push_back(container);
     if (flow != nullptr) flow->received(source, payload_bytes);
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "runtime/direct_writes.hpp"
@@ -17,14 +18,18 @@ struct Delivery {
   bool goes_on = false;
 };
 
+/// What to make of requests that lose their effect on the program's memory, because the end of the
+/// block has destroyed their container. Those that nobody could see are always dropped.
+enum class Leftovers : std::uint8_t { are_mistakes, are_dropped };
+
 /// The requests that reached this rank in a sync, its own among them, in order of source.
 /// The steps throw RequestFault. `flow` is null when nothing is recorded.
 class Inbox {
  public:
-  Inbox(int rank, const Registry& registry) : rank_(rank), registry_(registry) {}
+  Inbox(int rank, Registry& registry) : rank_(rank), registry_(registry) {}
 
-  /// `ends_block` tolerates writes to containers that the block's end destroyed.
-  void open(const Inbound& inbound, const Outbox& outbox, bool ends_block);
+  /// `block_end` is set in the last superstep of a block.
+  void open(const Inbound& inbound, const Outbox& outbox, std::optional<Leftovers> block_end);
   [[nodiscard]] bool has_writes() const { return !writes_.empty(); }
   /// Whether the requests are more than one short stream of writes.
   [[nodiscard]] bool has_more_than(std::size_t short_bytes) const {
@@ -55,6 +60,8 @@ class Inbox {
   void land(std::span<const Piece> replies, const Outbox& outbox) const;
   /// Writes the puts, accumulates and messages.
   void apply(Flow* flow);
+  /// After `apply`: the encoded Vars that have messages, some perhaps more than once.
+  [[nodiscard]] std::span<Container* const> reached_vars() const { return reached_vars_; }
 
   [[nodiscard]] Delivery delivery() const { return {shares_, collective_}; }
   /// Gives back the memory that no sync has needed since the last call.
@@ -63,13 +70,16 @@ class Inbox {
  private:
   void add_message(const Piece& message);
   void add_section(int source, SectionKind kind, std::uint64_t container_id, Bytes records);
+  /// Throws RequestFault for a section whose container is gone at one end, unless that is harmless.
+  void require_harmless(int source, SectionKind kind, std::uint64_t container_id) const;
 
   int rank_;
-  const Registry& registry_;
-  bool ends_block_ = false;
+  Registry& registry_;
+  std::optional<Leftovers> block_end_;
   std::vector<Section> reads_;
   std::vector<Section> writes_;
   std::vector<Piece> collective_;
+  std::vector<Container*> reached_vars_;
   std::span<const Share> shares_;
 
   Buffer reply_bytes_;

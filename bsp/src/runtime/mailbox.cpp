@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "core/buffer.hpp"
-
 namespace bsp::detail {
 
 std::byte* Mailbox::make_room(std::size_t size_bytes, Transport* transport) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "runtime/storage.hpp"
 
 namespace bsp::detail {
@@ -24,6 +25,10 @@ class Mailbox {
   /// Of one of those received.
   [[nodiscard]] int sender(std::size_t message) const;
 
+  /// Whether `trim` could ever give anything back before more messages arrive.
+  [[nodiscard]] bool has_much_room() const {
+    return std::max(arrived_.capacity_bytes(), received_.capacity_bytes()) > Buffer::idle_bytes;
+  }
   /// Gives back the room that has not been needed since the last call. What was handed out has to
   /// stay until the next `receive`.
   void trim();

@@ -9,7 +9,7 @@ namespace bsp::detail {
 
 /// What one rank has recorded and not yet handed in.
 struct Notebook {
-  explicit Notebook(int own_rank) : rank(own_rank), sites(own_rank) {}
+  Notebook(int own_rank, int rank_count) : rank(own_rank), sites(own_rank, rank_count) {}
 
   /// To be held for any use, once other threads may empty it.
   [[nodiscard]] std::unique_lock<std::mutex> hold() {

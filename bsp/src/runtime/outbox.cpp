@@ -39,14 +39,17 @@ bool Outbox::DirectList<Message>::drop(const Stream* stream) {
   return std::erase_if(issued, [&](const auto& item) { return item.first == stream; }) > 0;
 }
 
-void Outbox::drop_dangling(const Registry& registry) {
+void Outbox::drop_dangling(const Registry& registry, bool tells_targets) {
   std::erase_if(streams_, [&](Stream* stream) {
     if (!registry.find(stream->format().container_id)->is_retired()) return false;
     direct_reads_.drop(stream);
-    const bool dangles =
-        direct_writes_.drop(stream) || stream->is_reading() || stream->has_splices();
-    if (dangles) stream->close();
-    return dangles;
+    if (!direct_writes_.drop(stream) && !stream->is_reading() && !stream->has_splices())
+      return false;
+    stream->close();
+    if (stream->is_reading() || !tells_targets) return true;
+    stream->open(memory_);
+    stream->mark_as_dropped();
+    return false;
   });
 }
 

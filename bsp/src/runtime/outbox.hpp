@@ -30,8 +30,9 @@ class Outbox {
   void get_directly(Stream& stream, Range range, MutableBytes into);
 
   /// At the end of a block its locals are gone. Forgets the requests of destroyed containers that
-  /// would touch the program's memory: gets and unbuffered puts.
-  void drop_dangling(const Registry& registry);
+  /// would touch the program's memory: gets and unbuffered puts. With `tells_targets`, those of the
+  /// puts get a `SectionKind::dropped_writes`.
+  void drop_dangling(const Registry& registry, bool tells_targets);
 
   /// Turns the streams into pieces for other ranks, each followed by its piece of a collective.
   [[nodiscard]] std::span<const Piece> seal(std::span<const Piece> collective);

@@ -35,7 +35,7 @@ void merge_steps(ByteReader& reader, std::vector<StepSummary>& steps) {
 }  // namespace
 
 Buffer RecordBlock::packed() const {
-  Buffer packed;
+  Buffer packed(MemoryBlock::Use::temporary);
   packed.push(letter_count);
   pack_list(steps, packed);
   pack_list(work, packed);

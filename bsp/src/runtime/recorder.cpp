@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include <malloc.h>
+
 #include "core/system.hpp"
 #include "cost/ledger_lines.hpp"
 #include "runtime/own_rates.hpp"
@@ -35,7 +37,7 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
                       (worker_count_ == 0 || rank_ < worker_count_)),
       start_bytes_(worker_count_ == 0 || rank_ < worker_count_ ? resident_memory_bytes() : 0),
       is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
-      notebook_(std::make_shared<Notebook>(rank_)),
+      notebook_(std::make_shared<Notebook>(rank_, size_)),
       scribe_(file ? std::make_shared<Scribe>(transport, std::move(file)) : nullptr) {}
 
 void Recorder::set_parameter(std::string_view name, double value) {
@@ -161,6 +163,9 @@ void Recorder::describe_machine(bool has_failed) {
     append_memory(lines, rank_, data_bytes / size_, data_bytes / size_);
   }
   if (!measures_rates_ || has_failed) return;
+  // Or the measurement's memory would come on top of all that thousands of ranks have freed. Under
+  // MPI the heap is left alone, for the reason that memory_block.hpp gives.
+  if (worker_count_ > 0) malloc_trim(0);
   // Every core of the run does it, so that they are as loaded as they were.
   const Rates rates = measure_own_rates(data_bytes / std::max(worker_count_, 1));
   if (rank_ == 0) append_rates(lines, rates);
@@ -186,7 +191,7 @@ void Recorder::flush(Channel& channel, std::optional<std::string_view> error) {
   next_order_ = 0;
   wants_flush_ = false;
   // Otherwise the others' wait for rank 0 would count in their next superstep.
-  channel.exchange("the writing of the ledger", step_, {});
+  channel.conclude("the writing of the ledger", step_);
   if (relay_) relay_->end_flush();
   flushed_ = now();
   set_aside_time(flushed_ - start);

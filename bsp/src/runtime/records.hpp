@@ -21,6 +21,9 @@ enum class SectionKind : std::uint8_t {
   /// Ends with the length of the reply, in 64 bits.
   reads,
   collective,
+  /// Empty. It stands for writes that could not be sent, since the block's end destroyed their
+  /// source.
+  dropped_writes,
 };
 
 struct SectionHeader {

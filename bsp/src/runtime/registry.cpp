@@ -16,34 +16,41 @@ std::unique_ptr<Container> Registry::create(Engine& engine, ContainerKind kind,
                                             const ElementType& type,
                                             std::source_location location) {
   auto container = std::make_unique<Container>(engine, next_id_, kind, type, location);
-  entries_.push_back({next_id_++, container.get(), nullptr});
+  entries_.push_back({next_id_, container.get(), nullptr});
+  ++next_id_;
+  signature_before_newest_ = signature_;
   signature_.add(static_cast<std::uint64_t>(kind)).add(type.signature);
-  if (kind >= ContainerKind::queue) ++queue_count_;
   return container;
 }
 
+void Registry::withdraw_newest() noexcept {
+  entries_.pop_back();
+  --next_id_;
+  signature_ = signature_before_newest_;
+}
+
 void Registry::retire(std::unique_ptr<Container> container) noexcept {
-  if (container->kind >= ContainerKind::queue) --queue_count_;
-  container->endpoint = nullptr;
-  container->data = nullptr;
-  container->foreign = nullptr;
-  container->storage.release();
-  container->mailbox.release();
+  container->retire();
+  if (retired_count_++ == 0 || container->id < lowest_retired_id_)
+    lowest_retired_id_ = container->id;
   const auto entry = std::ranges::lower_bound(entries_, container->id, {}, &Entry::id);
   entry->retired = std::move(container);
-  ++retired_count_;
 }
 
 void Registry::drop_retired() {
-  std::erase_if(entries_, [](const Entry& entry) { return entry.retired != nullptr; });
+  // Short-lived containers are the newest, so this passes over the idle ones.
+  const auto first = std::ranges::lower_bound(entries_, lowest_retired_id_, {}, &Entry::id);
+  const auto is_retired = [](const Entry& entry) { return entry.retired != nullptr; };
+  entries_.erase(std::remove_if(first, entries_.end(), is_retired), entries_.end());
   retired_count_ = 0;
 }
 
 void Registry::trim() {
-  if (queue_count_ == 0) return;
-  for (const Entry& entry : entries_) {
-    if (entry.container->kind >= ContainerKind::queue) entry.container->mailbox.trim();
-  }
+  std::erase_if(large_queues_, [&](std::uint64_t id) {
+    Container* queue = find(id);
+    if (queue != nullptr) queue->mailbox.trim();
+    return queue == nullptr || !queue->mailbox.has_much_room();
+  });
 }
 
 void Registry::disown_all() noexcept {

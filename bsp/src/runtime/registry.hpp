@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ class Registry {
   [[nodiscard]] std::unique_ptr<Container> create(Engine& engine, ContainerKind kind,
                                                   const ElementType& type,
                                                   std::source_location location);
+  /// Undoes the latest `create`, which nothing else has followed.
+  void withdraw_newest() noexcept;
   void retire(std::unique_ptr<Container> container) noexcept;
   /// Null for one that was destroyed before this superstep.
   [[nodiscard]] Container* find(std::uint64_t id) const {
@@ -33,6 +36,11 @@ class Registry {
     if (retired_count_ > 0) drop_retired();
     first_new_id_ = next_id_;
     new_notes_.clear();
+  }
+  /// After messages have reached a queue, so that `trim` need not visit the idle ones.
+  void note_arrival(const Container& queue) {
+    if (queue.mailbox.has_much_room()) [[unlikely]]
+      large_queues_.insert(queue.id);
   }
   /// Gives back the memory that the queues have not needed since the last call.
   void trim();
@@ -57,10 +65,12 @@ class Registry {
 
   std::vector<Entry> entries_;
   std::size_t retired_count_ = 0;
-  std::size_t queue_count_ = 0;
+  std::uint64_t lowest_retired_id_ = 0;
   std::uint64_t next_id_ = 0;
   std::uint64_t first_new_id_ = 0;
   Signature signature_;
+  Signature signature_before_newest_;
+  std::set<std::uint64_t> large_queues_;
   std::vector<std::string> new_notes_;
 };
 

@@ -7,8 +7,10 @@
 
 #include <bsp/core/error.hpp>
 
+#include "core/launcher.hpp"
 #include "core/system.hpp"
 #include "runtime/session.hpp"
+#include "runtime/stall_report.hpp"
 #include "runtime/wording.hpp"
 #include "transport/fibers/fiber_transport.hpp"
 
@@ -16,12 +18,11 @@ namespace bsp::detail {
 namespace {
 
 void require_no_launcher() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && std::strtol(value, nullptr, 10) > 1) {
-      throw UsageError("bsp: BSP_RANKS runs all ranks in one process, but a launcher has started " +
-                       std::string(value) + "; leave out one of the two");
-    }
+  if (const auto launch = find_launch(); launch && launch->task_count > 1) {
+    throw UsageError(fmt::format(
+        "bsp: BSP_RANKS runs all ranks in one process, but a launcher has started {}; leave out "
+        "one of the two",
+        launch->task_count));
   }
 }
 
@@ -58,13 +59,9 @@ Rehearsal::Rehearsal(const Options& options) {
   if (!cause.empty()) give_up(cause);
 
   for (const auto& session : sessions_)
-    session->vigil().on_failure([this](const std::string& failure) { start_grace(failure); });
-  const double timeout_seconds = resolve(options).timeout_seconds;
-  crew_->on_stall(
-      [=, this](Crew::Stall stall, const std::vector<bool>& waits) {
-        return describe(stall, waits, timeout_seconds);
-      },
-      timeout_seconds);
+    session->watchdog().on_failure([this](const std::string& failure) { start_grace(failure); });
+  crew_->on_stall(std::bind_front(&Rehearsal::describe, this), resolve(options).timeout_seconds,
+                  first_note_seconds);
   exit_watch_.emplace([this](int status) { on_exit_call(status); }).cover_all_threads();
 }
 
@@ -80,21 +77,31 @@ void Rehearsal::start_grace(const std::string& cause) {
   }).detach();
 }
 
-std::string Rehearsal::describe(Crew::Stall stall, const std::vector<bool>& waits,
-                                double timeout_seconds) {
+std::string Rehearsal::describe(Crew::Stall stall, std::span<const Crew::RankState> ranks,
+                                double seconds) {
+  using enum Crew::RankState;
   const std::scoped_lock lock(failure_mutex_);
   if (!first_failure_.empty()) return first_failure_;
-  std::map<int, Sighting> sightings;
+  WaitStates waits;
+  std::map<Crew::RankState, std::vector<int>> by_state;
   for (int rank = 0; rank < size(); ++rank) {
-    if (auto sighting = waits[rank] ? sessions_[rank]->vigil().sighting() : std::nullopt)
-      sightings[rank] = std::move(*sighting);
+    by_state[ranks[rank]].push_back(rank);
+    if (auto wait =
+            ranks[rank] == waiting ? sessions_[rank]->watchdog().wait_state() : std::nullopt)
+      waits[rank] = std::move(*wait);
   }
-  return (stall == Crew::Stall::deadlock
-              ? "bsp: deadlock: every rank waits in a sync that another will not reach; ranks that "
-                "share two groups must sync them in the same order"
-              : fmt::format("bsp: timeout: no rank has reached a sync within BSP_TIMEOUT, {} s",
-                            timeout_seconds)) +
-         roll_call_text(sightings, size());
+  const std::string report = stall_report(waits, size(), by_state[queued]);
+  if (stall == Crew::Stall::deadlock) return std::string(deadlock_headline) + report;
+  if (stall == Crew::Stall::long_wait) return long_wait_headline(seconds) + report;
+  if (stall == Crew::Stall::timeout) {
+    return fmt::format("bsp: timeout: no rank has reached a sync within BSP_TIMEOUT, {} s{}",
+                       seconds, report);
+  }
+  return fmt::format(
+      "bsp: deadlock: a lock that no thread is left to release blocks {}; with BSP_RANKS the ranks "
+      "share mutexes and static variables, so none may sync while it holds one or initialises "
+      "one{}",
+      ranks_text(by_state[running]), report);
 }
 
 void Rehearsal::on_exit_call(int status) const {

@@ -24,8 +24,8 @@ class Rehearsal {
 
  private:
   void start_grace(const std::string& cause);
-  [[nodiscard]] std::string describe(Crew::Stall stall, const std::vector<bool>& waits,
-                                     double timeout_seconds);
+  [[nodiscard]] std::string describe(Crew::Stall stall, std::span<const Crew::RankState> ranks,
+                                     double seconds);
   void on_exit_call(int status) const;
 
   std::unique_ptr<Crew> crew_;

@@ -11,11 +11,6 @@
 #include "runtime/wording.hpp"
 
 namespace bsp::detail {
-namespace {
-
-constexpr std::uint32_t lobby_id = 1;
-
-}  // namespace
 
 bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef<void()> step) {
   try {
@@ -26,12 +21,12 @@ bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef
   } catch (...) {
     channel.fail(std::current_exception(), own_message_of(std::current_exception()));
   }
-  channel.announce();
+  channel.announce_and_wait();
   return !channel.has_failed();
 }
 
 Session::Session(std::unique_ptr<Job> job, const Options& options)
-    : job_(std::move(job)), vigil_(*job_) {
+    : job_(std::move(job)), watchdog_(*job_) {
   // Even a rank with a bad setting has to connect, to tell the others.
   std::exception_ptr bad_setting;
   try {
@@ -42,18 +37,20 @@ Session::Session(std::unique_ptr<Job> job, const Options& options)
   Channel channel = lease_lobby();
   rank_ = channel.transport().rank();
   size_ = channel.transport().size();
-  vigil_.set_place(rank_, size_);
+  watchdog_.set_place(rank_, size_);
   surroundings_->rank = rank_;
   surroundings_->rank_in_node = job_->rank_in_node();
 
   const bool started = succeeds_everywhere(channel, "the making of an Environment", [&] {
     if (bad_setting) std::rethrow_exception(bad_setting);
+    if (settings_.ranks > 0 && channel.transport().worker_count() == 0)
+      throw UsageError(cannot_rehearse("bsp::attach"));
     share_settings(channel);
   });
   if (!started) give_up(channel);
   idle_ = channel.release();
 
-  if (job_->is_standalone() && job_->hotline() != nullptr)
+  if (job_->is_standalone() && job_->side_channel() != nullptr)
     exit_watch_.emplace([this](int status) { on_exit_call(status); });
   if (rank_ != 0) return;
   for (const std::string& warning : unknown_variable_warnings()) warn(warning);
@@ -79,7 +76,7 @@ void Session::share_settings(Channel& lobby) {
   const auto decision = load<Decision>(inbound.shares[0].bytes.data());
   is_recording_ = decision.records != 0;
   settings_.check = decision.checks != 0;
-  vigil_.set_timeout(decision.timeout_seconds);
+  watchdog_.set_timeout(decision.timeout_seconds);
 }
 
 void Session::require_running() const {
@@ -89,11 +86,12 @@ void Session::require_running() const {
 std::unique_ptr<Transport> Session::lease() {
   require_running();
   if (idle_) return std::move(idle_);
-  return spare_ ? std::move(spare_) : job_->connect(settings_.shared_memory);
+  if (spare_) return std::move(spare_);
+  return said_if_it_fails([&] { return job_->connect(settings_.shared_memory); });
 }
 
-Channel Session::lease_lobby() {
-  return {lease(), vigil_, {.id = lobby_id, .is_patient = true}};
+Channel Session::lease_lobby(Channel::Patience patience) {
+  return {lease(), watchdog_, {.patience = patience}};
 }
 
 std::unique_ptr<Transport> Session::lease_part(Channel& lobby, int p) {
@@ -137,44 +135,45 @@ void Session::meet_in_running_block(const Operation& call) {
 }
 
 std::unique_ptr<Engine> Session::open_engine() {
-  if (!exit_watch_) return make_engine(lease());
-  // To make a transport is to wait for all ranks, unheard; so they first meet on the one they have.
-  // It is not patient, since a rank that is stuck before a block has to be found by the timeout.
-  Channel lobby(lease(), vigil_, {.id = lobby_id});
-  if (!succeeds_everywhere(lobby, "Environment::open", [&] { open_contexts_.prune(lobby); }))
+  // To make a transport is to wait for all ranks, unheard; so they first meet on the one they have,
+  // which stays free for that. A rank that is stuck before a block has to be found by the timeout.
+  Channel lobby = lease_lobby(Channel::Patience::usual);
+  if (!succeeds_everywhere(lobby, "Environment::open", [] {})) {
+    give_back(lobby.release());
     give_up(lobby);
+  }
   std::unique_ptr<Transport> transport = lease();
   give_back(lobby.release());
   std::unique_ptr<Engine> engine = make_engine(std::move(transport));
-  open_contexts_.add(engine->family());
+  open_contexts_.push_back(&engine->family());
   return engine;
 }
 
+bool Session::is_open_context(const Family& family) const {
+  return std::ranges::count(open_contexts_, &family) > 0;
+}
+
 void Session::drop(Family& family) noexcept {
-  if (open_contexts_.holds(family)) {
-    family.depart();
-    return;
-  }
+  std::erase(open_contexts_, &family);
+  family.depart();
   // The transport is not given back: a rank that has failed unheard could not do so, and all ranks
   // must agree on whether the next context makes a new one.
   std::ignore = family.close();
 }
 
-void Session::meet_at_end() {
-  open_contexts_.depart();
-  // Without it, a host's Context was not closed, and to make another would be to wait for all
-  // ranks.
-  if (idle_) {
-    Channel lobby = lease_lobby();
-    lobby.set_background(&open_contexts_);
-    if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
-  }
-  open_contexts_.take_leave();
+void Session::meet_at_end(Channel::Patience patience) {
+  // After a call of exit(), nothing has destroyed them.
+  while (!open_contexts_.empty()) drop(*open_contexts_.back());
+  // Without it, to make another would be to wait for all ranks.
+  if (!idle_) return;
+  Channel lobby = lease_lobby(patience);
+  if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
+  lobby.conclude("the end of the program", 0);
 }
 
 void Session::end() {
   if (job_->is_over()) return;
-  meet_at_end();
+  meet_at_end(Channel::Patience::between_blocks);
   spare_.reset();
   idle_part_.reset();
   job_->finish();
@@ -182,8 +181,8 @@ void Session::end() {
 
 void Session::on_exit_call(int status) {
   if (running_ != nullptr && !job_->is_over()) {
-    vigil_.end_job(running_->fault(fmt::format("exit({}) was called inside a block", status)),
-                   status == 0 ? EXIT_FAILURE : status);
+    watchdog_.end_job(running_->fault(fmt::format("exit({}) was called inside a block", status)),
+                      status == 0 ? EXIT_FAILURE : status);
   }
   // Any other status makes the launcher end the job.
   if (status == 0) end();
@@ -194,7 +193,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
   if (is_recording_) {
     const int p = transport->size();
     std::shared_ptr<LedgerFile> file;
-    Channel channel(std::move(transport), vigil_, {});
+    Channel channel(std::move(transport), watchdog_, {});
     if (!succeeds_everywhere(channel, "the opening of a Context",
                              [&] { file = rank_ == 0 ? ledger_for(p) : nullptr; })) {
       if (p == size_) give_up(channel);
@@ -207,7 +206,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
   auto family = std::make_shared<Family>(surroundings_, std::move(recorder));
   return std::make_unique<Engine>(
       std::move(family),
-      std::make_shared<Channel>(std::move(transport), vigil_, Channel::Identity()));
+      std::make_shared<Channel>(std::move(transport), watchdog_, Channel::Identity()));
 }
 
 std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
@@ -218,17 +217,14 @@ std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
 }
 
 void Session::require_all_ranks(const Family& family, const Channel& channel) {
-  if (!open_contexts_.holds(family)) return;
+  if (!exit_watch_ || !is_open_context(family)) return;
   Channel lobby = lease_lobby();
-  lobby.depart(channel.first_cause());
-  lobby.announce_within_grace();
-  if (lobby.has_lost_ranks()) give_up(lobby);
+  lobby.fail(channel.failure(), channel.first_cause());
+  lobby.announce_and_wait();
   give_back(lobby.release());
 }
 
 void Session::give_up(const Channel& channel) {
-  // Open MPI's launcher can hang if one rank aborts while another is in MPI_Finalize.
-  if (channel.has_lost_ranks()) vigil_.end_job(channel.first_cause());
   first_cause_ = channel.first_cause();
   if (!job_->is_standalone()) channel.rethrow();
   if (rank_ == 0) say_last_words(channel.first_cause());

@@ -7,7 +7,6 @@
 #include "core/ending.hpp"
 #include "core/settings.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/open_contexts.hpp"
 #include "transport/job.hpp"
 
 namespace bsp::detail {
@@ -24,7 +23,7 @@ class Session {
   ~Session();
 
   [[nodiscard]] Job& job() { return *job_; }
-  [[nodiscard]] Vigil& vigil() { return vigil_; }
+  [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
@@ -33,7 +32,7 @@ class Session {
   [[nodiscard]] std::unique_ptr<Transport> lease();
   void give_back(std::unique_ptr<Transport> transport) noexcept;
   /// Collective: a leased transport, for what all ranks do between blocks.
-  [[nodiscard]] Channel lease_lobby();
+  [[nodiscard]] Channel lease_lobby(Channel::Patience patience = Channel::Patience::between_blocks);
   /// Collective over `lobby`: likewise among the first p ranks. Null on the others.
   [[nodiscard]] std::unique_ptr<Transport> lease_part(Channel& lobby, int p);
 
@@ -46,15 +45,14 @@ class Session {
   void meet_in_running_block(const Operation& call);
   /// Collective: waits for all ranks to be done. One that waits elsewhere learns of it, and all
   /// fail.
-  void meet_at_end();
+  void meet_at_end(Channel::Patience patience = Channel::Patience::sits_out);
 
   /// Collective over the transport's ranks. Fails on all of them if the ledger cannot be opened.
   [[nodiscard]] std::unique_ptr<Engine> make_engine(std::unique_ptr<Transport> transport);
 
-  /// Collective: an engine among all ranks that may outlive its blocks. In a standalone job,
-  /// `meet_at_end` looks after it.
+  /// Collective: an engine among all ranks that may outlive its blocks.
   [[nodiscard]] std::unique_ptr<Engine> open_engine();
-  /// For a context that its rank is done with, closed or not. Does not communicate.
+  /// For a context that its rank is done with, closed or not. Does not wait for any rank.
   void drop(Family& family) noexcept;
 
   /// Once all ranks know of the failure on a context's `channel`: ends a standalone job if one has
@@ -68,13 +66,14 @@ class Session {
 
  private:
   void share_settings(Channel& lobby);
+  [[nodiscard]] bool is_open_context(const Family& family) const;
   std::shared_ptr<LedgerFile> ledger_for(int p);
   void end();
   void on_exit_call(int status);
 
   // First, since the rest must go before MPI does.
   std::unique_ptr<Job> job_;
-  Vigil vigil_;
+  Watchdog watchdog_;
   std::shared_ptr<Surroundings> surroundings_ = std::make_shared<Surroundings>();
   Settings& settings_ = surroundings_->settings;
   bool is_recording_ = false;
@@ -86,7 +85,8 @@ class Session {
   /// For the next context, so that `idle_` stays free for meeting between blocks.
   std::unique_ptr<Transport> spare_;
   std::unique_ptr<Transport> idle_part_;
-  OpenContexts open_contexts_;
+  /// Those that came from `open_engine`, until they are dropped.
+  std::vector<Family*> open_contexts_;
   Engine* running_ = nullptr;
   bool has_run_ = false;
   int exception_count_ = std::uncaught_exceptions();

@@ -1,13 +1,11 @@
 #include "runtime/site_table.hpp"
 
-#include <bit>
-
 #include "cost/ledger_lines.hpp"
 #include "runtime/wording.hpp"
 
 namespace bsp::detail {
 
-SiteTable::SiteTable(int rank) : rank_(rank), sites_(1) {
+SiteTable::SiteTable(int rank, int rank_count) : rank_(rank), rank_count_(rank_count), sites_(1) {
   sites_[0].totals.rank = rank;
   sites_[0].totals.label = "(other)";
 }
@@ -61,21 +59,7 @@ void SiteTable::add(std::uint32_t site, double flops, double bytes, const Counts
   entry.last_compute = durations.compute;
   entry.durations.barrier += durations.barrier;
   entry.durations.send += durations.transfer();
-
-  const auto add_message = [&](int to, std::uint64_t size_bytes) {
-    const auto size_class = static_cast<int>(std::bit_width(size_bytes - 1));
-    Traffic& row =
-        entry.traffic.try_emplace({to, size_class}, Traffic{to, size_class, 0, 0}).first->second;
-    row.messages += 1;
-    row.bytes += static_cast<double>(size_bytes);
-  };
-  for (const auto& [to, size_bytes] : flow.messages())
-    add_message(members.empty() ? to : members[to], size_bytes);
-  if (flow.bytes_to_each() == 0) return;
-  if (members.empty()) add_message(Traffic::each_other_rank, flow.bytes_to_each());
-  for (const int member : members) {
-    if (member != rank_) add_message(member, flow.bytes_to_each());
-  }
+  entry.traffic.add(flow, members, rank_, rank_count_);
 }
 
 void SiteTable::trim() {
@@ -94,7 +78,7 @@ std::vector<RankTotals> SiteTable::totals() const {
     totals.steady_compute_seconds = to_seconds(entry.steady_compute);
     totals.barrier_seconds = to_seconds(entry.durations.barrier);
     totals.transfer_seconds = to_seconds(entry.durations.transfer());
-    for (const auto& [key, row] : entry.traffic) totals.traffic.push_back(row);
+    totals.traffic = entry.traffic.rows();
   }
   return all;
 }

@@ -11,7 +11,7 @@
 #include <bsp/runtime/site.hpp>
 
 #include "cost/step_summary.hpp"
-#include "runtime/flow.hpp"
+#include "runtime/traffic_table.hpp"
 
 namespace bsp::detail {
 
@@ -21,7 +21,7 @@ class SiteTable {
   /// Totals are kept for this many, so that a new label in every superstep cannot fill the memory.
   static constexpr std::size_t most_kept = 4096;
 
-  explicit SiteTable(int rank);
+  SiteTable(int rank, int rank_count);
 
   /// `collective` is a literal, and empty for a plain sync.
   [[nodiscard]] std::uint32_t find(const Site& site, std::string_view phase,
@@ -49,13 +49,14 @@ class SiteTable {
     Durations durations;
     Nanoseconds last_compute = 0;
     Nanoseconds steady_compute = 0;
-    std::map<std::pair<int, int>, Traffic> traffic;
+    TrafficTable traffic;
   };
 
   [[nodiscard]] std::uint32_t find_slowly(const Site& site, std::string_view phase,
                                           std::string_view collective);
 
   int rank_;
+  int rank_count_;
   std::vector<Entry> sites_;  // the first stands for all past `most_kept`
   std::map<Key, std::uint32_t, std::less<>> numbers_;
   std::array<std::uint32_t, 128> recent_{};

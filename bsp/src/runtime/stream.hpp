@@ -44,6 +44,8 @@ class Stream {
     bytes_->copied().resize(sizeof(SectionHeader));
     make_room(0);
   }
+  /// For a stream that has been opened again in place of writes that cannot be sent.
+  void mark_as_dropped() { kind_ = SectionKind::dropped_writes; }
   /// Rises in the order in which a superstep opens its streams.
   [[nodiscard]] std::size_t place() const { return place_; }
 
@@ -91,6 +93,11 @@ class Stream {
     return long_payload_bytes_ + (short_count() * format_.element_bytes);
   }
   [[nodiscard]] std::size_t requests() const { return long_requests_ + short_count(); }
+  /// The same before `seal`.
+  [[nodiscard]] std::size_t requests_so_far() {
+    catch_up();
+    return requests();
+  }
 
   /// Forgets the requests, and lets go of the buffers.
   void close() {

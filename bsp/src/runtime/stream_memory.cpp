@@ -5,7 +5,8 @@ namespace bsp::detail {
 void StreamMemory::trim() {
   earlier_bytes_ = std::exchange(recent_bytes_, 0);
   if (resident_bytes_ <= kept_bytes) return;
-  for (const auto& buffer : buffers_) buffer->copied().trim(0);
+  // A stream that is open writes up to its buffer's capacity unseen.
+  for (const auto& buffer : std::span(buffers_).subspan(lent_count_)) buffer->copied().trim(0);
   count_resident();
 }
 

@@ -33,7 +33,7 @@ class StreamMemory {
     lent_count_ = 0;
   }
 
-  /// Gives back what has not been used since the last call. What is lent keeps its contents.
+  /// Gives back what has not been used since the last call. What is lent stays as it is.
   void trim();
 
  private:

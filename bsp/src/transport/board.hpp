@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/buffer.hpp"
+#include "core/system.hpp"
 #include "transport/transport.hpp"
 
 // The layout of the shared memory in which one rank posts its part of each exchange.
@@ -75,11 +76,16 @@ class BoardLayout {
   BoardLayout(int rank_count, std::size_t body_limit_bytes)
       : least_body_bytes_(rank_count * (sizeof(BoardEntry) + sizeof(std::uint64_t))),
         body_bytes_(std::max(least_body_bytes_, body_limit_bytes)),
-        body_spacing_bytes_((body_bytes_ + heads_bytes - 1) / heads_bytes * heads_bytes) {}
+        body_spacing_bytes_(round_up(heads_bytes + body_bytes_, largest_page_bytes) - heads_bytes) {
+  }
 
   /// Room for a posting in which every message is elsewhere.
   [[nodiscard]] std::size_t least_body_bytes() const { return least_body_bytes_; }
   [[nodiscard]] std::size_t body_bytes() const { return body_bytes_; }
+  /// What a reader always has mapped of each body. It covers any directory.
+  [[nodiscard]] std::size_t least_window_bytes() const {
+    return round_up(least_body_bytes_, heads_bytes);
+  }
   [[nodiscard]] std::size_t size_bytes() const { return heads_bytes + (2 * body_spacing_bytes_); }
 
   [[nodiscard]] std::size_t body_offset(std::uint32_t sequence) const {
@@ -97,6 +103,9 @@ class BoardLayout {
   }
 
  private:
+  /// The second body is mapped by itself, so it starts on a page.
+  static constexpr std::size_t largest_page_bytes = std::size_t{64} << 10;
+
   std::size_t least_body_bytes_;
   std::size_t body_bytes_;
   std::size_t body_spacing_bytes_;

@@ -1,5 +1,6 @@
 #include "transport/board_exchange.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include <sched.h>
@@ -13,6 +14,7 @@ constexpr std::size_t reserve_step_bytes = std::size_t{64} << 10;
 /// Longer messages are left to the processor's own prefetching.
 constexpr std::size_t prefetch_limit_bytes = std::size_t{16} << 10;
 constexpr int spins_before_yielding = 2000;
+constexpr int yields_in_a_while = 32;
 
 template <class Prefetch>
 void prefetch_start(Bytes bytes, Prefetch prefetch) {
@@ -34,17 +36,21 @@ std::size_t fitting_bytes(const Outbound& outbound, std::size_t limit_bytes) {
 
 }  // namespace
 
-BoardExchange::BoardExchange(Host& host, Inbound& inbound, int rank, std::vector<std::byte*> boards,
+BoardExchange::BoardExchange(Host& host, Inbound& inbound, int rank, std::vector<Bodies> bodies,
                              const BoardLayout& layout, bool is_crowded)
     : host_(host),
       inbound_(inbound),
       rank_(rank),
-      size_(static_cast<int>(boards.size())),
+      size_(static_cast<int>(bodies.size())),
       is_crowded_(is_crowded),
       layout_(layout),
-      boards_(std::move(boards)),
+      bodies_(std::move(bodies)),
+      recently_read_bytes_(size_),
       reserved_bytes_{layout_.least_body_bytes(), layout_.least_body_bytes()},
-      reserve_limit_bytes_(layout_.body_bytes()) {}
+      reserve_limit_bytes_(layout_.body_bytes()) {
+  for (const Bodies& mapped : bodies_)
+    boards_.push_back(mapped[0].data() - BoardLayout::heads_bytes);
+}
 
 void BoardExchange::post(const Outbound& outbound) {
   ++sequence_;
@@ -71,6 +77,7 @@ void BoardExchange::post(const Outbound& outbound) {
   prefetch_to_write(&head_of(rank_, sequence_ + 1));
 
   inbound_.control = outbound.control;
+  inbound_.is_incomplete = false;
   inbound_.messages.clear();
   shares_.clear();
   next_writer_ = 0;
@@ -172,6 +179,7 @@ bool BoardExchange::meet(Wait wait) {
 
 bool BoardExchange::await(BoardHead& head, Wait wait) const {
   int spins = wait == Wait::poll || is_crowded_ ? 0 : spins_before_yielding;
+  int yields_left = wait == Wait::poll ? 0 : yields_in_a_while;
   while (head.atomic_sequence().load(std::memory_order_acquire) != sequence_) {
     if (spins > 0) {
       --spins;
@@ -179,47 +187,93 @@ bool BoardExchange::await(BoardHead& head, Wait wait) const {
       continue;
     }
     host_.keep_moving();
-    if (wait == Wait::poll) return false;
+    if (wait != Wait::block && yields_left-- == 0) return false;
     sched_yield();
   }
   return true;
 }
 
 void BoardExchange::read_posting(int writer, BoardHead& head) {
+  const auto reader_of = [](const BoardEntry& entry) { return static_cast<int>(entry.reader); };
+  const bool is_in_body = !head.holds_messages;
   const PostingPlaces places = BoardLayout::places(head, body_of(writer, sequence_));
   const std::span directory(reinterpret_cast<const BoardEntry*>(places.directory),
                             head.entry_count);
-  const auto contents = [&](const BoardEntry& entry, bool is_share, std::size_t place) {
-    const Bytes bytes(places.messages + (&entry == directory.data() ? 0 : (&entry - 1)->end),
-                      places.messages + entry.end);
-    if (entry.is_elsewhere)
+  const auto mine =
+      writer == rank_ ? directory.end() : std::ranges::lower_bound(directory, rank_, {}, reader_of);
+  const bool has_message = mine != directory.end() && reader_of(*mine) == rank_;
+  const bool has_share = reader_of(directory.back()) == size_;
+  if (!has_message && !has_share) return;
+
+  // Offsets, since mapping more of the body may move it, and the heads with it.
+  const auto extent_of = [&](const BoardEntry& entry) {
+    return std::tuple(&entry == directory.data() ? 0 : (&entry - 1)->end, entry.end,
+                      entry.is_elsewhere != 0);
+  };
+  const auto share = extent_of(directory.back());
+  const auto message = has_message ? extent_of(*mine) : share;
+  const std::byte* messages = places.messages;
+  if (is_in_body) {
+    const std::size_t start = messages - body_of(writer, sequence_);
+    const std::size_t read_bytes = start + std::get<1>(has_share ? share : message);
+    if (read_bytes > bodies_[writer][sequence_ % 2].size()) [[unlikely]]
+      map_window(writer, sequence_ % 2, std::min(2 * read_bytes, layout_.body_bytes()));
+    recently_read_bytes_[writer] = std::max(recently_read_bytes_[writer], read_bytes);
+    messages = body_of(writer, sequence_) + start;
+  }
+
+  const auto contents = [&](const auto& extent, bool is_share, std::size_t place) {
+    const auto [begin, end, is_elsewhere] = extent;
+    const Bytes bytes(messages + begin, messages + end);
+    if (is_elsewhere)
       overflow_.push_back({writer, is_share, load<std::uint64_t>(bytes.data()), place});
-    if (!head.holds_messages) prefetch_start(bytes, prefetch_to_read);
+    if (is_in_body) prefetch_start(bytes, prefetch_to_read);
     return bytes;
   };
+  if (has_share) shares_.push_back({writer, 1, contents(share, true, shares_.size())});
+  if (has_message)
+    inbound_.messages.push_back({writer, contents(message, false, inbound_.messages.size())});
+}
 
-  auto messages = directory;
-  if (std::cmp_equal(directory.back().reader, size_)) {
-    shares_.push_back({writer, 1, contents(directory.back(), true, shares_.size())});
-    messages = directory.first(directory.size() - 1);
-  }
-  if (messages.empty() || writer == rank_) return;
-  const auto reader_of = [](const BoardEntry& entry) { return static_cast<int>(entry.reader); };
-  const auto mine = std::ranges::lower_bound(messages, rank_, {}, reader_of);
-  if (mine != messages.end() && reader_of(*mine) == rank_) {
-    inbound_.messages.push_back({writer, contents(*mine, false, inbound_.messages.size())});
+void BoardExchange::map_window(int writer, std::uint32_t turn, std::size_t size_bytes) {
+  bodies_[writer][turn] = host_.map_body(writer, turn, size_bytes);
+  boards_[writer] = bodies_[writer][0].data() - BoardLayout::heads_bytes;
+  has_wide_windows_ = has_wide_windows_ || size_bytes > layout_.least_window_bytes();
+}
+
+void BoardExchange::narrow_windows() {
+  has_wide_windows_ = false;
+  for (int writer = 0; writer < size_; ++writer) {
+    const std::size_t read_bytes = std::exchange(recently_read_bytes_[writer], 0);
+    if (writer == rank_) continue;
+    has_wide_windows_ = has_wide_windows_ || read_bytes > layout_.least_window_bytes();
+    const std::size_t kept_bytes = std::max(read_bytes, layout_.least_window_bytes());
+    for (const std::uint32_t turn : {0, 1}) {
+      if (bodies_[writer][turn].size() > 4 * kept_bytes) map_window(writer, turn, kept_bytes);
+    }
   }
 }
 
 void BoardExchange::receive_overflow() {
   std::size_t all_bytes = 0;
-  for (const Overflow& item : overflow_) all_bytes += item.size_bytes;
+  std::size_t share_bytes = 0;
+  for (const Overflow& item : overflow_) {
+    all_bytes += item.size_bytes;
+    share_bytes += item.is_share ? item.size_bytes : 0;
+  }
   overflow_bytes_.clear();
-  overflow_bytes_.reserve(all_bytes);
+  inbound_.is_incomplete = !overflow_bytes_.try_to_reserve(all_bytes);
+  // A share may be another rank's message of failure.
+  const bool keeps_shares = overflow_bytes_.try_to_reserve(share_bytes);
 
   for (const auto& [writer, is_share, size_bytes, place] : overflow_) {
-    const MutableBytes room(overflow_bytes_.extend(size_bytes), size_bytes);
-    host_.receive_aside(room, writer, is_share);
+    MutableBytes room;
+    if (is_share ? keeps_shares : !inbound_.is_incomplete) {
+      room = {overflow_bytes_.extend(size_bytes), size_bytes};
+      host_.receive_aside(room, writer, is_share);
+    } else {
+      host_.discard_aside(size_bytes, writer, is_share);
+    }
     (is_share ? shares_[place].bytes : inbound_.messages[place].bytes) = room;
   }
   overflow_.clear();
@@ -227,6 +281,7 @@ void BoardExchange::receive_overflow() {
 
 void BoardExchange::trim() {
   trim_all({&overflow_bytes_});
+  if (has_wide_windows_) narrow_windows();
   // Others may still be reading the latest body.
   const std::size_t kept_bytes =
       std::max({std::exchange(recent_bytes_, 0), used_bytes_[sequence_ % 2],

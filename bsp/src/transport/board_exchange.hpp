@@ -18,9 +18,15 @@ class BoardExchange {
     /// For this rank's board.
     [[nodiscard]] virtual bool reserve(Extent extent) = 0;
     virtual void release(Extent extent) = 0;
+    /// Maps at least `size_bytes` of one of another rank's two bodies, and not much more. The first
+    /// body follows the heads, which move with it. Throws std::bad_alloc.
+    [[nodiscard]] virtual MutableBytes map_body(int writer, std::uint32_t turn,
+                                                std::size_t size_bytes) = 0;
     /// Start to move a message that has no room on a board. The rank count stands for all readers.
     virtual void send_aside(int reader, std::span<const Piece> pieces) = 0;
     virtual void receive_aside(MutableBytes room, int writer, bool is_share) = 0;
+    /// Takes such a message and drops it, without allocating.
+    virtual void discard_aside(std::size_t size_bytes, int writer, bool is_share) = 0;
     /// The rank that this one waits for may itself be waiting for such a message.
     virtual void keep_moving() = 0;
 
@@ -28,9 +34,13 @@ class BoardExchange {
     ~Host() = default;
   };
 
+  /// What is mapped of one rank's bodies: all of this rank's, and at least the least window of
+  /// another's.
+  using Bodies = std::array<MutableBytes, 2>;
+
   /// The boards start as zeros, with their heads and least bodies reserved. `is_crowded`: spinning
   /// would only delay the others.
-  BoardExchange(Host& host, Inbound& inbound, int rank, std::vector<std::byte*> boards,
+  BoardExchange(Host& host, Inbound& inbound, int rank, std::vector<Bodies> bodies,
                 const BoardLayout& layout, bool is_crowded);
 
   void post(const Outbound& outbound);
@@ -52,13 +62,15 @@ class BoardExchange {
     return BoardLayout::head(boards_[writer], sequence);
   }
   [[nodiscard]] std::byte* body_of(int writer, std::uint32_t sequence) const {
-    return boards_[writer] + layout_.body_offset(sequence);
+    return bodies_[writer][sequence % 2].data();
   }
 
   void write_posting(BoardHead& head, const Outbound& outbound);
   std::size_t make_room(std::uint32_t sequence, std::size_t wanted_bytes);
   bool await(BoardHead& head, Wait wait) const;
   void read_posting(int writer, BoardHead& head);
+  void map_window(int writer, std::uint32_t turn, std::size_t size_bytes);
+  void narrow_windows();
   void receive_overflow();
   void reclaim_lines() const;
 
@@ -70,7 +82,12 @@ class BoardExchange {
   int size_;
   bool is_crowded_;
   BoardLayout layout_;
+  std::vector<Bodies> bodies_;
+  /// Where each rank's heads are, packed for the loop that polls them.
   std::vector<std::byte*> boards_;
+  /// The longest posting that was read from each rank since the last `trim`.
+  std::vector<std::size_t> recently_read_bytes_;
+  bool has_wide_windows_ = false;
   std::array<std::size_t, 2> reserved_bytes_;
   std::array<std::size_t, 2> used_bytes_{};
   /// The most that a body has held since the last `trim`.

@@ -38,6 +38,19 @@ Mapping::~Mapping() {
   if (data_ != nullptr) munmap(data_, size_bytes_);
 }
 
+void Mapping::truncate(std::size_t kept_bytes) noexcept {
+  if (kept_bytes < size_bytes_ && munmap(data_ + kept_bytes, size_bytes_ - kept_bytes) == 0)
+    size_bytes_ = kept_bytes;
+}
+
+bool Mapping::extend(std::size_t size_bytes) noexcept {
+  void* data = mremap(data_, size_bytes_, size_bytes, MREMAP_MAYMOVE);
+  if (data == MAP_FAILED) return false;
+  data_ = static_cast<std::byte*>(data);
+  size_bytes_ = size_bytes;
+  return true;
+}
+
 std::optional<SharedFile> SharedFile::create(Reach reach) {
   Address address{.process = getpid(), .name_stamp = reach == Reach::by_name ? now() : 0};
   address.descriptor = reach == Reach::by_name ? open(path_of(address).c_str(),
@@ -57,6 +70,7 @@ std::optional<Mapping> SharedFile::map(const Address& address, Extent extent, Ac
   // In another namespace the same numbers stand for some other process's file.
   const std::string path = path_of(address);
   struct stat status{};
+  errno = ENOENT;
   if (address.process == 0 || stat(path.c_str(), &status) != 0 || status.st_dev != address.device ||
       status.st_ino != address.inode) {
     return std::nullopt;
@@ -81,20 +95,24 @@ std::optional<Mapping> SharedFile::map(Extent extent) const {
 bool SharedFile::reserve(Extent extent) const {
   // Passing `ulimit -f` would raise SIGXFSZ.
   rlimit longest{};
-  if (getrlimit(RLIMIT_FSIZE, &longest) != 0 ||
-      extent.offset + extent.size_bytes > longest.rlim_cur || !has_room_for(extent.size_bytes)) {
+  const auto refuse = [](int cause) {
+    errno = cause;
     return false;
-  }
+  };
+  if (getrlimit(RLIMIT_FSIZE, &longest) != 0 ||
+      extent.offset + extent.size_bytes > longest.rlim_cur)
+    return refuse(EFBIG);
+  if (!has_room_for(extent.size_bytes)) return refuse(ENOSPC);
   int result = EINTR;
   while (result == EINTR) {
     result = posix_fallocate(address_.descriptor, static_cast<off_t>(extent.offset),
                              static_cast<off_t>(extent.size_bytes));
   }
-  if (result != 0) return false;
+  if (result != 0) return refuse(result);
   // Other ranks may have counted on the same room.
-  const bool is_fair = has_room_for(0);
-  if (!is_fair) release(extent);
-  return is_fair;
+  if (has_room_for(0)) return true;
+  release(extent);
+  return refuse(ENOSPC);
 }
 
 bool SharedFile::has_room_for(std::uint64_t size_bytes) const {

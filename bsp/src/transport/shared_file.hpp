@@ -23,6 +23,11 @@ class Mapping {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_bytes_; }
 
+  /// Unmaps all but `kept_bytes`, which are whole pages.
+  void truncate(std::size_t kept_bytes) noexcept;
+  /// Maps more of the file, perhaps at another address. False if the system refuses.
+  [[nodiscard]] bool extend(std::size_t size_bytes) noexcept;
+
  private:
   std::byte* data_;
   std::size_t size_bytes_;
@@ -36,7 +41,8 @@ struct Extent {
 };
 
 /// A sparse file in /dev/shm. Only reserved pages may be touched: on a full file system any other
-/// page gives SIGBUS. What the system refuses gives an empty or false result.
+/// page gives SIGBUS. What the system refuses gives an empty or false result, and its cause in
+/// `errno`.
 class SharedFile {
  public:
   /// How other processes open it. A file without a name cannot be left behind by a crash, but

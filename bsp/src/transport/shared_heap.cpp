@@ -3,37 +3,75 @@
 #include <algorithm>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/system.hpp"
+#include "transport/fork_guard.hpp"
 
 namespace bsp::detail {
 namespace {
 
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_windows = 1024;
+/// Linux's MADV_POPULATE_WRITE, which glibc names only from 2.35 on.
+constexpr int populate_for_writing = 23;
 
 }  // namespace
 
-std::shared_ptr<std::byte> SharedHeap::allocate(std::size_t size_bytes) {
+class SharedHeap::OwnBlock final : public SharedBlock {
+ public:
+  OwnBlock(std::shared_ptr<SharedHeap> heap, std::byte* data)
+      : heap_(std::move(heap)), data_(data) {}
+  OwnBlock(const OwnBlock&) = delete;
+  OwnBlock& operator=(const OwnBlock&) = delete;
+  ~OwnBlock() override { heap_->shrink(data_, 0); }
+
+  [[nodiscard]] std::byte* data() const override { return data_; }
+  void shrink_to(std::size_t kept_bytes) override { heap_->shrink(data_, kept_bytes); }
+
+ private:
+  std::shared_ptr<SharedHeap> heap_;
+  std::byte* data_;
+};
+
+bool SharedHeap::is_of_this_process() const {
+  return file_.address().process == getpid();
+}
+
+std::unique_ptr<SharedBlock> SharedHeap::allocate(std::size_t size_bytes) {
   const Extent extent{end_, round_up(size_bytes, page_bytes())};
   auto mapping = file_.map(extent);
   if (!mapping || !file_.reserve(extent)) return nullptr;
   end_ += round_up(size_bytes, huge_page_bytes);
   std::byte* data = mapping->data();
   // One call in place of a fault for each page. An older kernel refuses, and takes the faults.
-  madvise(data, extent.size_bytes, MADV_POPULATE_WRITE);
+  madvise(data, extent.size_bytes, populate_for_writing);
   {
     const std::scoped_lock lock(blocks_mutex_);
     blocks_.emplace(data, Block{extent, std::move(*mapping)});
   }
-  return {data, [heap = shared_from_this()](const std::byte* block) { heap->deallocate(block); }};
+  auto block = std::make_unique<OwnBlock>(shared_from_this(), data);
+  guard_from_forks({data, extent.size_bytes});
+  return block;
 }
 
-void SharedHeap::deallocate(const std::byte* data) noexcept {
+void SharedHeap::shrink(std::byte* data, std::size_t kept_bytes) noexcept {
+  kept_bytes = round_up(kept_bytes, page_bytes());
+  const bool owns_file = is_of_this_process();
   const std::scoped_lock lock(blocks_mutex_);
   const auto block = blocks_.find(data);
-  file_.release(block->second.extent);
-  blocks_.erase(block);
+  Extent& extent = block->second.extent;
+  const Extent spare{extent.offset + kept_bytes, extent.size_bytes - kept_bytes};
+  // The pages are unmapped before they leave the file, for the reason that memory_block.hpp gives.
+  if (kept_bytes == 0) {
+    stop_guarding(data);
+    blocks_.erase(block);
+  } else {
+    if (owns_file) guard_from_forks({data, kept_bytes});
+    block->second.mapping.truncate(kept_bytes);
+    extent.size_bytes = kept_bytes;
+  }
+  if (owns_file) file_.release(spare);
 }
 
 SharedHeap::Whereto SharedHeap::locate(Bytes bytes) const {

@@ -9,6 +9,7 @@
 
 #include "core/clock.hpp"
 #include "transport/shared_file.hpp"
+#include "transport/transport.hpp"
 
 namespace bsp::detail {
 
@@ -26,8 +27,12 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
 
   explicit SharedHeap(SharedFile file) : file_(std::move(file)) {}
 
-  /// Aligned to a page. Null if there is no room.
-  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t size_bytes);
+  /// False in a child of fork(), whose blocks are private copies and which must leave the file
+  /// alone.
+  [[nodiscard]] bool is_of_this_process() const;
+
+  /// Null, with the cause in `errno`, if there is no room.
+  [[nodiscard]] std::unique_ptr<SharedBlock> allocate(std::size_t size_bytes);
   [[nodiscard]] Whereto locate(Bytes bytes) const;
 
   /// A place in another rank's heap, valid until the next call. Null if it cannot be mapped.
@@ -46,7 +51,10 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
     Nanoseconds used = 0;
   };
 
-  void deallocate(const std::byte* data) noexcept;
+  class OwnBlock;
+
+  /// Frees the block if it is to keep nothing.
+  void shrink(std::byte* data, std::size_t kept_bytes) noexcept;
 
   SharedFile file_;
   /// Offsets are never used twice, so a window onto a freed block harms nobody.

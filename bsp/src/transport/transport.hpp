@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -73,13 +75,51 @@ struct Inbound {
   std::vector<Piece> messages;
   /// Sorted by rank, one's own among them. An empty share is left out.
   std::span<const Share> shares;
+  /// There was no memory for some of them. They were dropped, and the transport is in order.
+  bool is_incomplete = false;
 };
 
-enum class Wait : std::uint8_t { block, poll };
+enum class Wait : std::uint8_t {
+  block,
+  /// As fast as `block`, but may give up after some milliseconds, so that the caller can find out
+  /// why the wait is long.
+  awhile,
+  poll
+};
 
 /// Exchanges are counted from here, so that every run passes the counter's wrap, and not only one
 /// that has lasted for hours.
 inline constexpr std::uint32_t early_wrap = 0xffff'fff0;
+
+/// How many exchanges a rank has posted on a transport, which also names the latest of them.
+struct ExchangeCount {
+  /// The same on all of its ranks, and another for each transport of a job.
+  std::uint64_t transport = 0;
+  std::uint64_t count = 0;
+
+  auto operator<=>(const ExchangeCount&) const = default;
+};
+
+/// A rank has left a transport for good.
+struct Departure {
+  std::string cause;
+  /// It left between exchanges. Otherwise it broke one off, and has said why already.
+  bool is_first_hand;
+};
+
+/// A transport's ranks as ranks of the job. Ranks in one process share the list. Null for the job's
+/// own order.
+using Members = std::shared_ptr<const std::vector<int>>;
+
+/// Memory, aligned to a page, that the other ranks of a node can write to.
+class SharedBlock {
+ public:
+  virtual ~SharedBlock() = default;
+
+  [[nodiscard]] virtual std::byte* data() const = 0;
+  /// Gives back the pages beyond `kept_bytes`, which is above zero.
+  virtual void shrink_to(std::size_t kept_bytes) = 0;
+};
 
 /// Exchanges bytes among a fixed set of ranks, and knows nothing of what they mean.
 /// Every rank calls `post`, then `meet` until it returns true, then `collect` likewise.
@@ -92,6 +132,9 @@ class Transport {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] const Members& members() const { return members_; }
+  [[nodiscard]] int job_rank(int rank) const { return members_ ? (*members_)[rank] : rank; }
+  [[nodiscard]] ExchangeCount exchange_count() const { return {id_, exchange_count_}; }
   /// How many sets of ranks there are that reach each other by messages only.
   [[nodiscard]] virtual int node_count() const = 0;
 
@@ -101,7 +144,10 @@ class Transport {
   [[nodiscard]] virtual int worker_count() const { return 0; }
 
   /// Starts an exchange, without waiting for any rank.
-  virtual void post(const Outbound& outbound) = 0;
+  void post(const Outbound& outbound) {
+    ++exchange_count_;
+    start_exchange(outbound);
+  }
   /// After `post`: whether it has copied all pieces, so that they are free before `collect`.
   [[nodiscard]] virtual bool has_copied_pieces() const { return false; }
   /// The barrier: true once every rank has posted.
@@ -138,12 +184,22 @@ class Transport {
 
   /// The length from which `move` beats an exchange, although it takes a second one to prepare.
   [[nodiscard]] virtual std::size_t least_moved_bytes() const = 0;
-  /// Memory, aligned to a page, in which `move` lands faster than elsewhere. Null if there is none.
-  [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t size_bytes) = 0;
+  /// Memory in which `move` lands faster than elsewhere. Null if there is none.
+  [[nodiscard]] virtual std::unique_ptr<SharedBlock> allocate(std::size_t /*size_bytes*/) {
+    return nullptr;
+  }
 
   /// Gives back the buffers that no exchange has needed since the last call. It ends the life of
   /// the inbound bytes.
   virtual void trim() = 0;
+
+  /// Lets the others know that this rank will post no more, without waiting for any. With
+  /// `breaks_off` it will not finish its present exchange either. Only the first call counts, and
+  /// the destructor makes one.
+  virtual void depart(std::string_view /*cause*/, bool /*breaks_off*/) noexcept {}
+  /// A departure because of which the present exchange cannot end. If there is any, at least one of
+  /// the ranks that wait finds it here, and it should then depart too.
+  [[nodiscard]] virtual std::optional<Departure> fatal_departure() { return std::nullopt; }
 
   /// Null where the ranks share a process.
   [[nodiscard]] virtual Letterbox* letterbox() { return nullptr; }
@@ -153,12 +209,20 @@ class Transport {
   [[nodiscard]] virtual std::unique_ptr<Transport> split(int colour, int key) = 0;
 
  protected:
+  virtual void start_exchange(const Outbound& outbound) = 0;
   Inbound& writable_inbound() { return inbound_; }
+  void identify(std::uint64_t id, Members members) {
+    id_ = id;
+    members_ = std::move(members);
+  }
 
  private:
   int rank_;
   int size_;
+  std::uint64_t exchange_count_ = 0;
   Inbound inbound_;
+  std::uint64_t id_ = 0;
+  Members members_;
 };
 
 /// The leading pieces of `pieces` that go to one rank.

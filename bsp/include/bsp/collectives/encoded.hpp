@@ -52,10 +52,10 @@ template <class T>
   const PartsStorage parts =
       exchange_encoded(world, collective, encoding.bytes, type, root, byte_counts, site);
   std::vector<T> decoded;
-  std::vector<std::size_t> ends(world.size());
+  PartEnds ends(world.size());
   for (int rank = 0; rank < world.size(); ++rank) {
     for (Decoder decoder(parts.from(rank)); !decoder.done();) decoded.push_back(decode<T>(decoder));
-    ends[rank] = decoded.size();
+    ends.add(rank, decoded.size() - ends.total());
   }
   return Parts<T>(std::move(decoded), std::move(ends));
 }

@@ -11,17 +11,41 @@
 namespace bsp {
 namespace detail {
 
-void require_part(int rank, std::size_t rank_count);
+/// Where each rank's part ends. Ranks after the last part take no room, as all do off a gather's
+/// root.
+class PartEnds {
+ public:
+  PartEnds() = default;
+  explicit PartEnds(int rank_count) : rank_count_(rank_count) {}
+
+  /// In order of rank.
+  void add(int rank, std::size_t size);
+  [[nodiscard]] std::size_t total() const { return ends_.empty() ? 0 : ends_.back(); }
+  /// Throws UsageError if there is no such rank.
+  template <class T>
+  [[nodiscard]] std::span<T> part_of(std::span<T> all, int rank) const {
+    if (rank < 0 || rank >= rank_count_) [[unlikely]]
+      throw_no_such_rank(rank);
+    if (static_cast<std::size_t>(rank) >= ends_.size()) return all.last(0);
+    return all.first(ends_[rank]).subspan(rank == 0 ? 0 : ends_[rank - 1]);
+  }
+
+ private:
+  [[noreturn]] void throw_no_such_rank(int rank) const;
+
+  int rank_count_ = 0;
+  std::vector<std::size_t> ends_;
+};
 
 /// Parts, without the element type.
 class PartsStorage {
  public:
   PartsStorage() = default;
-  /// `ends[k]` is the offset in bytes at which rank k's part ends. The bytes start unwritten.
-  PartsStorage(std::vector<std::size_t> ends, const ElementType& type);
+  /// The bytes start unwritten.
+  PartsStorage(PartEnds ends_in_bytes, const ElementType& type);
 
-  [[nodiscard]] MutableBytes all() const { return {data_.get(), ends_.empty() ? 0 : ends_.back()}; }
-  [[nodiscard]] MutableBytes from(int rank) const;
+  [[nodiscard]] MutableBytes all() const { return {data_.get(), ends_.total()}; }
+  [[nodiscard]] MutableBytes from(int rank) const { return ends_.part_of(all(), rank); }
 
  private:
   struct Release {
@@ -29,7 +53,7 @@ class PartsStorage {
     void operator()(std::byte* block) const;
   };
 
-  std::vector<std::size_t> ends_;
+  PartEnds ends_;
   std::unique_ptr<std::byte, Release> data_;
 };
 
@@ -64,26 +88,19 @@ template <class T>
 class Parts<T> {
  public:
   Parts() = default;
-  /// Rank k's part ends before values[ends[k]].
-  Parts(std::vector<T> values, std::vector<std::size_t> ends)
+  Parts(std::vector<T> values, detail::PartEnds ends)
       : values_(std::move(values)), ends_(std::move(ends)) {}
 
   [[nodiscard]] std::span<T> values() { return values_; }
   [[nodiscard]] std::span<const T> values() const { return values_; }
-  [[nodiscard]] std::span<T> from(int rank) { return part_of(values(), rank); }
-  [[nodiscard]] std::span<const T> from(int rank) const { return part_of(values(), rank); }
+  [[nodiscard]] std::span<T> from(int rank) { return ends_.part_of(values(), rank); }
+  [[nodiscard]] std::span<const T> from(int rank) const { return ends_.part_of(values(), rank); }
   [[nodiscard]] std::vector<T> to_vector() const& { return values_; }
   [[nodiscard]] std::vector<T> to_vector() && { return std::move(values_); }
 
  private:
-  template <class Element>
-  [[nodiscard]] std::span<Element> part_of(std::span<Element> all, int rank) const {
-    detail::require_part(rank, ends_.size());
-    return all.first(ends_[rank]).subspan(rank == 0 ? 0 : ends_[rank - 1]);
-  }
-
   std::vector<T> values_;
-  std::vector<std::size_t> ends_;
+  detail::PartEnds ends_;
 };
 
 }  // namespace bsp

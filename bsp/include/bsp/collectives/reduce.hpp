@@ -4,6 +4,7 @@
 #include <source_location>
 #include <type_traits>
 
+#include <bsp/collectives/arguments.hpp>
 #include <bsp/collectives/encoded.hpp>
 #include <bsp/core/combiner.hpp>
 #include <bsp/runtime/sendable.hpp>
@@ -19,8 +20,29 @@
 namespace bsp {
 namespace detail {
 
+/// A rival to a lambda's call operator, which is the better match unless the lambda takes a
+/// reference. Then the call is ambiguous, and either way the lambda's body is not compiled.
+template <class Lambda, class T>
+struct WithRival : Lambda {
+  using Lambda::operator();
+  void operator()(const volatile T& left, const volatile T& right);
+};
+
+/// Such as [](const auto& a, const auto& b) {...}. Function objects like std::plus are aggregates.
+template <class Op, class T>
+concept GenericOnReferences =
+    std::is_class_v<Op> && !std::is_aggregate_v<Op> && !std::is_final_v<Op> &&
+    !requires { &Op::operator(); } && !std::is_invocable_v<WithRival<Op, T>&, T&, T&>;
+
+/// `op` may be meant for the elements of the vector or for all of it, and to try either on a
+/// generic lambda that is meant for the other is an error inside it.
 template <class R, class Op>
-concept ReducibleSpan = WritableSpan<R> && std::is_invocable_v<Op&, ElementOf<R>, ElementOf<R>>;
+concept UnclearOperands = Values<R> && WritableSpan<R> && is_sequence<std::remove_cvref_t<R>> &&
+                          GenericOnReferences<Op, ElementOf<R>>;
+
+template <class R, class Op>
+concept ReducibleSpan = Values<R> && WritableSpan<R> && !UnclearOperands<R, Op> &&
+                        std::is_invocable_v<Op&, ElementOf<R>, ElementOf<R>>;
 
 struct Operands {
   MutableBytes values;
@@ -73,22 +95,32 @@ void scan_span(World& world, std::span<T> values, Op& op, const std::type_identi
 template <class T, class Op>
 concept ReducibleValue = !ReducibleSpan<T, Op> && !Dense<T>;
 
+/// Returns a copy of `value` after `combine` has been given it as a span of one.
+template <class Op, class T, class Combine>
+[[nodiscard]] std::remove_cvref_t<T> combined_copy(T&& value, Combine combine) {
+  static_assert(!UnclearOperands<T, Op>,
+                "a lambda with auto& parameters could combine whole vectors or their elements; "
+                "name the parameters' type, or pass std::span(values) for element by element");
+  std::remove_cvref_t<T> result = value;
+  if constexpr (!UnclearOperands<T, Op>) combine(std::span(&result, 1));
+  return result;
+}
+
 }  // namespace detail
 
 /// Gives all ranks the combination of all ranks' values.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void all_reduce(World& world, R&& values, Op op, Site site = std::source_location::current()) {
-  detail::all_reduce_span(world, detail::span_of(values), op, site);
+  detail::all_reduce_span(world, detail::result_span<R>(values), op, site);
 }
 
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> all_reduce(World& world, T&& value, Op op,
                                                 Site site = std::source_location::current()) {
-  std::remove_cvref_t<T> result = value;
-  detail::all_reduce_span(world, std::span(&result, 1), op, site);
-  return result;
+  return detail::combined_copy<Op>(
+      value, [&](auto one) { detail::all_reduce_span(world, one, op, site); });
 }
 
 /// Gives it to `root` alone. The other ranks' spans stay as they are.
@@ -96,47 +128,47 @@ template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void reduce(World& world, R&& values, Op op, int root = 0,
             Site site = std::source_location::current()) {
-  detail::reduce_span(world, detail::span_of(values), op, root, site);
+  detail::reduce_span(world, detail::result_span<R>(values), op, root, site);
 }
 
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::optional<std::remove_cvref_t<T>> reduce(
     World& world, T&& value, Op op, int root = 0, Site site = std::source_location::current()) {
-  std::remove_cvref_t<T> result = value;
-  detail::reduce_span(world, std::span(&result, 1), op, root, site);
-  return world.rank() == root ? std::optional(result) : std::nullopt;
+  auto result = detail::combined_copy<Op>(
+      value, [&](auto one) { detail::reduce_span(world, one, op, root, site); });
+  return world.rank() == root ? std::make_optional(std::move(result)) : std::nullopt;
 }
 
 /// Gives each rank the combination of the values of ranks 0 up to itself.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void inclusive_scan(World& world, R&& values, Op op, Site site = std::source_location::current()) {
-  detail::scan_span(world, detail::span_of(values), op, nullptr, site);
+  detail::scan_span(world, detail::result_span<R>(values), op, nullptr, site);
 }
 
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> inclusive_scan(World& world, T&& value, Op op,
                                                     Site site = std::source_location::current()) {
-  std::remove_cvref_t<T> result = value;
-  detail::scan_span(world, std::span(&result, 1), op, nullptr, site);
-  return result;
+  return detail::combined_copy<Op>(
+      value, [&](auto one) { detail::scan_span(world, one, op, nullptr, site); });
 }
 
 /// Gives each rank the combination of `initial`, which is the same on all, and the lower ranks'
 /// values.
 template <WritableSpan R, class Op>
+  requires detail::Values<R>
 void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op,
                     Site site = std::source_location::current()) {
   const ElementOf<R> first =
       initial;  // NOLINT(performance-unnecessary-copy-initialization): it may be one of `values`
-  detail::scan_span(world, detail::span_of(values), op, &first, site);
+  detail::scan_span(world, detail::result_span<R>(values), op, &first, site);
 }
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the sync may write to the caller's `initial`
 template <class T, class Op>
-  requires(Sendable<T> || !Span<T>)
+  requires(Sendable<T> || !detail::Values<T>)
 [[nodiscard]] T exclusive_scan(World& world, T value, std::type_identity_t<T> initial, Op op,
                                Site site = std::source_location::current()) {
   detail::scan_span(world, std::span(&value, 1), op, &initial, site);

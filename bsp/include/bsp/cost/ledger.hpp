@@ -103,7 +103,7 @@ struct Superstep {
   }
 };
 
-/// The messages of one size class from one rank to another.
+/// The messages of one size class from one rank to another, or to a range of ranks.
 struct Traffic {
   static constexpr int each_other_rank = -1;
 
@@ -111,6 +111,14 @@ struct Traffic {
   int size_class = 0;
   double messages = 0;
   double bytes = 0;
+  /// The ranks to, to + stride, ... share the messages and the bytes evenly.
+  int target_count = 1;
+  int stride = 1;
+
+  /// The share of the target at this place in the range.
+  [[nodiscard]] Traffic to_one(int place) const {
+    return {to + (place * stride), size_class, messages / target_count, bytes / target_count};
+  }
 };
 
 /// What one rank did in all supersteps of one label.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <source_location>
+#include <tuple>
 
 #include <bsp/collectives/exchange.hpp>
 #include <bsp/distribution/distribution.hpp>
@@ -9,9 +10,10 @@
 namespace bsp {
 namespace detail {
 
-/// Throws UsageError unless `distribution` is for as many ranks as `world` has. Ranks that give
-/// different distributions find out at their next sync. Returns this rank's size.
-std::size_t adopt(World& world, const Distribution& distribution);
+/// This rank's size. Throws UsageError unless `distribution` is for as many ranks as `world` has.
+[[nodiscard]] std::size_t local_size_in(World& world, const Distribution& distribution);
+/// Ranks that give different distributions find out at their next sync.
+void require_agreement(World& world, const Distribution& distribution);
 
 /// Collective: moves `values`, this rank's under `from`, and returns those that it has under `to`.
 [[nodiscard]] PartsStorage redistribute(World& world, Bytes values, const ElementType& type,
@@ -30,7 +32,9 @@ class DistributedArray {
                    std::source_location location = std::source_location::current())
       : world_(&world),
         distribution_(std::move(distribution)),
-        local_(world, detail::adopt(world, distribution_), location) {}
+        local_(world, detail::local_size_in(world, distribution_), location) {
+    detail::require_agreement(world, distribution_);
+  }
 
   [[nodiscard]] const Distribution& distribution() const { return distribution_; }
   [[nodiscard]] std::size_t size() const { return distribution_.size(); }
@@ -67,7 +71,8 @@ class DistributedArray {
   /// Cost: two supersteps. The first is a sync, so that pending requests find the old places. In
   /// the second, h counts the elements that change rank; no indices are sent.
   void redistribute(Distribution target, Site site = std::source_location::current()) {
-    detail::adopt(*world_, target);
+    std::ignore = detail::local_size_in(*world_, target);
+    detail::require_agreement(*world_, target);
     world_->sync(site);
     const detail::PartsStorage moved = detail::redistribute(
         *world_, std::as_bytes(local()), detail::element_type<T>(), distribution_, target, site);

@@ -4,6 +4,7 @@
 #include <source_location>
 #include <vector>
 
+#include <bsp/collectives/arguments.hpp>
 #include <bsp/core/bytes.hpp>
 #include <bsp/distribution/distribution.hpp>
 #include <bsp/runtime/sendable.hpp>
@@ -35,7 +36,7 @@ class Halo {
   void exchange(const Owned& owned, Ghosts&& ghosts, Site site = std::source_location::current()) {
     using T = ElementOf<Owned>;
     const auto from = detail::span_of(owned);
-    const std::span<T> to = detail::span_of(ghosts);
+    const std::span<T> to = detail::result_span<Ghosts>(ghosts);
     prepare(from.size(), to.size(), sizeof(T), site);
     std::byte* packed = lent_values_.data();
     for (const std::size_t place : lent_) packed = detail::store(packed, from[place]);
@@ -51,7 +52,7 @@ class Halo {
     requires std::same_as<ElementOf<Packed>, ElementOf<Ghosts>>
   void exchange_packed(const Packed& packed, Ghosts&& ghosts,
                        Site site = std::source_location::current()) {
-    const std::span<ElementOf<Packed>> to = detail::span_of(ghosts);
+    const std::span<ElementOf<Packed>> to = detail::result_span<Ghosts>(ghosts);
     require_packed(std::ranges::size(packed), site);
     prepare(owned_count_, to.size(), sizeof(ElementOf<Packed>), site);
     fetch(std::as_bytes(detail::span_of(packed)), to, site);
@@ -65,7 +66,7 @@ class Halo {
                Site site = std::source_location::current()) {
     using T = ElementOf<Owned>;
     const auto from = detail::span_of(ghosts);
-    const auto to = detail::span_of(owned);
+    const auto to = detail::result_span<Owned>(owned);
     prepare(to.size(), from.size(), sizeof(T), site);
     for (std::size_t i = 0; !is_in_order_ && i < from.size(); ++i) {
       std::byte* slot = &borrowed_values_[slots_[i] * sizeof(T)];

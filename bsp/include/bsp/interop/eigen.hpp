@@ -128,14 +128,26 @@ struct Archiver<Eigen::Matrix<Scalar, Sizes...>> : DenseArchiver<Eigen::Matrix<S
 template <Sendable Scalar, int... Sizes>
 struct Archiver<Eigen::Array<Scalar, Sizes...>> : DenseArchiver<Eigen::Array<Scalar, Sizes...>> {};
 
+template <class M>
+concept OwnsElements =
+    std::is_same_v<std::remove_cvref_t<M>, typename std::remove_cvref_t<M>::PlainObject>;
+
+/// The caller sees what is written to it: it is no constant, expression or temporary matrix.
+template <class M>
+concept DenseInPlace = Dense<M> && !std::is_const_v<std::remove_reference_t<M>> &&
+                       (std::remove_cvref_t<M>::Flags & Eigen::LvalueBit) != 0 &&
+                       (std::is_lvalue_reference_v<M> || !OwnsElements<M>);
+
+template <class M>
+concept DenseCopied = Dense<M> && !DenseInPlace<M>;
+
 /// Changes `values` if they can be written, and else a copy. Returns the one that it changed.
 template <class M, class Change>
 decltype(auto) changed(M&& values, Change change) {
   using Bare = std::remove_cvref_t<M>;
   using Plain = typename Bare::PlainObject;
-  if constexpr (std::is_const_v<std::remove_reference_t<M>> ||
-                (Bare::Flags & Eigen::LvalueBit) == 0) {
-    Plain copy = values;
+  if constexpr (DenseCopied<M>) {
+    Plain copy = std::forward<M>(values);
     DenseAccess<Plain>::change_in_place(copy, change);
     return copy;
   } else {
@@ -173,14 +185,14 @@ template <int Order = Eigen::ColMajor, class A>
 // Element by element, as for a span: the size is the same on all ranks, and `op` takes scalars.
 // They work in place on what can be written, and on a copy of anything else, and return the result.
 
-template <detail::Dense M>
+template <detail::DenseInPlace M>
 decltype(auto) broadcast(World& world, M&& values, int root = 0,
                          Site site = std::source_location::current()) {
   return detail::changed(std::forward<M>(values),
                          [&](auto all) { broadcast(world, all, root, site); });
 }
 
-template <detail::Dense M, class Op>
+template <detail::DenseInPlace M, class Op>
 decltype(auto) all_reduce(World& world, M&& values, Op op,
                           Site site = std::source_location::current()) {
   return detail::changed(std::forward<M>(values),
@@ -188,16 +200,46 @@ decltype(auto) all_reduce(World& world, M&& values, Op op,
 }
 
 /// Off the root, the result is the input.
-template <detail::Dense M, class Op>
+template <detail::DenseInPlace M, class Op>
 decltype(auto) reduce(World& world, M&& values, Op op, int root = 0,
                       Site site = std::source_location::current()) {
   return detail::changed(std::forward<M>(values),
                          [&](auto all) { reduce(world, all, op, root, site); });
 }
 
-template <detail::Dense M, class Op>
+template <detail::DenseInPlace M, class Op>
 decltype(auto) inclusive_scan(World& world, M&& values, Op op,
                               Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { inclusive_scan(world, all, op, site); });
+}
+
+// The same where the result is only in what they return.
+
+template <detail::DenseCopied M>
+[[nodiscard]] auto broadcast(World& world, M&& values, int root = 0,
+                             Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { broadcast(world, all, root, site); });
+}
+
+template <detail::DenseCopied M, class Op>
+[[nodiscard]] auto all_reduce(World& world, M&& values, Op op,
+                              Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { all_reduce(world, all, op, site); });
+}
+
+template <detail::DenseCopied M, class Op>
+[[nodiscard]] auto reduce(World& world, M&& values, Op op, int root = 0,
+                          Site site = std::source_location::current()) {
+  return detail::changed(std::forward<M>(values),
+                         [&](auto all) { reduce(world, all, op, root, site); });
+}
+
+template <detail::DenseCopied M, class Op>
+[[nodiscard]] auto inclusive_scan(World& world, M&& values, Op op,
+                                  Site site = std::source_location::current()) {
   return detail::changed(std::forward<M>(values),
                          [&](auto all) { inclusive_scan(world, all, op, site); });
 }

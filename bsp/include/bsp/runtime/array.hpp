@@ -19,11 +19,10 @@ namespace bsp {
 template <class T>
 class Array {
  public:
-  /// `size` elements, all bytes zero.
+  /// `size` elements, all bytes zero. If it throws, as std::bad_alloc, no container has been made.
   Array(World& world, std::size_t size,
         std::source_location location = std::source_location::current())
-      : handle_(world, detail::ContainerKind::array, detail::element_type<T>(), location) {
-    handle_.resize(size);
+      : handle_(world, detail::ContainerKind::array, detail::element_type<T>(), size, location) {
     if constexpr (detail::Addable<T>) {
       static constexpr std::plus<> add;
       handle_.set_accumulator(detail::combiner_for<T>(add), nullptr, typeid(add));
@@ -31,7 +30,7 @@ class Array {
   }
 
   /// Over the caller's memory, which must stay valid during every sync that the Array lives
-  /// through.
+  /// through. Sync before the block's end destroys it: a put that arrives later is a mistake.
   Array(World& world, std::span<T> memory,
         std::source_location location = std::source_location::current())
       : Array(world, 0, location) {
@@ -134,6 +133,8 @@ class Array {
   }
   template <detail::Dense M>
   void get(int rank, std::size_t index, M&& into, std::size_t leading_dimension = 0) {
+    static_assert(!std::is_same_v<M, typename std::remove_cvref_t<M>::PlainObject>,
+                  "a get needs a destination that is still there at the sync, not a temporary");
     detail::DenseAccess<std::remove_cvref_t<M>>::get(*this, rank, index, into, leading_dimension);
   }
 

@@ -22,7 +22,9 @@ class Context {
   Context(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine);
   Context(Context&& other) noexcept;
   Context& operator=(Context&& other) noexcept;
-  /// Does not communicate. Without `close`, the ledger lacks its totals and counts as partial.
+  /// Does not wait for any rank; those that go on to run it get an error. Without `close`, the
+  /// ledger lacks its totals and counts as partial. A host's MPI_Finalize closes one that is still
+  /// there.
   ~Context();
 
   /// For making containers, which survive from one `run` to the next.
@@ -37,7 +39,9 @@ class Context {
   void close();
 
  private:
+  friend class Environment;
   class State;
+  void close_before_finalize();
   [[nodiscard]] State& state() const;
 
   std::unique_ptr<State> state_;

@@ -16,8 +16,7 @@ class Var {
  public:
   explicit Var(World& world, const T& initial = T(),
                std::source_location location = std::source_location::current())
-      : handle_(world, detail::ContainerKind::var, detail::element_type<T>(), location) {
-    handle_.resize(1);
+      : handle_(world, detail::ContainerKind::var, detail::element_type<T>(), 1, location) {
     detail::store(handle_.endpoint().data, initial);
   }
 

@@ -3,18 +3,23 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <condition_variable>
 #include <future>
 #include <thread>
 
 #include <boost/context/fiber.hpp>
 #include <cxxabi.h>
+#include <fmt/format.h>
 
 #include "core/buffer.hpp"
 #include "core/ending.hpp"
+#include "core/pause.hpp"
 #include "core/processor.hpp"
 #include "core/system.hpp"
+#include "transport/fibers/blocked_threads.hpp"
 #include "transport/fibers/stack_switch.hpp"
+
+// Null unless the program uses OpenMP.
+extern "C" [[gnu::weak]] int omp_get_level();
 
 namespace bsp::detail {
 namespace {
@@ -40,6 +45,11 @@ struct ThreadState {
   Exceptions exceptions;
   int error_number = 0;
 };
+
+/// How many OpenMP parallel regions this thread is in.
+int openmp_level() {
+  return omp_get_level != nullptr ? omp_get_level() : 0;
+}
 
 struct LentStack {
   [[nodiscard]] boost::context::stack_context allocate() const {
@@ -92,11 +102,25 @@ struct alignas(cache_line_bytes) Crew::Fiber {
   }
 };
 
+struct alignas(cache_line_bytes) Crew::Worker {
+  /// Only the worker writes these, and the monitor reads them.
+  std::atomic<const Fiber*> running = nullptr;
+  std::atomic<std::uint64_t> event_count = 0;
+  std::atomic<pid_t> system_id = 0;
+  std::thread::id thread;
+  int outer_openmp_level = 0;
+
+  void count_event() {
+    event_count.store(event_count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+};
+
 Crew::Crew(int rank_count, int worker_count, std::size_t stack_bytes)
     : rank_count_(rank_count),
       worker_count_(std::min(worker_count, rank_count)),
       spin_count_(worker_count_ > available_cores() ? 0 : spins_before_yielding),
-      stacks_(rank_count, stack_bytes) {}
+      stacks_(rank_count, stack_bytes),
+      workers_(worker_count_) {}
 
 Crew::~Crew() = default;
 
@@ -113,9 +137,9 @@ void Crew::run(FunctionRef<void(int)> task) {
         if (starts.get()) work(worker);
       });
     }
-    if (timeout_seconds_ > 0) {
+    if (describe_stall_ && rank_count_ > 1) {
       timer = std::jthread([this, starts](const std::stop_token& stop) {
-        if (starts.get()) watch_the_time(stop);
+        if (starts.get()) monitor(stop);
       });
     }
     fibers_.resize(rank_count_);
@@ -139,12 +163,33 @@ void Crew::run(FunctionRef<void(int)> task) {
                                   return std::move(fibers_[rank].other_side);
                                 }};
   }
-  running_.assign(worker_count_, nullptr);
   all_made.set_value(true);
   work(0);
   threads.clear();
   timer = {};
   fibers_.clear();
+}
+
+void Crew::note_exchange(int rank) {
+  Worker& worker = workers_[rank % worker_count_];
+  // OpenMP keeps a team's state in its first thread, where the worker's next rank would find it.
+  const bool is_in_region =
+      rank_count_ > worker_count_ && openmp_level() > worker.outer_openmp_level;
+  if (is_in_region || worker.thread != std::this_thread::get_id()) [[unlikely]] {
+    say_last_words(
+        is_in_region
+            ? fmt::format(
+                  "bsp: rank {} syncs inside an OpenMP parallel region, which ranks that "
+                  "share a thread cannot do; give each its own with BSP_WORKERS={}, or sync "
+                  "outside the region",
+                  rank, rank_count_)
+            : fmt::format(
+                  "bsp: rank {} syncs on a thread that it has started, as in OpenMP's single "
+                  "construct; with BSP_RANKS only the rank's first thread may",
+                  rank));
+    std::_Exit(EXIT_FAILURE);
+  }
+  worker.count_event();
 }
 
 void Crew::wait(int rank, const Signal& signal, std::uint32_t seen) {
@@ -182,6 +227,9 @@ void Crew::give_way(int rank) {
 
 void Crew::work(int worker) {
   const Stacks::Watch watch(stacks_);
+  workers_[worker].system_id = this_thread_system_id();
+  workers_[worker].thread = std::this_thread::get_id();
+  workers_[worker].outer_openmp_level = openmp_level();
   int unfinished_count = (rank_count_ - worker + worker_count_ - 1) / worker_count_;
   while (unfinished_count > 0) {
     if (!take_turns(worker, unfinished_count)) idle(worker);
@@ -198,11 +246,7 @@ bool Crew::take_turns(int worker, int& unfinished_count) {
     if (!fiber.is_ready()) continue;
     if (const int later = rank + (2 * worker_count_); later < rank_count_)
       fibers_[later].prefetch_stack();
-    if (timeout_seconds_ > 0) {
-      take_timed_turn(worker, fiber);
-    } else {
-      fiber.take_turn();
-    }
+    take_turn(workers_[worker], fiber);
     if (!fiber.other_side) --unfinished_count;
     has_run = true;
   }
@@ -238,44 +282,87 @@ void Crew::idle(int worker) {
 void Crew::note_stall() {
   if (++stalled_count_ < worker_count_ || finished_count_ == worker_count_ || has_ready(0, 1))
     return;
-  std::vector<bool> waits(rank_count_);
-  for (int rank = 0; rank < rank_count_; ++rank) waits[rank] = bool(fibers_[rank].other_side);
-  end_in(Stall::deadlock, waits);
+  report(Stall::deadlock, 0);
 }
 
-void Crew::take_timed_turn(int worker, Fiber& fiber) {
-  const auto note = [&](const Fiber* running) {
-    const std::scoped_lock lock(turn_mutex_);
-    running_[worker] = running;
-    ++turn_count_;
-  };
-  note(&fiber);
+void Crew::take_turn(Worker& worker, Fiber& fiber) {
+  // Either `report` sees that this rank runs, or the rank waits here for the report to end.
+  worker.running.store(&fiber);
+  if (is_reporting_.load()) [[unlikely]] {
+    const std::scoped_lock wait(report_mutex_);
+  }
+  worker.count_event();
   fiber.take_turn();
-  note(nullptr);
+  worker.running.store(nullptr, std::memory_order_release);
 }
 
-void Crew::watch_the_time(const std::stop_token& stop) {
-  constexpr int looks_per_timeout = 8;
-  const std::chrono::duration<double> period(timeout_seconds_ / looks_per_timeout);
-  std::condition_variable_any never;
-  std::unique_lock lock(turn_mutex_);
-  for (int still_looks = 0; !stop.stop_requested();) {
-    const std::uint64_t turns = turn_count_;
-    never.wait_for(lock, stop, period, [] { return false; });
-    still_looks = turn_count_ == turns ? still_looks + 1 : 0;
-    if (still_looks < looks_per_timeout || stop.stop_requested()) continue;
-    std::vector<bool> waits(rank_count_);
-    for (int rank = 0; rank < rank_count_; ++rank) {
-      const Fiber& fiber = fibers_[rank];
-      waits[rank] = running_[rank % worker_count_] != &fiber && fiber.other_side;
+void Crew::monitor(const std::stop_token& stop) {
+  constexpr double seconds_before_seeking_locks = 1;
+  // Time is counted in ticks, so that a process that was suspended has not stalled.
+  const double tick_seconds = timeout_seconds_ > 0 ? std::min(timeout_seconds_ / 8, 0.5) : 0.5;
+  std::uint64_t seen_events = 0;
+  double still_seconds = 0;
+  bool has_noted = false;
+  std::optional<std::uint64_t> seen_sleeps;
+  while (sleep_unless_stopped(tick_seconds, stop)) {
+    std::uint64_t events = 0;
+    for (const Worker& worker : workers_) events += worker.event_count;
+    if (std::exchange(seen_events, events) != events) {
+      still_seconds = 0;
+      has_noted = false;
+      seen_sleeps.reset();
+      continue;
     }
-    if (std::ranges::count(waits, true) > 0) end_in(Stall::timeout, waits);
+    still_seconds += tick_seconds;
+    if (still_seconds >= seconds_before_seeking_locks) {
+      const auto sleeps = sleeps_if_blocked_on_locks();
+      if (std::exchange(seen_sleeps, sleeps) == sleeps && sleeps)
+        report(Stall::lock, still_seconds);
+    }
+    if (timeout_seconds_ > 0 && still_seconds >= timeout_seconds_)
+      report(Stall::timeout, timeout_seconds_);
+    if (still_seconds >= note_seconds_ && !std::exchange(has_noted, true)) {
+      report(Stall::long_wait, note_seconds_);
+      note_seconds_ *= 2;
+    }
   }
 }
 
-void Crew::end_in(Stall stall, const std::vector<bool>& waits) const {
-  say_last_words(describe_stall_ ? describe_stall_(stall, waits) : "bsp: deadlock");
-  std::_Exit(EXIT_FAILURE);
+std::optional<std::uint64_t> Crew::sleeps_if_blocked_on_locks() const {
+  // A worker that runs no rank only looks for one to run.
+  std::vector<pid_t> harmless{this_thread_system_id()};
+  for (const Worker& worker : workers_) {
+    if (worker.running == nullptr) harmless.push_back(worker.system_id);
+  }
+  return harmless.size() > workers_.size() ? std::nullopt : sleeps_if_all_blocked(harmless);
+}
+
+void Crew::report(Stall stall, double seconds) {
+  const std::scoped_lock lock(report_mutex_);
+  is_reporting_.store(true);
+  std::vector<const Fiber*> running;
+  running.reserve(workers_.size());
+  for (const Worker& worker : workers_) running.push_back(worker.running.load());
+
+  std::vector<RankState> states(rank_count_, RankState::running);
+  bool is_any_held_up = stall == Stall::lock;
+  for (int rank = 0; rank < rank_count_; ++rank) {
+    const Fiber& fiber = fibers_[rank];
+    if (running[rank % worker_count_] == &fiber) continue;
+    states[rank] = fiber.is_ready() ? RankState::queued : RankState::waiting;
+    if (!fiber.other_side) states[rank] = RankState::finished;
+    is_any_held_up = is_any_held_up || states[rank] != RankState::finished;
+  }
+  if (is_any_held_up) {
+    const std::string message =
+        describe_stall_ ? describe_stall_(stall, states, seconds) : "bsp: deadlock";
+    if (stall != Stall::long_wait) {
+      say_last_words(message);
+      std::_Exit(EXIT_FAILURE);
+    }
+    print_error_line(message);
+  }
+  is_reporting_.store(false);
 }
 
 }  // namespace bsp::detail

@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -31,15 +33,26 @@ class Crew {
   [[nodiscard]] int worker_count() const { return worker_count_; }
   [[nodiscard]] bool is_running() const { return !fibers_.empty(); }
 
-  enum class Stall : std::uint8_t { deadlock, timeout };
-  /// Gives the message with which the process ends. The ranks that wait stay as they are meanwhile.
-  using DescribeStall = std::function<std::string(Stall, const std::vector<bool>& waits)>;
+  enum class Stall : std::uint8_t {
+    /// Every rank waits for another.
+    deadlock,
+    /// The ranks that run are blocked on locks that no thread is left to release.
+    lock,
+    timeout,
+    /// The only one after which the process goes on.
+    long_wait
+  };
+  enum class RankState : std::uint8_t { running, waiting, queued, finished };
+  /// Gives the message. The ranks that wait stay as they are meanwhile.
+  using DescribeStall =
+      std::function<std::string(Stall, std::span<const RankState>, double seconds)>;
 
-  /// With a timeout above 0, it is also a stall if a rank waits, and for that long no rank has
-  /// begun or ended a wait.
-  void on_stall(DescribeStall describe, double timeout_seconds) {
+  /// A stall has lasted for as long as no rank has posted an exchange, or begun or ended a wait.
+  /// A timeout of 0 is none.
+  void on_stall(DescribeStall describe, double timeout_seconds, double note_seconds) {
     describe_stall_ = std::move(describe);
     timeout_seconds_ = timeout_seconds;
+    note_seconds_ = note_seconds;
   }
 
   /// Calls `task(rank)` for every rank; the calling thread is the first worker. `task` must not
@@ -50,6 +63,8 @@ class Crew {
     return stacks_.owner_of(address).value_or(0);
   }
 
+  /// From `rank`'s fiber, as it posts an exchange. Ends the process if it could not wait there.
+  void note_exchange(int rank);
   /// From `rank`'s fiber: returns once `signal` no longer holds `seen`.
   void wait(int rank, const Signal& signal, std::uint32_t seen);
   /// Likewise for any of several signals, which are named first.
@@ -60,6 +75,7 @@ class Crew {
 
  private:
   struct Fiber;
+  struct Worker;
 
   void work(int worker);
   /// Gives each of the worker's ranks that can go on a turn. Returns whether there was any.
@@ -67,9 +83,14 @@ class Crew {
   [[nodiscard]] bool has_ready(int first_rank, int stride) const;
   void idle(int worker);
   void note_stall();
-  void take_timed_turn(int worker, Fiber& fiber);
-  void watch_the_time(const std::stop_token& stop);
-  [[noreturn]] void end_in(Stall stall, const std::vector<bool>& waits) const;
+  void take_turn(Worker& worker, Fiber& fiber);
+
+  /// The thread that finds the stalls which the workers cannot, since they are busy or blocked.
+  void monitor(const std::stop_token& stop);
+  [[nodiscard]] std::optional<std::uint64_t> sleeps_if_blocked_on_locks() const;
+  /// Prints the message, and ends the process unless it is a long wait. Does nothing if no rank is
+  /// held up by another.
+  void report(Stall stall, double seconds);
 
   int rank_count_;
   int worker_count_;
@@ -77,6 +98,7 @@ class Crew {
   int spin_count_;
   Stacks stacks_;
   std::vector<Fiber> fibers_;
+  std::vector<Worker> workers_;
 
   /// A stalled worker has finished or sleeps, and takes the mutex before it runs a rank again.
   std::mutex stall_mutex_;
@@ -85,10 +107,10 @@ class Crew {
 
   DescribeStall describe_stall_;
   double timeout_seconds_ = 0;
-  /// With a timeout: which fiber each worker runs, and how often that has changed.
-  std::mutex turn_mutex_;
-  std::vector<const Fiber*> running_;
-  std::uint64_t turn_count_ = 0;
+  double note_seconds_ = 0;
+  /// Held, and set, while `report` reads the ranks, and no turn starts then.
+  std::mutex report_mutex_;
+  std::atomic<bool> is_reporting_ = false;
 };
 
 }  // namespace bsp::detail

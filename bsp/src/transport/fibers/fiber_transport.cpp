@@ -23,7 +23,10 @@ void seat_by_colour(Meeting& meeting, std::span<const Share> shares) {
     const std::span group = std::ranges::equal_range(rest, rest[0].colour, {}, &Wish::colour);
     rest = rest.subspan(group.size());
     if (group[0].colour < 0) continue;
-    const auto next = std::make_shared<Meeting>(static_cast<int>(group.size()));
+    const auto members = std::make_shared<std::vector<int>>();
+    for (const Wish& wish : group)
+      members->push_back(meeting.members ? (*meeting.members)[wish.rank] : wish.rank);
+    const auto next = std::make_shared<Meeting>(static_cast<int>(group.size()), members);
     for (int place = 0; place < std::ssize(group); ++place) {
       meeting.seats[group[place].rank].next_meeting = next;
       meeting.seats[group[place].rank].next_rank = place;
@@ -33,7 +36,8 @@ void seat_by_colour(Meeting& meeting, std::span<const Share> shares) {
 
 }  // namespace
 
-void FiberTransport::post(const Outbound& outbound) {
+void FiberTransport::start_exchange(const Outbound& outbound) {
+  crew_.note_exchange(fiber_);
   seat().postings.write(++sequence_, outbound);
   if (is_routed()) {
     if (meeting_->posted_count.fetch_add(1, std::memory_order_acq_rel) == size() - 1)

@@ -17,11 +17,12 @@ class FiberTransport final : public Transport {
       : Transport(rank, static_cast<int>(meeting->seats.size())),
         crew_(crew),
         fiber_(fiber),
-        meeting_(std::move(meeting)) {}
+        meeting_(std::move(meeting)) {
+    identify(reinterpret_cast<std::uintptr_t>(meeting_.get()), meeting_->members);
+  }
 
   [[nodiscard]] int node_count() const override { return 1; }
   [[nodiscard]] int worker_count() const override { return crew_.worker_count(); }
-  void post(const Outbound& outbound) override;
   [[nodiscard]] bool has_copied_pieces() const override { return true; }
   bool meet(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }
@@ -31,13 +32,11 @@ class FiberTransport final : public Transport {
   void move(std::span<const Piece> pieces, std::span<const Landing> landings,
             FunctionRef<void()> meanwhile) override;
   [[nodiscard]] std::size_t least_moved_bytes() const override { return std::size_t{128} << 10; }
-  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t /*size_bytes*/) override {
-    return nullptr;
-  }
   void trim() override { seat().postings.trim(sequence_); }
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) override;
 
  private:
+  void start_exchange(const Outbound& outbound) override;
   [[nodiscard]] bool is_routed() const { return size() > 8; }
   [[nodiscard]] Meeting::Seat& seat() const { return meeting_->seats[rank()]; }
   bool await(const Signal& signal, std::uint32_t value, Wait wait) const;
@@ -65,7 +64,10 @@ class FiberJob final : public Job {
     return everyone_.split(0, 0);
   }
   [[nodiscard]] int rank_in_node() const override { return everyone_.rank(); }
-  [[nodiscard]] Hotline* hotline() override { return nullptr; }
+  [[nodiscard]] SideChannel* side_channel() override { return nullptr; }
+  [[nodiscard]] std::shared_ptr<void> before_finalize(std::function<void()> /*action*/) override {
+    return nullptr;
+  }
   [[nodiscard]] bool is_over() const override { return false; }
   [[nodiscard]] bool is_standalone() const override { return false; }
   void finish() override {}

@@ -93,13 +93,15 @@ struct Meeting {
     int next_rank = 0;
   };
 
-  explicit Meeting(int rank_count) : seats(rank_count) {}
+  explicit Meeting(int rank_count, Members job_ranks = nullptr)
+      : seats(rank_count), members(std::move(job_ranks)) {}
 
   /// By the last rank to post: hands all messages to their targets and reduces the shares, once for
   /// all, so that an exchange takes O(p) and not O(p^2).
   void route(std::uint32_t sequence, Combiner combiner);
 
   std::vector<Seat> seats;
+  Members members;
   alignas(cache_line_bytes) std::atomic<int> posted_count = 0;
   /// The latest exchange that has been routed, and its results.
   alignas(cache_line_bytes) Signal routed = 0;

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <csignal>
+#include <fstream>
 #include <mutex>
 #include <utility>
 
@@ -39,13 +40,46 @@ void write_error(std::string_view text) {
   std::ignore = write(STDERR_FILENO, text.data(), text.size());
 }
 
+std::size_t slot_bytes_for(std::size_t stack_bytes) {
+  return (2 * round_up(stack_bytes, page_bytes())) + (9 * page_bytes());
+}
+
 }  // namespace
+
+void Stacks::require_room(int count, std::size_t stack_bytes) {
+  const auto refuse = [&](const std::string& need) {
+    throw UsageError(fmt::format("bsp: {} ranks in one process need {}", count, need));
+  };
+  // An idle rank: the top of its stack, a page table for that, and the runtime's state.
+  const std::uint64_t least_bytes = std::uint64_t{16384} * count;
+  if (const std::uint64_t spare_bytes = spare_memory_bytes(); least_bytes > spare_bytes) {
+    refuse(fmt::format("at least {} MiB of memory before their own data, but {} MiB are available",
+                       least_bytes >> 20, spare_bytes >> 20));
+  }
+  // A stack and its gap are a mapping each, and the program needs some of its own.
+  const std::uint64_t mapping_count = (std::uint64_t{2} * count) + 1000;
+  std::uint64_t most_mappings = 0;
+  if (std::ifstream("/proc/sys/vm/max_map_count") >> most_mappings &&
+      mapping_count > most_mappings) {
+    refuse(fmt::format("{} memory mappings, but the system allows {}; raise vm.max_map_count",
+                       mapping_count, most_mappings));
+  }
+  const std::uint64_t mapped_mib = (slot_bytes_for(stack_bytes) >> 10) * count >> 10;
+  if (const auto spare_bytes = spare_address_space_bytes();
+      spare_bytes && mapped_mib > *spare_bytes >> 20) {
+    refuse(
+        fmt::format("{} MiB of address space for their stacks, but ulimit -v leaves {} MiB; "
+                    "raise that, or lower BSP_STACK",
+                    mapped_mib, *spare_bytes >> 20));
+  }
+}
 
 Stacks::Stacks(int count, std::size_t stack_bytes)
     : stack_bytes_(round_up(stack_bytes, page_bytes())),
-      slot_bytes_((2 * stack_bytes_) + (9 * page_bytes())),
+      slot_bytes_(slot_bytes_for(stack_bytes)),
       advice_(fmt::format(" has overflowed its stack of {} KiB; raise BSP_STACK, as to {}M\n",
                           stack_bytes_ >> 10, round_up(4 * stack_bytes_, 1 << 20) >> 20)) {
+  require_room(count, stack_bytes);
   const std::size_t size_bytes = slot_bytes_ * count;
   void* region = mmap(nullptr, size_bytes, PROT_NONE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);

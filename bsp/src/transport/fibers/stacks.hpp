@@ -18,6 +18,10 @@ class Stacks {
   Stacks& operator=(const Stacks&) = delete;
   ~Stacks();
 
+  /// Throws UsageError, with what so many ranks would need, if a limit of the system rules them
+  /// out.
+  static void require_room(int count, std::size_t stack_bytes);
+
   [[nodiscard]] MutableBytes of(int rank) const;
 
   /// The rank whose stack, or the gap below it, holds `address`.

@@ -6,7 +6,13 @@ namespace bsp::detail {
 namespace {
 
 bool finish(Transport& transport, Wait wait) {
-  return transport.meet(wait) && transport.collect(wait);
+  if (!transport.meet(wait) || !transport.collect(wait)) return false;
+  // Here the shares carry the notices, without which the exchange cannot go on.
+  const Inbound& inbound = transport.inbound();
+  if (inbound.is_incomplete &&
+      std::ranges::any_of(inbound.shares, [](const Share& share) { return share.bytes.empty(); }))
+    throw std::bad_alloc();
+  return true;
 }
 
 }  // namespace
@@ -19,7 +25,7 @@ ClusterTransport::ClusterTransport(const Communicator& communicator, const Place
       courier_(communicator, nodes_, placement.limits),
       rounds_(communicator, nodes_, placement.limits) {}
 
-void ClusterTransport::post(const Outbound& outbound) {
+void ClusterTransport::start_exchange(const Outbound& outbound) {
   near_.clear();
   far_.clear();
   for (const Piece& piece : outbound.pieces) {
@@ -107,10 +113,12 @@ void ClusterTransport::after_across() {
 
 void ClusterTransport::after_down() {
   const Inbound& from_leader = neighbours_.down->inbound();
+  if (from_leader.is_incomplete) throw std::bad_alloc();
   const Bytes passed_down = from_leader.messages.empty() ? Bytes{} : from_leader.messages[0].bytes;
   receive(from_leader.control, is_leader() ? leader_notices_.bytes() : passed_down,
           from_leader.shares.empty() ? Bytes{} : from_leader.shares[0].bytes);
 
+  writable_inbound().is_incomplete |= neighbours_.up->inbound().is_incomplete;
   std::vector<Piece>& messages = writable_inbound().messages;
   for (const Piece& message : neighbours_.up->inbound().messages) {
     messages.push_back({nodes_.neighbour(message.rank), message.bytes});
@@ -123,7 +131,7 @@ void ClusterTransport::receive(const Control& control, Bytes notices, Bytes pack
   inbound.control = control;
   inbound.messages.clear();
   shares_.clear();
-  courier_.receive(notices, inbound.messages);
+  courier_.receive(notices, inbound);
   unpack_shares(packed_shares, shares_);
   inbound.shares = shares_;
   stage_ = Stage::met;

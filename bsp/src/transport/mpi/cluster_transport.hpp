@@ -19,8 +19,8 @@ class ClusterTransport final : public MpiTransport {
   /// Two transports among the ranks of this node, so that what came up stays readable while the
   /// answer comes down. Null where this rank is alone.
   struct Neighbours {
-    std::unique_ptr<Transport> up;
-    std::unique_ptr<Transport> down;
+    std::unique_ptr<MpiTransport> up;
+    std::unique_ptr<MpiTransport> down;
   };
 
   ClusterTransport(const Communicator& communicator, const Placement& placement, NodeMap nodes,
@@ -28,7 +28,6 @@ class ClusterTransport final : public MpiTransport {
 
   [[nodiscard]] int node_count() const override { return nodes_.node_count(); }
   [[nodiscard]] int node_leader() const override { return nodes_.leader_of(nodes_.own_node()); }
-  void post(const Outbound& outbound) override;
   bool meet(Wait wait) override;
   bool collect(Wait wait) override { return courier_.complete(wait); }
   void trim() override;
@@ -36,6 +35,7 @@ class ClusterTransport final : public MpiTransport {
  private:
   enum class Stage : std::uint8_t { up, across, down, met };
 
+  void start_exchange(const Outbound& outbound) override;
   [[nodiscard]] bool shares_memory_with(int other) const override {
     return nodes_.node_of(other) == nodes_.own_node();
   }

@@ -19,6 +19,12 @@ bool has_mpi_ended() noexcept {
   return MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended != 0;
 }
 
+bool is_complete(MPI_Request& request) {
+  int is_done = 0;
+  check_mpi(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), "MPI_Test");
+  return is_done != 0;
+}
+
 Communicator Communicator::duplicate(MPI_Comm original) {
   MPI_Comm made = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(original, &made), "MPI_Comm_dup");
@@ -40,11 +46,9 @@ Communicator Communicator::split_by_node() const {
   return Communicator(made);
 }
 
-bool Communicator::all_agree(bool holds) const {
-  int everywhere = holds ? 1 : 0;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, handle_),
-            "MPI_Allreduce");
-  return everywhere != 0;
+int Communicator::largest(int value) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, handle_), "MPI_Allreduce");
+  return value;
 }
 
 }  // namespace bsp::detail

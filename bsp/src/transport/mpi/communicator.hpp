@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include <mpi.h>
 
@@ -16,8 +18,12 @@ inline void check_mpi(int result, const char* call) {
 
 [[nodiscard]] bool has_mpi_ended() noexcept;
 
+/// Tests `request`, which may be null or complete already.
+[[nodiscard]] bool is_complete(MPI_Request& request);
+
 /// A communicator of our own, so that no message of ours can meet one of the host's.
-/// Copies share it. The last one frees it, unless MPI has ended by then.
+/// Copies share it. The last one frees it, unless MPI has ended by then. That is a collective call,
+/// so any that outlives the function that made it belongs in a CommunicatorPool.
 class Communicator {
  public:
   [[nodiscard]] static Communicator duplicate(MPI_Comm original);
@@ -27,7 +33,22 @@ class Communicator {
   [[nodiscard]] Communicator split_by_node() const;
 
   /// Collective: whether `holds` on every rank.
-  [[nodiscard]] bool all_agree(bool holds) const;
+  [[nodiscard]] bool all_agree(bool holds) const { return largest(holds ? 0 : 1) == 0; }
+  /// Collective.
+  [[nodiscard]] int largest(int value) const;
+  /// Collective: every rank's `values`, which are equally many, in order of rank.
+  template <class T>
+  [[nodiscard]] std::vector<T> all_gather(std::span<const T> values) const {
+    std::vector<T> all(values.size() * size_);
+    const auto count = static_cast<int>(values.size_bytes());
+    check_mpi(MPI_Allgather(values.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, handle_),
+              "MPI_Allgather");
+    return all;
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> all_gather(const T& value) const {
+    return all_gather(std::span<const T>(&value, 1));
+  }
 
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
   [[nodiscard]] int rank() const { return rank_; }

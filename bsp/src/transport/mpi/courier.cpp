@@ -53,7 +53,8 @@ void Courier::send_fragments(int target, std::span<const Piece> pieces, Buffer& 
   }
 }
 
-void Courier::receive(Bytes notices, std::vector<Piece>& messages) {
+void Courier::receive(Bytes notices, Inbound& inbound) {
+  std::vector<Piece>& messages = inbound.messages;
   for (const auto& [target, bytes] : held_back_) requests_.send(bytes, target, Tag::long_payload);
   held_back_.clear();
   announced_.clear();
@@ -67,7 +68,7 @@ void Courier::receive(Bytes notices, std::vector<Piece>& messages) {
     return std::pair(notice.header.source, notice.whole.data());
   });
   received_.clear();
-  received_.reserve(expected_bytes);
+  inbound.is_incomplete = !received_.try_to_reserve(expected_bytes);
 
   for (const Notice& notice : announced_) {
     const int source = notice.header.source;
@@ -76,6 +77,10 @@ void Courier::receive(Bytes notices, std::vector<Piece>& messages) {
       continue;
     }
     const std::size_t size_bytes = notice.header.size_bytes;
+    if (inbound.is_incomplete) [[unlikely]] {
+      requests_.discard(size_bytes, source, tag_for(size_bytes));
+      continue;
+    }
     const MutableBytes fragment(received_.extend(size_bytes), size_bytes);
     requests_.receive(fragment, source, tag_for(size_bytes));
     if (!messages.empty() && messages.back().rank == source) {

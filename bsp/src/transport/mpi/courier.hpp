@@ -16,12 +16,12 @@ class Courier {
       : rank_(communicator.rank()),
         nodes_(nodes),
         limits_(limits),
-        requests_(communicator, limits.message_bytes) {}
+        requests_(communicator, limits.buffered_message_bytes()) {}
 
   /// Starts to send `pieces`, and appends their notices.
   void send(std::span<const Piece> pieces, Buffer& notices);
   /// Starts to receive what `notices` announce, and appends the messages in order of source.
-  void receive(Bytes notices, std::vector<Piece>& messages);
+  void receive(Bytes notices, Inbound& inbound);
   bool complete(Wait wait) { return requests_.complete(wait); }
   void trim() { trim_all({&packed_, &received_}); }
 

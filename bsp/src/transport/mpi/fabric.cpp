@@ -1,7 +1,10 @@
 #include "transport/mpi/fabric.hpp"
 
+#include <cerrno>
+
 #include <sched.h>
 
+#include "core/system.hpp"
 #include "transport/mpi/cluster_transport.hpp"
 #include "transport/mpi/node_transport.hpp"
 
@@ -34,6 +37,25 @@ void MpiTransport::move(std::span<const Piece> pieces, std::span<const Landing> 
   mover_.run(meanwhile);
 }
 
+std::unique_ptr<Transport> MpiTransport::split(int colour, int key) {
+  const std::uint32_t serial = pool_->collect(communicator_);
+  const auto part = communicator_.split(colour, key);
+  if (!part) return nullptr;
+  return make_transport(*part, placement_, *pool_, serial,
+                        std::make_shared<std::vector<int>>(part->all_gather(job_rank(rank()))));
+}
+
+void MpiTransport::enrol(CommunicatorPool& pool, std::uint32_t serial, Members members,
+                         std::vector<Communicator> communicators) {
+  // Transports with the same serial have no rank in common.
+  const auto first_rank = static_cast<std::uint32_t>(members ? members->front() : 0);
+  identify((std::uint64_t{serial} << 32) | first_rank, std::move(members));
+  pool_ = &pool;
+  communicators.push_back(communicator_);
+  claim_ = pool.add(*this, std::move(communicators));
+  if (size() > 1 && !is_clock_simulated()) ring_.emplace(*this, communicator_);
+}
+
 void MpiTransport::keep_mpi_moving() const {
   int found = 0;
   check_mpi(MPI_Iprobe(rank(), static_cast<int>(Tag::never_sent), communicator_.handle(), &found,
@@ -41,11 +63,13 @@ void MpiTransport::keep_mpi_moving() const {
             "MPI_Iprobe");
 }
 
-std::shared_ptr<std::byte> MpiTransport::allocate(std::size_t size_bytes) {
+std::unique_ptr<SharedBlock> MpiTransport::allocate(std::size_t size_bytes) {
   const auto& memory = placement_.memory;
   if (!memory || memory->heap() == nullptr || size_bytes < least_moved_bytes()) return nullptr;
+  // Ordinary memory cannot stand in for this much, so there is no falling back to warn of.
+  if (size_bytes > physical_memory_bytes() || !memory->heap()->is_of_this_process()) return nullptr;
   auto block = memory->heap()->allocate(size_bytes);
-  if (!block) memory->report_shortage();
+  if (!block) memory->report_shortage(errno);
   return block;
 }
 
@@ -57,24 +81,32 @@ Placement locate(const Communicator& communicator) {
 }
 
 std::unique_ptr<Transport> make_transport(const Communicator& communicator,
-                                          const Placement& placement) {
+                                          const Placement& placement, CommunicatorPool& pool,
+                                          std::uint32_t serial, Members members) {
   const auto node = communicator.split(placement.node, communicator.rank());
   ClusterTransport::Neighbours neighbours;
+  std::vector<Communicator> parts;
   int leader = communicator.rank();
   if (node && node->size() > 1) {
     neighbours.up = NodeTransport::create(*node, placement);
-    if (neighbours.up && node->size() == communicator.size()) return std::move(neighbours.up);
+    if (neighbours.up && node->size() == communicator.size()) {
+      neighbours.up->enrol(pool, serial, std::move(members), {});
+      return std::move(neighbours.up);
+    }
     if (neighbours.up) {
       neighbours.down = NodeTransport::create(Communicator::duplicate(node->handle()), placement);
     }
     if (neighbours.down) {
       leader = lowest_rank(communicator, *node);
+      parts = {*node, neighbours.down->communicator()};
     } else {
       neighbours.up.reset();
     }
   }
-  return std::make_unique<ClusterTransport>(communicator, placement, NodeMap(communicator, leader),
-                                            std::move(neighbours));
+  auto transport = std::make_unique<ClusterTransport>(
+      communicator, placement, NodeMap(communicator, leader), std::move(neighbours));
+  transport->enrol(pool, serial, std::move(members), std::move(parts));
+  return transport;
 }
 
 }  // namespace bsp::detail

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "transport/mpi/communicator.hpp"
+#include "transport/mpi/communicator_pool.hpp"
+#include "transport/mpi/departure_ring.hpp"
 #include "transport/mpi/mover.hpp"
 #include "transport/mpi/mpi_letterbox.hpp"
 #include "transport/mpi/node_memory.hpp"
@@ -26,6 +27,11 @@ struct Limits {
   /// Inside a node, an unbuffered request from this length on moves straight to its place, and an
   /// array lies in shared memory.
   std::size_t moved_bytes = std::size_t{128} << 10;
+
+  /// The longest MPI message for which the receiver has to find memory.
+  [[nodiscard]] std::size_t buffered_message_bytes() const {
+    return std::min(message_bytes, Requests::most_discarded_bytes);
+  }
 };
 
 /// Where this rank runs, which stays the same in every communicator that it joins.
@@ -43,9 +49,12 @@ struct Placement {
 /// Collective: finds out which ranks share a node.
 [[nodiscard]] Placement locate(const Communicator& communicator);
 
-/// Collective: the fastest transport for the ranks of `communicator`, which it takes over.
+/// Collective: the fastest transport for the ranks of `communicator`, which it takes over. `serial`
+/// is from `pool`, and `members` is as in Transport.
 [[nodiscard]] std::unique_ptr<Transport> make_transport(const Communicator& communicator,
-                                                        const Placement& placement);
+                                                        const Placement& placement,
+                                                        CommunicatorPool& pool,
+                                                        std::uint32_t serial, Members members);
 
 /// What the two MPI transports have in common.
 class MpiTransport : public Transport {
@@ -64,14 +73,23 @@ class MpiTransport : public Transport {
     // The second exchange costs more between nodes.
     return placement_.limits.moved_bytes * (node_count() == 1 ? 1 : 4);
   }
-  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t size_bytes) final;
+  [[nodiscard]] std::unique_ptr<SharedBlock> allocate(std::size_t size_bytes) final;
 
   [[nodiscard]] Letterbox* letterbox() final { return &letterbox_; }
 
-  [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final {
-    const auto part = communicator_.split(colour, key);
-    return part ? make_transport(*part, placement_) : nullptr;
+  [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final;
+
+  void depart(std::string_view cause, bool breaks_off) noexcept final {
+    if (ring_) ring_->depart(cause, breaks_off);
   }
+  [[nodiscard]] std::optional<Departure> fatal_departure() final {
+    return ring_ ? ring_->fatal_departure() : std::nullopt;
+  }
+
+  /// Collective, for one that is not a part of another: enters it in `pool`, with the
+  /// `communicators` of its parts.
+  void enrol(CommunicatorPool& pool, std::uint32_t serial, Members members,
+             std::vector<Communicator> communicators);
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
 
@@ -86,6 +104,9 @@ class MpiTransport : public Transport {
   Placement placement_;
   Mover mover_;
   MpiLetterbox letterbox_;
+  CommunicatorPool* pool_ = nullptr;
+  CommunicatorPool::Claim claim_;
+  std::optional<DepartureRing> ring_;
 };
 
 }  // namespace bsp::detail

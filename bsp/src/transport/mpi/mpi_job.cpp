@@ -2,12 +2,19 @@
 
 #include <array>
 #include <cstdlib>
+#include <thread>
 #include <utility>
+
+#include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/version.hpp>
 
 #include "core/clock.hpp"
+#include "core/ending.hpp"
+#include "core/launcher.hpp"
+#include "core/system.hpp"
+#include "transport/mpi/finalize_hook.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -23,9 +30,45 @@ bool mpi_is_running() {
   return flag != 0;
 }
 
+/// An MPI that cannot talk to the launcher starts each task as a job of its own. All of them would
+/// then do the whole work, and write the same files.
+void end_if_singleton(const LaunchedJob& launch) {
+  int size = 0;
+  check_mpi(MPI_Comm_size(MPI_COMM_WORLD, &size), "MPI_Comm_size");
+  if (size > 1 || launch.task_count <= 1) return;
+  say_last_words(fmt::format(
+      "bsp: the launcher has started {} tasks, but {} has made this one a singleton, a job of 1 "
+      "rank; use this MPI's own mpirun, or give srun the --mpi that it was built for, such as "
+      "--mpi=pmix. For tasks that are meant to be independent, unset {}",
+      launch.task_count, mpi_library(), launch.variable));
+  MPI_Finalize();
+  exit_unwatched(EXIT_FAILURE);
+}
+
+/// Comes before MPI's blocking collectives, in which a rank could wait for ever without a word.
+/// Nothing tells here who is missing, so each rank speaks a minute after the one before it.
+void wait_for_all(MPI_Comm communicator, const char* call) {
+  if (is_clock_simulated()) return;
+  int rank = 0;
+  check_mpi(MPI_Comm_rank(communicator, &rank), "MPI_Comm_rank");
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(communicator, &barrier), "MPI_Ibarrier");
+  const double patience_seconds = 60.0 * (rank + 1);
+  bool has_spoken = false;
+  for (const Nanoseconds start = now(); !is_complete(barrier); std::this_thread::yield()) {
+    if (to_seconds(now() - start) < patience_seconds || std::exchange(has_spoken, true)) continue;
+    print_error_line(
+        fmt::format("bsp: note: rank {} has waited for {:g} s for all ranks to {}; the run goes on",
+                    rank, patience_seconds, call));
+  }
+}
+
 std::unique_ptr<Job> join(MPI_Comm original, std::shared_ptr<const void> started) {
-  const Communicator communicator = Communicator::duplicate(original);
-  return std::make_unique<MpiJob>(communicator, locate(communicator), std::move(started));
+  wait_for_all(original, "make the Environment");
+  return said_if_it_fails([&] {
+    const Communicator communicator = Communicator::duplicate(original);
+    return std::make_unique<MpiJob>(communicator, locate(communicator), std::move(started));
+  });
 }
 
 }  // namespace
@@ -35,6 +78,8 @@ MpiJob::MpiJob(Communicator communicator, const Placement& placement,
     : started_(std::move(started)), communicator_(std::move(communicator)), placement_(placement) {}
 
 std::unique_ptr<Transport> MpiJob::connect(bool shared_memory) {
+  wait_for_all(communicator_.handle(), "spawn, or to open a Context");
+  const std::uint32_t serial = pool_.collect(communicator_);
   const bool is_wanted = communicator_.all_agree(shared_memory);
   if (is_wanted && !has_sought_memory_) {
     has_sought_memory_ = true;
@@ -44,52 +89,32 @@ std::unique_ptr<Transport> MpiJob::connect(bool shared_memory) {
   Placement placement = placement_;
   if (!is_wanted) placement.memory = nullptr;
   if (!placement.memory) placement.node = communicator_.rank();
-  return make_transport(Communicator::duplicate(communicator_.handle()), placement);
+  return make_transport(Communicator::duplicate(communicator_.handle()), placement, pool_, serial,
+                        nullptr);
 }
 
 void MpiJob::finish() {
   if (!is_over()) check_mpi(MPI_Finalize(), "MPI_Finalize");
 }
 
-Hotline* MpiJob::hotline() {
-  return is_clock_simulated() ? nullptr : static_cast<Hotline*>(this);
+SideChannel* MpiJob::side_channel() {
+  return is_clock_simulated() ? nullptr : &side_channel_;
+}
+
+std::shared_ptr<void> MpiJob::before_finalize(std::function<void()> action) {
+  return is_clock_simulated() ? nullptr : std::make_shared<FinalizeHook>(std::move(action));
 }
 
 bool MpiJob::is_over() const {
   return has_mpi_ended();
 }
 
-void MpiJob::send(Note note) {
-  const std::string& text = sent_notes_.emplace_back(std::move(note.text));
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_BYTE, note.rank, 0,
-                      communicator_.handle(), &request),
-            "MPI_Isend");
-  check_mpi(MPI_Request_free(&request), "MPI_Request_free");
-}
-
-std::optional<Hotline::Note> MpiJob::receive() {
-  int is_there = 0;
-  MPI_Status status{};
-  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, 0, communicator_.handle(), &is_there, &status),
-            "MPI_Iprobe");
-  if (is_there == 0) return std::nullopt;
-  int size = 0;
-  check_mpi(MPI_Get_count(&status, MPI_BYTE, &size), "MPI_Get_count");
-  Note note{status.MPI_SOURCE, std::string(size, '\0')};
-  check_mpi(MPI_Recv(note.text.data(), size, MPI_BYTE, note.rank, 0, communicator_.handle(),
-                     MPI_STATUS_IGNORE),
-            "MPI_Recv");
-  return note;
-}
-
-void MpiJob::abort(int status) {
-  MPI_Abort(MPI_COMM_WORLD, status);
-  std::_Exit(status);
-}
-
 std::unique_ptr<Job> join_launched_job(int* argc, char*** argv) {
-  return join(MPI_COMM_WORLD, mpi_is_running() ? nullptr : start_mpi(argc, argv));
+  if (mpi_is_running()) return join(MPI_COMM_WORLD, nullptr);
+  const std::optional<LaunchedJob> launch = find_launch();
+  auto started = start_mpi(argc, argv);
+  if (launch) end_if_singleton(*launch);
+  return join(MPI_COMM_WORLD, std::move(started));
 }
 
 std::unique_ptr<Job> join_host_job(MPI_Comm host) {

@@ -5,10 +5,7 @@
 namespace bsp::detail {
 
 NodeMap::NodeMap(const Communicator& communicator, int leader) : nodes_(communicator.size()) {
-  std::vector<int> leader_by_rank(communicator.size());
-  check_mpi(
-      MPI_Allgather(&leader, 1, MPI_INT, leader_by_rank.data(), 1, MPI_INT, communicator.handle()),
-      "MPI_Allgather");
+  const std::vector<int> leader_by_rank = communicator.all_gather(leader);
   for (int rank = 0; rank < communicator.size(); ++rank) {
     const int its_leader = leader_by_rank[rank];
     nodes_[rank] = its_leader == rank ? node_count() : nodes_[its_leader];

@@ -1,7 +1,10 @@
 #include "transport/mpi/node_memory.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cerrno>
+#include <system_error>
 
 #include "core/system.hpp"
 
@@ -11,46 +14,64 @@ namespace {
 using Reach = SharedFile::Reach;
 using Access = SharedFile::Access;
 
-void warn_of_shortage() {
-  warn("/dev/shm on " + host_name() +
-       " is too full, or cannot be used; falling back to MPI messages and ordinary memory, which "
-       "may be slower");
+std::string shortage_text(int cause) {
+  switch (cause) {
+    case ENOSPC:
+      return "is too full";
+    case EMFILE:
+      return "cannot be opened, since ulimit -n allows no more open files";
+    case EFBIG:
+      return "cannot be used, since ulimit -f allows no file that long";
+    case ENOMEM:
+      return spare_address_space_bytes()
+                 ? "cannot be mapped, since ulimit -v allows no more address space"
+                 : "cannot be mapped, for lack of memory or because of vm.max_map_count";
+    default:
+      return "cannot be used: " + std::generic_category().message(cause);
+  }
 }
 
+void warn_of_shortage(int cause) {
+  warn("/dev/shm on " + host_name() + " " + shortage_text(cause) +
+       "; falling back to MPI messages and ordinary memory, which may be slower");
+}
+
+/// On failure all ranks get the same `cause`, an `errno`.
 std::optional<SharedFiles> share_files(const Communicator& ranks, Reach reach, Access access,
-                                       std::size_t size_bytes, std::span<const Extent> reserved) {
+                                       const FilePlan& plan, int& cause) {
   auto own = SharedFile::create(reach);
-  const bool is_usable =
-      own && std::ranges::all_of(reserved, [&](Extent extent) { return own->reserve(extent); });
+  const auto reserve = [&](Extent extent) { return own->reserve(extent); };
+  auto memory = own && std::ranges::all_of(plan.reserved, reserve) ? own->map({0, plan.size_bytes})
+                                                                   : std::nullopt;
+  cause = ranks.largest(memory ? 0 : errno);
+  if (cause != 0 || !own || !memory) return std::nullopt;
 
   using Address = SharedFile::Address;
-  const Address own_address = is_usable ? own->address() : Address{};
-  std::vector<Address> addresses(ranks.size());
-  check_mpi(MPI_Allgather(&own_address, sizeof(Address), MPI_BYTE, addresses.data(),
-                          sizeof(Address), MPI_BYTE, ranks.handle()),
-            "MPI_Allgather");
-
-  std::vector<Mapping> mappings;
-  for (int rank = 0; is_usable && rank < ranks.size(); ++rank) {
-    auto mapping = rank == ranks.rank() ? own->map({0, size_bytes})
-                                        : SharedFile::map(addresses[rank], {0, size_bytes}, access);
-    if (mapping) mappings.push_back(std::move(*mapping));
+  std::vector<Mapping> windows;
+  for (const Address& address : ranks.all_gather(own->address())) {
+    for (const Extent extent : plan.windows) {
+      auto window =
+          address == own->address() ? own->map(extent) : SharedFile::map(address, extent, access);
+      if (window) windows.push_back(std::move(*window));
+      if (!window && cause == 0) cause = errno;
+    }
   }
-  if (!ranks.all_agree(std::cmp_equal(mappings.size(), ranks.size())) || !own) return std::nullopt;
+  cause = ranks.largest(cause);
+  if (cause != 0) return std::nullopt;
   own->unlink();
-  return SharedFiles{std::move(*own), std::move(mappings)};
+  return SharedFiles{std::move(*own), std::move(*memory), std::move(windows)};
 }
 
 }  // namespace
 
 std::shared_ptr<NodeMemory> NodeMemory::create(const Communicator& node) {
-  const Extent page{0, page_bytes()};
+  const std::array page{Extent{0, page_bytes()}};
+  int cause = 0;
   for (const Reach reach : {Reach::by_descriptor, Reach::by_name}) {
-    if (auto files = share_files(node, reach, Access::write, page.size_bytes, {&page, 1})) {
-      return std::make_shared<NodeMemory>(reach, std::move(files->by_rank[0]));
-    }
+    if (auto files = share_files(node, reach, Access::write, {page_bytes(), page, page}, cause))
+      return std::make_shared<NodeMemory>(reach, std::move(files->windows[0]));
   }
-  if (node.rank() == 0) warn_of_shortage();
+  if (node.rank() == 0) warn_of_shortage(cause);
   return nullptr;
 }
 
@@ -60,16 +81,17 @@ NodeMemory::NodeMemory(Reach reach, Mapping notice_board)
   if (auto file = SharedFile::create(reach)) heap_ = std::make_shared<SharedHeap>(std::move(*file));
 }
 
-std::optional<SharedFiles> NodeMemory::share(const Communicator& ranks, std::size_t size_bytes,
-                                             std::span<const Extent> reserved) const {
-  auto files = share_files(ranks, reach_, Access::read, size_bytes, reserved);
-  if (!files) report_shortage();
+std::optional<SharedFiles> NodeMemory::share(const Communicator& ranks,
+                                             const FilePlan& plan) const {
+  int cause = 0;
+  auto files = share_files(ranks, reach_, Access::read, plan, cause);
+  if (!files) report_shortage(cause);
   return files;
 }
 
-void NodeMemory::report_shortage() const {
+void NodeMemory::report_shortage(int cause) const {
   const std::atomic_ref has_warned(*reinterpret_cast<std::uint32_t*>(notice_board_.data()));
-  if (has_warned.exchange(1) == 0) warn_of_shortage();
+  if (has_warned.exchange(1) == 0) warn_of_shortage(cause);
 }
 
 }  // namespace bsp::detail

@@ -9,10 +9,21 @@
 
 namespace bsp::detail {
 
-/// A file of each of some ranks, which all of them have mapped.
+/// What each of some ranks does with a file of its own in shared memory.
+struct FilePlan {
+  std::size_t size_bytes;
+  /// What may be touched from the start.
+  std::span<const Extent> reserved;
+  /// What a rank maps of every file.
+  std::span<const Extent> windows;
+};
+
 struct SharedFiles {
   SharedFile own;
-  std::vector<Mapping> by_rank;
+  /// All of this rank's file, to write.
+  Mapping own_memory;
+  /// By rank, and then as in the plan.
+  std::vector<Mapping> windows;
 };
 
 /// A job's shared memory on one node.
@@ -23,10 +34,10 @@ class NodeMemory {
 
   NodeMemory(SharedFile::Reach reach, Mapping notice_board);
 
-  /// Collective over some ranks of the node: files of `size_bytes`, in which `reserved` may be
-  /// touched, and which only their owners write. Empty on all if it fails on any.
-  [[nodiscard]] std::optional<SharedFiles> share(const Communicator& ranks, std::size_t size_bytes,
-                                                 std::span<const Extent> reserved) const;
+  /// Collective over some ranks of the node: files that only their owners write. Empty on all if it
+  /// fails on any.
+  [[nodiscard]] std::optional<SharedFiles> share(const Communicator& ranks,
+                                                 const FilePlan& plan) const;
 
   /// The same on all ranks of the node. A heap's file stays open to newcomers, so it takes
   /// `Reach::by_descriptor`.
@@ -34,8 +45,8 @@ class NodeMemory {
   /// Null if there is none.
   [[nodiscard]] SharedHeap* heap() const { return heap_.get(); }
 
-  /// Says that memory has run short, unless a rank of the node has said so.
-  void report_shortage() const;
+  /// Says that memory has run short, unless a rank of the node has said so. `cause` is an `errno`.
+  void report_shortage(int cause) const;
 
  private:
   SharedFile::Reach reach_;

@@ -1,14 +1,26 @@
 #include "transport/mpi/node_transport.hpp"
 
+#include <cerrno>
 #include <utility>
 
 namespace bsp::detail {
 namespace {
 
-std::vector<std::byte*> addresses_of(const SharedFiles& files) {
-  std::vector<std::byte*> addresses(files.by_rank.size());
-  std::ranges::transform(files.by_rank, addresses.begin(), &Mapping::data);
-  return addresses;
+/// The window onto a rank's first body starts at its heads.
+MutableBytes body_in(const Mapping& window, std::uint32_t turn) {
+  return MutableBytes(window.data(), window.size())
+      .subspan(turn == 0 ? BoardLayout::heads_bytes : 0);
+}
+
+std::vector<BoardExchange::Bodies> bodies_in(const SharedFiles& files, int own_rank,
+                                             const BoardLayout& layout) {
+  std::vector<BoardExchange::Bodies> bodies;
+  for (std::size_t first = 0; first < files.windows.size(); first += 2)
+    bodies.push_back({body_in(files.windows[first], 0), body_in(files.windows[first + 1], 1)});
+  for (const std::uint32_t turn : {0, 1})
+    bodies[own_rank][turn] = {files.own_memory.data() + layout.body_offset(turn),
+                              layout.body_bytes()};
+  return bodies;
 }
 
 }  // namespace
@@ -16,24 +28,41 @@ std::vector<std::byte*> addresses_of(const SharedFiles& files) {
 std::unique_ptr<NodeTransport> NodeTransport::create(const Communicator& node,
                                                      const Placement& placement) {
   const BoardLayout layout(node.size(), placement.limits.shared_bytes);
-  const std::array reserved{Extent{0, layout.body_offset(0) + layout.least_body_bytes()},
-                            Extent{layout.body_offset(1), layout.least_body_bytes()}};
-  auto boards = placement.memory->share(node, layout.size_bytes(), reserved);
-  return boards ? std::make_unique<NodeTransport>(node, placement, std::move(*boards)) : nullptr;
+  const auto starts_of_bodies = [&](std::size_t size_bytes) {
+    return std::array{Extent{0, layout.body_offset(0) + size_bytes},
+                      Extent{layout.body_offset(1), size_bytes}};
+  };
+  auto boards = placement.memory->share(
+      node, {layout.size_bytes(), starts_of_bodies(layout.least_body_bytes()),
+             starts_of_bodies(layout.least_window_bytes())});
+  return boards ? std::make_unique<NodeTransport>(node, placement, layout, std::move(*boards))
+                : nullptr;
 }
 
 NodeTransport::NodeTransport(const Communicator& node, const Placement& placement,
-                             SharedFiles boards)
+                             const BoardLayout& layout, SharedFiles boards)
     : MpiTransport(node, placement),
       boards_(std::move(boards)),
-      requests_(node, placement.limits.message_bytes),
-      exchange_(*this, writable_inbound(), rank(), addresses_of(boards_),
-                {size(), placement.limits.shared_bytes}, placement.crowded) {}
+      requests_(node, placement.limits.buffered_message_bytes()),
+      exchange_(*this, writable_inbound(), rank(), bodies_in(boards_, rank(), layout), layout,
+                placement.crowded) {}
 
 bool NodeTransport::reserve(Extent extent) {
   const bool has_room = boards_.own.reserve(extent);
-  if (!has_room) placement().memory->report_shortage();
+  if (!has_room) placement().memory->report_shortage(errno);
   return has_room;
+}
+
+MutableBytes NodeTransport::map_body(int writer, std::uint32_t turn, std::size_t size_bytes) {
+  Mapping& window = boards_.windows[(2 * writer) + turn];
+  const std::size_t window_bytes =
+      round_up(size_bytes + (turn == 0 ? BoardLayout::heads_bytes : 0), page_bytes());
+  if (window_bytes <= window.size()) {
+    window.truncate(window_bytes);
+  } else if (!window.extend(window_bytes)) {
+    throw std::bad_alloc();
+  }
+  return body_in(window, turn);
 }
 
 void NodeTransport::send_aside(int reader, std::span<const Piece> pieces) {

@@ -17,10 +17,10 @@ class NodeTransport final : public MpiTransport, private BoardExchange::Host {
   [[nodiscard]] static std::unique_ptr<NodeTransport> create(const Communicator& node,
                                                              const Placement& placement);
 
-  NodeTransport(const Communicator& node, const Placement& placement, SharedFiles boards);
+  NodeTransport(const Communicator& node, const Placement& placement, const BoardLayout& layout,
+                SharedFiles boards);
 
   [[nodiscard]] int node_count() const override { return 1; }
-  void post(const Outbound& outbound) override { exchange_.post(outbound); }
   [[nodiscard]] bool has_copied_pieces() const override { return requests_.empty(); }
   bool meet(Wait wait) override { return exchange_.meet(wait); }
   bool collect(Wait wait) override { return requests_.complete(wait); }
@@ -31,13 +31,19 @@ class NodeTransport final : public MpiTransport, private BoardExchange::Host {
   void trim() override;
 
  private:
+  void start_exchange(const Outbound& outbound) override { exchange_.post(outbound); }
   [[nodiscard]] bool shares_memory_with(int /*rank*/) const override { return true; }
 
   [[nodiscard]] bool reserve(Extent extent) override;
   void release(Extent extent) override { boards_.own.release(extent); }
+  [[nodiscard]] MutableBytes map_body(int writer, std::uint32_t turn,
+                                      std::size_t size_bytes) override;
   void send_aside(int reader, std::span<const Piece> pieces) override;
   void receive_aside(MutableBytes room, int writer, bool is_share) override {
     requests_.receive(room, writer, is_share ? Tag::share : Tag::payload);
+  }
+  void discard_aside(std::size_t size_bytes, int writer, bool is_share) override {
+    requests_.discard(size_bytes, writer, is_share ? Tag::share : Tag::payload);
   }
   void keep_moving() override { keep_mpi_moving(); }
 

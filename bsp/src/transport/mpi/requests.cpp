@@ -1,5 +1,9 @@
 #include "transport/mpi/requests.hpp"
 
+#include <array>
+
+#include "core/clock.hpp"
+
 namespace bsp::detail {
 
 void Requests::send(Bytes bytes, int rank, Tag tag) {
@@ -55,16 +59,49 @@ void Requests::receive(MutableBytes into, int rank, Tag tag) {
   }
 }
 
-bool Requests::complete_pending(Wait wait) {
-  const auto count = static_cast<int>(pending_.size());
-  int done = 1;
-  if (wait == Wait::block) {
-    check_mpi(MPI_Waitall(count, pending_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
-  } else {
-    check_mpi(MPI_Testall(count, pending_.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
+void Requests::discard(std::size_t size_bytes, int rank, Tag tag) {
+  // Static, so that it is there when no memory is. Its pages exist only once they are written.
+  static std::array<std::byte, most_discarded_bytes> sink;
+  for (std::size_t at = 0; at < size_bytes; at += message_limit_bytes_) {
+    check_mpi(MPI_Recv(sink.data(), static_cast<int>(sink.size()), MPI_BYTE, rank,
+                       static_cast<int>(tag), communicator_, MPI_STATUS_IGNORE),
+              "MPI_Recv");
   }
-  if (done != 0) pending_.clear();
+}
+
+bool Requests::test() {
+  int done = 0;
+  // A single request is the usual case, and MPI_Test looks at it again after making progress.
+  check_mpi(pending_.size() == 1 ? MPI_Test(pending_.data(), &done, MPI_STATUS_IGNORE)
+                                 : MPI_Testall(static_cast<int>(pending_.size()), pending_.data(),
+                                               &done, MPI_STATUSES_IGNORE),
+            "MPI_Test");
   return done != 0;
+}
+
+bool Requests::test_for_a_while() {
+  constexpr int tests_between_clock_reads = 32;
+  constexpr Nanoseconds a_while = 10'000'000;
+  for (Nanoseconds start = 0;;) {
+    for (int count = 0; count < tests_between_clock_reads; ++count) {
+      if (test()) return true;
+    }
+    const Nanoseconds time = now();
+    if (start == 0) start = time;
+    if (time - start > a_while) return false;
+  }
+}
+
+bool Requests::complete_pending(Wait wait) {
+  // On a simulated cluster polling would change the time.
+  if (wait == Wait::block || (wait == Wait::awhile && is_clock_simulated())) {
+    check_mpi(MPI_Waitall(static_cast<int>(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE),
+              "MPI_Waitall");
+  } else if (!(wait == Wait::poll ? test() : test_for_a_while())) {
+    return false;
+  }
+  pending_.clear();
+  return true;
 }
 
 }  // namespace bsp::detail

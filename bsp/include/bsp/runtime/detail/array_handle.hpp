@@ -16,6 +16,9 @@ concept Addable = requires(T a, T b) { static_cast<T>(a + b); };
 class ArrayHandle : public Handle {
  public:
   using Handle::Handle;
+  /// With `count` zeroed elements. If there is no memory for them, the World is left as it was.
+  ArrayHandle(World& world, ContainerKind kind, const ElementType& type, std::size_t count,
+              std::source_location location);
 
   template <class T>
   [[nodiscard]] T& at(std::size_t index) const {

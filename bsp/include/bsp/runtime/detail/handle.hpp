@@ -28,6 +28,9 @@ class Handle {
   [[nodiscard]] Container& container(const char* call) const;
   /// Also throws if its World is gone, or has no such rank.
   [[nodiscard]] Container& container_to_reach(int rank, const char* call) const;
+  /// For a constructor that is about to throw: leaves the World as if the container, which is its
+  /// newest, had never been made.
+  void withdraw() noexcept;
 
  private:
   void take(Handle& other) noexcept;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+namespace bsp::detail {
+
+/// What mpirun or srun has told this process about its job.
+struct LaunchedJob {
+  int task_count;
+  /// The environment variable that says so.
+  const char* variable;
+};
+
+/// Empty if no launcher started this process, as for a command typed into `srun --pty`'s shell.
+/// Call it before MPI_Init, which may set the same variables.
+[[nodiscard]] std::optional<LaunchedJob> find_launch();
+
+}  // namespace bsp::detail

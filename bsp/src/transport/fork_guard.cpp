@@ -1,0 +1,80 @@
+#include "transport/fork_guard.hpp"
+
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <tuple>
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace bsp::detail {
+namespace {
+
+struct Range {
+  std::size_t size_bytes;
+  /// During a fork. MAP_FAILED if there was no memory for it.
+  void* snapshot = MAP_FAILED;
+};
+
+struct Guarded {
+  /// Held across the fork.
+  std::mutex mutex;
+  std::map<std::byte*, Range> ranges;
+};
+
+Guarded& guarded() {
+  // Never destroyed, since a static array may outlive it.
+  static auto* const all = new Guarded;
+  return *all;
+}
+
+void take_snapshots() {
+  guarded().mutex.lock();
+  for (auto& [data, range] : guarded().ranges) {
+    range.snapshot =
+        mmap(nullptr, range.size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (range.snapshot != MAP_FAILED) std::memcpy(range.snapshot, data, range.size_bytes);
+  }
+}
+
+void drop_snapshots() {
+  for (const auto& [data, range] : guarded().ranges) {
+    if (range.snapshot != MAP_FAILED) munmap(range.snapshot, range.size_bytes);
+  }
+  guarded().mutex.unlock();
+}
+
+void move_into_snapshots() {
+  for (const auto& [data, range] : guarded().ranges) {
+    if (range.snapshot != MAP_FAILED && mremap(range.snapshot, range.size_bytes, range.size_bytes,
+                                               MREMAP_MAYMOVE | MREMAP_FIXED, data) != MAP_FAILED)
+      continue;
+    // A child that only calls exec can go on. Any other must not reach its parent's values.
+    mprotect(data, range.size_bytes, PROT_NONE);
+    constexpr std::string_view warning =
+        "bsp: warning: no memory to copy an array for a forked child, which cannot touch it\n";
+    std::ignore = write(STDERR_FILENO, warning.data(), warning.size());
+  }
+  guarded().ranges.clear();
+  guarded().mutex.unlock();
+}
+
+}  // namespace
+
+void guard_from_forks(MutableBytes pages) {
+  static std::once_flag is_registered;
+  std::call_once(is_registered,
+                 [] { pthread_atfork(take_snapshots, drop_snapshots, move_into_snapshots); });
+  const std::scoped_lock lock(guarded().mutex);
+  guarded().ranges.insert_or_assign(pages.data(), Range{pages.size()});
+}
+
+void stop_guarding(std::byte* first_page) noexcept {
+  const std::scoped_lock lock(guarded().mutex);
+  guarded().ranges.erase(first_page);
+}
+
+}  // namespace bsp::detail
