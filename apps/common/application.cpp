@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -11,6 +12,19 @@
 #include <bsp/bsp.hpp>
 
 namespace apps {
+namespace {
+
+bool has_printed = false;
+
+/// On rank 0, after a Refusal. A run that stopped before its result must end as a failure, or its
+/// ledger would count as whole and replace that of a real run.
+void fail_ledger_of_unfinished_run() {
+  const char* ledger = std::getenv("BSP_LEDGER");
+  if (!has_printed && ledger != nullptr && *ledger != '\0')
+    throw bsp::Error("bsp: the run stopped before its result");
+}
+
+}  // namespace
 
 void refuse_if_any(bsp::World& world, const std::string& complaint) {
   const int first = bsp::all_reduce(world, complaint.empty() ? world.size() : world.rank(),
@@ -39,8 +53,10 @@ int run_block(bsp::Environment& environment, const std::string& program, bsp::Bl
     try {
       block(world);
     } catch (const Refusal& error) {
-      if (world.rank() == 0) fmt::print(stderr, "{}: {}\n", program, error.what());
       status = exit_failed;
+      if (world.rank() != 0) return;
+      fmt::print(stderr, "{}: {}\n", program, error.what());
+      fail_ledger_of_unfinished_run();
     }
   };
   environment.spawn(guarded, location);
@@ -63,6 +79,7 @@ int run_application(CommandLine& command_line, int argc, char** argv,
 }
 
 void print(const std::string& text) {
+  has_printed = true;
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw bsp::FileError("standard output", std::generic_category().message(errno));
   }
@@ -70,17 +87,12 @@ void print(const std::string& text) {
 
 int check_standard_output(const std::string& program, int status) {
   if (status != exit_done) return status;
-  std::string cause;
-  if (std::fflush(stdout) != 0) {
-    cause = std::generic_category().message(errno);
-  } else if (std::ferror(stdout) != 0) {
-    cause = "a write has failed";
-  } else if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) {
-    // A network file system reports a full disk when any descriptor of the file is closed.
-    cause = std::generic_category().message(errno);
-  }
-  if (cause.empty()) return status;
-  fmt::print(stderr, "{}: standard output: {}\n", program, cause);
+  // A network file system reports a full disk when any descriptor of the file is closed.
+  const bool fails_now =
+      std::fflush(stdout) != 0 || (close(dup(STDOUT_FILENO)) != 0 && errno != EBADF);
+  if (!fails_now && std::ferror(stdout) == 0) return status;
+  fmt::print(stderr, "{}: standard output: {}\n", program,
+             fails_now ? std::generic_category().message(errno) : "a write has failed");
   return exit_failed;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <fmt/format.h>
+
 #include <bsp/core/error.hpp>
 #include <bsp/core/ledger_detection.hpp>
 
@@ -45,10 +47,9 @@ void warn_of_later_runs(const std::vector<std::string>& ledger_paths) {
         fs::is_symlink(path, ignored) ? fs::canonical(path, ignored).string() : path);
     if (bsp::holds_ledger(later) &&
         fs::last_write_time(later, ignored) >= fs::last_write_time(path, ignored)) {
-      print_warnings(
-          {path +
-           " is of an earlier run; the latest did not end well, or is still going, and is in " +
-           later});
+      print_warnings({fmt::format(
+          "{} is of an earlier run; the latest did not end well, or is still going, and is in {}",
+          path, later)});
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <sstream>
 
+#include <elf.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -143,12 +144,18 @@ void Provenance::add_to(nlohmann::ordered_json& header) const {
   header["rehearsal"] = {{"pattern", pattern}, {"command", command}, {"executable", executable}};
 }
 
-std::string executable_checksum(const std::string& program) {
-  const fs::path path = find_executable(program);
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return "";
-  std::ifstream file(path, std::ios::binary);
-  return file ? checksum_of(file) : "";
+std::string executable_checksum(const std::vector<std::string>& command) {
+  std::string checksums;
+  for (const std::string& word : command) {
+    const fs::path path = find_executable(word);
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) continue;
+    std::ifstream file(path, std::ios::binary);
+    std::string magic(SELFMAG, ' ');
+    file.read(magic.data(), SELFMAG);
+    if (&word == command.data() || magic == ELFMAG) checksums += checksum_of(file);
+  }
+  return text_checksum(checksums);
 }
 
 std::string text_checksum(const std::string& text) {

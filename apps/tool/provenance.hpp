@@ -21,8 +21,9 @@ struct Provenance {
   void add_to(nlohmann::ordered_json& header) const;
 };
 
-/// Of the file that the shell would run for `program`. Empty if it cannot be read.
-[[nodiscard]] std::string executable_checksum(const std::string& program);
+/// Of the file that the first word names, and of the binaries among the others, since the first may
+/// be a wrapper such as env or numactl.
+[[nodiscard]] std::string executable_checksum(const std::vector<std::string>& command);
 
 [[nodiscard]] std::string text_checksum(const std::string& text);
 

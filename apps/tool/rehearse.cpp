@@ -10,12 +10,14 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/time.hpp>
 #include <bsp/report/table.hpp>
+#include <bsp/runtime/rehearsal_limits.hpp>
 
 #include "common/application.hpp"
 #include "tool/child.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
 #include "tool/launcher.hpp"
+#include "tool/memory_forecast.hpp"
 #include "tool/provenance.hpp"
 #include "tool/rehearsal_folder.hpp"
 #include "tool/values.hpp"
@@ -41,6 +43,12 @@ struct Run {
   std::string name;
   std::vector<std::string> words;
   std::map<std::string, double> parameters;
+
+  [[nodiscard]] MemoryForecast::Sizes sizes() const {
+    MemoryForecast::Sizes all = parameters;
+    all["p"] = p;
+    return all;
+  }
 
   /// Returns whether the words had a place for it.
   bool fill_in(const std::string& variable, const std::string& text) {
@@ -98,7 +106,7 @@ std::string note_on_partial(RunLedgers& ledgers) {
 }
 
 RunLedgers::Kept rehearse_once(const Run& run, const Arguments& arguments) {
-  const Provenance provenance{arguments.words, run.words, executable_checksum(run.words[0])};
+  const Provenance provenance{arguments.words, run.words, executable_checksum(run.words)};
   RunLedgers ledgers(arguments.folder, run.name);
   Child child{run.words,
               {{"BSP_RANKS", std::to_string(run.p)}, {"BSP_LEDGER", ledgers.recording_path()}},
@@ -116,6 +124,17 @@ RunLedgers::Kept rehearse_once(const Run& run, const Arguments& arguments) {
                                           result.failure, note_on_partial(ledgers));
   if (result.interrupting_signal != 0) throw Interruption(message, result.interrupting_signal);
   throw bsp::Error(message);
+}
+
+void require_memory(const Run& run, const MemoryForecast& forecast) {
+  using bsp::report::format_bytes;
+  const auto available = static_cast<double>(bsp::available_memory_bytes());
+  const std::optional<double> need = forecast.need_beyond(run.sizes(), available);
+  if (!need) return;
+  throw bsp::Error(fmt::format(
+      "{} on {} ranks would need about {} of memory, judging by the smaller runs, and {} is "
+      "available; bsp fit predicts such a run from smaller ones",
+      fmt::join(run.words, " "), run.p, format_bytes(*need), format_bytes(available)));
 }
 
 void describe(const Run& run, const RunLedgers::Kept& kept, double seconds) {
@@ -137,14 +156,17 @@ void warn_of_other_runs(const std::string& folder) {
 
 void rehearse_all(const std::vector<Run>& runs, const Arguments& arguments) {
   for (const Run& run : runs) RunLedgers::check_place(arguments.folder, run.name, run.words);
+  MemoryForecast forecast;
   Json results = Json::array();
   for (const Run& run : runs) {
+    require_memory(run, forecast);
     fmt::print(stderr, "[{}/{}] {} rank{}: {}\n", results.size() + 1, runs.size(), run.p,
                run.p == 1 ? "" : "s", fmt::join(run.words, " "));
     const double start = bsp::clock_seconds();
     const RunLedgers::Kept kept = rehearse_once(run, arguments);
     const double seconds = bsp::clock_seconds() - start;
     describe(run, kept, seconds);
+    forecast.add(run.sizes(), kept.data_bytes);
     results.push_back({{"p", run.p},
                        {"parameters", run.parameters},
                        {"ledger", kept.path},
@@ -158,6 +180,7 @@ void rehearse_all(const std::vector<Run>& runs, const Arguments& arguments) {
 
 int rehearse(const Arguments& arguments) {
   const std::vector<Run> runs = plan_runs(arguments);
+  bsp::require_room_to_rehearse(std::ranges::max(runs, {}, &Run::p).p);
   std::error_code error;
   fs::create_directories(arguments.folder, error);
   if (error) throw bsp::FileError(arguments.folder, "cannot make the folder: " + error.message());

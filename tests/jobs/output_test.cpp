@@ -197,15 +197,20 @@ TEST_F(LedgerOutput, ALaterBlockPassesOverFilesOfTheUser) {
 TEST_F(LedgerOutput, AWholeOneOutlivesARunThatDoesNotEndWell) {
   succeed("BSP_LEDGER=run.jsonl bsp-heat --size 8");
   const std::string whole = read("run.jsonl");
-  for (const char* command :
-       {"BSP_RANKS=3 BSP_WORKERS=3 failing-job killed-in-a-group",
-        "BSP_RANKS=4 failing-job one-throws", "ulimit -f 4; bsp-heat --size 8"}) {
+  for (const std::string& command :
+       std::vector<std::string>{"BSP_RANKS=3 BSP_WORKERS=3 failing-job killed-in-a-group",
+                                "BSP_RANKS=4 failing-job one-throws", "bsp-cg missing.mtx",
+                                "unset BSP_RANKS; exec " + test::on_ranks(2, "bsp-cg missing.mtx"),
+                                "ulimit -f 4; bsp-heat --size 8"}) {
     std::ignore = run(std::string("rm -f run.partial; export BSP_LEDGER=run.jsonl; ") + command);
     EXPECT_EQ(read("run.jsonl"), whole) << command;
     EXPECT_TRUE(ledger("run.partial").is_partial) << command;
     EXPECT_FALSE(ledger("run.partial").supersteps.empty()) << command;
     expect_failure(run("bsp show run.jsonl"), 0, "is of an earlier run");
   }
+  expect_failure(run("BSP_LEDGER=run.jsonl bsp-cg --poisson 9 --max-iterations 1"), 1,
+                 "no convergence");
+  EXPECT_EQ(ledger("run.jsonl").program, "bsp-cg");
   succeed("BSP_LEDGER=run.jsonl bsp-sort --size 9");
   EXPECT_EQ(ledger("run.jsonl").program, "bsp-sort");
   EXPECT_EQ(listing(), "run.jsonl\n");

@@ -181,6 +181,12 @@ TEST_F(Rehearse, AReusedFolderIsFittedOnlyIfItsRunsDifferInSizeAlone) {
                  "is a run of");
   ASSERT_EQ(in_folder("mkdir new; cp $(command -v bsp-sort) new; echo >>new/bsp-sort").status, 0);
   expect_failure(fit_after("bsp-sort --size 99", "new/bsp-sort --size 99"), 1, "another build");
+  ASSERT_EQ(
+      in_folder("bsp rehearse --ranks 2,3 -o f -- env new/bsp-sort --size 9; echo >>new/bsp-sort")
+          .status,
+      0);
+  expect_failure(in_folder("bsp rehearse --ranks 4 -o f -- env new/bsp-sort --size 9"), 0,
+                 "another build");
   EXPECT_EQ(in_folder("mkdir e; mv d/p4.jsonl e; bsp fit d e").status, 0);
   EXPECT_EQ(fit_after("bsp-cg --poisson 9", "bsp-cg --poisson 12").status, 0);
   EXPECT_EQ(fit_after("bsp-heat --size {p}0 --steps 2", "bsp-heat --size 50 --steps 3").status, 0);
@@ -213,6 +219,29 @@ TEST_F(Rehearse, WorksUnderALauncher) {
     EXPECT_EQ(outcome.out, "p3.jsonl\n") << outcome;
     EXPECT_FALSE(bsp::Ledger::load(scratch.path("d/p3.jsonl")).is_partial);
   }
+}
+
+TEST_F(Rehearse, RefusesWhatTheMachineCannotHold) {
+  const auto too_many = in_folder("ulimit -v 4000000; bsp rehearse --ranks 2,1e7 -o d -- bsp-heat");
+  EXPECT_NE(too_many.status, 0);
+  EXPECT_THAT(too_many.err, testing::Not(HasSubstr("[1/2]")));
+  expect_failure(
+      in_folder(
+          "bsp rehearse --ranks 4 --set n=1000,2000,1e7 -o d -- bsp-heat --steps 1 --size {n}"),
+      1, "bsp-heat --steps 1 --size 1e7 on 4 ranks would need about");
+  EXPECT_EQ(in_folder("ls d").out, "p4-n1000.jsonl\np4-n2000.jsonl\n");
+}
+
+TEST_F(Rehearse, NamesLackOfMemoryOnlyIfTheSystemKilledForIt) {
+  expect_failure(in_folder("bsp rehearse --ranks 2 -o d -- sh -c 'kill -9 $$'"), 1,
+                 "was ended by signal 9");
+  // A file stands in for the kernel's count of such kills.
+  const std::string mount =
+      "echo oom_kill 7 >vmstat; unshare -rm sh -c 'mount --bind vmstat /proc/vmstat";
+  if (in_folder(mount + "'").status != 0) GTEST_SKIP() << "cannot mount a file";
+  std::ignore = scratch.write("program", "echo oom_kill 8 >vmstat; kill -9 $$");
+  expect_failure(in_folder(mount + "; bsp rehearse --ranks 2 -o d -- sh program'"), 1,
+                 "ran out of memory");
 }
 
 TEST_F(Rehearse, FormulasFromFewRanksGiveTheCountsOfMany) {

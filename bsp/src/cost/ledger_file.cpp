@@ -161,7 +161,7 @@ LedgerFile::Claim LedgerFile::claim(const fs::path& path) {
     FileWriter writer(path, O_CREAT);
     if (!writer.try_lock()) return {};
     // Another writer may have renamed or removed it before it gave up its lock.
-    if (writer.is_at(path)) return {std::move(writer), path, is_new};
+    if (writer.is_at(path)) return {std::move(writer), path, is_new ? getpid() : 0};
   }
 }
 
@@ -257,7 +257,8 @@ void LedgerFile::replace_older() {
 
 void LedgerFile::release_unused() noexcept {
   std::error_code ignored;
-  if (file_.is_new && file_.writer.is_at(file_.path) && fs::is_empty(file_.path, ignored))
+  if (file_.maker == getpid() && file_.writer.is_at(file_.path) &&
+      fs::is_empty(file_.path, ignored))
     fs::remove(file_.path, ignored);
 }
 

@@ -33,11 +33,12 @@ class LedgerFile {
   void write(Bytes lines, std::uint64_t superstep_count);
 
  private:
-  /// A locked file, and whether it was made for the purpose.
+  /// A locked file.
   struct Claim {
     FileWriter writer;
     std::filesystem::path path;
-    bool is_new = false;
+    /// The process that made the file, if it was not there. A child of fork() must not remove it.
+    int maker = 0;
   };
 
   /// Its writer is not open if another has the file.
