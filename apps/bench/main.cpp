@@ -86,7 +86,7 @@ void run(bsp::World& world, const Arguments& arguments) {
 int main(int argc, char** argv) {
   Arguments arguments;
   CommandLine line("bsp-bench", "Times bsp beside hand-written MPI. Run it under mpirun.");
-  line.positive("--seconds", arguments.seconds, "The time for each case");
+  line.seconds("--seconds", arguments.seconds, "The time for each case");
   line.texts("--only", arguments.only,
              "Run the table with this title, or the cases with it in their name; may be repeated");
   line.whole("--rounds", arguments.rounds, 1, "Time at least so many batches of each side");

@@ -17,7 +17,7 @@ struct Arguments {
   std::string matrix;
   std::int64_t poisson = -1;
   std::string rhs;
-  cg::Stopping stopping{.max_iterations = -1};
+  cg::Stopping stopping;
   std::string output;
   bool gpu = false;
   bool json = false;
@@ -52,8 +52,25 @@ System set_up(bsp::World& world, const Arguments& arguments) {
   return system;
 }
 
+std::string why_not_converged(const cg::Solution& solution, const cg::Stopping& stopping,
+                              std::int64_t n) {
+  if (solution.has_stagnated) {
+    return fmt::format(
+        "no convergence: the residual has not halved in the last {} iterations, so the matrix is "
+        "singular or nearly so; raise --tol, or give --max-iterations to go on regardless",
+        stopping.most_iterations_without_progress(n));
+  }
+  if (solution.iterations == stopping.max_iterations) {
+    return fmt::format("no convergence in {} iterations; raise --max-iterations or --tol",
+                       solution.iterations);
+  }
+  return solution.relative_residual < 1
+             ? "no convergence: rounding keeps the residual above --tol; raise it"
+             : "no convergence: the residual has grown, so the matrix is singular or nearly so";
+}
+
 void run(bsp::World& world, const Arguments& arguments) {
-  io::SharedOutput output(world, arguments.output);
+  io::SharedOutput output(world, arguments.output, {arguments.matrix, arguments.rhs});
   const System system = set_up(world, arguments);
   const std::int64_t n = system.matrix.rows.n;
   // Then ones is in its null space, and x = 0 would pass for a solution.
@@ -61,8 +78,7 @@ void run(bsp::World& world, const Arguments& arguments) {
       bsp::all_reduce(world, system.b.isZero(0), std::logical_and{}, "check")) {
     throw Refusal("the matrix is not positive definite: all its rows sum to 0, so it is singular");
   }
-  cg::Stopping stopping = arguments.stopping;
-  if (stopping.max_iterations < 0) stopping.max_iterations = std::max<std::int64_t>(10 * n, 1000);
+  const cg::Stopping& stopping = arguments.stopping;
 
   cg::Solution solution;
   const double seconds = timed_phase(world, "solve", [&] {
@@ -83,11 +99,7 @@ void run(bsp::World& world, const Arguments& arguments) {
                            solution.converged ? "Converged" : "Not converged", solution.iterations,
                            bsp::report::format_seconds(seconds), solution.relative_residual));
   if (solution.converged) return;
-  throw Refusal(
-      solution.iterations == stopping.max_iterations
-          ? fmt::format("no convergence in {} iterations; raise --max-iterations or --tol",
-                        solution.iterations)
-          : "no convergence: rounding keeps the residual above --tol; raise it");
+  throw Refusal(why_not_converged(solution, stopping, n));
 }
 
 }  // namespace
@@ -100,7 +112,7 @@ int main(int argc, char** argv) {
   line.text("--rhs", arguments.rhs, "b, as Matrix Market (default: A times ones)");
   line.positive("--tol", arguments.stopping.tolerance, "Stop at this |b - A x| / |b|");
   line.whole("--max-iterations", arguments.stopping.max_iterations, 0,
-             "Stop after so many (default: 10 n, and at least 1000)");
+             "Stop after so many (default: when the residual no longer falls)");
   line.text("-o,--output", arguments.output, "Write x there, as Matrix Market");
   line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");

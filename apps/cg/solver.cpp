@@ -24,6 +24,12 @@ std::unique_ptr<Vectors> make_vectors(bsp::World& world, BspNetwork& network, co
   return make_gpu_vectors(world, network.halo(), rows, own_b);
 }
 
+/// The last iteration at which the residual had halved.
+struct Progress {
+  double residual = 1;
+  std::int64_t iteration = 0;
+};
+
 }  // namespace
 
 Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b, const Stopping& stopping,
@@ -42,13 +48,23 @@ Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b, const
   const double recurrence_goal = std::max(stopping.tolerance, 1e-18);
 
   Solution solution;
-  while (residual() > stopping.tolerance && solution.iterations < stopping.max_iterations) {
+  Progress progress;
+  const auto may_go_on = [&] {
+    if (stopping.max_iterations >= 0) return solution.iterations < stopping.max_iterations;
+    solution.has_stagnated = solution.iterations - progress.iteration >=
+                             stopping.most_iterations_without_progress(matrix.rows.n);
+    return !solution.has_stagnated;
+  };
+  while (residual() > stopping.tolerance && may_go_on()) {
     const double residual_before = residual();
-    while (residual() > recurrence_goal && solution.iterations < stopping.max_iterations) {
+    while (residual() > recurrence_goal && may_go_on()) {
       iteration.step(network, ++solution.iterations);
+      if (residual() <= progress.residual / 2) progress = {residual(), solution.iterations};
     }
     iteration.recompute_residual(network);
-    if (residual() >= residual_before) break;
+    if (solution.has_stagnated || residual() >= residual_before) break;
+    // The true residual is above the recurrence's, and further progress counts from there.
+    if (residual() <= residual_before / 2) progress = {residual(), solution.iterations};
   }
   solution.x = VectorXd::Map(iteration.x().data(), b.size()) * scale;
   solution.relative_residual = residual();

@@ -1,23 +1,34 @@
 #include "common/command_line.hpp"
 
-#include <cmath>
-
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
+#include <bsp/core/units.hpp>
 #include <bsp/core/version.hpp>
-
-#include "common/parse.hpp"
 
 namespace apps {
 namespace {
 
-std::optional<std::int64_t> parse_whole(const std::string& text) {
-  if (const auto exact = parse_all<std::int64_t>(text)) return exact;
-  const auto number = parse_all<double>(text);
-  if (!number || *number != std::floor(*number) || std::abs(*number) > 0x1p62) return std::nullopt;
-  return static_cast<std::int64_t>(*number);
+/// Adds an option whose text `parse` turns into `value`.
+template <class Parse>
+CLI::Option* add_quantity(CLI::App& app, const std::string& names, double& value,
+                          const std::string& help, Parse parse) {
+  const auto take = [&value, names, parse](const std::string& text) {
+    try {
+      value = parse(text);
+    } catch (const bsp::UsageError& error) {
+      throw CLI::ValidationError(names, error.what());
+    }
+  };
+  return app.add_option_function<std::string>(names, take, help)
+      ->default_str(value < 0 ? "" : fmt::format("{}", value));
+}
+
+double above_zero(double value, const std::string& text) {
+  if (value <= 0) throw bsp::UsageError(bsp::excerpt(text) + " is not a number above 0");
+  return value;
 }
 
 }  // namespace
@@ -69,24 +80,30 @@ void CommandLine::choice(const std::string& names, std::string& value,
 }
 
 void CommandLine::positive(const std::string& names, double& value, const std::string& help) {
-  const auto take = [&value, names](const std::string& text) {
-    value = parse_all<double>(text).value_or(0);
-    if (!(value > 0 && std::isfinite(value))) {
-      throw CLI::ValidationError(names, bsp::excerpt(text) + " is not a number above 0");
-    }
-  };
-  app_->add_option_function<std::string>(names, take, help)
-      ->type_name("NUMBER")
-      ->default_str(fmt::format("{}", value));
+  add_quantity(*app_, names, value, help, [](const std::string& text) {
+    return above_zero(bsp::to_number(text).value_or(0), text);
+  })->type_name("NUMBER");
+}
+
+void CommandLine::seconds(const std::string& names, double& value, const std::string& help) {
+  add_quantity(*app_, names, value, help, [](const std::string& text) {
+    return above_zero(bsp::parse_seconds(text), text);
+  })->type_name("TIME");
+}
+
+void CommandLine::bytes(const std::string& names, double& value, const std::string& help) {
+  add_quantity(*app_, names, value, help, bsp::parse_bytes)->type_name("SIZE");
 }
 
 void CommandLine::whole(const std::string& names, std::int64_t& value, std::int64_t least,
                         const std::string& help) {
   const auto take = [&value, names, least](const std::string& text) {
-    value = parse_whole(text).value_or(least - 1);
+    value = bsp::to_whole_number(text).value_or(least - 1);
     if (value < least) {
       throw CLI::ValidationError(
-          names, fmt::format("{} is not a whole number of at least {}", bsp::excerpt(text), least));
+          names,
+          fmt::format("{} is not a whole number of at least {}, written like 5000, 1e6 or 32M",
+                      bsp::excerpt(text), least));
     }
   };
   app_->add_option_function<std::string>(names, take, help)

@@ -45,7 +45,11 @@ class CommandLine {
               const std::string& help, Need need = Need::optional);
   /// A finite number above zero.
   void positive(const std::string& names, double& value, const std::string& help);
-  /// A whole number from `least` on, which may be written as 1e6. A negative default means unset.
+  /// A time above zero: 8, 500ms, 2min.
+  void seconds(const std::string& names, double& value, const std::string& help);
+  /// A size: 1e6, 32MB, 32MiB. A negative default means unset.
+  void bytes(const std::string& names, double& value, const std::string& help);
+  /// A whole number from `least` on: 5000, 1e6, 32M. A negative default means unset.
   void whole(const std::string& names, std::int64_t& value, std::int64_t least,
              const std::string& help);
 

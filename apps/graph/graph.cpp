@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <bsp/bsp.hpp>
 
+#include "common/application.hpp"
 #include "common/hash.hpp"
 #include "sort/sample_sort.hpp"
 
@@ -69,9 +73,35 @@ bsp::Parts<T> send_to_owners(bsp::World& world, const std::vector<T>& items, IdO
   return bsp::all_to_all(world, items, bsp::counts(counts), site);
 }
 
+/// Appends those of the ids from 1 to `last` that lie in this rank's range.
+void append_own_ids(bsp::World& world, const std::vector<sort::Sample>& splitters,
+                    std::uint64_t last, Ids& ids) {
+  if (last == 0) return;
+  const auto first_id_of = [&](int rank) {
+    if (rank == 0) return std::uint64_t{1};
+    return rank == world.size() ? last + 1 : std::min(splitters[rank - 1].key, last + 1);
+  };
+  const std::uint64_t first = first_id_of(world.rank());
+  const std::uint64_t count = first_id_of(world.rank() + 1) - first;
+
+  // A size line of a few bytes can declare any number of vertices.
+  constexpr double bytes_per_vertex = 64;
+  const double needed_bytes = bytes_per_vertex * static_cast<double>(count);
+  const double memory_bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  refuse_if_any(world, needed_bytes <= memory_bytes
+                           ? ""
+                           : fmt::format("the matrix declares {} vertices, for which one rank "
+                                         "would need {:.3g} GB, more than its node has",
+                                         last, needed_bytes / 1e9));
+  ids.resize(ids.size() + count);
+  std::iota(ids.end() - static_cast<std::ptrdiff_t>(count), ids.end(), first);
+}
+
 }  // namespace
 
-Graph build_graph(bsp::World& world, std::vector<Edge> edges, bool is_undirected) {
+Graph build_graph(bsp::World& world, std::vector<Edge> edges, bool is_undirected,
+                  std::uint64_t declared_vertices) {
   for (std::size_t i = 0, count = is_undirected ? edges.size() : 0; i < count; ++i) {
     edges.push_back({edges[i].target, edges[i].source});
   }
@@ -87,6 +117,7 @@ Graph build_graph(bsp::World& world, std::vector<Edge> edges, bool is_undirected
       send_to_owners(world, target_ids, std::identity{}, splitters, "ids");
   Ids ids = distinct(sources_of(edges));
   ids.insert(ids.end(), asked.values().begin(), asked.values().end());
+  append_own_ids(world, splitters, declared_vertices, ids);
   ids = distinct(std::move(ids));
   const auto vertices = bsp::Distribution::with_sizes(bsp::all_gather(world, ids.size(), "sizes"));
 

@@ -30,7 +30,9 @@ struct Graph {
 };
 
 /// Collective: from any division of the edges among the ranks. A repeated edge counts once.
-[[nodiscard]] Graph build_graph(bsp::World& world, std::vector<io::Edge> edges, bool is_undirected);
+/// The ids from 1 to `declared_vertices` are vertices even without an edge.
+[[nodiscard]] Graph build_graph(bsp::World& world, std::vector<io::Edge> edges, bool is_undirected,
+                                std::uint64_t declared_vertices = 0);
 
 /// One rank's edges of a graph on the ids 0 to n - 1: a ring, and from each vertex seven more edges
 /// that favour low ids.

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <bsp/bsp.hpp>
+#include <bsp/core/input_file.hpp>
+#include <bsp/core/units.hpp>
 #include <bsp/report/table.hpp>
 
 #include "common/application.hpp"
 #include "common/result.hpp"
 #include "graph/algorithms.hpp"
+#include "io/graph_file.hpp"
 #include "io/numbers.hpp"
 #include "io/output.hpp"
 
@@ -19,6 +22,7 @@ using graph::Graph;
 struct Arguments {
   std::string algorithm;
   std::string edges;
+  std::string columns;
   std::int64_t size = -1;
   bool undirected = false;
   std::string source;
@@ -27,11 +31,32 @@ struct Arguments {
   bool json = false;
 };
 
+io::ColumnChoice parse_columns(const std::string& text) {
+  if (text.empty()) return {};
+  const io::Fields columns = io::fields_of(text, ',');
+  if (columns.size() != 2 || columns[0].empty() || columns[1].empty()) {
+    throw WrongUsage("--columns: " + bsp::excerpt(text) +
+                     " is not two names or numbers, such as from,to or 2,3");
+  }
+  if (io::parse_id(columns[0]) == 0U || io::parse_id(columns[1]) == 0U)
+    throw WrongUsage("--columns: the columns are counted from 1");
+  return std::array{std::string(columns[0]), std::string(columns[1])};
+}
+
+/// An id as in a file, or a number as in any other option.
+std::optional<std::uint64_t> parse_source(const std::string& text) {
+  if (const auto id = io::parse_id(text)) return id;
+  const std::int64_t number = bsp::to_whole_number(text).value_or(-1);
+  return number < 0 ? std::nullopt : std::optional<std::uint64_t>(number);
+}
+
 void check(const Arguments& arguments) {
   if (arguments.edges.empty() == (arguments.size < 0)) {
     throw WrongUsage("give either an edge list or --size N; --help has the options");
   }
-  if (!arguments.source.empty() && !io::parse_id(arguments.source)) {
+  if (parse_columns(arguments.columns) && arguments.edges.empty())
+    throw WrongUsage("--columns is for an edge list, not for --size");
+  if (!arguments.source.empty() && !parse_source(arguments.source)) {
     throw WrongUsage("--source must be a vertex id, a whole number from 0 on");
   }
 }
@@ -40,7 +65,10 @@ void check(const Arguments& arguments) {
 class Run {
  public:
   Run(bsp::World& world, const Arguments& arguments)
-      : world_(world), arguments_(arguments), output_(world, arguments.output), graph_(load()) {
+      : world_(world),
+        arguments_(arguments),
+        output_(world, arguments.output, {arguments.edges}),
+        graph_(load()) {
     edge_count_ = bsp::all_reduce(world, graph_.targets.size(), std::plus{}, "count");
     if (edge_count_ == 0) throw Refusal(arguments.edges + ": the file has no edges");
     world.parameter("n", static_cast<double>(graph_.vertices.size()));
@@ -64,7 +92,7 @@ class Run {
   void bfs() {
     const auto lowest_id = graph_.ids.empty() ? ~std::uint64_t{0} : graph_.ids[0];
     const std::uint64_t source =
-        io::parse_id(arguments_.source)
+        parse_source(arguments_.source)
             .value_or(bsp::all_reduce(world_, lowest_id, std::ranges::min, "source"));
     if (!bsp::all_reduce(world_, std::ranges::binary_search(graph_.ids, source), std::logical_or{},
                          "source")) {
@@ -90,12 +118,12 @@ class Run {
  private:
   Graph load() {
     const auto phase = world_.phase("setup");
-    return graph::build_graph(
-        world_,
+    io::GraphShare share =
         arguments_.edges.empty()
-            ? graph::built_in_edges(arguments_.size, world_.rank(), world_.size())
-            : io::read_edge_list(world_, arguments_.edges),
-        arguments_.undirected);
+            ? io::GraphShare{graph::built_in_edges(arguments_.size, world_.rank(), world_.size())}
+            : io::read_graph(world_, arguments_.edges, parse_columns(arguments_.columns));
+    return graph::build_graph(world_, std::move(share.edges), arguments_.undirected,
+                              share.declared_vertices);
   }
 
   template <class Algorithm>
@@ -144,7 +172,9 @@ int main(int argc, char** argv) {
   CommandLine line("bsp-graph", "PageRank, breadth-first search or weakly connected components.");
   line.choice("ALGORITHM", arguments.algorithm, {"pagerank", "bfs", "wcc"}, "What to compute",
               CommandLine::Need::required);
-  line.text("EDGES", arguments.edges, "A file with two vertex ids on each line");
+  line.text("EDGES", arguments.edges, "A file with two vertex ids on each line, or Matrix Market");
+  line.text("--columns", arguments.columns,
+            "The source's and the target's, by name or number: from,to or 2,3");
   line.whole("--size", arguments.size, 1, "Instead, a built-in graph of N vertices");
   line.flag("--undirected", arguments.undirected, "Each edge leads both ways");
   line.text("--source", arguments.source, "The id at which bfs starts (default: the lowest)");

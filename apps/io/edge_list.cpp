@@ -1,192 +1,136 @@
 #include "io/edge_list.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
-#include <optional>
 
 #include <fmt/format.h>
 
+#include <bsp/bsp.hpp>
 #include <bsp/core/input_file.hpp>
 
-#include "io/line_share.hpp"
+#include "common/application.hpp"
 #include "io/numbers.hpp"
+#include "io/other_readings.hpp"
 
 namespace apps::io {
 namespace {
 
-using Fields = std::vector<std::string_view>;
-
-/// A space stands for any run of white space.
-constexpr std::string_view separators = ";\t, ";
-constexpr int most_heading_lines = 10;
-
-std::string_view unquoted(std::string_view field) {
-  field = bsp::trimmed(field);
-  const bool is_quoted =
-      field.size() > 1 && field.front() == field.back() && (field[0] == '"' || field[0] == '\'');
-  return is_quoted ? bsp::trimmed(field.substr(1, field.size() - 2)) : field;
-}
-
-void split(std::string_view line, char separator, std::size_t most, Fields& fields) {
-  fields.clear();
-  while (!line.empty() && fields.size() < most) {
-    if (separator == ' ') {
-      fields.push_back(unquoted(take_word(line)));
-      continue;
-    }
-    bool is_in_quotes = false;
-    std::size_t end = 0;
-    for (; end < line.size() && (is_in_quotes || line[end] != separator); ++end)
-      is_in_quotes ^= line[end] == '"';
-    fields.push_back(unquoted(line.substr(0, end)));
-    line.remove_prefix(std::min(end + 1, line.size()));
-  }
-}
-
-/// A row of empty cells is blank. A spreadsheet's error value is no comment, but a lost edge.
-bool is_blank_or_comment(std::string_view line) {
-  const std::size_t first = line.find_first_not_of(" \t,;\"");
-  if (first == std::string_view::npos || line[first] == '%') return true;
-  constexpr std::array cell_errors{"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
-                                   "#NAME?", "#NUM!", "#NULL!"};
-  return line[first] == '#' && std::ranges::none_of(cell_errors, [&](const char* error) {
-           return line.substr(first).starts_with(error);
-         });
-}
-
-std::string letters_of(std::string_view name) {
-  std::string letters;
-  for (const unsigned char c : name) {
-    if (std::isalpha(c) != 0) letters += static_cast<char>(std::tolower(c));
-  }
-  return letters;
-}
-
-class EdgeParser {
+/// Reads each row as the first one was laid out.
+class RowParser {
  public:
-  /// At most one separator gives a line two ids, so each line may have its own.
-  std::optional<Edge> parse(std::string_view line) {
-    if (const auto edge = parse_with(line, separator_)) return edge;
-    for (const char separator : separators) {
-      const auto edge = parse_with(line, separator);
-      if (!edge) continue;
-      separator_ = separator;
-      return edge;
-    }
-    return std::nullopt;
+  explicit RowParser(const EdgeLayout& layout) : layout_(layout), first_(layout.rows[0]) {
+    const Fields fields = fields_of(first_.text, layout.separator);
+    field_count_ = fields.size();
+    filled_width_ = filled_width(fields);
   }
 
-  /// Takes the places of the two ids from a row of column names, if it names both.
-  bool read_names(std::string_view line) {
-    const auto place_of = [&](std::initializer_list<std::string_view> names) -> std::size_t {
-      return std::ranges::find_if(fields_,
-                                  [&](std::string_view field) {
-                                    std::string name = letters_of(field);
-                                    for (const std::string_view suffix : {"id", "node", "vertex"}) {
-                                      if (name.ends_with(suffix))
-                                        name.resize(name.size() - suffix.size());
-                                    }
-                                    return std::ranges::count(names, name) > 0;
-                                  }) -
-             fields_.begin();
-    };
-    split(line, likely_separator(line), line.size(), fields_);
-    const std::array places{place_of({"source", "src", "from"}),
-                            place_of({"target", "dst", "dest", "destination", "to"})};
-    if (std::ranges::max(places) == fields_.size()) return false;
-    places_ = places;
-    return true;
-  }
-
-  /// Whether a line that is not an edge looks like one that has gone wrong.
-  bool has_number(std::string_view line) {
-    split(line, likely_separator(line), 2, fields_);
-    return std::ranges::any_of(fields_, [](std::string_view field) {
-      const std::size_t digit = field.find_first_not_of("+-.");
-      return digit != std::string_view::npos &&
-             std::isdigit(static_cast<unsigned char>(field[digit])) != 0;
-    });
-  }
-
-  BadLine complaint(std::string_view line) {
-    split(line, likely_separator(line), std::ranges::max(places_) + 1, fields_);
-    for (const std::size_t place : places_) {
-      if (place >= fields_.size() || fields_[place].empty()) break;
-      if (parse_id(fields_[place])) continue;
-      return BadLine{fmt::format(
-          "{} is not a vertex id, which is a whole number from 0 to 2^64 - 1, written in full",
-          bsp::excerpt(fields_[place]))};
-    }
-    return BadLine{"expected two vertex ids, but found " + bsp::excerpt(line)};
+  /// Throws BadLine.
+  Edge parse(std::string_view line) {
+    // Spaces and tabs look alike in an editor, so they count as one separator.
+    const bool lacks_tabs = layout_.separator == '\t' && line.find('\t') == std::string_view::npos;
+    if (!split_fields(line, lacks_tabs ? blanks : layout_.separator, fields_))
+      throw BadLine("a quote is not closed; a cell may not hold a line break");
+    if (fields_.size() != field_count_ && filled_width(fields_) != filled_width_)
+      throw BadLine(why_uneven(line));
+    return {id_at(layout_.places[0], line), id_at(layout_.places[1], line)};
   }
 
  private:
-  static char likely_separator(std::string_view line) {
-    const auto* const found = std::ranges::find_if(
-        separators, [&](char c) { return line.find(c) != std::string_view::npos; });
-    return found == separators.end() ? ' ' : *found;
+  [[nodiscard]] std::uint64_t id_at(std::size_t place, std::string_view line) const {
+    const std::string_view field = place < fields_.size() ? fields_[place] : "";
+    const auto id = parse_id(field);
+    // 1.000 is one, or else a thousand.
+    if (id && !(field.ends_with(".000") && has_grouped_digits(field))) return *id;
+    throw BadLine(why_no_id(field, line));
   }
 
-  std::optional<Edge> parse_with(std::string_view line, char separator) {
-    // Two tabs in a row leave a cell empty, and the next cell must not slip into its place.
-    if (separator == ' ' && bsp::trimmed(line).find("\t\t") != std::string_view::npos)
-      return std::nullopt;
-    const std::size_t needed = std::ranges::max(places_) + 1;
-    split(line, separator, needed, fields_);
-    if (fields_.size() < needed) return std::nullopt;
-    const auto source = parse_id(fields_[places_[0]]);
-    const auto target = parse_id(fields_[places_[1]]);
-    return source && target ? std::optional(Edge{*source, *target}) : std::nullopt;
+  [[nodiscard]] std::string why_no_id(std::string_view field, std::string_view line) const {
+    const bool is_first = line == first_.text && layout_.names.empty();
+    if (has_grouped_digits(field)) {
+      return fmt::format(
+          "{} is not a vertex id; write ids without thousands separators or decimals",
+          bsp::excerpt(field));
+    }
+    if (is_first && fields_[0].empty() && filled_width_ > 3)
+      return "the file may be an adjacency matrix; convert it to an edge list or to Matrix Market";
+    if (field.empty()) {
+      return fmt::format("expected two vertex ids, but found {}{}", bsp::excerpt(line),
+                         is_first && parse_id(fields_[0]) && filled_width_ == 1
+                             ? "; if it gives a count, remove it"
+                             : "");
+    }
+    const bool has_other_ids =
+        !layout_.is_certain && std::ranges::count_if(fields_, is_whole_number) >= 2;
+    return fmt::format(
+        "{} is not a vertex id, which is a whole number from 0 to 2^64 - 1, written in full{}{}",
+        bsp::excerpt(field), has_other_ids ? "; --columns A,B chooses other columns" : "",
+        is_first ? "; if the line is a title, put # before it" : "");
   }
 
-  std::array<std::size_t, 2> places_{0, 1};
-  char separator_ = ' ';
+  [[nodiscard]] std::string why_uneven(std::string_view line) const {
+    const char own = separator_of(line);
+    const Fields own_fields = fields_of(line, own);
+    if (own != layout_.separator && fields_.size() < 2 && own_fields.size() >= 2 &&
+        is_whole_number(own_fields[0]) && is_whole_number(own_fields[1])) {
+      return fmt::format(
+          "this row is separated by {}, but line {} by {}; use one separator in a file",
+          separator_name(own), first_.number(), separator_name(layout_.separator));
+    }
+    const std::string uneven = fmt::format(
+        "the rows are uneven: {} has {} field{}, but line {} has {}. Every row of an edge list has "
+        "the same number",
+        bsp::excerpt(line), fields_.size(), fields_.size() == 1 ? "" : "s", first_.number(),
+        field_count_);
+    if (!std::ranges::all_of(fields_, is_whole_number)) return uneven;
+    return uneven +
+           "; convert an adjacency list or a METIS file, and remove a first row of counts or "
+           "thousands separators";
+  }
+
+  const EdgeLayout& layout_;
+  const Line& first_;
+  std::size_t field_count_ = 0;
+  std::size_t filled_width_ = 0;
   Fields fields_;
 };
 
-/// Passes over titles and column names. Returns where the edges start.
-Position skip_heading(SharedText& text, EdgeParser& parser) {
-  // A line with a number in it is a title only if a row of names follows.
-  std::optional<Position> doubtful;
-  std::optional<Position> first_unparsed;
-  std::string_view line;
-  int heading_lines = 0;
-  for (Position start = text.position(); text.next_line(line); start = text.position()) {
-    if (letters_of(line.substr(0, 16)).starts_with("matrixmarket")) {
-      throw BadLine(
-          "this is a Matrix Market file, whose size line would pass for an edge; remove the banner "
-          "and that line");
-    }
-    if (is_blank_or_comment(line)) continue;
-    if (parser.parse(line)) return doubtful.value_or(start);
-    if (++heading_lines > most_heading_lines) break;
-    if (!parser.has_number(line)) {
-      doubtful.reset();
-      if (parser.read_names(line)) return text.position();
-    } else if (!doubtful) {
-      doubtful = start;
-    }
-    // No edge may turn up at all, as when vertices have names. Then the second line is to blame.
-    if (heading_lines == 2) first_unparsed = start;
+LaterEdges sum_up_later_edges(bsp::World& world, std::span<const Edge> edges) {
+  // The first row starts in the first byte that is shared out, which rank 0 has.
+  LaterEdges own;
+  for (const auto& [source, target] : edges.subspan(world.rank() == 0 ? 1 : 0)) {
+    own = {own.count + 1, std::min({own.least_id, source, target}),
+           std::max({own.largest_id, source, target})};
   }
-  return doubtful.value_or(first_unparsed.value_or(text.position()));
+  return bsp::all_reduce(
+      world, own,
+      [](const LaterEdges& a, const LaterEdges& b) {
+        return LaterEdges{a.count + b.count, std::min(a.least_id, b.least_id),
+                          std::max(a.largest_id, b.largest_id)};
+      },
+      "count rows");
 }
 
 }  // namespace
 
-std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path) {
-  EdgeParser parser;
-  Position start;
-  const auto text = open_shared_text(
-      world, path, [&](SharedText& opened) { start = skip_heading(opened, parser); });
-  std::vector<Edge> edges;
-  text->read_share(world, start, [&](std::string_view line) {
-    if (is_blank_or_comment(line)) return;
-    const auto edge = parser.parse(line);
-    if (!edge) throw parser.complaint(line);
-    edges.push_back(*edge);
+std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path,
+                                 const ColumnChoice& columns) {
+  TableStart table;
+  EdgeLayout layout;
+  const auto text = open_shared_text(world, path, [&](SharedText& opened) {
+    table = read_table_start(opened);
+    layout = find_edge_layout(table, columns, path);
   });
+  if (layout.rows.empty()) return {};
+
+  RowParser parser(layout);
+  std::vector<Edge> edges;
+  text->read_share(world, layout.rows[0].start, [&](std::string_view line) {
+    if (!is_blank(line) && !is_comment(line)) edges.push_back(parser.parse(line));
+  });
+  if (layout.is_certain) return edges;
+
+  const std::string reading = find_other_reading(table, layout, sum_up_later_edges(world, edges));
+  if (!reading.empty())
+    throw Refusal(fmt::format("{}:{}: {}", path, layout.rows[0].number(), reading));
   return edges;
 }
 

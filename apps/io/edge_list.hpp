@@ -7,6 +7,8 @@
 
 #include <bsp/runtime/world.hpp>
 
+#include "io/edge_layout.hpp"
+
 namespace apps::io {
 
 struct Edge {
@@ -18,6 +20,7 @@ struct Edge {
 
 /// Collective: this rank's part of the edges. docs/applications.md lists the forms that are read.
 /// Throws Refusal, with the file, the line and the cause.
-[[nodiscard]] std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path);
+[[nodiscard]] std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path,
+                                               const ColumnChoice& columns = {});
 
 }  // namespace apps::io

@@ -18,20 +18,26 @@ void require_one_of(std::string_view word, std::string_view what,
   if (std::ranges::count(choices, word) == 0) {
     throw BadLine(fmt::format("the banner's {} is {}; expected {}", what,
                               word.empty() ? "missing" : bsp::excerpt(word),
-                              fmt::join(choices, ", ")));
+                              fmt::join(choices.begin(), choices.end(), ", ")));
   }
+}
+
+constexpr std::string_view banner_mark = "matrixmarket";
+
+/// In lower case, and without the percent signs.
+std::string words_of_comment(std::string_view line) {
+  std::string words(line.substr(std::min(line.find_first_not_of("% \t"), line.size())));
+  std::ranges::transform(words, words.begin(), [](unsigned char c) { return std::tolower(c); });
+  return words;
 }
 
 /// The banner's words after "%%MatrixMarket", in lower case.
 std::string find_banner(SharedText& text) {
-  constexpr std::string_view mark = "matrixmarket";
   std::string_view line;
   while (text.next_line(line)) {
     line = bsp::trimmed(line);
     if (!line.empty() && !line.starts_with('%')) break;
-    std::string words(line.substr(std::min(line.find_first_not_of("% \t"), line.size())));
-    std::ranges::transform(words, words.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (words.starts_with(mark)) return words.substr(mark.size());
+    if (is_matrix_banner(line)) return words_of_comment(line).substr(banner_mark.size());
     line = {};
   }
   throw BadLine(fmt::format(
@@ -93,6 +99,10 @@ double promised_entries(const MatrixHeader& header) {
 }
 
 }  // namespace
+
+bool is_matrix_banner(std::string_view line) {
+  return words_of_comment(line).starts_with(banner_mark);
+}
 
 std::string_view without_comment(std::string_view line) {
   return line.substr(0, line.find('%'));

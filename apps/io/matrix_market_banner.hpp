@@ -23,6 +23,9 @@ struct MatrixHeader {
   Position end;
 };
 
+/// Whether `line` starts as "%%MatrixMarket" does.
+[[nodiscard]] bool is_matrix_banner(std::string_view line);
+
 /// Throws BadLine, with `text` just after that line.
 [[nodiscard]] MatrixHeader read_matrix_header(SharedText& text);
 

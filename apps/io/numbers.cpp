@@ -4,20 +4,16 @@
 #include <cmath>
 #include <string>
 
+#include <bsp/core/units.hpp>
+
 #include "common/parse.hpp"
 
 namespace apps::io {
-namespace {}  // namespace
-
 std::optional<double> parse_real(std::string_view text) {
-  std::optional<double> value = parse_all<double>(text);
-  if (!value) {
-    std::string respelt(text);
-    std::ranges::replace_if(respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-    // The wider type lets a number too small for a double become zero.
-    if (const auto wide = parse_all<long double>(respelt)) value = static_cast<double>(*wide);
-  }
-  return value && std::isfinite(*value) ? value : std::nullopt;
+  if (const auto value = bsp::to_decimal(text)) return value;
+  std::string respelt(text);
+  std::ranges::replace_if(respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  return bsp::to_decimal(respelt);
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,8 +16,7 @@ class SharedOutput {
  public:
   /// Checks at once that `path` can be written, and is none of the run's `inputs`. With an empty
   /// path nothing is written.
-  SharedOutput(bsp::World& world, const std::string& path,
-               const std::vector<std::string>& inputs = {});
+  SharedOutput(bsp::World& world, const std::string& path, const std::vector<std::string>& inputs);
 
   [[nodiscard]] bool is_wanted() const { return is_wanted_; }
 

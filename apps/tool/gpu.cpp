@@ -1,35 +1,33 @@
+#include <algorithm>
+#include <cmath>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <bsp/core/input_file.hpp>
-#include <bsp/cost/machine.hpp>
+#include <bsp/core/units.hpp>
 #include <bsp/report/gpu.hpp>
 
 #include "common/application.hpp"
-#include "common/parse.hpp"
 #include "tool/commands.hpp"
+#include "tool/values.hpp"
 
 namespace apps::tool {
 namespace {
 
 /// A size that may be given in either unit.
 struct Size {
-  std::string bytes;
+  double bytes = -1;
   std::int64_t words = -1;
 
   void define(CommandLine& command, const std::string& prefix, const std::string& help) {
-    command.text("--" + prefix + "bytes", bytes, help + ": 8e6, 64MiB");
+    command.bytes("--" + prefix + "bytes", bytes, help + ": 8e6, 64MiB");
     command.whole("--" + prefix + "words", words, 0, "The same in words of 8 bytes");
   }
   [[nodiscard]] double in_bytes(const std::string& prefix) const {
-    if (words >= 0 && !bytes.empty())
+    if (words >= 0 && bytes >= 0)
       throw WrongUsage(fmt::format("give either --{0}bytes or --{0}words, not both", prefix));
-    if (bytes.empty()) return 8 * static_cast<double>(std::max<std::int64_t>(words, 0));
-    try {
-      return bsp::parse_bytes(bytes);
-    } catch (const bsp::UsageError& error) {
-      throw WrongUsage(fmt::format("--{}bytes: {}", prefix, error.what()));
-    }
+    return std::max({bytes, 8 * static_cast<double>(words), 0.0});
   }
 };
 
@@ -46,25 +44,27 @@ struct Arguments {
   std::string block = "256";
   std::string tile;
   std::int64_t registers = 32;
-  std::int64_t shared = 0;
+  double shared = 0;
   double branch_efficiency = 1;
   std::int64_t stride = 1;
   bool single = false;
   bool json = false;
 };
 
-bsp::Launch::Shape parse_shape(const char* flag, std::string_view text) {
+bsp::Launch::Shape parse_shape(const char* flag, std::string text) {
+  const std::string typed = text;
+  std::ranges::replace(text, 'x', ',');
+  const std::vector<std::string> sizes = split_list(flag, text);
   bsp::Launch::Shape shape{1, 1, 1};
-  std::string_view rest = text;
-  for (double& size : shape) {
-    const std::size_t end = rest.find_first_of("x,");
-    size = parse_all<double>(bsp::trimmed(rest.substr(0, end))).value_or(0);
-    if (!(size >= 1 && size <= 0x1p53) || size != std::floor(size)) break;
-    if (end == std::string_view::npos) return shape;
-    rest.remove_prefix(end + 1);
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const auto size = static_cast<double>(bsp::to_whole_number(sizes[axis]).value_or(0));
+    if (axis == shape.size() || size < 1 || size > 0x1p53) {
+      throw WrongUsage(fmt::format("{}: {} is not one to three whole sizes, such as 1e6 or 40x31",
+                                   flag, bsp::excerpt(typed)));
+    }
+    shape[axis] = size;
   }
-  throw WrongUsage(fmt::format("{}: {} is not one to three whole sizes, such as 1e6 or 40x31", flag,
-                               bsp::excerpt(text)));
+  return shape;
 }
 
 bsp::Launch launch_of(const Arguments& arguments) {
@@ -76,7 +76,7 @@ bsp::Launch launch_of(const Arguments& arguments) {
                      .bytes = arguments.memory.in_bytes(""),
                      .tile = arguments.tile.empty() ? block : parse_shape("--tile", arguments.tile),
                      .threads = block[0] * block[1] * block[2],
-                     .shared_bytes = static_cast<double>(arguments.shared),
+                     .shared_bytes = std::ceil(arguments.shared),
                      .registers = static_cast<double>(arguments.registers),
                      .branch_efficiency = arguments.branch_efficiency,
                      .stride = static_cast<double>(arguments.stride),
@@ -144,7 +144,7 @@ Action define_gpu(CommandLine& command) {
   command.text("--block", arguments->block, "The threads of a block: 256, 32x8");
   command.text("--tile", arguments->tile, "The items of a block (default: one for each thread)");
   command.whole("--registers", arguments->registers, 1, "Of a thread");
-  command.whole("--shared", arguments->shared, 0, "A block's bytes of shared memory");
+  command.bytes("--shared", arguments->shared, "A block's shared memory: 4096, 48KiB");
   command.positive("--branch-efficiency", arguments->branch_efficiency,
                    "The share of lanes that branches leave active");
   command.whole("--stride", arguments->stride, 1, "Elements between neighbouring threads");

@@ -7,29 +7,20 @@
 
 #include <fmt/format.h>
 
+#include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
+#include <bsp/core/units.hpp>
 
 #include "common/command_line.hpp"
-#include "common/parse.hpp"
 
 namespace apps::tool {
 namespace {
 
 constexpr int most_counted = 1 << 24;
 
-std::vector<std::string> split_at_commas(std::string_view text) {
-  std::vector<std::string> items;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    const std::size_t end = std::min(text.find(',', begin), text.size());
-    items.emplace_back(bsp::trimmed(text.substr(begin, end - begin)));
-    begin = end + 1;
-  }
-  return items;
-}
-
 int parse_count(const char* option, std::string_view text) {
-  const double count = parse_all<double>(text).value_or(0);
-  if (!(count >= 1 && count <= most_counted) || count != std::floor(count)) {
+  const std::int64_t count = bsp::to_whole_number(text).value_or(0);
+  if (count < 1 || count > most_counted) {
     throw WrongUsage(
         fmt::format("{}: {} is not a whole number from 1 to {}; give one, a list as 4,16,64, or a "
                     "range as 1..4096",
@@ -43,11 +34,39 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, is_part) && (name[0] < '0' || name[0] > '9');
 }
 
+/// A parameter may be a count or a size, so only a final B says that it is in bytes.
+double parse_parameter(const std::string& name, const std::string& text) {
+  if (const auto number = bsp::to_number(text)) return *number;
+  if (!text.ends_with('B'))
+    throw WrongUsage(fmt::format("--set {}: {} is not a number", name, bsp::excerpt(text)));
+  try {
+    return bsp::parse_bytes(text);
+  } catch (const bsp::UsageError& error) {
+    throw WrongUsage(fmt::format("--set {}: {}", name, error.what()));
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> split_list(std::string_view option, std::string_view text) {
+  std::vector<std::string> items;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(',', begin), text.size());
+    const std::string& item = items.emplace_back(bsp::trimmed(text.substr(begin, end - begin)));
+    if (begin > 0 && item.size() == 3 && item[0] == '0' &&
+        item.find_first_not_of("0123456789") == std::string::npos) {
+      throw WrongUsage(fmt::format(
+          "{}: {} has a thousands separator, but a comma starts the next value; leave it out",
+          option, bsp::excerpt(text)));
+    }
+    begin = end + 1;
+  }
+  return items;
+}
 
 std::vector<int> parse_counts(const char* option, const std::string& text) {
   std::set<int> counts;
-  for (const std::string& item : split_at_commas(text)) {
+  for (const std::string& item : split_list(option, text)) {
     const std::size_t dots = item.find("..");
     const int first = parse_count(option, item.substr(0, dots));
     const int last = dots == std::string::npos ? first : parse_count(option, item.substr(dots + 2));
@@ -68,13 +87,12 @@ std::vector<Assignment> parse_assignments(const std::vector<std::string>& texts)
     if (name == "p") throw WrongUsage("--set: p is the number of ranks; use --ranks");
     if (std::ranges::count(assignments, name, &Assignment::name) > 0)
       throw WrongUsage("--set: " + name + " is given twice");
-    Assignment& assignment =
-        assignments.emplace_back(Assignment{name, split_at_commas(text.substr(equals + 1)), {}});
-    for (const std::string& item : assignment.texts) {
-      const auto value = parse_all<double>(item);
-      if (!value || !std::isfinite(*value))
-        throw WrongUsage(fmt::format("--set {}: {} is not a number", name, bsp::excerpt(item)));
-      assignment.values.push_back(*value);
+    Assignment& assignment = assignments.emplace_back(
+        Assignment{name, split_list("--set " + name, text.substr(equals + 1)), {}});
+    for (std::string& item : assignment.texts) {
+      const double value = assignment.values.emplace_back(parse_parameter(name, item));
+      if (bsp::to_decimal(item)) continue;
+      item = value == std::floor(value) ? fmt::format("{:.0f}", value) : fmt::format("{}", value);
     }
   }
   return assignments;

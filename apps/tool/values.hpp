@@ -1,11 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Lists of values on the command line. Each function throws WrongUsage.
 
 namespace apps::tool {
+
+/// The trimmed items of "a,b,c". Refuses "1,024", which is one number with grouped digits.
+[[nodiscard]] std::vector<std::string> split_list(std::string_view option, std::string_view text);
 
 /// From "4,16,64", or "1..4096", which doubles. Rising, and each once.
 [[nodiscard]] std::vector<int> parse_counts(const char* option, const std::string& text);
@@ -13,6 +17,7 @@ namespace apps::tool {
 /// "n=1e5,1e6"
 struct Assignment {
   std::string name;
+  /// As typed, but with a suffix such as M multiplied out, since a program may not know it.
   std::vector<std::string> texts;
   std::vector<double> values;
 };

@@ -15,7 +15,7 @@
 #include <bsp/report/report.hpp>
 
 #include "common/application.hpp"
-#include "io/edge_list.hpp"
+#include "io/graph_file.hpp"
 #include "io/matrix_market.hpp"
 
 namespace {
@@ -55,6 +55,10 @@ void read_gpu(Path path) {
       bsp::report::offload_text({{.flops = 1e6, .items = {1e4, 1, 1}}, 8, 8}, bsp::Gpu::find(path));
 }
 
+apps::io::GraphShare read_graph(bsp::World& world, Path path) {
+  return apps::io::read_graph(world, path, {});
+}
+
 /// On three ranks, since each reads its own part.
 template <auto Read>
 void read_in_parts(Path path) {
@@ -78,7 +82,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
           {"fuzz-model", read_model},
           {"fuzz-gpu", read_gpu},
           {"fuzz-matrix", read_in_parts<apps::io::read_matrix_market>},
-          {"fuzz-edges", read_in_parts<apps::io::read_edge_list>}}
+          {"fuzz-edges", read_in_parts<read_graph>}}
           .at(program_invocation_short_name);
   static const int file = memfd_create("input", 0);
   if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) < 0) std::abort();

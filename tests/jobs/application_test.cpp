@@ -45,6 +45,42 @@ TEST(GraphProgram, WritesVertexValueLinesInOrderOfId) {
   EXPECT_EQ(written("pagerank", "--iterations 0"), "4 0.2\n7 0.2\n8 0.2\n30 0.2\n100 0.2\n");
 }
 
+TEST(GraphProgram, ReadsChosenColumnsAndMatrixMarket) {
+  const test::Scratch scratch;
+  const auto components = [&](const std::string& text, const std::string& flags) {
+    const auto outcome =
+        run_on(2, fmt::format("bsp-graph wcc --json {} {}", scratch.write("g", text), flags));
+    return outcome.status == 0 ? json::parse(outcome.out).at("components").get<int>() : -1;
+  };
+  EXPECT_EQ(components("day,payer,payee\n7,1,2\n7,3,4\n", "--columns payer,3"), 2);
+  EXPECT_EQ(components("%%MatrixMarket matrix coordinate pattern symmetric\n4 4 1\n2 1\n", ""), 3);
+  expect_failure(test::run("bsp-graph wcc g --columns 0,1"), 2, "counted from 1");
+  expect_failure(test::run("bsp-graph wcc g --columns a"), 2, "not two names or numbers");
+}
+
+TEST(Numbers, MeanTheSameInOptionsAndVariables) {
+  const auto printed = [](const std::string& command) {
+    const auto outcome = test::run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return outcome.out;
+  };
+  const json graph =
+      json::parse(printed("BSP_RANKS=1e1 BSP_STACK=1MB BSP_TIMEOUT=10min bsp-graph bfs --size 1.1k "
+                          "--source 1e3 --json"));
+  EXPECT_EQ(graph.at("ranks"), 10);
+  EXPECT_EQ(graph.at("vertices"), 1100);
+  EXPECT_EQ(graph.at("source"), 1000);
+  EXPECT_EQ(
+      printed("bsp gpu --gpu a100 --bytes 32M --h2d-bytes 32MB --shared 48K --items 1Mx2"),
+      printed("bsp gpu --gpu a100 --bytes 33554432 --h2d-bytes 32e6 --shared 49152 --items 1e6,2"));
+  const std::string predict = "bsp predict --cost 'n/p/r + m*g' --r 1G --g 1ns --l 1us ";
+  EXPECT_EQ(printed(predict + "--set n=32M --set m=1KiB --ranks 1k"),
+            printed(predict + "--set n=32e6 --set m=1024 --ranks 1000"));
+  expect_failure(test::run(predict + "--set n=1 --set m=1 --ranks 1,024"), 2,
+                 "thousands separator");
+  expect_failure(test::run("bsp-sort --size 32MB"), 2, "'32MB' is not a whole number");
+}
+
 TEST(GraphProgram, ReportsAMistakeOnce) {
   const test::Scratch scratch;
   expect_failure(run_on(3, "bsp-graph wcc " + scratch.write("e.txt", "1 2\n3 x\n4 y\n")), 1,

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -72,6 +73,46 @@ TEST_F(CgProgram, ReportsThatItDidNotConverge) {
   expect_failure(outcome, 1, "no convergence in 5 iterations");
   EXPECT_EQ(json::parse(outcome.out).at("converged"), false);
   expect_failure(run_on(2, "bsp-cg --poisson 64 --tol 1e-30"), 1, "rounding keeps the residual");
+}
+
+/// The lower triangle of an n x n matrix with the entries `at(row, column)`.
+template <class At>
+std::string symmetric_array(int n, At at) {
+  std::string text = fmt::format("%%MatrixMarket matrix array real symmetric\n{0} {0}\n", n);
+  for (int column = 0; column < n; ++column) {
+    for (int row = column; row < n; ++row) text += fmt::format("{}\n", at(row, column));
+  }
+  return text;
+}
+
+TEST_F(CgProgram, GoesOnForAsLongAsTheResidualFalls) {
+  // The eigenvectors are sines, and the eigenvalues fall from 1 to 1e-8 in equal ratios.
+  constexpr int n = 120;
+  const std::string matrix = symmetric_array(n, [](int row, int column) {
+    const double angle = std::acos(-1.0) / (n + 1);
+    double sum = 0;
+    for (int k = 1; k <= n; ++k)
+      sum += std::pow(1e-8, 1.0 * (n - k) / n) * std::sin(angle * k * (row + 1)) *
+             std::sin(angle * k * (column + 1));
+    return sum;
+  });
+  const std::string rhs =
+      fmt::format("%%MatrixMarket matrix coordinate real general\n{} 1 1\n7 1 1\n", n);
+  const auto outcome = test::run(fmt::format(
+      "bsp-cg {} --rhs {} --json", scratch.write("a.mtx", matrix), scratch.write("b.mtx", rhs)));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_GT(json::parse(outcome.out).at("iterations"), 10 * n);
+}
+
+TEST_F(CgProgram, EndsWhenTheResidualNoLongerFalls) {
+  // Hilbert's matrix, shifted just enough to stay positive definite in spite of rounding.
+  const std::string matrix = symmetric_array(60, [](int row, int column) {
+    return (1.0 / (row + column + 1)) + (row == column ? 1e-15 : 0);
+  });
+  const std::string rhs = "%%MatrixMarket matrix coordinate real general\n60 1 1\n7 1 1\n";
+  expect_failure(test::run(fmt::format("bsp-cg {} --rhs {}", scratch.write("a.mtx", matrix),
+                                       scratch.write("b.mtx", rhs))),
+                 1, "the matrix is singular or nearly so");
 }
 
 TEST_F(CgProgram, WrongUsageIsPrintedOnceWithStatus2) {

@@ -16,7 +16,6 @@ using bsp::World;
 using testing::HasSubstr;
 using Id = std::uint64_t;
 using Adjacency = std::map<Id, std::set<Id>>;
-using EdgeList = test::Parallel;
 using Graph = test::Parallel;
 using RealDataGraph = test::ParallelOnRealData;
 
@@ -130,47 +129,15 @@ TEST_ON_RANKS(Graph, ComponentsOfALongPathTakeFewRounds) {
   EXPECT_LT(std::ranges::count(ledger.supersteps, "changed", &bsp::Superstep::label), 30);
 }
 
-TEST_ON_RANKS(EdgeList, ReadsOneListInAllItsSpellings) {
-  const std::vector<Edge> expected{{1, 2}, {30, 18'446'744'073'709'551'615U}, {0, 1}};
-  on_all_ranks([&](World& world) {
-    for (const char* text :
-         {"1 2\n30 18446744073709551615\n0 1",
-          "# Nodes: 5\r\n# FromNodeId\tToNodeId\r\n1\t2\r\n30\t18446744073709551615\r\n0\t1\r\n",
-          "% asym unweighted\n% 3 5 5\n  1   2 1 99\n30 18446744073709551615 0.5\n\n% more\n0 1 "
-          "1,5\n",
-          "\xEF\xBB\xBF\"a\",\"b\",\"note\"\r\n\"1\",\"2\",\"x; y\"\r\n,,\r\n30, "
-          "18446744073709551615,\r\n0.0,1.0\r\n",
-          "sep=;\nExport of "
-          "2024;;\nvon;nach;Gewicht\n1;2;0,5\n;;\n30;18446744073709551615\n0;1;;\n",
-          ",note,Target,Source\n0,\"a, b\",2,1\n1,,18446744073709551615,30\n2,c,1,0\n",
-          "1.0e+00,2\r3.0E1,18446744073709551615\r0,1\r"}) {
-      EXPECT_EQ(bsp::all_gather(world, apps::io::read_edge_list(world, shared_file("e.txt", text)))
-                    .to_vector(),
-                expected)
-          << text;
-    }
-  });
-}
-
-TEST_ON_RANKS(EdgeList, BadFileIsNamedWithItsFirstBadLine) {
-  const std::vector<std::pair<std::string, std::string>> cases{
-      {"1 2\r\n3 4\r\n\r\n5\r\n6 x\r\n", "4: expected two vertex ids, but found '5'"},
-      {"1 x\n3 4\n", "1: 'x' is not a vertex id"},
-      {"1,2\n#N/A,4\n", "2: '#N/A' is not a vertex id"},
-      {"1 2\n-3 4\n", "2: '-3' is not a vertex id"},
-      {"1,2\n1.23457E+11,4\n", "2: '1.23457E+11' is not a vertex id"},
-      {"1 2\n18446744073709551616 4\n", "2: '18446744073709551616' is not a vertex id"},
-      {"1;2\n1,234;5,678\n", "2: '1,234' is not a vertex id"},
-      {"1\t2\t3\n4\t\t5\n", "2: expected two vertex ids"},
-      {"a,b\nada,bob\nbob,cy\n", "2: 'ada' is not a vertex id"},
-      {"%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n",
-       "1: this is a Matrix Market file"}};
-  on_all_ranks([&](World& world) {
-    for (const auto& [text, cause] : cases) {
-      const std::string path = shared_file("e.txt", text);
-      EXPECT_THAT([&] { return apps::io::read_edge_list(world, path); },
-                  testing::ThrowsMessage<apps::Refusal>(HasSubstr("e.txt:" + cause)));
-    }
+TEST_ON_RANKS(Graph, HasTheDeclaredVerticesThatNoEdgeTouches) {
+  on_all_ranks([](World& world) {
+    const std::vector<Edge> edges{{2, 3}, {5, 3}};
+    const auto built =
+        graph::build_graph(world, world.rank() == 0 ? edges : std::vector<Edge>(), false, 6);
+    EXPECT_EQ(by_id(world, built, graph::components(world, built)),
+              (std::map<Id, Id>{{1, 1}, {2, 2}, {3, 2}, {4, 4}, {5, 2}, {6, 6}}));
+    EXPECT_THAT([&] { return graph::build_graph(world, edges, false, Id{1} << 60); },
+                testing::ThrowsMessage<apps::Refusal>(HasSubstr("more than its node has")));
   });
 }
 

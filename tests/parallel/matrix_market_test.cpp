@@ -46,8 +46,8 @@ TEST_ON_RANKS(MatrixMarket, ReadsOneMatrixInAllItsSpellings) {
           "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n1 2 -1\n2 2 .5",
           "\xEF\xBB\xBF%%matrixmarket MATRIX Coordinate REAL Symmetric\r\n%\r\n\r\n 2\t2  3 \r\n"
           "1 1 +4.0D+00\r\n% remark\r\n2 1 -1.0d0 % another\r\n\r\n2.0 2e0 5E-1\r\n\r\n",
-          "%%MatrixMarket matrix coordinate double general\n2 2 6\n1 1 1\n1 1 3\n1 2 -1\n2 1 -1\n"
-          "2 2 0.5\n2 2 1e-400\n",
+          "%%MatrixMarket matrix coordinate double general\n2 2 7\n1 1 1\n1 1 3\n1 2 -1\n2 1 -1\n"
+          "2 2 0.5\n2 2 1e-400\n1 1 -1D-9999\n",
           "%%MatrixMarket matrix array real symmetric\r2 2\r4\r-1\r0.5\r",
           "%%MatrixMarket matrix array real symmetric\n2 2\n4\n-1\n0.5\n",
           "%%MatrixMarket matrix array real general\n2 2\n4 -1\n-1 0.5\n"}) {
@@ -84,6 +84,7 @@ TEST_ON_RANKS(MatrixMarket, BadFileIsNamedWithItsFirstBadLine) {
       {start + "2 2 2\n1 1 1\n1 0 1\n", "5: column 0 is outside 1..2; Matrix Market counts from 1"},
       {start + "2 2 2\n1 1 1\n2 2 1,5\n", "5: the value, '1,5', is not a finite number"},
       {start + "2 2 2\n1 1 nan\n2 2 1\n", "4: the value, 'nan', is not a finite number"},
+      {start + "1 1 1\n1 1 1e9999\n", "4: the value, '1e9999', is not a finite number"},
       {start + "2 2 2\n1 1 1\n2 2\n", "5: the value is missing"},
       {start + "2 2 2\n1 1 1 0\n2 2 1 0\n", "4: '0' follows a complete entry"}};
   on_all_ranks([&](World& world) {

@@ -26,6 +26,18 @@ TEST_ON_RANKS(Solver, FindsOnesOnGridsLargerAndSmallerThanTheRankCount) {
   });
 }
 
+TEST_ON_RANKS(Solver, GivesUpWhenTheResidualTakesTooLongToHalve) {
+  on_all_ranks([](World& world) {
+    const cg::Matrix matrix = cg::poisson_matrix(world, 40);
+    const cg::Solution solution =
+        cg::solve(world, matrix, Eigen::VectorXd::Ones(matrix.local.rows()),
+                  {.least_iterations_per_halving = 3, .iterations_per_halving_and_row = 0});
+    EXPECT_TRUE(solution.has_stagnated);
+    EXPECT_FALSE(solution.converged);
+    EXPECT_EQ(solution.iterations, 3);
+  });
+}
+
 TEST_ON_RANKS(Solver, SolvesForAnEigenvectorInOneIterationAtAnyScale) {
   on_all_ranks([](World& world) {
     constexpr int side = 9;

@@ -47,6 +47,51 @@ TEST(Ledger, PassesOverWhatItDoesNotKnow) {
   EXPECT_FALSE(ledger.is_partial);
 }
 
+TEST(Ledger, MisspeltOrRepeatedKeyIsNamed) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"({"w": 1, "h": 2, "Count": 9})", R"("Count" is not a key; write "count")"},
+      {R"({"w": 1, "h": 2, "cuont": 9})", R"("cuont" is not a key; write "count")"},
+      {R"({"w": 1, "h": 2, "lable": "a"})", R"("lable" is not a key; write "label")"},
+      {R"({"w": 1, "h": 2, "w-mean": 1})", R"("w-mean" is not a key; write "w_mean")"},
+      {R"({"W": 1, "H": 2})", R"("W" is not a key; write "w")"},
+      {R"({"compute": 1})", R"("h" is missing)"},
+      {R"({"w": 1, "h": 2, "w": 3})", R"("w" is given twice)"},
+      {R"({"w": 1, "h": 2, "w": 3} // remark)", R"("w" is given twice)"},
+      {R"({"w": 1, "h": 2, "method": "get"})", R"("method" is 'get'; write "gets")"},
+      {R"({"w": 0, "h": 0, "gpu": [{"operations": [{"kernel": "k", "flop": 5}]}]})",
+       R"("flop" is not a key; write "flops")"},
+      {R"({"Record": "parameters", "values": {}})", R"("Record" is not a key; write "record")"},
+      {R"({"record": "paramters", "values": {}})",
+       R"("record" is 'paramters'; write "parameters")"},
+      {R"({"record": "superstep", "w": 1, "h": 2})", R"("record" is 'superstep'; a superstep has)"},
+      {R"({"record": "parameters", "values": {"n": 1, "n": 2}})", R"("n" is given twice)"},
+      {R"({"record": "memory", "peakBytes": 1})",
+       R"("peakBytes" is not a key; write "peak_bytes")"}};
+  for (const auto& [line, cause] : cases)
+    EXPECT_THAT(complaint_about(header + line + "\n"), HasSubstr("run.jsonl:2: " + cause));
+  EXPECT_THAT(complaint_about(R"({"format": "bsp-ledger", "version": 1, "p": 2, "node": 2})"),
+              HasSubstr(R"(:1: "node" is not a key; write "nodes")"));
+}
+
+TEST(Ledger, RemarksAndKeysOfALaterVersionAreNoMisspellings) {
+  EXPECT_EQ(load(R"({"format": "bsp-ledger", "version": 1, "p": 2, "notes": "typed"}
+{"w": 1, "h": 2, "cost": 3, "computer": "mine", "_count": 4, "g": 5}
+)")
+                .supersteps.at(0)
+                .count,
+            1);
+  EXPECT_EQ(load(R"({"format": "bsp-ledger", "version": 1, "p": 2, "recorder": "bsp 99.0"}
+{"w": 1, "h": 2, "counts": [1, 2]}
+{"record": "rate"}
+)")
+                .supersteps.size(),
+            1);
+}
+
+TEST(Ledger, NumberTooSmallForADoubleIsZero) {
+  EXPECT_EQ(load_lines("{\"w\": 1e-9999, \"h\": 2}\n").supersteps.at(0).w, 0);
+}
+
 TEST(Ledger, ReadsFilesAsEditorsSaveThem) {
   const auto ledger = load(
       "\xEF\xBB\xBF{\"format\": \"bsp-ledger\", \"version\": 1, \"p\": 2}\r\n\r\n"

@@ -54,6 +54,19 @@ TEST(Machine, MisspeltFieldIsNamed) {
       testing::ElementsAre(HasSubstr("'nmae' is unknown, and ignored; is it meant for \"name\"?")));
 }
 
+TEST(Machine, NoDefaultOrSecondValueReplacesAFigure) {
+  const std::string fields = "\"r\": 1, \"g\": 1, \"l\": 1,\n";
+  expect_complaint(fields + R"("node": {"ranks": 2, "bandwidth": [[1, 1]], "Memory": 1})",
+                   R"(m.json:3: "node.Memory" is not a key; write "memory")");
+  expect_complaint(fields + "\n\"g\": 2", R"(m.json:4: "g" is given twice)");
+}
+
+TEST(Machine, NumberTooSmallForADoubleIsZero) {
+  const auto machine = load_with(R"("r": 1, "g": 1e-9999, "l": "1e-9999 s")");
+  EXPECT_EQ(machine.g, 0);
+  EXPECT_EQ(machine.l, 0);
+}
+
 TEST(Machine, BundledOnesHaveASourceAndSurviveSaving) {
   const test::Scratch scratch;
   EXPECT_EQ(bsp::Machine::bundled().size(), 5);

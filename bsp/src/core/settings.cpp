@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 
 #include <fmt/format.h>
@@ -10,6 +9,7 @@
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
+#include <bsp/core/units.hpp>
 
 #include "core/spelling.hpp"
 #include "core/system.hpp"
@@ -48,29 +48,31 @@ bool switch_variable(const char* name, bool fallback) {
 int count_setting(std::optional<int> option, const char* name, int fallback) {
   const std::string text = option ? std::to_string(*option) : variable(name);
   if (text.empty()) return fallback;
-  int count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > most_ranks) {
+  const std::int64_t count = to_whole_number(text).value_or(0);
+  if (count < 1 || count > most_ranks) {
     throw UsageError(fmt::format("bsp: {} is {}; it must be a whole number from 1 to {}", name,
                                  excerpt(text), most_ranks));
   }
-  return count;
+  return static_cast<int>(count);
+}
+
+/// Negative if `parse` refuses the text, so that the caller's message can give the whole rule.
+double quantity_or_negative(double (*parse)(std::string_view), const std::string& text) {
+  try {
+    return parse(text);
+  } catch (const UsageError&) {
+    return -1;
+  }
 }
 
 std::size_t stack_setting(std::optional<std::size_t> option) {
   const std::string text = option ? std::to_string(*option) : variable(stack_variable);
   if (text.empty()) return 8 * kib * kib;
-  double size = 0;
-  const char* end = text.data() + text.size();
-  std::string_view unit = trimmed({std::from_chars(text.data(), end, size).ptr, end});
-  if (const auto place = std::string_view("kKmMgG").find(unit.substr(0, 1));
-      !unit.empty() && place != std::string_view::npos) {
-    size *= static_cast<double>(kib << (10 * (place / 2)));
-    unit.remove_prefix(1);
-  }
-  if (!(unit.empty() || unit == "B" || unit == "iB") || !(size >= 64 * kib && size <= 0x1p36)) {
-    throw UsageError(fmt::format("bsp: {} is {}; it must be a size from 64K to 64G, such as 32M",
-                                 stack_variable, excerpt(text)));
+  const double size = quantity_or_negative(parse_bytes, text);
+  if (size < 64e3 || size > 0x1p36) {
+    throw UsageError(
+        fmt::format("bsp: {} is {}; it must be a size from 64 kB to 64 GiB, such as 32MiB",
+                    stack_variable, excerpt(text)));
   }
   return static_cast<std::size_t>(size);
 }
@@ -78,12 +80,11 @@ std::size_t stack_setting(std::optional<std::size_t> option) {
 double timeout_setting(std::optional<double> option) {
   const std::string text = option ? fmt::format("{}", *option) : variable(timeout_variable);
   if (text.empty()) return 0;
-  double seconds = -1;
-  const char* end = text.data() + text.size();
-  const std::string_view unit = trimmed({std::from_chars(text.data(), end, seconds).ptr, end});
-  if (!(unit.empty() || unit == "s") || !(seconds >= 0 && seconds <= 1e9)) {
-    throw UsageError(fmt::format("bsp: {} is {}; it must be a number of seconds, or 0 for none",
-                                 timeout_variable, excerpt(text)));
+  const double seconds = quantity_or_negative(parse_seconds, text);
+  if (seconds < 0 || seconds > 1e9) {
+    throw UsageError(fmt::format(
+        "bsp: {} is {}; it must be a number of seconds, a time such as 10min, or 0 for none",
+        timeout_variable, excerpt(text)));
   }
   return seconds;
 }

@@ -1,27 +1,19 @@
 #pragma once
 
-#include <algorithm>
-#include <cctype>
-#include <numeric>
+#include <cstddef>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace bsp::detail {
 
 /// Levenshtein's, with no regard to case.
-[[nodiscard]] inline std::size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char from : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = diagonal + (lower(from) == lower(b[j - 1]) ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
+[[nodiscard]] std::size_t edit_distance(std::string_view a, std::string_view b);
+
+/// Whether the two are equal but for letter case and punctuation, as "W-Mean" and "w_mean" are.
+[[nodiscard]] bool has_same_letters(std::string_view a, std::string_view b);
+
+/// Whether `typed` has the same letters as `word`, or one slip after the first letter: a letter
+/// added, dropped or replaced, or two swapped. In a short word a slip often gives another real
+/// word, so `word` needs four letters for that, and five for a replaced letter.
+[[nodiscard]] bool is_misspelling(std::string_view typed, std::string_view word);
 
 }  // namespace bsp::detail

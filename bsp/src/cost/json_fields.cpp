@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
+#include <sstream>
 
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
+
+#include "core/spelling.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -28,15 +32,30 @@ std::string cause_of(const Json::exception& error) {
 
 }  // namespace
 
+FieldError misspelt_key(std::string_view typed, std::string_view meant) {
+  return {printable(typed), fmt::format("is not a key; write \"{}\", or remove it", meant)};
+}
+
 Json parse_object(std::string_view text, const std::string& path, std::uint64_t first_line) {
-  Json parsed;
-  try {
-    const auto limit_nesting = [&](int depth, Json::parse_event_t, const Json&) {
-      if (depth < deepest_nesting) return true;
+  // The parser gives no position with a key, but the stream that it reads has one.
+  std::istringstream stream{std::string(text)};
+  std::vector<std::set<std::string>> keys_of_open_objects;
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth >= deepest_nesting) {
       throw FileError(path, first_line,
                       fmt::format("lists and objects nest more than {} deep", deepest_nesting));
-    };
-    parsed = Json::parse(text, limit_nesting, true, true);
+    }
+    if (event == Json::parse_event_t::object_start) keys_of_open_objects.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys_of_open_objects.pop_back();
+    if (event != Json::parse_event_t::key) return true;
+    const auto& key = value.get_ref<const std::string&>();
+    if (keys_of_open_objects.back().insert(key).second) return true;
+    throw FileError(path, first_line + std::ranges::count(text.substr(0, stream.tellg()), '\n'),
+                    fmt::format("\"{}\" is given twice; keep one", printable(key)));
+  };
+  Json parsed;
+  try {
+    parsed = Json::parse(stream, check, true, true);
   } catch (const Json::parse_error& error) {
     const auto before = text.substr(0, text.find_last_not_of(" \t\r\n", error.byte - 1));
     const auto lines = std::ranges::count(before, '\n');
@@ -51,6 +70,10 @@ Json parse_object(std::string_view text, const std::string& path, std::uint64_t 
 }
 
 void require_format(const Json& object, std::string_view format, int newest_version) {
+  for (const auto& item : object.items()) {
+    if (!object.contains("format") && is_misspelling(item.key(), "format"))
+      throw misspelt_key(item.key(), "format");
+  }
   const std::string found = text(object, "format");
   if (found != format) {
     throw FieldError("format", fmt::format("is {}; expected \"{}\"",
@@ -66,8 +89,11 @@ void require_format(const Json& object, std::string_view format, int newest_vers
 
 const Json& required(const Json& object, std::string_view key) {
   const auto found = object.find(key);
-  if (found == object.end()) throw FieldError(key, "is missing");
-  return *found;
+  if (found != object.end()) return *found;
+  for (const auto& item : object.items()) {
+    if (is_misspelling(item.key(), key)) throw misspelt_key(item.key(), key);
+  }
+  throw FieldError(key, "is missing");
 }
 
 double as_amount(const Json& value, std::string_view key) {
@@ -81,6 +107,11 @@ double as_positive(const Json& value, std::string_view key) {
   const double number = as_amount(value, key);
   if (number == 0) throw FieldError(key, "must be above zero");
   return number;
+}
+
+bool as_flag(const Json& value, std::string_view key) {
+  if (!value.is_boolean()) throw FieldError(key, "must be true or false, but is " + shown(value));
+  return value.get<bool>();
 }
 
 Curve as_curve(const Json& value, std::string_view key,

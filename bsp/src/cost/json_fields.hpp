@@ -30,7 +30,11 @@ class FieldError : public std::runtime_error {
   std::string cause_;
 };
 
-/// JSON with comments. Throws FileError; `text` starts on line `first_line` of `path`.
+/// For a key that is taken for a misspelling of `meant`.
+[[nodiscard]] FieldError misspelt_key(std::string_view typed, std::string_view meant);
+
+/// JSON with comments, and no key twice in one object. Throws FileError; `text` starts on line
+/// `first_line` of `path`.
 [[nodiscard]] Json parse_object(std::string_view text, const std::string& path,
                                 std::uint64_t first_line);
 
@@ -44,6 +48,7 @@ void require_format(const Json& object, std::string_view format, int newest_vers
 [[nodiscard]] std::uint64_t as_whole(const Json& value, std::string_view key, std::uint64_t least,
                                      std::uint64_t most);
 [[nodiscard]] double as_positive(const Json& value, std::string_view key);
+[[nodiscard]] bool as_flag(const Json& value, std::string_view key);
 /// A list of `[x, y]`, in which x rises from above zero.
 [[nodiscard]] Curve as_curve(const Json& value, std::string_view key,
                              const std::function<double(const Json&, std::string_view)>& as_y);

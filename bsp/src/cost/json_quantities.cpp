@@ -3,7 +3,7 @@
 #include <limits>
 
 #include <bsp/core/error.hpp>
-#include <bsp/cost/machine.hpp>
+#include <bsp/core/units.hpp>
 
 namespace bsp::detail {
 namespace {
@@ -29,8 +29,19 @@ double as_bytes(const Json& value, std::string_view key) {
   return as_positive(as_quantity(value, key, parse_bytes), key);
 }
 
+double as_bandwidth(const Json& value, std::string_view key) {
+  return as_positive(as_quantity(value, key, parse_bandwidth), key);
+}
+
+int as_whole_bytes(const Json& value, std::string_view key, int least, int most) {
+  return static_cast<int>(as_whole(
+      value.is_string() ? Json(as_quantity(value, key, parse_bytes)) : value, key, least, most));
+}
+
 int as_count(const Json& value, std::string_view key) {
-  return static_cast<int>(as_whole(value, key, 1, std::numeric_limits<int>::max()));
+  const auto typed = value.is_string() ? to_whole_number(value.get<std::string>()) : std::nullopt;
+  return static_cast<int>(
+      as_whole(typed ? Json(*typed) : value, key, 1, std::numeric_limits<int>::max()));
 }
 
 double as_fraction(const Json& value, std::string_view key) {

@@ -8,8 +8,10 @@
 namespace bsp::detail {
 
 [[nodiscard]] double as_flop_rate(const Json& value, std::string_view key);
-/// Also bytes per second.
 [[nodiscard]] double as_bytes(const Json& value, std::string_view key);
+[[nodiscard]] double as_bandwidth(const Json& value, std::string_view key);
+/// A whole number of bytes, from `least` to `most`.
+[[nodiscard]] int as_whole_bytes(const Json& value, std::string_view key, int least, int most);
 [[nodiscard]] int as_count(const Json& value, std::string_view key);
 [[nodiscard]] double as_fraction(const Json& value, std::string_view key);
 

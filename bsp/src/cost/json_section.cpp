@@ -48,6 +48,11 @@ JsonSection::JsonSection(const Json& object, std::string_view key) : object_(obj
 }
 
 const Json* JsonSection::find(std::string_view key) {
+  figures_.emplace(key);
+  return find_remark(key);
+}
+
+const Json* JsonSection::find_remark(std::string_view key) {
   known_.emplace(key);
   const auto found = object_.find(key);
   return found == object_.end() ? nullptr : &*found;
@@ -70,6 +75,10 @@ std::string JsonSection::text(std::string_view key) {
 void JsonSection::warn_of_the_rest(std::vector<std::string>& warnings) const {
   for (const auto& item : object_.items()) {
     if (known_.contains(item.key())) continue;
+    for (const std::string& key : figures_) {
+      if (!object_.contains(key) && is_misspelling(item.key(), key))
+        throw misspelt_key(item.key(), key);
+    }
     const auto meant = std::ranges::find_if(known_, [&](const std::string& key) {
       return !object_.contains(key) && looks_like(item.key(), key);
     });

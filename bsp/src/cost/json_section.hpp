@@ -20,6 +20,8 @@ class JsonSection {
   JsonSection(const Json& object, std::string_view key);
 
   [[nodiscard]] const Json* find(std::string_view key);
+  /// For a key on which no result depends.
+  [[nodiscard]] const Json* find_remark(std::string_view key);
   /// Names a key that looks like a misspelling of a missing one.
   [[nodiscard]] const Json& required(std::string_view key);
   [[nodiscard]] std::string text(std::string_view key);
@@ -29,12 +31,15 @@ class JsonSection {
     if (const Json* found = find(key)) value = read(*found, key);
   }
 
-  /// A sentence for each key that nobody has asked for.
+  /// A sentence for each key that nobody has asked for. Throws if one is a misspelling of an absent
+  /// figure, whose default would otherwise take its place.
   void warn_of_the_rest(std::vector<std::string>& warnings) const;
 
  private:
   const Json& object_;
   std::set<std::string, std::less<>> known_;
+  /// The known keys on which results depend.
+  std::set<std::string, std::less<>> figures_;
 };
 
 /// A JSON file as people save it: with a byte-order mark, CRLF, and `//`, `/* */` or `#` comments.

@@ -6,7 +6,9 @@
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
+#include <bsp/core/version.hpp>
 
+#include "cost/ledger_keys.hpp"
 #include "cost/ledger_records.hpp"
 
 namespace bsp::detail {
@@ -28,11 +30,14 @@ class LedgerReader {
 
   void read(Element line) {
     if (!has_header()) {
-      read_header(as_json(line));
-    } else if (is_superstep(line)) {
-      if (pass_.on_superstep) read_step(line);
-    } else if (has(line, "format")) {
+      read_header(line);
+      return;
+    }
+    if (!has(line, "record") && has(line, "format") && has(line, "version"))
       throw FieldError("format", "starts a second ledger; keep each in a file of its own");
+    check_line_keys(line, origin_);
+    if (is_superstep(line)) {
+      if (pass_.on_superstep) read_step(line);
     } else {
       const std::string kind = text(line, "record");
       read_record(line, kind, ledger_);
@@ -47,8 +52,13 @@ class LedgerReader {
   }
 
  private:
-  void read_header(const Json& line) {
+  void read_header(Element header) {
+    const Json line = as_json(header);
     require_format(line, "bsp-ledger", 1);
+    is_recorded_ = line.contains("recorder");
+    if (is_recorded_ && line["recorder"] != "bsp " + std::string(version()))
+      origin_ = LedgerOrigin::other_version;
+    check_header_keys(header, origin_);
     ledger_.p = rank_count(line);
     ledger_.program = text(line, "program");
     if (line.contains("nodes"))
@@ -57,7 +67,6 @@ class LedgerReader {
     if (line.contains("workers"))
       ledger_.workers = static_cast<int>(
           as_whole(line["workers"], "workers", 1, std::numeric_limits<int>::max()));
-    is_recorded_ = line.contains("recorder");
   }
 
   void read_step(Element line) {
@@ -87,6 +96,7 @@ class LedgerReader {
 
   const LedgerPass& pass_;
   Ledger ledger_;
+  LedgerOrigin origin_ = LedgerOrigin::typed_or_this_version;
   bool is_recorded_ = false;
   bool has_ended_ = false;
   std::uint64_t supersteps_ = 0;

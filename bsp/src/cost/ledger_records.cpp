@@ -166,12 +166,6 @@ void read_parameters(Element line, Ledger& ledger) {
 
 }  // namespace
 
-bool is_superstep(Element line) {
-  return !has(line, "record") &&
-         std::ranges::any_of(std::array{"step", "w", "h", "sent", "received", "label"},
-                             [&](const char* key) { return has(line, key); });
-}
-
 Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   Superstep step;
   step.step =

@@ -10,8 +10,6 @@ namespace bsp::detail {
 
 inline constexpr std::uint64_t largest_count = std::uint64_t{1} << 53;
 
-[[nodiscard]] bool is_superstep(Element line);
-
 /// `default_step` is for a line without a number.
 [[nodiscard]] Superstep read_superstep(Element line, int p, std::uint64_t default_step);
 

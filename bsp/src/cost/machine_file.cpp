@@ -10,7 +10,7 @@ namespace {
 using Warnings = std::vector<std::string>;
 
 Curve as_bandwidths(const Json& value, std::string_view key) {
-  return as_curve(value, key, as_bytes);
+  return as_curve(value, key, as_bandwidth);
 }
 
 /// Calls `read(section)`, and puts the section's name before that of any field that is wrong.
@@ -78,7 +78,7 @@ Link read_link(JsonSection& section, AsTime as_time) {
   section.optional("get_request", link.get_request, as_time);
   section.optional("one_way", link.one_way, as_fraction);
   section.optional("overlap", link.overlap, as_fraction);
-  section.optional("node_bandwidth", link.node_bandwidth, as_bytes);
+  section.optional("node_bandwidth", link.node_bandwidth, as_bandwidth);
   section.optional("spread", link.spread, as_fraction);
   return link;
 }
@@ -99,7 +99,7 @@ Machine read_fields(const Json& object) {
   machine.p = own.p;
   machine.g = own.g;
   machine.l = own.l;
-  if (const Json* source = file.find("source"); source != nullptr && source->is_string())
+  if (const Json* source = file.find_remark("source"); source != nullptr && source->is_string())
     machine.source = *source;
 
   Warnings& warnings = machine.warnings;

@@ -32,14 +32,15 @@ FittedFormula read_formula(const Json& value, std::string_view key, const Json* 
 
 ModelPart read_part(const Json& object, std::vector<std::string>& warnings) {
   JsonSection section(object, "phases");
+  // The price depends on these two, so a misspelling of either is an error.
+  for (const char* key : {"collective", "method"}) std::ignore = section.find(key);
   ModelPart part{section.text("phase"), section.text("label"), section.text("collective")};
   if (const std::string method = section.text("method"); !method.empty()) {
     const auto known = method_named(method);
     if (!known) throw FieldError("method", "must be requests, gets, direct or parts");
     part.method = *known;
   }
-  const Json* reduced = section.find("reduced");
-  part.are_shares_reduced = reduced != nullptr && *reduced == true;
+  section.optional("reduced", part.are_shares_reduced, as_flag);
   std::ignore = section.required("S");
   const Json* errors = section.find("errors");
   for (const char* name : formula_names) {
@@ -69,10 +70,8 @@ Model read_model(const Json& object) {
     if (!value.is_number()) throw FieldError(name, "must be a number");
     model.constants[name] = value.get<double>();
   }
-  const Json* weak = file.find("weak_scaling");
-  model.is_weak_scaling = weak != nullptr && *weak == true;
-  const Json* one_core = file.find("one_core");
-  model.is_from_one_core = one_core != nullptr && *one_core == true;
+  file.optional("weak_scaling", model.is_weak_scaling, as_flag);
+  file.optional("one_core", model.is_from_one_core, as_flag);
   const Json* errors = file.find("errors");
   if (const Json* memory = file.find("memory"))
     model.memory = read_formula(*memory, "memory", errors);

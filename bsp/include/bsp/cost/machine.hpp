@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <bsp/core/units.hpp>
 #include <bsp/cost/hardware.hpp>
 
 namespace bsp {
@@ -78,15 +79,5 @@ struct Machine {
   /// The contents of a machine file.
   [[nodiscard]] std::string to_json() const;
 };
-
-/// Flop/s from "2e9", "3 GFLOP/s" or "46.7Mflops". Throws UsageError.
-[[nodiscard]] double parse_rate(std::string_view text);
-
-/// Bytes, or bytes per second, from "1e9", "256 GiB", "12.5 GB/s" or "100 Gbit/s". Throws
-/// UsageError.
-[[nodiscard]] double parse_bytes(std::string_view text);
-
-/// Seconds from "1e-6", "1.5 us", or "219flops" at `r` flop/s. Throws UsageError.
-[[nodiscard]] double parse_time(std::string_view text, double r);
 
 }  // namespace bsp

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/line_share.hpp"
+
+namespace apps::io {
+
+struct Line {
+  std::string text;
+  Position start;
+
+  [[nodiscard]] std::uint64_t number() const { return start.lines_before + 1; }
+};
+
+/// The beginning of an edge list. Every rank reads the same, and so decides the same from it.
+struct TableStart {
+  /// Titles, column names and the first rows, without comments and blank lines.
+  std::vector<Line> lines;
+  /// The first and the last of the comments above `lines`, or empty.
+  std::string first_comment;
+  std::string last_comment;
+};
+
+/// Reads up to 1,000 lines or 256 KiB. Throws BadLine for a format that its keywords give away.
+[[nodiscard]] TableStart read_table_start(SharedText& text);
+
+}  // namespace apps::io
