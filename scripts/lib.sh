@@ -78,6 +78,10 @@ configure() {
 
 # Each compiler may take 1.5 GB, so small machines get fewer than they have cores.
 parallel_jobs() {
+  if [[ -n ${CMAKE_BUILD_PARALLEL_LEVEL:-} ]]; then
+    echo "$CMAKE_BUILD_PARALLEL_LEVEL"
+    return
+  fi
   local by_memory
   by_memory=$(awk '/^MemTotal/ { print int($2 / 1500000) }' /proc/meminfo)
   echo $((by_memory < 1 ? 1 : by_memory < $(nproc) ? by_memory : $(nproc)))
@@ -92,5 +96,7 @@ build_quietly() {
 
 # launch RANKS PROGRAM ARGUMENT...
 launch() {
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --quiet --oversubscribe -np "$@"
+  # Open MPI 5 refuses --quiet, and ignores the setting behind it.
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_orte_execute_quiet=1 \
+    mpirun --oversubscribe -np "$@"
 }

@@ -35,7 +35,7 @@ target_link_libraries(bsp_test_ranks PUBLIC bsp_test_support)
 set(mpi_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_pml=ob1
-  OMPI_MCA_btl=self,vader)
+  OMPI_MCA_btl=self,vader PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
 function(bsp_add_job name ranks program)
   add_test(NAME ${name}

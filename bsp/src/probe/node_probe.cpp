@@ -1,5 +1,6 @@
 #include "probe/node_probe.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include <sys/mman.h>
