@@ -125,6 +125,55 @@ void groups_wait() {
   environment.spawn(count_ranks);
 }
 
+void some_wait_while_one_sits_out() {
+  bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  print_what_is_caught([&] {
+    environment.spawn(2, [](bsp::World& world) {
+      std::array groups{world.split(0), world.split(0)};
+      groups.at(world.rank()).sync();
+    });
+  });
+  environment.spawn(count_ranks);
+}
+
+void closes_contexts_that_waited() {
+  bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  std::array contexts{environment.open(), environment.open()};
+  print_what_is_caught([&] { contexts.at(own_rank()).run(count_ranks); });
+  for (bsp::Context& context : contexts) print_what_is_caught([&] { context.close(); });
+  environment.spawn(count_ranks);
+}
+
+void one_opens_while_one_syncs() {
+  bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
+  bsp::Context context = environment.open();
+  print_what_is_caught(
+      [&] { own_rank() == 0 ? environment.open().close() : context.run(count_ranks); });
+  print_what_is_caught([&] { environment.spawn(count_ranks); });
+}
+
+void closes_in_its_own_hook() {
+  static std::optional<bsp::Context> context;
+  const auto close = [](MPI_Comm, int, void*, void*) {
+    print_what_is_caught([] { context->close(); });
+    context.reset();
+    std::cout << "closed\n";
+    return MPI_SUCCESS;
+  };
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  context = bsp::attach(MPI_COMM_WORLD).open();
+  context->run(count_ranks);
+}
+
+void one_finalizes_late() {
+  bsp::Context context = bsp::attach(MPI_COMM_WORLD).open();
+  context.run(count_ranks);
+  if (own_rank() == 1) std::this_thread::sleep_for(std::chrono::seconds(3));
+  MPI_Finalize();
+}
+
 void one_drops_its_context() {
   bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
   std::optional<bsp::Context> context = environment.open();
@@ -216,6 +265,11 @@ int main(int argc, char** argv) {
       {"halves-record-in-turn", halves_record_in_turn},
       {"survives-a-slow-failure", survives_a_slow_failure},
       {"groups-wait", groups_wait},
+      {"some-wait-while-one-sits-out", some_wait_while_one_sits_out},
+      {"closes-contexts-that-waited", closes_contexts_that_waited},
+      {"one-opens-while-one-syncs", one_opens_while_one_syncs},
+      {"closes-in-its-own-hook", closes_in_its_own_hook},
+      {"one-finalizes-late", one_finalizes_late},
       {"one-drops-its-context", one_drops_its_context},
       {"one-drops-its-environment", one_drops_its_environment},
       {"one-finalizes", one_finalizes},

@@ -6,6 +6,9 @@
 #include <string>
 #include <thread>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <bsp/bsp.hpp>
 #include <bsp/interop/mpi.hpp>
 
@@ -86,6 +89,31 @@ void syncs_alone(bsp::World& world) {
   }
 }
 
+/// The child returns from main, and so destroys its copy of the Environment.
+int forks_between_blocks(bsp::Environment& environment) {
+  const auto trade = [](bsp::World& world) {
+    bsp::Array<int> array(world, 100'000);
+    std::ranges::fill(array.span(), world.rank());
+    array.put(world.next_rank(), 0, array.span());
+    world.sync();
+    world.log_once("from ", array[99'999]);
+  };
+  environment.spawn(trade);
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) return 0;
+  int status = -1;
+  waitpid(child, &status, 0);
+  environment.spawn(trade);
+  return status == 0 ? 0 : 1;
+}
+
+void two_wait_while_others_sync(bsp::World& world) {
+  std::array pairs{world.split(world.rank() / 2), world.split(world.rank() / 2)};
+  if (world.rank() < 2) pairs.at(world.rank()).sync();
+  for (;;) pairs[0].sync();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -101,6 +129,11 @@ int main(int argc, char** argv) {
   }
   bsp::Environment environment(argc, argv,
                                {.ranks = name == "chooses" ? std::optional(5) : std::nullopt});
+  if (name == "one-works-alone") {
+    environment.spawn(1, [](bsp::World&) { std::this_thread::sleep_for(std::chrono::seconds(2)); });
+    return 0;
+  }
+  if (name == "forks") return forks_between_blocks(environment);
   if (name == "opens") std::ignore = environment.open();
   const std::map<std::string, void (*)(bsp::World&)> blocks{
       {"counts", says_whether_mpi_runs},
@@ -108,6 +141,7 @@ int main(int argc, char** argv) {
       {"overflows", overflows},
       {"syncs-inside-catch", syncs_inside_catch},
       {"deadlocks", deadlocks},
+      {"two-wait-while-others-sync", two_wait_while_others_sync},
       {"one-is-slow", one_is_slow},
       {"syncs-in-a-static", syncs_in_a_static},
       {"joins-a-slow-thread", joins_a_slow_thread},

@@ -25,9 +25,13 @@ TEST(Embedding, LeavesTheHostsMpiErrorHandlersAndSignalsAlone) {
 }
 
 TEST(Embedding, ObjectsThatOutliveMpiDieQuietly) {
-  EXPECT_EQ(occurrences(output_of(2, "BSP_LEDGER=/dev/null host-job outlives-mpi"),
-                        "cannot run after MPI_Finalize"),
-            2);
+  EXPECT_EQ(occurrences(output_of(2, "host-job outlives-mpi"), "cannot run after MPI_Finalize"), 2);
+}
+
+TEST(Embedding, ALedgerThatFinalizeCannotCompleteGetsAWarning) {
+  const auto outcome = test::run_on(2, "BSP_LEDGER=/dev/null host-job outlives-mpi");
+  test::expect_failure(outcome, 0, "Context::close would lose the requests");
+  EXPECT_EQ(occurrences(outcome.out, "cannot run after MPI_Finalize"), 2);
 }
 
 TEST(Embedding, OpenMpWorksInAComputePhase) {

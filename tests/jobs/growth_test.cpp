@@ -33,7 +33,8 @@ TEST_P(MemoryOfFourThousandRanks, AndTheirLedgerStaySmallAndLoseNoByte) {
 
 INSTANTIATE_TEST_SUITE_P(In, MemoryOfFourThousandRanks,
                          testing::Values("scan", "halves", "scattered-groups", "gathers",
-                                         "two-stages", "equal-parts", "uneven-parts"));
+                                         "two-stages", "equal-parts", "uneven-parts",
+                                         "beside-gets"));
 
 TEST(Growth, RangesInTheLedgerNameTheRanksThatWereSentTo) {
   const test::Scratch scratch;

@@ -37,12 +37,35 @@ TEST(Deadlock, IsFoundWhileOtherRanksCompute) {
   const auto outcome = run_soon(3, "mistaken-job two-wait-while-one-computes");
   expect_failure(outcome, 1, "bsp: deadlock");
   EXPECT_THAT(outcome.err, HasSubstr("rank 0 is in no sync"));
+  expect_failure(
+      test::run("BSP_RANKS=3 BSP_WORKERS=3 timeout 10 mistaken-job two-wait-while-one-computes"), 1,
+      "bsp: deadlock");
+}
+
+TEST(Deadlock, IsFoundWhileOtherRanksSync) {
+  const std::string job = "rehearsed-job two-wait-while-others-sync";
+  expect_failure(run_soon(4, job), 1, "bsp: deadlock");
+  expect_failure(test::run("BSP_RANKS=4 timeout 10 " + job), 1, "bsp: deadlock");
 }
 
 TEST(Deadlock, IsNotSeenInGroupsThatWaitInAChain) {
   const auto outcome = run_soon(3, "mistaken-job waits-in-a-chain");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(test::run("BSP_RANKS=3 BSP_WORKERS=3 mistaken-job waits-in-a-chain").status, 0);
+}
+
+TEST(Deadlock, ThatAHostCatchesLeavesNoOtherWaitBehind) {
+  for (const std::string transport : transports) {
+    for (const auto& [ranks, name, last_words] :
+         {std::tuple(3, "some-wait-while-one-sits-out", "3 ranks"),
+          {2, "closes-contexts-that-waited", "2 ranks"},
+          {2, "one-opens-while-one-syncs", "caught bsp: deadlock"}}) {
+      const auto outcome = run_soon(ranks, transport + "host-job " + name);
+      expect_failure(outcome, 0, "bsp: deadlock");
+      EXPECT_THAT(outcome.out, HasSubstr(last_words)) << name;
+    }
+  }
 }
 
 TEST(Deadlock, IsThrownInsideAHostWhoseMpiAndEnvironmentGoOn) {
@@ -126,6 +149,36 @@ TEST(Finalize, ClosesAContextThatIsStillOpen) {
   EXPECT_FALSE(ledger.is_partial);
   EXPECT_EQ(ledger.supersteps.size(), 2);
   EXPECT_EQ(ledger.totals.size(), 4);
+}
+
+TEST(Finalize, LetsAHostCloseAContextInAHookOfItsOwn) {
+  const auto outcome = run_soon(2, "host-job closes-in-its-own-hook");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(occurrences(outcome.out, "closed"), 2) << outcome;
+  EXPECT_EQ(occurrences(outcome.out + outcome.err, "bsp:"), 0) << outcome;
+}
+
+TEST(Finalize, HasNoTimeout) {
+  const test::Scratch scratch;
+  const auto outcome = run_soon(2, "BSP_TIMEOUT=1.5 BSP_LEDGER=" + scratch.path("run.jsonl") +
+                                       " host-job one-finalizes-late");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+TEST(Fork, AChildThatReturnsFromMainLeavesTheJobAlone) {
+  for (const std::string transport : transports) {
+    const test::Scratch scratch;
+    const std::string path = scratch.path("run.jsonl");
+    const auto outcome =
+        run_soon(2, fmt::format("{}BSP_LEDGER={} rehearsed-job forks", transport, path));
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(occurrences(outcome.out, "from 1"), 2) << outcome;
+    EXPECT_EQ(bsp::Ledger::load(path).supersteps.size(), 4);
+  }
+}
+
+TEST(Timeout, IsNoneForRanksThatSitOutInOneProcess) {
+  EXPECT_EQ(test::run("BSP_TIMEOUT=0.5 BSP_RANKS=3 rehearsed-job one-works-alone").status, 0);
 }
 
 TEST(Timeout, CountsNeitherSyncsOfOneRankNorASuspension) {

@@ -98,7 +98,8 @@ TEST_ON_RANKS(Spawn, ARequestThatTheCallerWouldMissIsAMistakeAtTheBlocksEnd) {
               ContainsRegex("get from rank 0 would be lost"));
   EXPECT_THAT(failure_of([&](World& world) {
                 World group = world.split(0);
-                bsp::Array<double>(group, std::span(result)).put(0, 0, values);
+                bsp::Array<double> array(group, std::span(result));
+                if (world.rank() == 0) array.put(0, 0, values);
               }),
               ContainsRegex("destroys that World before a sync has delivered its requests"));
 }

@@ -31,6 +31,13 @@ int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {
   return PMPI_Waitall(count, requests, statuses);
 }
 
+int MPI_Test(MPI_Request* request, int* is_done, MPI_Status* status) {
+  const bool was_open = *request != MPI_REQUEST_NULL;
+  const int result = PMPI_Test(request, is_done, status);
+  if (was_open && *is_done != 0) --open_request_count;
+  return result;
+}
+
 int MPI_Testall(int count, MPI_Request* requests, int* are_done, MPI_Status* statuses) {
   const int result = PMPI_Testall(count, requests, are_done, statuses);
   if (*are_done != 0) open_request_count -= count;

@@ -39,8 +39,20 @@ bool exchanges_equal_parts(World& world) {
   return values.back() == world.size() - 1;
 }
 
+/// A get makes each superstep take a second exchange.
+bool works_beside_gets(World& world) {
+  bsp::Var<int> cell(world, world.rank());
+  const auto before_scan = cell.get(world.next_rank());
+  const bool has_scanned = scans(world);
+  const auto before_parts = cell.get(world.prev_rank());
+  return exchanges_equal_parts(world) && has_scanned && before_scan.value() == world.next_rank() &&
+         before_parts.value() == world.prev_rank();
+}
+
 bool exchanges_uneven_parts(World& world) {
-  const auto count_for = [](int from, int to) { return from % 4 == 0 || to == from + 1 ? to % 5 : 0; };
+  const auto count_for = [](int from, int to) {
+    return from % 4 == 0 || to == from + 1 ? to % 5 : 0;
+  };
   std::vector<std::uint8_t> counts(world.size());
   for (int to = 0; to < world.size(); ++to) counts[to] = count_for(world.rank(), to);
   const std::vector<char> values(std::accumulate(counts.begin(), counts.end(), 0), 'x');
@@ -62,6 +74,7 @@ int main(int argc, char** argv) {
       {"gathers", gathers},
       {"two-stages", works_in_two_stages},
       {"equal-parts", exchanges_equal_parts},
+      {"beside-gets", works_beside_gets},
       {"uneven-parts", exchanges_uneven_parts}};
   bsp::Environment(argc, argv).spawn([&](World& world) {
     if (!collectives.at(argv[1])(world)) world.abort("a wrong result");

@@ -33,12 +33,12 @@ Testimony unpack(const Share& share) {
 
 Channel::Channel(std::unique_ptr<Transport> transport, Watchdog& watchdog, Identity identity)
     : transport_(std::move(transport)), watchdog_(watchdog), identity_(std::move(identity)) {
-  watchdog_.count_channels(1);
+  watchdog_.add(*transport_);
 }
 
 std::unique_ptr<Transport> Channel::release() noexcept {
   if (!transport_) return nullptr;
-  watchdog_.count_channels(-1);
+  watchdog_.remove(*transport_);
   background_ = nullptr;
   std::unique_ptr<Transport> transport = std::move(transport_);
   if (!is_in_exchange_ && !is_abandoned_ && !owes_announcement()) return transport;
@@ -133,7 +133,8 @@ WaitState Channel::wait_state(std::string place) const {
           .members = is_group() ? ranges_of(*transport_->members())
                                 : std::vector{RankRange{0, transport_->size()}},
           .place = std::move(place),
-          .previous_place = std::move(previous_place)};
+          .previous_place = std::move(previous_place),
+          .sits_out = identity_.patience == Patience::sits_out};
 }
 
 WaitState Channel::wait_state_in(std::uint64_t superstep, Describe describe) const {
@@ -212,7 +213,11 @@ std::string Channel::diagnose(std::uint64_t superstep, Describe describe) {
   packed.push(own.call.size());
   packed.append(text_bytes(own.call + own.new_containers));
 
-  const auto shares = transport_->exchange({.share = packed.bytes()}).shares;
+  // The odd rank may have given up on the exchange that it left its posting in.
+  meet({.share = packed.bytes()}, superstep, describe, [] {});
+  collect_slowly(superstep, describe);
+  is_in_exchange_ = false;
+  const auto shares = transport_->inbound().shares;
   const Testimony first = unpack(shares.front());
   const Share& odd_share = *std::ranges::find_if(
       shares, [&](const Share& share) { return unpack(share).signature != first.signature; });

@@ -80,6 +80,7 @@ class Channel {
         site.label.empty() ? 0 : site.label.copy(last_label_.data(), last_label_.size());
   }
 
+  void set_patience(Patience patience) { identity_.patience = patience; }
   void set_background(Background* background) { background_ = background; }
   [[nodiscard]] const std::string& scope() const { return identity_.scope; }
 

@@ -25,6 +25,8 @@ class Context::State {
     if (!engine_->recorder() || session_->job().is_standalone()) return;
     finalize_hook_ = session_->job().before_finalize([this] {
       if (is_running_ || engine_->channel().has_failed()) return;
+      // The others may be busy with the host's own work for any length of time.
+      engine_->channel().set_patience(detail::Channel::Patience::between_blocks);
       try {
         close();
       } catch (...) {
@@ -39,6 +41,7 @@ class Context::State {
 
   void run(Block block, std::source_location location) {
     if (is_running_) engine_->throw_usage("Context::run was called from inside its own block");
+    session_->require_running();
     if (!engine_->channel().is_open()) engine_->require_usable();
     guarded([&] {
       engine_->require_usable();
@@ -54,6 +57,10 @@ class Context::State {
   void close() {
     if (is_running_) engine_->throw_usage("Context::close was called from inside its own block");
     if (!engine_->channel().is_open()) return;
+    if (session_->job().is_over() && !engine_->family().has_pending_requests()) {
+      release();
+      return;
+    }
     guarded([&] {
       engine_->require_usable();
       for (detail::Offload* offload : engine_->family().offloads()) offload->before_sync();
@@ -90,8 +97,8 @@ class Context::State {
   [[noreturn]] void end_in_failure() {
     detail::Channel& channel = engine_->channel();
     engine_->family().settle();
-    session_->require_all_ranks(engine_->family(), channel);
-    if (engine_->recorder() && !channel.is_abandoned())
+    const bool are_all_here = session_->gather_after_failure(engine_->family(), channel);
+    if (engine_->recorder() && are_all_here && !channel.is_abandoned())
       engine_->recorder()->close(channel, channel.first_cause());
     release();
     // A block on some of the ranks has yet to tell the rest.

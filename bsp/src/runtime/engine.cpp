@@ -222,7 +222,11 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   const bool has_requests = has_replies || !inbound.messages.empty() || !outbox_.empty();
   if (has_requests) {
     inbox_.open(inbound, outbox_, is_ending_block_ ? std::optional(leftovers_) : std::nullopt);
-    deliver(flags, contribution.input);
+    if (has_replies && !inbound.shares.empty() && channel_->transport().worker_count() > 0) {
+      deliver_and_share_again(flags, contribution);
+    } else {
+      deliver(flags, contribution.input);
+    }
   }
   conclude(call.site);
   if (finish != nullptr) {
@@ -274,6 +278,15 @@ void Engine::deliver(std::uint32_t flags, Bytes* input) {
   if (has_encoded_gets || !inbox_.reached_vars().empty())
     encoded_vars().deliver(inbox_.reached_vars(), has_encoded_gets);
   if (!outbox_.empty()) outbox_.clear();
+}
+
+void Engine::deliver_and_share_again(std::uint32_t flags, const Contribution& contribution) {
+  Buffer own(MemoryBlock::Use::temporary);
+  own.append(contribution.share);
+  inbox_.replace_shares({});
+  deliver(flags, contribution.input);
+  const Outbound again{.share = own.bytes(), .combiner = contribution.combiner};
+  inbox_.replace_shares(channel_->exchange("the rest of a collective", step_, again).shares);
 }
 
 void Engine::throw_if_any(const std::string& complaint, const Site& site) const {

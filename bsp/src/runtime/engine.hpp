@@ -130,6 +130,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// After `Outbox::seal`.
   [[nodiscard]] std::uint32_t request_flags() const;
   void deliver(std::uint32_t flags, Bytes* input);
+  /// For a collective whose superstep needs a second exchange, among ranks of one process: there a
+  /// copy of all shares on each rank would take memory that grows as p^2.
+  void deliver_and_share_again(std::uint32_t flags, const Contribution& contribution);
   void require_futures_alive(const Site& site) const;
   void require_no_lost_gets(const Site& site) const;
   void report_lost_requests();

@@ -86,7 +86,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     }
   });
   if (succeeded) all.conclude("the end of a spawn", 0);
-  session().give_back(all.release());
+  session().return_lobby(all);
   if (!succeeded) session().give_up(all);
 }
 

@@ -63,6 +63,7 @@ class Inbox {
   /// After `apply`: the encoded Vars that have messages, some perhaps more than once.
   [[nodiscard]] std::span<Container* const> reached_vars() const { return reached_vars_; }
 
+  void replace_shares(std::span<const Share> shares) { shares_ = shares; }
   [[nodiscard]] Delivery delivery() const { return {shares_, collective_}; }
   /// Gives back the memory that no sync has needed since the last call.
   void trim();

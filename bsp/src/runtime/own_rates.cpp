@@ -26,11 +26,14 @@ double median_seconds(std::size_t repeats, FunctionRef<void()> action) {
 
 }  // namespace
 
-Rates measure_own_rates(std::size_t data_bytes) {
+Rates measure_own_rates(std::size_t data_bytes, int thread_count) {
   Daxpy daxpy;
   Rates rates{.processor = processor_name(),
               .r = Daxpy::flops / median_seconds(1000, [&] { daxpy.run(); })};
-  const std::size_t last_bytes = std::clamp(data_bytes, smallest_set_bytes, largest_set_bytes);
+  // Threads that sweep at once outgrow the shared cache together, but each must outgrow its own.
+  const std::size_t most_bytes = largest_set_bytes / std::min(thread_count, 4);
+  const std::size_t last_bytes =
+      std::clamp(data_bytes / thread_count, smallest_set_bytes, most_bytes);
   Sweep sweep(last_bytes);
   for (std::size_t set_bytes = smallest_set_bytes;;
        set_bytes = std::min(4 * set_bytes, last_bytes)) {

@@ -167,7 +167,7 @@ void Recorder::describe_machine(bool has_failed) {
   // MPI the heap is left alone, for the reason that memory_block.hpp gives.
   if (worker_count_ > 0) malloc_trim(0);
   // Every core of the run does it, so that they are as loaded as they were.
-  const Rates rates = measure_own_rates(data_bytes / std::max(worker_count_, 1));
+  const Rates rates = measure_own_rates(data_bytes, std::max(worker_count_, 1));
   if (rank_ == 0) append_rates(lines, rates);
 }
 

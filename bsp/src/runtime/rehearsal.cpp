@@ -90,11 +90,14 @@ std::string Rehearsal::describe(Crew::Stall stall, std::span<const Crew::RankSta
             ranks[rank] == waiting ? sessions_[rank]->watchdog().wait_state() : std::nullopt)
       waits[rank] = std::move(*wait);
   }
+  const bool is_suspicion = stall == Crew::Stall::suspected_cycle;
+  if (is_suspicion && deadlocked_ranks(waits).empty()) return {};
   const std::string report = stall_report(waits, size(), by_state[queued]);
-  if (stall == Crew::Stall::deadlock) return std::string(deadlock_headline) + report;
+  if (stall == Crew::Stall::deadlock || is_suspicion)
+    return std::string(deadlock_headline) + report;
   if (stall == Crew::Stall::long_wait) return long_wait_headline(seconds) + report;
   if (stall == Crew::Stall::timeout) {
-    return fmt::format("bsp: timeout: no rank has reached a sync within BSP_TIMEOUT, {} s{}",
+    return fmt::format("bsp: timeout: a rank has reached no sync within BSP_TIMEOUT, {} s{}",
                        seconds, report);
   }
   return fmt::format(
@@ -115,15 +118,16 @@ void Rehearsal::spawn(int p, Block block, std::source_location location) {
   if (crew_->is_running())
     throw UsageError("spawn was called from inside a block, which BSP_RANKS does not allow");
   std::string cause;
+  const auto spawn_as = [&](int rank) {
+    try {
+      Environment(sessions_[rank]).spawn(p, block, location);
+    } catch (...) {
+      // All ranks know the first cause by now.
+      if (rank == 0) cause = sessions_[0]->first_cause().value_or(present_cause());
+    }
+  };
   try {
-    crew_->run([&](int rank) {
-      try {
-        Environment(sessions_[rank]).spawn(p, block, location);
-      } catch (...) {
-        // All ranks know the first cause by now.
-        if (rank == 0) cause = sessions_[0]->first_cause().value_or(present_cause());
-      }
-    });
+    crew_->run(spawn_as, p);
   } catch (...) {
     cause = present_cause();
   }

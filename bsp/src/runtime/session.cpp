@@ -85,6 +85,7 @@ void Session::require_running() const {
 
 std::unique_ptr<Transport> Session::lease() {
   require_running();
+  if (lobby_failure_) std::rethrow_exception(lobby_failure_);
   if (idle_) return std::move(idle_);
   if (spare_) return std::move(spare_);
   return said_if_it_fails([&] { return job_->connect(settings_.shared_memory); });
@@ -92,6 +93,11 @@ std::unique_ptr<Transport> Session::lease() {
 
 Channel Session::lease_lobby(Channel::Patience patience) {
   return {lease(), watchdog_, {.patience = patience}};
+}
+
+void Session::return_lobby(Channel& lobby) noexcept {
+  if (lobby.is_abandoned()) lobby_failure_ = lobby.failure();
+  give_back(lobby.release());
 }
 
 std::unique_ptr<Transport> Session::lease_part(Channel& lobby, int p) {
@@ -139,11 +145,11 @@ std::unique_ptr<Engine> Session::open_engine() {
   // which stays free for that. A rank that is stuck before a block has to be found by the timeout.
   Channel lobby = lease_lobby(Channel::Patience::usual);
   if (!succeeds_everywhere(lobby, "Environment::open", [] {})) {
-    give_back(lobby.release());
+    return_lobby(lobby);
     give_up(lobby);
   }
   std::unique_ptr<Transport> transport = lease();
-  give_back(lobby.release());
+  return_lobby(lobby);
   std::unique_ptr<Engine> engine = make_engine(std::move(transport));
   open_contexts_.push_back(&engine->family());
   return engine;
@@ -165,7 +171,7 @@ void Session::meet_at_end(Channel::Patience patience) {
   // After a call of exit(), nothing has destroyed them.
   while (!open_contexts_.empty()) drop(*open_contexts_.back());
   // Without it, to make another would be to wait for all ranks.
-  if (!idle_) return;
+  if (!idle_ || lobby_failure_) return;
   Channel lobby = lease_lobby(patience);
   if (!succeeds_everywhere(lobby, "the end of the program", [] {})) give_up(lobby);
   lobby.conclude("the end of the program", 0);
@@ -216,12 +222,14 @@ std::shared_ptr<LedgerFile> Session::ledger_for(int p) {
   return file;
 }
 
-void Session::require_all_ranks(const Family& family, const Channel& channel) {
-  if (!exit_watch_ || !is_open_context(family)) return;
+bool Session::gather_after_failure(const Family& family, const Channel& channel) {
+  if (!exit_watch_ || !is_open_context(family)) return true;
   Channel lobby = lease_lobby();
   lobby.fail(channel.failure(), channel.first_cause());
   lobby.announce_and_wait();
-  give_back(lobby.release());
+  const bool are_all_here = (lobby.transport().inbound().control.flags & Control::mismatch) == 0;
+  return_lobby(lobby);
+  return are_all_here;
 }
 
 void Session::give_up(const Channel& channel) {

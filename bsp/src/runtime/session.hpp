@@ -33,6 +33,8 @@ class Session {
   void give_back(std::unique_ptr<Transport> transport) noexcept;
   /// Collective: a leased transport, for what all ranks do between blocks.
   [[nodiscard]] Channel lease_lobby(Channel::Patience patience = Channel::Patience::between_blocks);
+  /// If it was abandoned, the ranks have nowhere left to meet, and `lease` throws from now on.
+  void return_lobby(Channel& lobby) noexcept;
   /// Collective over `lobby`: likewise among the first p ranks. Null on the others.
   [[nodiscard]] std::unique_ptr<Transport> lease_part(Channel& lobby, int p);
 
@@ -56,8 +58,8 @@ class Session {
   void drop(Family& family) noexcept;
 
   /// Once all ranks know of the failure on a context's `channel`: ends a standalone job if one has
-  /// caught it outside a block, and gone elsewhere.
-  void require_all_ranks(const Family& family, const Channel& channel);
+  /// caught it outside a block, and gone elsewhere. Returns false if that is to the program's end.
+  [[nodiscard]] bool gather_after_failure(const Family& family, const Channel& channel);
   /// Collective, once all ranks know of the failure on `channel`. A standalone program prints the
   /// cause and exits; in a host application the failure is thrown.
   [[noreturn]] void give_up(const Channel& channel);
@@ -79,6 +81,7 @@ class Session {
   bool is_recording_ = false;
   bool has_recorded_ = false;
   std::optional<std::string> first_cause_;
+  std::exception_ptr lobby_failure_;
   int rank_ = 0;
   int size_ = 0;
   std::unique_ptr<Transport> idle_;

@@ -84,9 +84,7 @@ std::string stall_report(const WaitStates& states, int rank_count, std::span<con
 }
 
 std::string long_wait_headline(double seconds) {
-  return fmt::format(
-      "bsp: note: ranks have waited for {:g} s; the run goes on, and BSP_TIMEOUT would end it",
-      seconds);
+  return fmt::format("bsp: note: ranks have waited for {:g} s; the run goes on", seconds);
 }
 
 }  // namespace bsp::detail

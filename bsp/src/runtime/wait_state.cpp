@@ -23,13 +23,16 @@ void unpack_list(ByteReader& reader, List& items) {
 void WaitState::pack(Buffer& out) const {
   out.push(exchange);
   out.push(is_overdue);
+  out.push(sits_out);
   pack_list(members, out);
   pack_list(progress, out);
   for (const std::string* text : {&place, &previous_place, &failure}) pack_list(*text, out);
 }
 
 WaitState WaitState::unpack(ByteReader& reader) {
-  WaitState state{.exchange = reader.read<ExchangeCount>(), .is_overdue = reader.read<bool>()};
+  WaitState state{.exchange = reader.read<ExchangeCount>(),
+                  .is_overdue = reader.read<bool>(),
+                  .sits_out = reader.read<bool>()};
   unpack_list(reader, state.members);
   unpack_list(reader, state.progress);
   for (std::string* text : {&state.place, &state.previous_place, &state.failure})

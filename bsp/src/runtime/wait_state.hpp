@@ -27,6 +27,8 @@ struct WaitState {
   std::vector<ExchangeCount> progress{};
   /// It has waited long enough for the user to be told.
   bool is_overdue = false;
+  /// It waits for a block that runs without it, and will hear from its ranks how that ends.
+  bool sits_out = false;
 
   void pack(Buffer& out) const;
   [[nodiscard]] static WaitState unpack(ByteReader& reader);

@@ -14,8 +14,6 @@ namespace {
 
 constexpr int polls_before_checking = 64;
 constexpr double seconds_between_checks = 0.001;
-/// A rank that waits checks all the time, so a longer gap means that it was suspended.
-constexpr double longest_gap_seconds = 0.2;
 constexpr double seconds_before_napping = 0.01;
 constexpr auto nap = std::chrono::microseconds(500);
 
@@ -43,10 +41,9 @@ std::optional<std::string> Watchdog::check(Transport& awaited, Patience patience
                                            std::string_view failure) {
   const bool is_idle = patience == Patience::between_blocks || patience == Patience::sits_out;
   if (is_idle && wait_.seconds > seconds_before_napping) std::this_thread::sleep_for(nap);
-  const Nanoseconds time = now();
-  if (to_seconds(time - wait_.checked) < seconds_between_checks) return std::nullopt;
-  wait_.seconds += std::min(to_seconds(time - wait_.checked), longest_gap_seconds);
-  wait_.checked = time;
+  const double seconds = wait_.clock.advance();
+  if (seconds - wait_.seconds < seconds_between_checks) return std::nullopt;
+  wait_.seconds = seconds;
 
   listen();
   if (!wait_.deadlock.empty()) return wait_.deadlock;
@@ -93,7 +90,7 @@ void Watchdog::end_job_if_late(Patience patience, std::string_view failure) {
 bool Watchdog::is_survey_due() const {
   const double seconds = wait_.seconds - (survey_stagger_seconds * rank_ / rank_count_);
   if (seconds < wait_.quiet_until_seconds) return false;
-  return (channel_count_ > 1 && seconds > seconds_between_surveys) ||
+  return (transports_.size() > 1 && seconds > seconds_between_surveys) ||
          (wait_.wants_note && seconds > note_seconds_);
 }
 
@@ -124,6 +121,7 @@ void Watchdog::conclude_survey() {
     end_job_unless_hosted(report);
     print_error_line(report);
     for (const int rank : stuck) {
+      if (answers_[rank].sits_out) continue;
       Buffer verdict;
       verdict.push(answers_[rank].exchange);
       verdict.append(text_bytes(report));
@@ -155,7 +153,12 @@ std::optional<WaitState> Watchdog::wait_state() const {
   if (locate_ == nullptr) return std::nullopt;
   WaitState state;
   (*locate_)(state);
-  if (side_channel_ != nullptr) state.progress = side_channel_->exchange_counts();
+  if (side_channel_ != nullptr) {
+    state.progress = side_channel_->exchange_counts();
+  } else {
+    for (const Transport* transport : transports_)
+      state.progress.push_back(transport->exchange_count());
+  }
   state.is_overdue = wait_.wants_note && wait_.seconds > note_seconds_;
   return state;
 }

@@ -5,8 +5,8 @@
 
 #include <bsp/core/function_ref.hpp>
 
-#include "core/clock.hpp"
 #include "core/delayed_message.hpp"
+#include "core/running_time.hpp"
 #include "runtime/wait_state.hpp"
 #include "transport/job.hpp"
 
@@ -77,8 +77,10 @@ class Watchdog {
 
   /// Whether a long wait has to poll and call `check`.
   [[nodiscard]] bool watches_waits() const { return side_channel_ != nullptr; }
-  /// A rank with a single channel cannot be part of a cycle, and so need not look for one.
-  void count_channels(int change) { channel_count_ += change; }
+  /// The transports of the rank's open channels. With a single one it cannot be part of a cycle,
+  /// and so need not look for one.
+  void add(const Transport& transport) { transports_.push_back(&transport); }
+  void remove(const Transport& transport) noexcept { std::erase(transports_, &transport); }
   [[nodiscard]] std::optional<WaitState> wait_state() const;
 
   /// Whether there may be notes on the side channel that nobody has read.
@@ -97,8 +99,8 @@ class Watchdog {
 
   /// The present wait, once it has outlasted its first polls.
   struct LongWait {
-    Nanoseconds checked = now();
-    /// Without the time for which the process was suspended.
+    RunningTime clock{};
+    /// At the latest check.
     double seconds = 0;
     /// While another rank surveys, this one does not.
     double quiet_until_seconds = 0;
@@ -125,7 +127,7 @@ class Watchdog {
   bool is_standalone_;
   int rank_ = 0;
   int rank_count_ = 1;
-  int channel_count_ = 0;
+  std::vector<const Transport*> transports_;
   double timeout_seconds_ = 0;
   /// Doubles with every note, so that a program whose supersteps are that long gets few.
   double note_seconds_ = first_note_seconds;

@@ -8,7 +8,10 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "core/system.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -33,7 +36,12 @@ Guarded& guarded() {
 
 void take_snapshots() {
   guarded().mutex.lock();
+  // Linux would grant a mapping past that, and then kill the parent for filling it.
+  std::uint64_t spare_bytes = guarded().ranges.empty() ? 0 : spare_memory_bytes();
   for (auto& [data, range] : guarded().ranges) {
+    range.snapshot = MAP_FAILED;
+    if (range.size_bytes > spare_bytes) continue;
+    spare_bytes -= range.size_bytes;
     range.snapshot =
         mmap(nullptr, range.size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (range.snapshot != MAP_FAILED) std::memcpy(range.snapshot, data, range.size_bytes);
@@ -47,11 +55,15 @@ void drop_snapshots() {
   guarded().mutex.unlock();
 }
 
+bool move_snapshot(const Range& range, std::byte* data) {
+  // Up to version 1.13, UCX's hook on mremap() drops the new address.
+  return syscall(SYS_mremap, range.snapshot, range.size_bytes, range.size_bytes,
+                 MREMAP_MAYMOVE | MREMAP_FIXED, data) == reinterpret_cast<long>(data);
+}
+
 void move_into_snapshots() {
   for (const auto& [data, range] : guarded().ranges) {
-    if (range.snapshot != MAP_FAILED && mremap(range.snapshot, range.size_bytes, range.size_bytes,
-                                               MREMAP_MAYMOVE | MREMAP_FIXED, data) != MAP_FAILED)
-      continue;
+    if (range.snapshot != MAP_FAILED && move_snapshot(range, data)) continue;
     // A child that only calls exec can go on. Any other must not reach its parent's values.
     mprotect(data, range.size_bytes, PROT_NONE);
     constexpr std::string_view warning =

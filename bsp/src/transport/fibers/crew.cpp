@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <chrono>
 #include <future>
+#include <set>
 #include <thread>
 
 #include <boost/context/fiber.hpp>
@@ -63,6 +64,16 @@ struct LentStack {
   MutableBytes bytes;
 };
 
+/// For how long a counter has stood still.
+struct Standstill {
+  void update(std::uint64_t count, double elapsed_seconds) {
+    seconds = std::exchange(seen_count, count) == count ? seconds + elapsed_seconds : 0;
+  }
+
+  std::uint64_t seen_count = 0;
+  double seconds = 0;
+};
+
 }  // namespace
 
 struct alignas(cache_line_bytes) Crew::Fiber {
@@ -70,6 +81,7 @@ struct alignas(cache_line_bytes) Crew::Fiber {
   boost::context::fiber other_side;
   const Signal* awaited = nullptr;
   std::uint32_t seen = 0;
+  std::uint32_t turn_count = 0;
   ThreadState state;
   /// Near the top of its stack while it waits.
   const std::byte* frame = nullptr;
@@ -86,6 +98,7 @@ struct alignas(cache_line_bytes) Crew::Fiber {
   }
 
   void take_turn() {
+    ++turn_count;
     state.swap_with_threads();
     switch_sides();
     state.swap_with_threads();
@@ -124,7 +137,8 @@ Crew::Crew(int rank_count, int worker_count, std::size_t stack_bytes)
 
 Crew::~Crew() = default;
 
-void Crew::run(FunctionRef<void(int)> task) {
+void Crew::run(FunctionRef<void(int)> task, int active_count) {
+  active_count_ = std::min(active_count, rank_count_);
   // No rank starts until all threads are there, or a thread that cannot be made would hang the
   // rest.
   std::promise<bool> all_made;
@@ -286,7 +300,7 @@ void Crew::note_stall() {
 }
 
 void Crew::take_turn(Worker& worker, Fiber& fiber) {
-  // Either `report` sees that this rank runs, or the rank waits here for the report to end.
+  // Either `inspect` sees that this rank runs, or the rank waits here for that to end.
   worker.running.store(&fiber);
   if (is_reporting_.load()) [[unlikely]] {
     const std::scoped_lock wait(report_mutex_);
@@ -298,30 +312,51 @@ void Crew::take_turn(Worker& worker, Fiber& fiber) {
 
 void Crew::monitor(const std::stop_token& stop) {
   constexpr double seconds_before_seeking_locks = 1;
+  constexpr double seconds_between_cycle_checks = 2;
   // Time is counted in ticks, so that a process that was suspended has not stalled.
   const double tick_seconds = timeout_seconds_ > 0 ? std::min(timeout_seconds_ / 8, 0.5) : 0.5;
-  std::uint64_t seen_events = 0;
-  double still_seconds = 0;
-  bool has_noted = false;
+  std::vector<Standstill> of_workers(worker_count_);
+  std::vector<Standstill> of_ranks(rank_count_);
+  double seconds_since_cycle_check = 0;
   std::optional<std::uint64_t> seen_sleeps;
+  bool has_noted = false;
   while (sleep_unless_stopped(tick_seconds, stop)) {
-    std::uint64_t events = 0;
-    for (const Worker& worker : workers_) events += worker.event_count;
-    if (std::exchange(seen_events, events) != events) {
-      still_seconds = 0;
-      has_noted = false;
-      seen_sleeps.reset();
-      continue;
+    for (int worker = 0; worker < worker_count_; ++worker)
+      of_workers[worker].update(workers_[worker].event_count, tick_seconds);
+    const bool is_all_still = std::ranges::all_of(of_workers, [](const Standstill& worker) {
+      return worker.seconds >= seconds_before_seeking_locks;
+    });
+    const auto sleeps = is_all_still ? sleeps_if_blocked_on_locks() : std::nullopt;
+    if (std::exchange(seen_sleeps, sleeps) == sleeps && sleeps) report(Stall::lock, 0);
+
+    double running_seconds = 0;
+    double held_up_seconds = 0;
+    std::set<const void*> long_awaited;
+    inspect([&](std::span<const RankState> states) {
+      for (int rank = 0; rank < active_count_; ++rank) {
+        if (states[rank] == RankState::running)
+          running_seconds = std::max(running_seconds, of_workers[rank % worker_count_].seconds);
+        if (states[rank] == RankState::running || states[rank] == RankState::finished) continue;
+        const Fiber& fiber = fibers_[rank];
+        of_ranks[rank].update(fiber.turn_count, tick_seconds);
+        held_up_seconds = std::max(held_up_seconds, of_ranks[rank].seconds);
+        if (states[rank] == RankState::waiting &&
+            of_ranks[rank].seconds >= seconds_between_cycle_checks)
+          long_awaited.insert(fiber.awaits_watched ? static_cast<const void*>(&fiber)
+                                                   : fiber.awaited);
+      }
+    });
+
+    seconds_since_cycle_check += tick_seconds;
+    if (long_awaited.size() > 1 && seconds_since_cycle_check >= seconds_between_cycle_checks) {
+      seconds_since_cycle_check = 0;
+      report(Stall::suspected_cycle, 0);
     }
-    still_seconds += tick_seconds;
-    if (still_seconds >= seconds_before_seeking_locks) {
-      const auto sleeps = sleeps_if_blocked_on_locks();
-      if (std::exchange(seen_sleeps, sleeps) == sleeps && sleeps)
-        report(Stall::lock, still_seconds);
-    }
-    if (timeout_seconds_ > 0 && still_seconds >= timeout_seconds_)
+    const double stalled_seconds = std::min(running_seconds, held_up_seconds);
+    if (timeout_seconds_ > 0 && stalled_seconds >= timeout_seconds_)
       report(Stall::timeout, timeout_seconds_);
-    if (still_seconds >= note_seconds_ && !std::exchange(has_noted, true)) {
+    has_noted = has_noted && stalled_seconds > 0;
+    if (stalled_seconds >= note_seconds_ && !std::exchange(has_noted, true)) {
       report(Stall::long_wait, note_seconds_);
       note_seconds_ *= 2;
     }
@@ -337,7 +372,7 @@ std::optional<std::uint64_t> Crew::sleeps_if_blocked_on_locks() const {
   return harmless.size() > workers_.size() ? std::nullopt : sleeps_if_all_blocked(harmless);
 }
 
-void Crew::report(Stall stall, double seconds) {
+void Crew::inspect(FunctionRef<void(std::span<const RankState>)> visit) {
   const std::scoped_lock lock(report_mutex_);
   is_reporting_.store(true);
   std::vector<const Fiber*> running;
@@ -345,24 +380,27 @@ void Crew::report(Stall stall, double seconds) {
   for (const Worker& worker : workers_) running.push_back(worker.running.load());
 
   std::vector<RankState> states(rank_count_, RankState::running);
-  bool is_any_held_up = stall == Stall::lock;
   for (int rank = 0; rank < rank_count_; ++rank) {
     const Fiber& fiber = fibers_[rank];
     if (running[rank % worker_count_] == &fiber) continue;
     states[rank] = fiber.is_ready() ? RankState::queued : RankState::waiting;
     if (!fiber.other_side) states[rank] = RankState::finished;
-    is_any_held_up = is_any_held_up || states[rank] != RankState::finished;
   }
-  if (is_any_held_up) {
+  visit(states);
+  is_reporting_.store(false);
+}
+
+void Crew::report(Stall stall, double seconds) {
+  inspect([&](std::span<const RankState> states) {
     const std::string message =
         describe_stall_ ? describe_stall_(stall, states, seconds) : "bsp: deadlock";
+    if (message.empty()) return;
     if (stall != Stall::long_wait) {
       say_last_words(message);
       std::_Exit(EXIT_FAILURE);
     }
     print_error_line(message);
-  }
-  is_reporting_.store(false);
+  });
 }
 
 }  // namespace bsp::detail

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -36,6 +37,9 @@ class Crew {
   enum class Stall : std::uint8_t {
     /// Every rank waits for another.
     deadlock,
+    /// Some ranks have waited in different places for a while. Only their states can tell whether
+    /// that is a deadlock.
+    suspected_cycle,
     /// The ranks that run are blocked on locks that no thread is left to release.
     lock,
     timeout,
@@ -43,12 +47,12 @@ class Crew {
     long_wait
   };
   enum class RankState : std::uint8_t { running, waiting, queued, finished };
-  /// Gives the message. The ranks that wait stay as they are meanwhile.
+  /// Gives the message, or none for a false alarm. The ranks that wait stay as they are meanwhile.
   using DescribeStall =
       std::function<std::string(Stall, std::span<const RankState>, double seconds)>;
 
-  /// A stall has lasted for as long as no rank has posted an exchange, or begun or ended a wait.
-  /// A timeout of 0 is none.
+  /// A stall has lasted for as long as one rank has run without posting an exchange, while another
+  /// has had no turn. A timeout of 0 is none.
   void on_stall(DescribeStall describe, double timeout_seconds, double note_seconds) {
     describe_stall_ = std::move(describe);
     timeout_seconds_ = timeout_seconds;
@@ -56,8 +60,9 @@ class Crew {
   }
 
   /// Calls `task(rank)` for every rank; the calling thread is the first worker. `task` must not
-  /// throw. If all ranks come to wait for each other, the process ends with a message.
-  void run(FunctionRef<void(int)> task);
+  /// throw. If all ranks come to wait for each other, the process ends with a message. The ranks
+  /// from `active_count` on only sit out, so nothing holds them up.
+  void run(FunctionRef<void(int)> task, int active_count = std::numeric_limits<int>::max());
 
   [[nodiscard]] int rank_with_stack_at(const void* address) const {
     return stacks_.owner_of(address).value_or(0);
@@ -88,11 +93,13 @@ class Crew {
   /// The thread that finds the stalls which the workers cannot, since they are busy or blocked.
   void monitor(const std::stop_token& stop);
   [[nodiscard]] std::optional<std::uint64_t> sleeps_if_blocked_on_locks() const;
-  /// Prints the message, and ends the process unless it is a long wait. Does nothing if no rank is
-  /// held up by another.
+  /// No turn starts until `visit` returns.
+  void inspect(FunctionRef<void(std::span<const RankState>)> visit);
+  /// Prints the message, if there is one, and then ends the process unless it is a long wait.
   void report(Stall stall, double seconds);
 
   int rank_count_;
+  int active_count_ = 0;
   int worker_count_;
   /// With more workers than cores, spinning only delays the others.
   int spin_count_;
@@ -108,7 +115,7 @@ class Crew {
   DescribeStall describe_stall_;
   double timeout_seconds_ = 0;
   double note_seconds_ = 0;
-  /// Held, and set, while `report` reads the ranks, and no turn starts then.
+  /// Held, and set, while `inspect` reads the ranks, and no turn starts then.
   std::mutex report_mutex_;
   std::atomic<bool> is_reporting_ = false;
 };

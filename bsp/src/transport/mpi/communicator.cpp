@@ -1,11 +1,17 @@
 #include "transport/mpi/communicator.hpp"
 
 #include <array>
+#include <atomic>
 #include <string>
 
 #include <bsp/core/error.hpp>
 
 namespace bsp::detail {
+namespace {
+
+std::atomic<bool> has_left = false;
+
+}  // namespace
 
 void throw_mpi_error(int result, const char* call) {
   std::array<char, MPI_MAX_ERROR_STRING + 1> text{};
@@ -14,9 +20,13 @@ void throw_mpi_error(int result, const char* call) {
   throw Error(std::string(call) + " failed: " + (described ? text.data() : std::to_string(result)));
 }
 
+void leave_mpi() noexcept {
+  has_left = true;
+}
+
 bool has_mpi_ended() noexcept {
   int has_ended = 0;
-  return MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended != 0;
+  return has_left || MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended != 0;
 }
 
 bool is_complete(MPI_Request& request) {

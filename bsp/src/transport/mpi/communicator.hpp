@@ -17,6 +17,8 @@ inline void check_mpi(int result, const char* call) {
 }
 
 [[nodiscard]] bool has_mpi_ended() noexcept;
+/// From now on MPI counts as ended in this process, whatever it says itself.
+void leave_mpi() noexcept;
 
 /// Tests `request`, which may be null or complete already.
 [[nodiscard]] bool is_complete(MPI_Request& request);

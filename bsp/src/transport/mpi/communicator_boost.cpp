@@ -2,14 +2,27 @@
 
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
+#include <unistd.h>
 
 #include "transport/mpi/communicator.hpp"
 
 namespace bsp::detail {
+namespace {
+
+/// Boost's destructors call MPI, which a forked child must not.
+struct DeleteInThisProcess {
+  void operator()(const auto* object) const {
+    if (getpid() == process) delete object;
+  }
+
+  pid_t process = getpid();
+};
+
+}  // namespace
 
 Communicator::Communicator(MPI_Comm owned) : handle_(owned) {
-  const auto owner =
-      std::make_shared<const boost::mpi::communicator>(owned, boost::mpi::comm_take_ownership);
+  const std::shared_ptr<const boost::mpi::communicator> owner(
+      new boost::mpi::communicator(owned, boost::mpi::comm_take_ownership), DeleteInThisProcess());
   owner_ = owner;
   rank_ = owner->rank();
   size_ = owner->size();
@@ -23,8 +36,9 @@ std::shared_ptr<const void> start_mpi(int* argc, char*** argv) {
 
   // MPI_Finalize waits for all ranks, and an exception may be this rank's alone. A process that
   // exits without it makes the launcher end the job, so the others cannot hang.
-  const auto end = [exceptions = std::uncaught_exceptions()](const environment* started) {
-    if (std::uncaught_exceptions() <= exceptions) delete started;
+  const auto end = [exceptions = std::uncaught_exceptions(),
+                    destroy = DeleteInThisProcess()](const environment* started) {
+    if (std::uncaught_exceptions() <= exceptions) destroy(started);
   };
   const std::shared_ptr<const environment> started(
       argc != nullptr ? new environment(*argc, *argv, level, abort_on_exception)

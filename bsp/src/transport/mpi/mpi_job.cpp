@@ -1,11 +1,13 @@
 #include "transport/mpi/mpi_job.hpp"
 
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <thread>
 #include <utility>
 
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/version.hpp>
@@ -13,6 +15,7 @@
 #include "core/clock.hpp"
 #include "core/ending.hpp"
 #include "core/launcher.hpp"
+#include "core/running_time.hpp"
 #include "core/system.hpp"
 #include "transport/mpi/finalize_hook.hpp"
 
@@ -46,24 +49,34 @@ void end_if_singleton(const LaunchedJob& launch) {
 }
 
 /// Comes before MPI's blocking collectives, in which a rank could wait for ever without a word.
-/// Nothing tells here who is missing, so each rank speaks a minute after the one before it.
+/// Nothing tells here who is missing, so the ranks speak in waves that double every minute.
 void wait_for_all(MPI_Comm communicator, const char* call) {
   if (is_clock_simulated()) return;
   int rank = 0;
   check_mpi(MPI_Comm_rank(communicator, &rank), "MPI_Comm_rank");
   MPI_Request barrier = MPI_REQUEST_NULL;
   check_mpi(MPI_Ibarrier(communicator, &barrier), "MPI_Ibarrier");
-  const double patience_seconds = 60.0 * (rank + 1);
+  const double patience_seconds = 60.0 * (1 + std::bit_width(static_cast<unsigned>(rank)));
   bool has_spoken = false;
-  for (const Nanoseconds start = now(); !is_complete(barrier); std::this_thread::yield()) {
-    if (to_seconds(now() - start) < patience_seconds || std::exchange(has_spoken, true)) continue;
+  for (RunningTime waited; !is_complete(barrier); std::this_thread::yield()) {
+    if (waited.advance() < patience_seconds || std::exchange(has_spoken, true)) continue;
     print_error_line(
         fmt::format("bsp: note: rank {} has waited for {:g} s for all ranks to {}; the run goes on",
                     rank, patience_seconds, call));
   }
 }
 
+/// A forked child must not speak for its parent. And a host's own hooks in MPI_Finalize may come
+/// after ours, which have ended all transports.
+void leave_mpi_on_fork_and_finalize() {
+  if (is_clock_simulated()) return;
+  // Never destroyed, since a static Environment may end MPI after it.
+  [[maybe_unused]] static const auto* const oldest_hook = new FinalizeHook(leave_mpi);
+  [[maybe_unused]] static const int result = pthread_atfork(nullptr, nullptr, leave_mpi);
+}
+
 std::unique_ptr<Job> join(MPI_Comm original, std::shared_ptr<const void> started) {
+  leave_mpi_on_fork_and_finalize();
   wait_for_all(original, "make the Environment");
   return said_if_it_fails([&] {
     const Communicator communicator = Communicator::duplicate(original);
@@ -75,7 +88,10 @@ std::unique_ptr<Job> join(MPI_Comm original, std::shared_ptr<const void> started
 
 MpiJob::MpiJob(Communicator communicator, const Placement& placement,
                std::shared_ptr<const void> started)
-    : started_(std::move(started)), communicator_(std::move(communicator)), placement_(placement) {}
+    : started_(std::move(started)), communicator_(std::move(communicator)), placement_(placement) {
+  // A job that fails leaves notes unread, and MPI wants every message received.
+  if (is_standalone()) finalize_hook_ = before_finalize([this] { side_channel_.drain(); });
+}
 
 std::unique_ptr<Transport> MpiJob::connect(bool shared_memory) {
   wait_for_all(communicator_.handle(), "spawn, or to open a Context");

@@ -30,6 +30,7 @@ class MpiJob final : public Job {
   bool has_sought_memory_ = false;
   CommunicatorPool pool_;
   MpiSideChannel side_channel_{communicator_, pool_};
+  std::shared_ptr<void> finalize_hook_;
 };
 
 /// The ranks of a host's communicator. Throws UsageError if it cannot be used.
