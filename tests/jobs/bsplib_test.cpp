@@ -157,6 +157,22 @@ TEST(Bspcc, GivesMulticoreBspsTypesToAProgramWithItsOwnHeader) {
   expect_failure(build_and_run("bspcc libmcbsp1.2.0.a", source), 2, "link with --mcbsp");
 }
 
+TEST(Bspcc, LetsTwoFilesDefineOneGlobal) {
+  const test::Scratch scratch;
+  const std::string other = scratch.write("other.c", "int p; void choose(void) { p = 7; }");
+  const std::string source = R"(#include <bsp.h>
+      int p;
+      void choose(void);
+      int main(void) {
+        bsp_begin(2);
+        choose();
+        bsp_end();
+        printf("%d\n", p);
+        return 0;
+      })";
+  EXPECT_EQ(build_and_run("bspcc " + other, source).out, "7\n");
+}
+
 TEST(Bsprun, TakesTheOptionsOfOtherBsplibLaunchers) {
   for (const char* command : {"bsprun -noload -local -splitio -npes 2", "bsprun -p 2",
                               "BSP_PROCS=2 bsprun", "BSP_PROCS=3 bsprun --msg --nprocs=2"}) {
