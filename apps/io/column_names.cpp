@@ -16,6 +16,9 @@ std::vector<std::size_t> columns_called(const Fields& names, Words words) {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < names.size(); ++column) {
     std::string name = normalised(names[column]);
+    // Alone, "start" and "end" may be times.
+    if (is_one_of(name, {"startid", "startnode"})) name = "source";
+    if (is_one_of(name, {"endid", "endnode"})) name = "target";
     for (const std::string_view affix : {"id", "node", "vertex"}) {
       if (name.ends_with(affix)) name.resize(name.size() - affix.size());
       if (name.starts_with(affix)) name.erase(0, affix.size());
@@ -28,11 +31,12 @@ std::vector<std::size_t> columns_called(const Fields& names, Words words) {
 }  // namespace
 
 std::vector<std::size_t> source_columns(const Fields& names) {
-  return columns_called(names, {"source", "src", "from", "origin"});
+  return columns_called(names, {"source", "src", "from", "origin", "sender"});
 }
 
 std::vector<std::size_t> target_columns(const Fields& names) {
-  return columns_called(names, {"target", "tgt", "dst", "dest", "destination", "to"});
+  return columns_called(
+      names, {"target", "tgt", "dst", "dest", "destination", "to", "receiver", "recipient"});
 }
 
 bool names_row_numbers(std::string_view name) {

@@ -126,11 +126,15 @@ std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path,
   text->read_share(world, layout.rows[0].start, [&](std::string_view line) {
     if (!is_blank(line) && !is_comment(line)) edges.push_back(parser.parse(line));
   });
-  if (layout.is_certain) return edges;
-
-  const std::string reading = find_other_reading(table, layout, sum_up_later_edges(world, edges));
+  const std::string reading =
+      layout.is_certain ? "" : find_other_reading(table, layout, sum_up_later_edges(world, edges));
   if (!reading.empty())
     throw Refusal(fmt::format("{}:{}: {}", path, layout.rows[0].number(), reading));
+  // So KONECT marks an undirected graph, whose edges it lists once.
+  if (table.first_comment.starts_with("% sym ")) {
+    for (std::size_t left = edges.size(); left-- > 0;)
+      edges.push_back({edges[left].target, edges[left].source});
+  }
   return edges;
 }
 

@@ -21,9 +21,18 @@ bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+/// Spreadsheets translate their errors, as #N/A to #NV and #REF! to #BEZUG!, and fill a narrow cell
+/// with #. A comment has a space or a small letter, or else is one long word.
 bool starts_with_cell_error(std::string_view text) {
-  constexpr std::array errors{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
-  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+  const std::string_view cell = text.substr(0, text.find_first_of(" \t,;|\""));
+  if (cell.size() < 2 || cell[0] != '#' || is_digit(cell[1]) ||
+      std::ranges::any_of(cell, [](unsigned char c) { return std::islower(c) != 0; }))
+    return false;
+  if (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("#N/") || cell == "#NV")
+    return cell.size() > 2;
+  const std::string_view rest = text.substr(cell.size());
+  return cell.find_first_not_of('#') == npos &&
+         (rest.size() > 1 && rest[0] != ' ' && is_digit(rest[1]));
 }
 
 /// For a text that is not empty.
@@ -154,7 +163,8 @@ bool is_whole_number(std::string_view field) {
 }
 
 bool stands_for_number(std::string_view field) {
-  const std::size_t digit = field.find_first_not_of("+-.");
+  // readr calls unnamed columns ...1, ...2 and so on.
+  const std::size_t digit = field.starts_with("...") ? npos : field.find_first_not_of("+-.");
   if (digit != npos && is_digit(field[digit])) return true;
   const std::string word = normalised(field);
   return word == "na" || word == "nan" || word == "null" || word == "none" ||

@@ -9,6 +9,17 @@
 #include "common/parse.hpp"
 
 namespace apps::io {
+namespace {
+
+/// R writes round numbers so, as in 1e+05. A spreadsheet's 1E+11 or printf's 1.23457e+06 may have
+/// dropped digits.
+bool is_round_as_in_r(std::string_view text) {
+  const std::size_t e = text.find("e+");
+  return e <= std::string_view("1.25").size() && text.size() == e + 4;
+}
+
+}  // namespace
+
 std::optional<double> parse_real(std::string_view text) {
   if (const auto value = bsp::to_decimal(text)) return value;
   std::string respelt(text);
@@ -25,11 +36,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::optional<std::uint64_t> parse_id(std::string_view text) {
   const std::size_t point = text.find('.');
-  if (const std::size_t e = point == std::string_view::npos ? point : text.find_first_of("eE");
-      e != std::string_view::npos) {
+  if (point == std::string_view::npos) {
+    if (const auto id = parse_all<std::uint64_t>(text)) return id;
+  }
+  if (const std::size_t e = text.find_first_of("eE"); e != std::string_view::npos) {
     const auto exponent = parse_all<std::size_t>(text.substr(e + 1));
     const auto value = parse_integer(text);
-    const bool has_all_digits = exponent && e > point && *exponent < e - point;
+    const bool has_all_digits =
+        is_round_as_in_r(text) || (exponent && e > point && *exponent < e - point);
     return has_all_digits && value && *value >= 0 ? std::optional<std::uint64_t>(*value)
                                                   : std::nullopt;
   }

@@ -103,6 +103,26 @@ class Shape {
            !lead_to_each_other(layout_.rows, blanks, last_row_number() + 1);
   }
 
+  /// The next two columns look alike, while the first rises as an index with gaps does, or lies far
+  /// above them as times and the ids of events do.
+  [[nodiscard]] bool may_have_key_first() const {
+    constexpr std::size_t fewest_rows = 5;
+    if (rows_.size() < fewest_rows || width_ < 3 || !is_even_ ||
+        !all_rows([](const Fields& row) { return is_id(row[2]); }))
+      return false;
+    std::array<std::uint64_t, 3> largest{};
+    std::size_t rise_count = 0;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      for (const std::size_t place : {0, 1, 2})
+        largest[place] = std::max(largest[place], id(row, place));
+      if (row > 0 && id(row, 0) > id(row - 1, 0)) ++rise_count;
+    }
+    const auto [low, high] = std::minmax(largest[1], largest[2]);
+    if (high / 2 > low) return false;
+    return largest[0] / 4 > high ||
+           (5 * rise_count >= 4 * (rows_.size() - 1) && !has_sources_among_targets());
+  }
+
   /// Unquoted thousands separators split two ids into four fields or more.
   [[nodiscard]] bool may_have_grouped_ids() const {
     return width_ >= 4 && has_only_ids_ &&
@@ -130,6 +150,19 @@ class Shape {
 
   [[nodiscard]] std::uint64_t id(std::size_t row, std::size_t place) const {
     return parse_id(rows_[row][place]).value_or(0);
+  }
+
+  /// Whether the first two columns share more values than the second and third do, as in a path or
+  /// a tree with weights.
+  [[nodiscard]] bool has_sources_among_targets() const {
+    std::array<std::set<std::uint64_t>, 3> values;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      for (const std::size_t place : {0, 1, 2}) values[place].insert(id(row, place));
+    }
+    const auto shared_with = [&](std::size_t place) {
+      return std::ranges::count_if(values[1], [&](auto id) { return values[place].contains(id); });
+    };
+    return 4 * shared_with(0) >= 3 * std::ssize(values[1]) && shared_with(0) > shared_with(2);
   }
 
   [[nodiscard]] bool is_numbered() const { return are_numbered(layout_.rows, layout_.separator); }
@@ -202,7 +235,14 @@ std::string find_other_format(const TableStart& table, const EdgeLayout& layout,
 
 std::string find_other_reading(const TableStart& table, const EdgeLayout& layout,
                                const LaterEdges& later) {
-  const std::string reading = find_other_format(table, layout, Shape(layout, later));
+  const Shape shape(layout, later);
+  std::string reading = find_other_format(table, layout, shape);
+  if (const std::size_t source = layout.places[0];
+      reading.empty() && layout.places[1] == source + 1 && shape.may_have_key_first()) {
+    reading =
+        fmt::format("column {} may be row numbers, keys or times; if so, give --columns {},{}",
+                    source + 1, source + 2, source + 3);
+  }
   if (reading.empty()) return "";
   return fmt::format("{}. If each row is an edge as it stands, give --columns {},{}", reading,
                      layout.places[0] + 1, layout.places[1] + 1);

@@ -45,9 +45,12 @@ ColumnChoice columns(const char* source, const char* target) {
 TEST_ON_RANKS(GraphFile, ReadsOneListInAllItsSpellings) {
   on_all_ranks([&](World& world) {
     for (const char* text :
-         {"7 2\n30 4\n0 7", "# Nodes: 5\r\n# FromNodeId\tToNodeId\r\n7\t2\r\n30\t4\r\n0\t7\r\n",
+         {"7 2\n30 4\n0 7",
+          "# Nodes: 5\r\n# FromNodeId\tToNodeId\r\n7\t2\r\n30\t4\r\n0\t7\r\n",
           "% asym posweighted\n% 3 5 5\n  7   2 1 99\n30 4 0.5 99\n\n% more\n0 7 1,5 99 # last\n",
-          "7\t2\n30 4\n0\t7\t\n", "7|2\n30|4\n0|7\n", "7.0e+00,2\r3.0E1,4\r0,7\r",
+          "7\t2\n30 4\n0\t7\t\n",
+          "7|2\n30|4\n0|7\n",
+          "7.0e+00,2\r3.0E1,4\r0,7\r",
           "7 2 {}\n30 4 {'weight': 3, 'kind': 'a; b'}\n0 7 {'weight': 1}\n",
           "7,2,{'a': 1, 'b': 2}\n30,4,{}\n0,7,{}\n",
           "\xEF\xBB\xBF\"a\",\"b\",\"note\"\r\n\"7\",\"2\",\"x; \"\"y\"\", z\"\r\n,,\r\n30, "
@@ -57,10 +60,16 @@ TEST_ON_RANKS(GraphFile, ReadsOneListInAllItsSpellings) {
           "# edges from A to B\n7 2 1 1 1\n30 4 1 1 1\n0 7 1 1 1\n",
           "# weight source target\n1 7 2\n5 30 4\n2 0 7\n",
           "Id,Label,Target,Source\n0,\"a, b\",2,7\n1,,4,30\n2,c,7,0\n",
-          "time,u,v\n99,7,2\n98,30,4\n97,0,7\n", "id,node1,node2\n5,7,2\n6,30,4\n9,0,7\n",
+          "time,u,v\n99,7,2\n98,30,4\n97,0,7\n",
+          "id,node1,node2\n5,7,2\n6,30,4\n9,0,7\n",
+          "tx,receiver,sender\n900,2,7\n901,4,30\n902,7,0\n",
+          ":END_ID,:START_ID\n2,7\n4,30\n7,0\n",
+          "#NODES 5\n#####\n7;2\n#1;5\n30;4\n0;7\n",
           "source target\n7 2 0.5\n30 4 1\n0 7 2\n"}) {
       expect_edges(world, text, {{7, 2}, {30, 4}, {0, 7}});
     }
+    expect_edges(world, "1e+05,1.2e+07\n", {{100'000, 12'000'000}});
+    expect_edges(world, "% sym unweighted\n7 2\n", {{7, 2}, {2, 7}});
     expect_edges(world, "0 18446744073709551615\n", {{0, ~std::uint64_t{0}}});
   });
 }
@@ -70,7 +79,7 @@ TEST_ON_RANKS(GraphFile, PassesOverTheRowNumbersOfPandasAndR) {
     for (const char* text :
          {",head,tail\n0,7,2\n5,30,4\n2,0,7\n", "\ta\tb\n0\t7\t2\n1\t30\t4\n2\t0\t7\n",
           ",0,1\n0,7,2\n1,30,4\n2,0,7\n", ",Unnamed: 0,p,q\n0,0,7,2\n1,1,30,4\n2,2,0,7\n",
-          ",a,b\ne1,7,2\ne2,30,4\ne3,0,7\n",
+          "...1,a,b\n1,7,2\n3,30,4\n4,0,7\n", ",a,b\ne1,7,2\ne2,30,4\ne3,0,7\n",
           "\"\",\"V1\",\"V2\"\n\"1\",7,2\n\"2\",30,4\n\"3\",0,7\n",
           "\"head\" \"tail\" \"note\"\n\"4\" 7 2 \"a \\\"b\"\n\"9\" 30 4 NA\n\"2\" 0 7 \"\"\n",
           "V1\tV2\n1\t7\t2\n2\t30\t4\n3\t0\t7\n", "to from\n1 2 7\n2 4 30\n3 7 0\n"}) {
@@ -85,6 +94,8 @@ TEST_ON_RANKS(GraphFile, ReadsSmallListsThatResembleOtherFormats) {
                              "1,2,0.5\n2,3,1\n3,1,2\n", "a,b,weight\n1,2,3\n2,3,1\n3,1,2\n"}) {
       expect_edges(world, text, {{1, 2}, {2, 3}, {3, 1}});
     }
+    expect_edges(world, "1 2 5\n2 3 7\n3 4 7\n4 5 2\n5 1 4\n",
+                 {{1, 2}, {2, 3}, {3, 4}, {4, 5}, {5, 1}});
     expect_edges(world, "0,1\n1,0\n", {{0, 1}, {1, 0}});
     expect_edges(world, "2 1\n1 2\n", {{2, 1}, {1, 2}});
     expect_edges(world, "0,1\n2,3\n3,4\n", {{0, 1}, {2, 3}, {3, 4}});
@@ -119,6 +130,11 @@ TEST_ON_RANKS(GraphFile, BadFileIsNamedWithItsFirstBadLine) {
        {"a,b\nNA,NA\n3,4\n", "2: 'NA' is not a vertex id"},
        {"from,to\nx,y\n3,4\n", "2: 'x' is not a vertex id"},
        {"1,2\n#N/A,4\n", "2: '#N/A' is not a vertex id"},
+       {"1;2\n#NV;4\n", "2: '#NV' is not a vertex id"},
+       {"1\t2\n#BEZUG!\t4\n", "2: '#BEZUG!' is not a vertex id"},
+       {"1,2\n######,4\n", "2: '######' is not a vertex id"},
+       {"1,2\n1E+11,4\n", "2: '1E+11' is not a vertex id"},
+       {"1,2\n1.23457e+11,4\n", "2: '1.23457e+11' is not a vertex id"},
        {"1 2\n-3 4\n", "2: '-3' is not a vertex id"},
        {"1,2\n1.23457E+11,4\n", "2: '1.23457E+11' is not a vertex id"},
        {"1 2\n18446744073709551616 4\n", "2: '18446744073709551616' is not a vertex id"},
@@ -165,6 +181,10 @@ TEST_ON_RANKS(GraphFile, WhatHasAnotherReadingIsRefused) {
        {"from to\n1 2 5\n2 3 7\n", "1: there are 2 column names, but the row below has 3"},
        {"5 6 7 8 9\n6 7 8 9 5\n", "1: the edges may stand in columns"},
        {"0,7,2\n1,30,4\n", "1: the first column may be row numbers"},
+       {"0,70,20\n1,30,40\n3,20,70\n4,40,50\n7,50,30\n", "1: column 1 may be row numbers, keys or"},
+       {",X,a,b\n1,2,70,20\n2,4,30,40\n3,5,20,70\n4,8,40,50\n5,9,50,30\n",
+        "2: column 2 may be row"},
+       {"t i j\n900 70 20\n900 30 40\n900 20 70\n920 40 50\n920 50 30\n", "2: column 1 may be row"},
        {"key,head,tail\n1,7,2\n2,30,4\n", "2: the first column may be row numbers"},
        {"from to\n4 7 2\n9 30 4\n", "1: there are 2 column names, but the row below has 3"},
        {"0,1\n7,8\n8,9\n", "1: this row may be the column numbers that pandas writes"},
