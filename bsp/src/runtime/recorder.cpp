@@ -26,7 +26,13 @@ constexpr std::uint64_t timeline_window_steps = 16;
 
 }  // namespace
 
-Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first)
+std::uint64_t Recorder::start_bytes_of(const Transport& transport) {
+  const int workers = transport.worker_count();
+  return workers == 0 || transport.rank() < workers ? resident_memory_bytes() : 0;
+}
+
+Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
+                   std::uint64_t start_bytes)
     : rank_(transport.rank()),
       size_(transport.size()),
       worker_count_(transport.worker_count()),
@@ -35,7 +41,7 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
                        : std::clamp<std::size_t>(most_records / size_, 16, most_block_steps)),
       measures_rates_((file ? !file->is_started() : is_first) && !is_clock_simulated() &&
                       (worker_count_ == 0 || rank_ < worker_count_)),
-      start_bytes_(worker_count_ == 0 || rank_ < worker_count_ ? resident_memory_bytes() : 0),
+      start_bytes_(start_bytes),
       is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
       notebook_(std::make_shared<Notebook>(rank_, size_)),
       scribe_(file ? std::make_shared<Scribe>(transport, std::move(file)) : nullptr) {}

@@ -30,7 +30,11 @@ struct Company {
 class Recorder {
  public:
   /// `file` is null but on rank 0. `is_first`: this rank has recorded no other context.
-  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first);
+  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
+           std::uint64_t start_bytes);
+  /// For the constructor. Where ranks share a process it must be read before an exchange, since
+  /// after one the others may be allocating already.
+  [[nodiscard]] static std::uint64_t start_bytes_of(const Transport& transport);
 
   void add_work(double flops, double bytes) {
     flops_ += flops;

@@ -198,6 +198,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
   std::shared_ptr<Recorder> recorder;
   if (is_recording_) {
     const int p = transport->size();
+    const std::uint64_t start_bytes = Recorder::start_bytes_of(*transport);
     std::shared_ptr<LedgerFile> file;
     Channel channel(std::move(transport), watchdog_, {});
     if (!succeeds_everywhere(channel, "the opening of a Context",
@@ -207,7 +208,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
     }
     transport = channel.release();
     recorder = std::make_shared<Recorder>(*transport, std::move(file),
-                                          !std::exchange(has_recorded_, true));
+                                          !std::exchange(has_recorded_, true), start_bytes);
   }
   auto family = std::make_shared<Family>(surroundings_, std::move(recorder));
   return std::make_unique<Engine>(
