@@ -69,13 +69,14 @@ void joins_a_slow_thread(bsp::World& /*world*/) {
 void syncs_in_openmp(bsp::World& world) {
   int own = 0;
   int total = 0;
+  const std::thread::id first_thread = std::this_thread::get_id();
 #pragma omp parallel num_threads(2)
   for (int step = 0; step < 3; ++step) {
 #pragma omp atomic
     ++own;
 #pragma omp barrier
-#pragma omp master
-    total = bsp::all_reduce(world, own, std::plus{});
+    if (std::this_thread::get_id() == first_thread)
+      total = bsp::all_reduce(world, own, std::plus{});
 #pragma omp barrier
   }
   world.log_once("total ", total);
@@ -108,6 +109,16 @@ int forks_between_blocks(bsp::Environment& environment) {
   return status == 0 ? 0 : 1;
 }
 
+int sets_up_and_solves(bsp::Environment& environment, std::string_view ending) {
+  environment.spawn([](bsp::World& world) { world.sync("set up"); });
+  environment.spawn([&](bsp::World& world) {
+    for (int step = 0; step < 2000; ++step) world.sync("solve");
+    if (ending == "and-fails") world.abort("diverged");
+  });
+  if (ending == "and-exits") std::exit(0);
+  return 0;
+}
+
 void two_wait_while_others_sync(bsp::World& world) {
   std::array pairs{world.split(world.rank() / 2), world.split(world.rank() / 2)};
   if (world.rank() < 2) pairs.at(world.rank()).sync();
@@ -133,6 +144,7 @@ int main(int argc, char** argv) {
     environment.spawn(1, [](bsp::World&) { std::this_thread::sleep_for(std::chrono::seconds(2)); });
     return 0;
   }
+  if (name == "sets-up-and-solves") return sets_up_and_solves(environment, argc > 2 ? argv[2] : "");
   if (name == "forks") return forks_between_blocks(environment);
   if (name == "opens") std::ignore = environment.open();
   const std::map<std::string, void (*)(bsp::World&)> blocks{

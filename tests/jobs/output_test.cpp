@@ -216,6 +216,20 @@ TEST_F(LedgerOutput, AWholeOneOutlivesARunThatDoesNotEndWell) {
   EXPECT_EQ(listing(), "run.jsonl\n");
 }
 
+TEST_F(LedgerOutput, ComesBackIfALaterBlockFails) {
+  const std::string job = "BSP_RANKS=2 BSP_LEDGER=run.jsonl rehearsed-job sets-up-and-solves";
+  succeed(job);
+  const std::string whole = read("run.jsonl");
+  for (const std::string& command : {job + " and-fails", "ulimit -f 32; " + job}) {
+    std::ignore = run(command);
+    EXPECT_TRUE(read("run.jsonl") == whole) << command;
+    EXPECT_EQ(listing(), "run.jsonl run.partial\n") << command;
+  }
+  succeed(job + " and-exits");
+  EXPECT_FALSE(read("run.jsonl") == whole);
+  EXPECT_EQ(listing(), "run.jsonl\n");
+}
+
 TEST_F(LedgerOutput, NeverEndsTheComputation) {
   const std::string job = "bsp-heat --size 8 --steps 5000";
   for (const std::string& command :

@@ -43,12 +43,33 @@ struct Written {
   std::set<std::string> accepted_paths;
   std::map<std::string, int> last_numbers;
   int kept_open_count = 0;
+  /// Earlier ledgers that were set aside for ones which are whole so far, and by which process.
+  std::map<fs::path, pid_t> superseded;
 };
 
 Written& written() {
   // Never destroyed, since a static Environment may outlive it.
   static auto* const all = new Written;
   return *all;
+}
+
+/// For a program that exits without destroying its Environment.
+void remove_superseded() {
+  const std::scoped_lock lock(written().mutex);
+  std::error_code ignored;
+  for (const auto& [path, process] : written().superseded) {
+    if (process == getpid()) fs::remove(path, ignored);
+  }
+}
+
+void set_superseded(const fs::path& path, bool is_superseded) {
+  [[maybe_unused]] static const int result = std::atexit(remove_superseded);
+  const std::scoped_lock lock(written().mutex);
+  if (is_superseded) {
+    written().superseded.emplace(path, getpid());
+  } else {
+    written().superseded.erase(path);
+  }
 }
 
 enum class Ending : std::uint8_t { none, failed, whole };
@@ -140,9 +161,14 @@ LedgerFile::LedgerFile(const std::string& path) : name_(path) {
 
 LedgerFile::~LedgerFile() {
   if (!is_started_) release_unused();
-  if (!is_started_ || has_failed_) return;
+  if (!is_started_ || has_failed_ || process_ != getpid()) return;
   try {
     file_.writer.flush();
+    if (is_whole_ && !set_aside_path_.empty()) {
+      set_superseded(set_aside_path_, false);
+      fs::remove(std::exchange(set_aside_path_, {}));
+    }
+    restore_older();
     const std::scoped_lock lock(written().mutex);
     if (!is_stream_ && written().kept_open_count++ < Written::most_kept_open) {
       file_.writer.keep_open();
@@ -221,9 +247,12 @@ void LedgerFile::write(Bytes lines, std::uint64_t superstep_count) {
     }
     if (!older_.writer.is_open() || has_error_record_) return;
     const Ending ending = ending_of(text);
-    if (ending == Ending::whole) replace_older();
+    is_whole_ = ending == Ending::whole;
+    if (is_whole_ && set_aside_path_.empty()) replace_older();
+    if (!set_aside_path_.empty()) set_superseded(set_aside_path_, is_whole_);
     has_error_record_ = ending == Ending::failed;
     if (has_error_record_) {
+      restore_older();
       warn_safely(fmt::format("{} is kept; the ledger of this failed run is {}", name_,
                               file_.path.string()));
     }
@@ -251,8 +280,20 @@ void LedgerFile::replace_older() {
   // The program itself may have written there since.
   if (holds_other_than_ledger(older_.path))
     throw std::system_error(EEXIST, std::generic_category());
+  // A later block may yet fail.
+  std::string aside = older_.path.string() + ".earlier";
+  while (fs::exists(fs::symlink_status(aside)) && ledger_header(aside).empty()) aside += '~';
+  fs::rename(older_.path, aside);
+  set_aside_path_ = aside;
   fs::rename(file_.path, older_.path);
-  file_.path = std::exchange(older_, {}).path;
+}
+
+void LedgerFile::restore_older() {
+  if (set_aside_path_.empty()) return;
+  set_superseded(set_aside_path_, false);
+  std::error_code ignored;
+  fs::rename(older_.path, file_.path, ignored);
+  fs::rename(std::exchange(set_aside_path_, {}), older_.path, ignored);
 }
 
 void LedgerFile::release_unused() noexcept {
@@ -264,6 +305,7 @@ void LedgerFile::release_unused() noexcept {
 
 void LedgerFile::stop(const std::string& cause) {
   has_failed_ = true;
+  restore_older();
   const bool is_diverted = older_.writer.is_open() && file_.writer.is_open();
   warn_safely(fmt::format("{}: the ledger ends here, and the run goes on: {}{}",
                           is_diverted ? file_.path.string() : name_, cause,

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <unistd.h>
+
 #include <bsp/core/bytes.hpp>
 
 #include "core/file_writer.hpp"
@@ -15,7 +17,8 @@ namespace bsp::detail {
 /// of the same job takes another name.
 ///
 /// It is written in place, so that a killed job leaves what it had. If that place holds a whole
-/// ledger, it is written to `partial_ledger_path`, and renamed when a context has ended well.
+/// ledger, it is written to `partial_ledger_path`, and renamed when a context has ended well. The
+/// older one is set aside until the run ends, and comes back if a later context fails.
 class LedgerFile {
  public:
   /// Throws FileError for a wrong path, the first time that the process uses it. Any other failure
@@ -48,6 +51,7 @@ class LedgerFile {
   void divert_to_partial();
   void start(std::string_view lines);
   void replace_older();
+  void restore_older();
   void release_unused() noexcept;
   void stop(const std::string& cause);
 
@@ -58,6 +62,10 @@ class LedgerFile {
   Claim file_;
   /// The whole ledger that `file_` is to replace, if any.
   Claim older_;
+  /// Where that is while `file_` has its name.
+  std::filesystem::path set_aside_path_;
+  pid_t process_ = getpid();
+  bool is_whole_ = false;
   bool is_stream_ = false;
   bool is_started_ = false;
   bool has_failed_ = false;
