@@ -174,6 +174,13 @@ void one_finalizes_late() {
   MPI_Finalize();
 }
 
+void drops_a_put_with_its_context() {
+  std::vector<int> values(1);
+  bsp::Context context = bsp::attach(MPI_COMM_WORLD).open();
+  bsp::Array<int> array(context.world(), std::span(values));
+  if (own_rank() == 1) array.put(0, 0, 5);
+}
+
 void one_drops_its_context() {
   bsp::Environment environment = bsp::attach(MPI_COMM_WORLD);
   std::optional<bsp::Context> context = environment.open();
@@ -270,6 +277,7 @@ int main(int argc, char** argv) {
       {"one-opens-while-one-syncs", one_opens_while_one_syncs},
       {"closes-in-its-own-hook", closes_in_its_own_hook},
       {"one-finalizes-late", one_finalizes_late},
+      {"drops-a-put-with-its-context", drops_a_put_with_its_context},
       {"one-drops-its-context", one_drops_its_context},
       {"one-drops-its-environment", one_drops_its_environment},
       {"one-finalizes", one_finalizes},

@@ -28,6 +28,11 @@ TEST(Embedding, ObjectsThatOutliveMpiDieQuietly) {
   EXPECT_EQ(occurrences(output_of(2, "host-job outlives-mpi"), "cannot run after MPI_Finalize"), 2);
 }
 
+TEST(Embedding, APutThatGoesWithItsContextIsNamed) {
+  test::expect_failure(test::run_on(2, "host-job drops-a-put-with-its-context"), 0,
+                       "rank 1, superstep 0: the Context is destroyed before a sync");
+}
+
 TEST(Embedding, ALedgerThatFinalizeCannotCompleteGetsAWarning) {
   const auto outcome = test::run_on(2, "BSP_LEDGER=/dev/null host-job outlives-mpi");
   test::expect_failure(outcome, 0, "Context::close would lose the requests");

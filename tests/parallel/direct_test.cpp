@@ -151,7 +151,8 @@ TEST_ON_RANKS(Direct, RequestPastTheEndFailsAllRanksAndWritesNothing) {
 TEST_ON_RANKS(Direct, PutsOfALocalThatTheBlockDestroysAreDroppedOnlyIfNobodyCouldSeeThem) {
   Words memory(long_count);
   const auto put_into = [](World& world, bsp::Array<std::uint64_t> array) {
-    if (world.rank() == 0) array.put_unbuffered(world.next_rank(), 0, words_from(1));
+    const Words values = words_from(1);
+    if (world.rank() == 0) array.put_unbuffered(world.next_rank(), 0, values);
   };
   on_all_ranks([&](World& world) { put_into(world, {world, long_count}); });
   EXPECT_THAT(failure_of([&](World& world) { put_into(world, {world, std::span(memory)}); }),

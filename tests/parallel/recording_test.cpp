@@ -65,7 +65,7 @@ TEST_ON_RANKS(Recording, OneStageBroadcastHasHOfNTimesPMinusOneByPutsOrByGets) {
     world.sync();
     array.get(0, 0, array.span());
     world.sync();
-    array.put_unbuffered(0, 0, std::vector<double>());
+    array.put_unbuffered(0, 0, std::span<const double>());
   });
   const int h = n * (size() - 1);
   EXPECT_THAT(column(ledger, &bsp::Superstep::h), ElementsAre(h, h, 0));

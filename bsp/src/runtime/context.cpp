@@ -14,6 +14,13 @@ class Context::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
+    if (std::uncaught_exceptions() == 0 && !session_->job().is_over() &&
+        !engine_->channel().has_failed() && engine_->has_visible_requests()) {
+      const std::string message =
+          engine_->fault("the Context is destroyed before a sync has delivered its requests");
+      session_->watchdog().end_job_unless_hosted(message);
+      detail::print_error_line(message);
+    }
     engine_->retire();
     session_->drop(engine_->family());
   }

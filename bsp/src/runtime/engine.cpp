@@ -85,15 +85,18 @@ Engine::~Engine() {
   if (!members_.empty()) family_->leave(*channel_);
 }
 
+bool Engine::has_visible_requests() const {
+  return std::ranges::any_of(outbox_.streams(), [&](const Stream* stream) {
+    const Container& container = *registry_.find(stream->format().container_id);
+    return stream->is_reading() || !container.is_retired() || container.has_left_callers_memory;
+  });
+}
+
 void Engine::report_lost_requests() {
   const std::string cause =
       fmt::format("rank {}{} destroys that World before a sync has delivered its requests", rank_,
                   channel_->scope());
-  const auto could_be_seen = [&](const Stream* stream) {
-    const Container& container = *registry_.find(stream->format().container_id);
-    return stream->is_reading() || !container.is_retired() || container.has_left_callers_memory;
-  };
-  if (std::ranges::any_of(outbox_.streams(), could_be_seen)) {
+  if (has_visible_requests()) {
     fail(std::make_exception_ptr(UsageError("bsp: " + cause)));
   } else if (!std::exchange(family_->surroundings().has_warned_of_lost_requests, true)) {
     warn(cause);

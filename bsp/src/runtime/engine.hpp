@@ -120,6 +120,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Also ends the context of which this is the World. Returns the transport if it is fit to use
   /// again.
   [[nodiscard]] std::unique_ptr<Transport> close() noexcept;
+  /// Whether the program could tell, from its memory, that the pending requests were dropped.
+  [[nodiscard]] bool has_visible_requests() const;
 
  private:
   using Finish = FunctionRef<void(const Delivery&)>;

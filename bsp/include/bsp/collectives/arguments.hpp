@@ -23,11 +23,6 @@ concept String = is_string<std::remove_cvref_t<T>>;
 template <class R>
 concept Values = Span<R> && !String<R>;
 
-/// Its elements are still there after the call: it has a name, or only refers to them, and then
-/// they can be written through a constant one too.
-template <class R>
-concept Lasting = std::ranges::borrowed_range<R> || WritableSpan<const std::remove_cvref_t<R>&>;
-
 /// The elements that a collective overwrites with its result.
 template <class R>
 [[nodiscard]] auto result_span(std::remove_reference_t<R>& range) {

@@ -74,6 +74,14 @@ class Array {
   void put_unbuffered(int rank, std::size_t index, std::span<const T> values) {
     handle_.put_unbuffered(rank, index, std::as_bytes(values));
   }
+  template <Span R>
+    requires(!detail::Lasting<R>)
+  void put_unbuffered(int /*rank*/, std::size_t /*index*/, R&& /*values*/) {
+    static_assert(
+        detail::Lasting<R>,
+        "put_unbuffered reads its values in the sync, when a temporary is gone; give them "
+        "a variable, or call put");
+  }
 
   /// Writes values[0], values[local_stride], ... to index, index + stride, ..., as for a column of
   /// a matrix. The values are copied now.

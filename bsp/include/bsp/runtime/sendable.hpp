@@ -7,15 +7,36 @@
 #include <span>
 #include <type_traits>
 #include <typeinfo>
+#include <utility>
 
 namespace bsp {
+namespace detail {
+
+/// Looks into arrays, pairs, tuples and optionals. A struct's members cannot be seen.
+template <class T>
+[[nodiscard]] consteval bool holds_an_address() {
+  if constexpr (std::is_pointer_v<T> || std::ranges::view<T>) {
+    return true;
+  } else if constexpr (std::is_array_v<T>) {
+    return holds_an_address<std::remove_extent_t<T>>();
+  } else if constexpr (requires { requires !std::same_as<typename T::value_type, T>; }) {
+    return holds_an_address<std::remove_cv_t<typename T::value_type>>();
+  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    return []<std::size_t... Place>(std::index_sequence<Place...>) {
+      return (holds_an_address<std::remove_cv_t<std::tuple_element_t<Place, T>>>() || ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
 
 /// A type whose bytes are its value on another rank too: numbers, and structs, pairs and arrays of
 /// them. Pointers and views are not, nor is anything that owns memory.
 template <class T>
-concept Sendable =
-    std::is_object_v<T> && std::is_trivially_copy_constructible_v<T> &&
-    std::is_trivially_destructible_v<T> && !std::is_pointer_v<T> && !std::ranges::view<T>;
+concept Sendable = std::is_object_v<T> && std::is_trivially_copy_constructible_v<T> &&
+                   std::is_trivially_destructible_v<T> && !detail::holds_an_address<T>();
 
 /// Any contiguous range: a vector, a std::span, an array. Not Eigen's types, for some of which the
 /// mere question does not compile.
@@ -35,6 +56,11 @@ concept IndexSpan =
     Span<R> && std::integral<ElementOf<R>> && sizeof(ElementOf<R>) <= sizeof(std::size_t);
 
 namespace detail {
+
+/// Its elements are still there after the call: it has a name, or only refers to them, and then
+/// they can be written through a constant one too.
+template <class R>
+concept Lasting = std::ranges::borrowed_range<R> || WritableSpan<const std::remove_cvref_t<R>&>;
 
 /// <bsp/interop/eigen.hpp> specialises it for Eigen's dense types.
 template <class M>

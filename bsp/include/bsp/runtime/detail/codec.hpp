@@ -112,10 +112,10 @@ void encode(const T& value, Sink& sink) {
     sink.length(archive.size());
     sink.bytes(std::as_bytes(std::span(archive)));
   } else {
-    static_assert(!std::is_pointer_v<T> && !std::ranges::view<T>,
+    static_assert(!holds_an_address<T>(),
                   "bsp cannot send a pointer or a view, since its address means nothing on another "
                   "rank; send what it refers to");
-    static_assert(std::is_pointer_v<T> || std::ranges::view<T>,
+    static_assert(holds_an_address<T>(),
                   "bsp cannot send this type: it is not trivially copyable, nor a string, vector, "
                   "pair or tuple of what can be sent; give it a serialize function and include "
                   "<bsp/interop/boost.hpp>");
