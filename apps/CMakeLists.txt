@@ -87,9 +87,16 @@ function(bsp_add_program target name)
 endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
-file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
+file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp tool/rehearsal/*.cpp)
 bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
   SOURCES ${tool_sources})
+foreach(target bsp_app_common bsp_app_io bsp_app_cg bsp-tool-objects)
+  bsp_compile_by_folder(${target})
+endforeach()
+# These only parse arguments and call the library.
+foreach(target bsp_app_common bsp-tool-objects)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 foreach(application cg graph heat matmul sort)
   bsp_add_program(bsp-${application} bsp-${application}
     LIBRARIES bsp_app_${application} SOURCES ${application}/main.cpp)
@@ -98,21 +105,21 @@ endforeach()
 bsp_add_program(bsp-steps bsp-steps LIBRARIES bsp_app_common SOURCES bench/steps_main.cpp)
 bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_json::nlohmann_json
   SOURCES bench/results.cpp
-  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/main.cpp bench/messenger.cpp
-    bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/setting.cpp bench/solver.cpp
-    bench/sorting.cpp bench/timing.cpp bench/window.cpp bench/words.cpp)
-# Or the time of either side would depend on where its loops happen to lie.
+  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/main.cpp
+    bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/solver.cpp bench/sorting.cpp bench/words.cpp
+    bench/harness/messenger.cpp bench/harness/setting.cpp bench/harness/timing.cpp bench/harness/window.cpp)
+# Otherwise the times of bsp and of its baseline would depend on where their loops happen to lie.
 target_compile_options(bsp-bench PRIVATE -falign-loops=64)
 target_link_libraries(bsp-bench PRIVATE bsp::bsplib)
 if(BSP_HAS_BOOST_MPI)
-  target_sources(bsp-bench PRIVATE bench/messenger_boost.cpp)
+  target_sources(bsp-bench PRIVATE bench/harness/messenger_boost.cpp)
   target_link_libraries(bsp-bench PRIVATE Boost::mpi)
 else()
-  target_sources(bsp-bench PRIVATE bench/messenger_without_boost.cpp)
+  target_sources(bsp-bench PRIVATE bench/harness/messenger_without_boost.cpp)
 endif()
 if(BSP_SIMULATE)
   # A target of its own, so that clang-tidy sees it.
-  add_library(bsp_bench_without_boost OBJECT EXCLUDE_FROM_ALL bench/messenger_without_boost.cpp)
+  add_library(bsp_bench_without_boost OBJECT EXCLUDE_FROM_ALL bench/harness/messenger_without_boost.cpp)
   target_include_directories(bsp_bench_without_boost PRIVATE .)
   target_link_libraries(bsp_bench_without_boost PRIVATE SimGrid::smpi)
   target_sources(bsp-bench-simulated PRIVATE $<TARGET_OBJECTS:bsp_bench_without_boost>)
@@ -120,7 +127,7 @@ endif()
 
 foreach(example hello inner_product ring word_count)
   add_executable(example-${example} examples/${example}.cpp)
-  target_link_libraries(example-${example} PRIVATE bsp::bsp)
+  target_link_libraries(example-${example} PRIVATE bsp::runtime)
 endforeach()
 if(BSP_HAS_BOOST_MPI)
   add_executable(example-embedded_solver examples/embedded_solver.cpp)

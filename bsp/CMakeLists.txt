@@ -7,9 +7,14 @@ function(bsp_sources_in variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-bsp_sources_in(portable_sources
-  collectives core cost distribution probe report runtime transport transport/fibers)
-bsp_sources_in(mpi_sources interop transport/mpi)
+bsp_sources_in(runtime_sources
+  core core/files cost/ledger_writer transport transport/shm transport/fibers
+  runtime/channel runtime/requests runtime/containers runtime/delivery runtime/recording
+  runtime/superstep runtime/session collectives distribution)
+bsp_sources_in(mpi_sources transport/mpi transport/mpi/wrappers interop)
+bsp_sources_in(cost_sources
+  cost/json cost/ledger_reader cost/machine cost/pricing cost/fit cost/analysis report)
+bsp_sources_in(probe_sources probe)
 bsp_sources_in(gpu_sources gpu)
 bsp_sources_in(bsplib_sources bsplib)
 
@@ -25,58 +30,20 @@ function(bsp_add_part name kind)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
-  target_link_libraries(${name} PRIVATE ${BSP_PRIVATE_LIBRARIES} Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${BSP_RUNTIME_LIBRARIES} Threads::Threads)
+  bsp_compile_by_folder(${name})
   # So that a large local array cannot jump over the gap below a rank's stack, into another's.
   target_compile_options(${name} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fstack-clash-protection>)
 endfunction()
 
-# Makes `target` bsp::NAME, here and when installed.
-function(bsp_publish target name)
+# Makes `target` bsp::NAME, here and when installed as part of `export_set`.
+function(bsp_publish target name export_set)
   add_library(bsp::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     INSTALL_RPATH "$ORIGIN")
-  install(TARGETS ${target} EXPORT bsp-targets)
+  install(TARGETS ${target} EXPORT ${export_set})
 endfunction()
-
-# What does not depend on which MPI there is.
-bsp_add_part(bsp_portable OBJECT ${portable_sources})
-target_link_libraries(bsp_portable PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
-
-# Sets `variable` to the files' contents as C++ string literals, with commas between them.
-function(bsp_quote_files variable)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
-  set(quoted "")
-  set(comma "")
-  foreach(file IN LISTS ARGN)
-    file(READ ${file} contents)
-    string(APPEND quoted "${comma}R\"embedded(${contents})embedded\"")
-    set(comma ",\n")
-  endforeach()
-  set(${variable} "${quoted}" PARENT_SCOPE)
-endfunction()
-
-file(GLOB machine_files CONFIGURE_DEPENDS machines/*.json)
-bsp_quote_files(machines ${machine_files})
-file(CONFIGURE OUTPUT generated/bundled_machines.inc CONTENT "@machines@" @ONLY)
-
-file(GLOB gpu_files CONFIGURE_DEPENDS gpus/*.json)
-bsp_quote_files(gpus ${gpu_files})
-file(CONFIGURE OUTPUT generated/bundled_gpus.inc CONTENT "@gpus@" @ONLY)
-
-# The script that starts the others comes last.
-set(page_scripts format dom chart answer scaling table timeline heat_map efficiency gpu machine main)
-list(TRANSFORM page_scripts REPLACE "(.+)" "page/\\1.js")
-bsp_quote_files(scripts ${page_scripts})
-bsp_quote_files(template page/page.html)
-bsp_quote_files(style page/style.css)
-file(CONFIGURE OUTPUT generated/page_sources.inc @ONLY CONTENT [[
-constexpr const char* page_template = @template@;
-constexpr const char* page_style = @style@;
-constexpr std::array page_scripts{@scripts@};
-]])
-set_source_files_properties(src/cost/gpu_file.cpp src/cost/machine.cpp src/report/page.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 set(features "shared memory, rehearsal, BSPlib, Eigen")
 if(TARGET Boost::serialization)
@@ -85,42 +52,64 @@ endif()
 if(BSP_HAS_BOOST_MPI)
   string(APPEND features ", Boost.MPI")
 endif()
-string(APPEND features ", emulated GPU")
+if(NOT BSP_RUNTIME_ONLY)
+  string(APPEND features ", emulated GPU")
+endif()
 if(BSP_HAS_CUDA)
   string(APPEND features ", CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
 endif()
 set_source_files_properties(src/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS "BSP_VERSION=\"${PROJECT_VERSION}\";BSP_FEATURES=\"${features}\"")
-if(BSP_HAS_FUZZERS)
-  set(reader_sources ${portable_sources})
-  list(FILTER reader_sources INCLUDE REGEX "^src/(cost|report)/")
-  set_source_files_properties(${reader_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+
+# The parts named _portable do not depend on which MPI there is, and go into bsp_simulated too.
+bsp_add_part(bsp_runtime_portable OBJECT ${runtime_sources})
+target_link_libraries(bsp_runtime_portable PRIVATE nlohmann_json::nlohmann_json)
+bsp_add_part(bsp_runtime "" $<TARGET_OBJECTS:bsp_runtime_portable> ${mpi_sources} src/core/clock.cpp)
+target_link_libraries(bsp_runtime PUBLIC MPI::MPI_CXX)
+if(BSP_HAS_BOOST_MPI)
+  target_sources(bsp_runtime PRIVATE src/transport/mpi/wrappers/communicator_boost.cpp)
+  target_link_libraries(bsp_runtime PRIVATE Boost::mpi)
+else()
+  target_sources(bsp_runtime PRIVATE src/transport/mpi/wrappers/communicator_plain.cpp)
+endif()
+bsp_publish(bsp_runtime runtime bsp-runtime-targets)
+
+bsp_add_part(bsp_bsplib_portable OBJECT ${bsplib_sources})
+# Both compile the same primitives, with different macros.
+set_source_files_properties(src/bsplib/int_dialect.cpp src/bsplib/wide_dialect.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+bsp_add_part(bsp_bsplib "" $<TARGET_OBJECTS:bsp_bsplib_portable>)
+target_link_libraries(bsp_bsplib PUBLIC bsp_runtime)
+bsp_publish(bsp_bsplib bsplib bsp-runtime-targets)
+
+install(DIRECTORY include/ TYPE INCLUDE)
+if(BSP_RUNTIME_ONLY)
+  return()
 endif()
 
-bsp_add_part(bsp "" $<TARGET_OBJECTS:bsp_portable> ${mpi_sources} src/core/clock.cpp)
-target_link_libraries(bsp PUBLIC MPI::MPI_CXX)
-if(BSP_HAS_BOOST_MPI)
-  target_sources(bsp PRIVATE src/transport/mpi/communicator_boost.cpp)
-  target_link_libraries(bsp PRIVATE Boost::mpi)
-else()
-  target_sources(bsp PRIVATE src/transport/mpi/communicator_plain.cpp)
+include(${PROJECT_SOURCE_DIR}/cmake/embedded_files.cmake)
+bsp_add_part(bsp_cost_portable OBJECT ${cost_sources})
+target_include_directories(bsp_cost_portable PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(bsp_cost_portable PRIVATE ${BSP_COST_LIBRARIES} Eigen3::Eigen nlohmann_json::nlohmann_json)
+# It does not run inside a superstep, and -O3 would make it much slower to compile.
+target_compile_options(bsp_cost_portable PRIVATE $<$<CONFIG:Release>:-O2>)
+if(BSP_HAS_FUZZERS)
+  target_compile_options(bsp_cost_portable PRIVATE -fsanitize=fuzzer-no-link)
 endif()
-bsp_publish(bsp bsp)
+bsp_add_part(bsp_probe_portable OBJECT ${probe_sources})
+bsp_add_part(bsp "" $<TARGET_OBJECTS:bsp_cost_portable> $<TARGET_OBJECTS:bsp_probe_portable>)
+target_link_libraries(bsp PUBLIC bsp_runtime PRIVATE ${BSP_COST_LIBRARIES})
+bsp_publish(bsp bsp bsp-targets)
 
 add_library(bsp_eigen INTERFACE)
 target_link_libraries(bsp_eigen INTERFACE bsp Eigen3::Eigen)
-bsp_publish(bsp_eigen eigen)
+bsp_publish(bsp_eigen eigen bsp-targets)
 
 if(TARGET Boost::serialization)
   add_library(bsp_boost INTERFACE)
   target_link_libraries(bsp_boost INTERFACE bsp Boost::serialization ${BSP_BOOST_MPI_LIBRARIES})
-  bsp_publish(bsp_boost boost)
+  bsp_publish(bsp_boost boost bsp-targets)
 endif()
-
-bsp_add_part(bsp_bsplib_portable OBJECT ${bsplib_sources})
-bsp_add_part(bsp_bsplib "" $<TARGET_OBJECTS:bsp_bsplib_portable>)
-target_link_libraries(bsp_bsplib PUBLIC bsp)
-bsp_publish(bsp_bsplib bsplib)
 
 bsp_add_part(bsp_gpu_portable OBJECT ${gpu_sources})
 bsp_add_part(bsp_cuda_absent OBJECT src/gpu/cuda_absent.cpp)
@@ -133,7 +122,7 @@ else()
   bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>)
 endif()
 set_target_properties(bsp_gpu PROPERTIES LINKER_LANGUAGE CXX)
-bsp_publish(bsp_gpu gpu)
+bsp_publish(bsp_gpu gpu bsp-targets)
 target_link_libraries(bsp_gpu PUBLIC bsp)
 # nvcc makes an empty kernel of one that calls a host function, by default with only a warning.
 target_compile_options(bsp_gpu INTERFACE
@@ -143,16 +132,15 @@ target_compile_options(bsp_gpu INTERFACE "$<${is_old_nvcc}:--pre-include=bsp/gpu
 
 if(BSP_SIMULATE)
   bsp_add_part(bsp_simulated_parts OBJECT
-    src/transport/mpi/communicator_plain.cpp src/transport/mpi/simulated_clock.cpp)
+    src/transport/mpi/wrappers/communicator_plain.cpp src/transport/mpi/wrappers/simulated_clock.cpp)
   bsp_add_part(bsp_simulated STATIC
-    $<TARGET_OBJECTS:bsp_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources}
+    $<TARGET_OBJECTS:bsp_runtime_portable> $<TARGET_OBJECTS:bsp_cost_portable>
+    $<TARGET_OBJECTS:bsp_probe_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources}
     $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>
     $<TARGET_OBJECTS:bsp_bsplib_portable>)
   target_link_libraries(bsp_simulated_parts PRIVATE SimGrid::smpi)
-  target_link_libraries(bsp_simulated PUBLIC SimGrid::smpi)
+  target_link_libraries(bsp_simulated PUBLIC SimGrid::smpi PRIVATE ${BSP_COST_LIBRARIES})
   set_target_properties(bsp_simulated bsp_simulated_parts PROPERTIES EXCLUDE_FROM_ALL ON)
   # Or clang-tidy would check the same sources twice.
   set_target_properties(bsp_simulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
-
-install(DIRECTORY include/ TYPE INCLUDE)

@@ -6,16 +6,20 @@ if(POLICY CMP0167)
 endif()
 find_package(Boost 1.74 REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
-find_package(muparser 2.3 CONFIG REQUIRED)
-# Eigen 5 refuses a request for 3.4, and Eigen 3.4 a request for a range that includes 5.
-find_package(Eigen3 CONFIG REQUIRED)
-if(Eigen3_VERSION VERSION_LESS 3.4)
-  message(FATAL_ERROR "bsp needs Eigen 3.4 or later, but ${Eigen3_DIR} has ${Eigen3_VERSION}")
-endif()
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-find_package(simdjson CONFIG REQUIRED)
-set(BSP_PRIVATE_LIBRARIES Boost::context fmt::fmt muparser::muparser simdjson::simdjson)
+set(BSP_RUNTIME_LIBRARIES Boost::context fmt::fmt)
+
+if(NOT BSP_RUNTIME_ONLY)
+  find_package(muparser 2.3 CONFIG REQUIRED)
+  find_package(simdjson CONFIG REQUIRED)
+  # Eigen 5 refuses a request for 3.4, and Eigen 3.4 a request for a range that includes 5.
+  find_package(Eigen3 CONFIG REQUIRED)
+  if(Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "bsp needs Eigen 3.4 or later, but ${Eigen3_DIR} has ${Eigen3_VERSION}")
+  endif()
+  set(BSP_COST_LIBRARIES muparser::muparser simdjson::simdjson)
+endif()
 
 find_package(Boost 1.74 QUIET COMPONENTS serialization)
 

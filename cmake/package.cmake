@@ -12,7 +12,10 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/bsp-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/bsp)
-install(EXPORT bsp-targets NAMESPACE bsp:: DESTINATION ${package_directory})
+install(EXPORT bsp-runtime-targets NAMESPACE bsp:: DESTINATION ${package_directory})
+if(NOT BSP_RUNTIME_ONLY)
+  install(EXPORT bsp-targets NAMESPACE bsp:: DESTINATION ${package_directory})
+endif()
 install(FILES ${PROJECT_BINARY_DIR}/bsp-config.cmake ${PROJECT_BINARY_DIR}/bsp-config-version.cmake
               cmake/cuda_standard.cmake
         DESTINATION ${package_directory})
@@ -21,7 +24,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 include(cmake/without_cmake.cmake)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR TGZ DEB)

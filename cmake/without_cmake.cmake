@@ -1,14 +1,18 @@
 # For users without CMake: files for pkg-config, and bspcc, bspcxx and bsprun. The installed ones find
 # the prefix from where they lie, so it can move.
 
-set(dependencies ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
-if(NOT BUILD_SHARED_LIBS)
-  foreach(library IN LISTS BSP_PRIVATE_LIBRARIES BSP_BOOST_MPI_LIBRARIES)
-    list(PREPEND dependencies $<TARGET_LINKER_FILE:${library}>)
-  endforeach()
-endif()
-list(APPEND dependencies -lstdc++ -lm -pthread)
-list(JOIN dependencies " " dependencies)
+# Sets `variable` to what a link needs after bsp's own libraries.
+function(bsp_link_flags variable)
+  set(flags ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
+  if(NOT BUILD_SHARED_LIBS)
+    foreach(library IN LISTS ARGN BSP_RUNTIME_LIBRARIES BSP_BOOST_MPI_LIBRARIES)
+      list(PREPEND flags $<TARGET_LINKER_FILE:${library}>)
+    endforeach()
+  endif()
+  string(JOIN " " flags ${flags} -lstdc++ -lm -pthread)
+  set(${variable} "${flags}" PARENT_SCOPE)
+endfunction()
+bsp_link_flags(dependencies)
 
 # Fills in @variables@ now, and generator expressions later.
 function(bsp_generate template output)
@@ -48,5 +52,9 @@ install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bsprun TYPE BIN)
 list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 list(TRANSFORM MPI_CXX_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE mpi_definitions)
 string(JOIN " " cxx_flags -std=c++20 -fstack-clash-protection ${mpi_includes} ${mpi_definitions})
-bsp_add_pkg_config(bsp "${PROJECT_DESCRIPTION}" "${cxx_flags}" "-lbsp ${dependencies}")
-bsp_add_pkg_config(bsp-bsplib "BSPlib on the bsp runtime" "" "-lbsp_bsplib -lbsp ${dependencies}")
+bsp_add_pkg_config(bsp-runtime "The bsp runtime, without prediction" "${cxx_flags}" "-lbsp_runtime ${dependencies}")
+bsp_add_pkg_config(bsp-bsplib "BSPlib on the bsp runtime" "" "-lbsp_bsplib -lbsp_runtime ${dependencies}")
+if(NOT BSP_RUNTIME_ONLY)
+  bsp_link_flags(all_dependencies ${BSP_COST_LIBRARIES})
+  bsp_add_pkg_config(bsp "${PROJECT_DESCRIPTION}" "${cxx_flags}" "-lbsp -lbsp_runtime ${all_dependencies}")
+endif()

@@ -43,12 +43,12 @@ function(bsp_add_job name ranks program)
   set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds_to_pass} ENVIRONMENT "${mpi_environment}")
 endfunction()
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE bsp_test_support GTest::gtest_main)
-gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60)
+gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60 LABELS quick)
 
-file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
+file(GLOB_RECURSE parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
 add_executable(parallel-tests ${parallel_sources})
 target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp::boost bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul)
 if(BSP_HAS_BOOST_MPI)
@@ -121,24 +121,24 @@ endif()
 
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.
 add_executable(failing-job failure/failing_job.cpp)
-target_link_libraries(failing-job PRIVATE bsp::bsp)
+target_link_libraries(failing-job PRIVATE bsp::runtime)
 add_executable(rehearsed-job failure/rehearsed_job.cpp)
-target_link_libraries(rehearsed-job PRIVATE bsp::bsp OpenMP::OpenMP_CXX)
+target_link_libraries(rehearsed-job PRIVATE bsp::runtime OpenMP::OpenMP_CXX)
 add_executable(registration-job failure/registration_job.cpp)
-target_link_libraries(registration-job PRIVATE bsp::bsp)
+target_link_libraries(registration-job PRIVATE bsp::runtime)
 add_executable(memory-job failure/memory_job.cpp)
-target_link_libraries(memory-job PRIVATE bsp::bsp)
+target_link_libraries(memory-job PRIVATE bsp::runtime)
 add_executable(mistaken-job failure/mistaken_job.cpp)
-target_link_libraries(mistaken-job PRIVATE bsp::bsp)
+target_link_libraries(mistaken-job PRIVATE bsp::runtime)
 add_executable(host-job failure/host_job.cpp)
-target_link_libraries(host-job PRIVATE bsp::bsp OpenMP::OpenMP_CXX)
+target_link_libraries(host-job PRIVATE bsp::runtime OpenMP::OpenMP_CXX)
 add_executable(failing-test failure/failing_test.cpp)
 target_link_libraries(failing-test PRIVATE bsp_test_ranks)
 
 add_executable(collectives-job programs/collectives_job.cpp)
-target_link_libraries(collectives-job PRIVATE bsp::bsp)
+target_link_libraries(collectives-job PRIVATE bsp::runtime)
 add_executable(shaped-job programs/shaped_job.cpp)
-target_link_libraries(shaped-job PRIVATE bsp::bsp)
+target_link_libraries(shaped-job PRIVATE bsp::runtime)
 
 add_executable(bsplib-life bsplib/life.c)
 add_executable(bsplib-rules bsplib/rules.c)
@@ -160,21 +160,45 @@ if(BSP_HAS_FUZZERS)
   endforeach()
 endif()
 
-# ThreadSanitizer cannot see through MPI or fibers, so the protocol is built on its own.
-add_executable(board-test-with-tsan EXCLUDE_FROM_ALL unit/board_test.cpp
-  ../bsp/src/transport/board_exchange.cpp ../bsp/src/core/memory_block.cpp ../bsp/src/core/buffer.cpp
-  ../bsp/src/core/system.cpp ../bsp/src/core/input_file.cpp)
-target_include_directories(board-test-with-tsan PRIVATE ../bsp/src ../bsp/include)
-target_compile_options(board-test-with-tsan PRIVATE -fsanitize=thread -g)
-target_link_libraries(board-test-with-tsan PRIVATE -fsanitize=thread fmt::fmt GTest::gtest_main)
-set_target_properties(board-test-with-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+# The short sets of the presets asan and tsan.
+if(BSP_SANITIZE)
+  add_executable(transport-tests
+    parallel/runtime/direct_test.cpp parallel/runtime/error_test.cpp parallel/runtime/get_test.cpp
+    parallel/runtime/group_ledger_test.cpp parallel/runtime/group_test.cpp parallel/runtime/put_test.cpp
+    parallel/collectives/reduce_test.cpp unit/transport/shm_exchange_test.cpp)
+  target_link_libraries(transport-tests PRIVATE bsp_test_ranks)
+  bsp_compile_by_folder(transport-tests)
+  # GCC 12's sanitizers cannot start under the address randomisation of newer kernels.
+  set(transport_tests setarch -R $<TARGET_FILE:transport-tests>)
+  add_test(NAME sanitizer.shm-between-threads COMMAND ${transport_tests} --fibers=1 --gtest_filter=Shm*)
+  # Up to 8 ranks read each other's data, and among more the last to arrive routes it.
+  foreach(ranks 4 9)
+    add_test(NAME sanitizer.fibers.${ranks}-on-3 COMMAND ${transport_tests} --fibers=${ranks} --workers=3 --gtest_filter=-Shm*)
+  endforeach()
+  set(sanitizer_tests sanitizer.shm-between-threads sanitizer.fibers.4-on-3 sanitizer.fibers.9-on-3)
+  # ThreadSanitizer cannot see from one process into another.
+  if(NOT BSP_SANITIZE MATCHES thread)
+    add_test(NAME sanitizer.shm.3 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${transport_tests} --gtest_filter=-Shm*)
+    list(APPEND sanitizer_tests sanitizer.shm.3)
+  endif()
+  # Open MPI leaks, and the tests find their rank by the address of a variable on its stack.
+  set_tests_properties(${sanitizer_tests} PROPERTIES TIMEOUT ${seconds_to_pass}
+    ENVIRONMENT "${mpi_environment};ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0;TSAN_OPTIONS=halt_on_error=1")
+endif()
 
 file(GLOB job_sources CONFIGURE_DEPENDS jobs/*.cpp)
 add_executable(job-tests ${job_sources})
 target_link_libraries(job-tests PRIVATE bsp_test_support GTest::gtest_main)
 list(JOIN mpi_environment " " mpi_assignments)
 target_compile_definitions(bsp_test_support PRIVATE BSP_MPI_ENVIRONMENT="${mpi_assignments}")
-gtest_discover_tests(job-tests TEST_PREFIX job. PROPERTIES TIMEOUT ${seconds_to_pass})
+set(quick_jobs "Bsplib.*:Tool.*:Reporting.*:Applications.*:Examples.*")
+gtest_discover_tests(job-tests TEST_PREFIX job. TEST_FILTER ${quick_jobs}
+                     PROPERTIES TIMEOUT ${seconds_to_pass} LABELS quick)
+gtest_discover_tests(job-tests TEST_PREFIX job. TEST_FILTER -${quick_jobs} PROPERTIES TIMEOUT ${seconds_to_pass})
+
+foreach(target unit-tests parallel-tests property-test gpu-tests job-tests)
+  bsp_compile_by_folder(${target})
+endforeach()
 
 # A user's program would need the sanitizers' flags too.
 if(NOT BSP_SANITIZE)
@@ -185,3 +209,8 @@ add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check ${PROJECT_
 add_test(NAME layers.finds-a-wrong-include
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check --prove)
 set_tests_properties(layers layers.finds-a-wrong-include PROPERTIES TIMEOUT 60)
+
+# With the unit tests and the quick jobs, these reach every folder of bsp/src and of apps.
+set_tests_properties(
+  layers parallel.shared-memory.2 parallel.low-limits.two-nodes.4 parallel.fibers.4-on-1 gpu.shared-memory.2
+  PROPERTIES LABELS quick)

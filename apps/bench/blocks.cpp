@@ -3,7 +3,7 @@
 #include <bsp/bsp.hpp>
 
 #include "bench/cases.hpp"
-#include "bench/race.hpp"
+#include "bench/harness/race.hpp"
 
 // Supersteps of one contiguous put, from each rank to the next.
 

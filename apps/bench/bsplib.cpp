@@ -11,7 +11,8 @@
 namespace apps::bench {
 namespace {
 
-/// There is no bsp_end, since only process 0 would come back from it.
+/// Calls bsp_begin on first use. bsp_end is never called, since only process 0 would return from
+/// it.
 void begin_once() {
   [[maybe_unused]] static const bool has_begun = (bsp_begin(bsp_nprocs()), true);
 }

@@ -7,36 +7,39 @@
 
 #include <bsp/runtime/world.hpp>
 
-#include "bench/timing.hpp"
+#include "bench/harness/timing.hpp"
+
+// The benchmark cases of bsp-bench, grouped into suites.
 
 namespace apps::bench {
 
-/// What a case aims at, as our time over the baseline's, on each kind of job that has a goal.
+/// The target for a case, as the ratio of bsp's time to the baseline's, for each kind of job that
+/// has one.
 struct Goals {
   using Ratio = std::optional<double>;
 
   /// 2 ranks on one node.
   Ratio node = std::nullopt;
-  /// 8 or more ranks on one node, and more than it has cores.
+  /// 8 or more ranks on one oversubscribed node.
   Ratio crowded = std::nullopt;
   /// 2 nodes, with a rank each.
   Ratio two_hosts = std::nullopt;
   /// 16 or more nodes, with a rank each.
   Ratio scale = std::nullopt;
-  /// On one node, in place of a ratio: the most that ours may take longer.
+  /// For 2 ranks on one node, instead of a ratio: the most by which bsp may exceed the baseline.
   std::optional<double> added_seconds = std::nullopt;
 };
 
 struct Case {
   std::string name;
   Goals goals;
-  /// Collective: times all sides, and checks their data.
+  /// Collective: times all implementations, and checks their results.
   std::function<Comparison(bsp::World&, const Plan&)> run;
 };
 
 struct Suite {
   std::string title;
-  /// What our time is set beside.
+  /// The name of the baseline with which bsp is compared.
   std::string baseline;
   std::vector<Case> cases;
 };

@@ -10,7 +10,8 @@
 namespace apps::bench {
 namespace {
 
-/// One side's memory. `count` doubles are what a rank contributes, or sends to each other.
+/// The buffers of a collective. Each rank contributes `count` doubles, or sends that many to each
+/// rank.
 struct Buffers {
   Buffers(const bsp::World& world, int elements)
       : count(elements),
@@ -30,14 +31,14 @@ struct Buffers {
 
 struct Collective {
   const char* name;
-  /// MPI's rooted collectives let ranks leave early, so they get the barrier that ours
-  /// has.
+  /// MPI's rooted collectives let ranks return early, while bsp's synchronise. A barrier after the
+  /// MPI call makes the two comparable.
   bool adds_barrier;
   void (*ours)(bsp::World&, Buffers&);
   int (*mpi)(int rank, Buffers&);
 };
 
-// The reductions take maxima, which repeated in place cannot overflow.
+// The reductions take the maximum, which cannot overflow when it is repeated in place.
 std::vector<Collective> collectives() {
   using bsp::World;
   using std::ranges::max;
@@ -106,7 +107,7 @@ Comparison time_collective(bsp::World& world, const Collective& collective, int 
     collective.ours(world, buffers);
     require_correct(buffers == expected, collective.name);
   }
-  // Both are timed on the same memory, since where its pages lie can halve or double a copy's time.
+  // Both are timed on the same buffers, since page placement can halve or double a copy's time.
   return compare(plan, {repeating([&] { collective.ours(world, buffers); }),
                         repeating([&] { run_mpi(buffers); })});
 }

@@ -6,7 +6,7 @@
 namespace apps::bench {
 namespace {
 
-/// On all ranks but so many.
+/// A case that times a spawn on all ranks except `idle_count` of them.
 auto spawns(int idle_count) {
   return [idle_count](bsp::World& outer, const Plan& plan) {
     bsp::Environment environment = bsp::attach(MPI_COMM_WORLD, {.ledger = ""});

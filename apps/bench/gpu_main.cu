@@ -1,4 +1,4 @@
-// Times a stencil on the GPU through bsp, beside a plain copy and the same in CUDA and MPI.
+// Times a GPU stencil through bsp against a plain copy and a hand-written version in CUDA and MPI.
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -25,7 +25,8 @@ BSP_KERNEL double diffused(const double* u, std::size_t i, std::size_t width) {
   return (0.2 * u[i]) + (0.2 * (u[i - width] + u[i + width] + u[i - 1] + u[i + 1]));
 }
 
-/// n x n points in a frame, whose first and last rows come from the neighbours on a ring.
+/// The stencil in bsp: n x n points with a ghost layer, whose first and last rows come from the
+/// neighbours on a ring.
 class WithBsp {
  public:
   WithBsp(bsp::World& world, gpu::Device& device, std::size_t n)
@@ -69,6 +70,7 @@ __global__ void stencil(const double* __restrict__ u, double* __restrict__ v, un
   if (x < n && y < n) v[i] = diffused(u, i, n + 2);
 }
 
+/// The same stencil in plain CUDA and MPI.
 class ByHand {
  public:
   ByHand(const bsp::World& world, unsigned n)
@@ -127,7 +129,7 @@ class ByHand {
   double* v_ = nullptr;
 };
 
-/// The median seconds of a step of each, which take turns.
+/// The median seconds per step for each of `steps`. Their trials are interleaved.
 template <std::size_t Count>
 std::array<double, Count> race(bsp::World& world, bsp::FunctionRef<void()> wait,
                                const std::array<bsp::FunctionRef<void()>, Count>& steps) {

@@ -95,7 +95,7 @@ int main(int argc, char** argv) {
   line.flag("--mpi-only", arguments.mpi_only, "Leave out Boost.MPI and one-sided MPI");
   line.flag("--json", arguments.json, "Print the results as JSON");
 
-  // bsp would start MPI with support for threads, whose locks hand-written code need not pay for.
+  // bsp would initialise MPI with thread support, whose locks would slow the hand-written baseline.
   if (MPI_Init(&argc, &argv) != MPI_SUCCESS) return exit_failed;
   int status = exit_failed;
   try {

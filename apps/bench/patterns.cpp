@@ -6,16 +6,17 @@
 #include <bsp/bsp.hpp>
 
 #include "bench/cases.hpp"
-#include "bench/race.hpp"
+#include "bench/harness/race.hpp"
 
-// Supersteps in which a rank puts a block to each of several others, at the place of its own rank.
+// Supersteps in which a rank puts a block to each of several others, at an offset given by its
+// rank.
 
 namespace apps::bench {
 namespace {
 
 using Targets = std::set<int> (*)(int rank, int p);
 
-/// On a torus that is as square as p allows.
+/// The four neighbours of `rank` on a torus that is as square as p allows.
 std::set<int> four_neighbours(int rank, int p) {
   auto columns = static_cast<int>(std::sqrt(p));
   while (p % columns != 0) --columns;
@@ -45,7 +46,7 @@ Comparison sparse(bsp::World& world, const Plan& plan, Targets targets_of) {
   const auto block = [&](std::size_t place) {
     return std::span(values).subspan(place * count, count);
   };
-  std::vector<Parcel> parcels;
+  std::vector<SendBuffer> parcels;
   parcels.reserve(targets.size());
   for (const int target : targets)
     parcels.push_back({target, std::as_bytes(block(parcels.size()))});

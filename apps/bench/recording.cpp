@@ -7,7 +7,7 @@
 #include <bsp/interop/mpi.hpp>
 
 #include "bench/cases.hpp"
-#include "bench/timing.hpp"
+#include "bench/harness/timing.hpp"
 #include "cg/problem.hpp"
 #include "cg/solver.hpp"
 
@@ -25,8 +25,8 @@ void with_plain_and_recorded(bsp::FunctionRef<void(bsp::World&, bsp::World&)> co
   });
 }
 
-/// The ledger is written every 1,024 supersteps. So the median of much shorter batches leaves the
-/// writing out, and batches of a multiple of that length take it in.
+/// The ledger is written every 1,024 supersteps. So the median of much shorter batches excludes the
+/// time for writing, while batches of a multiple of that length include it.
 auto one_word(int batch) {
   return [batch](bsp::World&, const Plan& plan) {
     Comparison comparison{};

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "bench/cases.hpp"
-#include "bench/setting.hpp"
+#include "bench/harness/setting.hpp"
+
+// The results of bsp-bench, and their formatting as a table or as JSON.
 
 namespace apps::bench {
 

@@ -6,7 +6,7 @@
 #include <bsp/bsp.hpp>
 
 #include "bench/cases.hpp"
-#include "bench/race.hpp"
+#include "bench/harness/race.hpp"
 
 // Supersteps of many short requests, from each rank to the next.
 
@@ -101,25 +101,26 @@ auto puts(std::size_t count, Put put) {
   };
 }
 
-/// Gets by two-sided messages: the counts, the indices, and the values back.
+/// Implements gets with two-sided messages: the counts and the indices are sent, and the values
+/// come back.
 class Fetcher {
  public:
   explicit Fetcher(std::size_t count)
       : wanted_(count), places_(count), asked_(count), served_(count), replies_(count) {}
 
-  /// A list of indices and a span for the results travel as they lie.
+  /// The counterpart of get_indexed: the indices are sent and the results received without copies.
   void fetch_list(Messenger& messenger, int owner, Indices indices, std::span<double> into,
                   Values array) {
     const Room asked =
         messenger.shift({owner, std::as_bytes(indices)}, std::as_writable_bytes(std::span(asked_)));
     const std::size_t count = asked.bytes.size() / sizeof(std::uint32_t);
     for (std::size_t i = 0; i < count; ++i) served_[i] = array[asked_[i]];
-    const Parcel reply{asked.rank, std::as_bytes(std::span(served_).first(count))};
+    const SendBuffer reply{asked.rank, std::as_bytes(std::span(served_).first(count))};
     const Room room{owner, std::as_writable_bytes(into)};
     messenger.transfer({&reply, 1}, {&room, 1});
   }
 
-  /// Single gets each have a place of their own, which has to be remembered.
+  /// The counterpart of single gets, each of which has its own destination that must be recorded.
   void fetch_each(Messenger& messenger, int owner, Indices indices, std::span<double> into,
                   Values array) {
     for (std::size_t i = 0; i < indices.size(); ++i) {
@@ -225,7 +226,8 @@ void put_in_turn(bsp::Array<double>& even, bsp::Array<double>& odd, int target, 
   }
 }
 
-/// The two arrays are half as long, so that both sides write to as much memory.
+/// Each of the two arrays has half the length, so that both variants write to the same amount of
+/// memory.
 Comparison alternating_puts(bsp::World& world, const Plan& plan) {
   const Scatter own(world.rank(), many);
   const int target = world.next_rank();

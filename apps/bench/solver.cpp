@@ -3,7 +3,7 @@
 #include <bsp/bsp.hpp>
 
 #include "bench/cases.hpp"
-#include "bench/messenger.hpp"
+#include "bench/harness/messenger.hpp"
 #include "cg/iteration.hpp"
 #include "cg/matrix.hpp"
 #include "cg/problem.hpp"
@@ -16,28 +16,28 @@ namespace {
 class MpiNetwork final : public cg::Network {
  public:
   MpiNetwork(const cg::Matrix& matrix, int rank_count) {
-    std::vector<Parcel> wishes;
+    std::vector<SendBuffer> requests;
     const std::span ghosts(matrix.ghosts);
     for (auto first = ghosts.begin(); first != ghosts.end();) {
       const int owner = matrix.rows.distribution.locate(*first).rank;
       const auto end =
           std::lower_bound(first, ghosts.end(),
                            static_cast<std::int64_t>(matrix.rows.distribution.first(owner + 1)));
-      wishes.push_back({owner, std::as_bytes(std::span(first, end))});
+      requests.push_back({owner, std::as_bytes(std::span(first, end))});
       borrowed_.push_back({owner, static_cast<int>(end - first)});
       first = end;
     }
     std::vector<std::vector<std::int64_t>> asked(rank_count);
-    MpiMessenger(rank_count).exchange(wishes, [&](int source, std::size_t size_bytes) {
+    MpiMessenger(rank_count).exchange(requests, [&](int source, std::size_t size_bytes) {
       asked[source].resize(size_bytes / sizeof(std::int64_t));
-      lent_.push_back({source, static_cast<int>(asked[source].size())});
+      send_indices_.push_back({source, static_cast<int>(asked[source].size())});
       return reinterpret_cast<std::byte*>(asked[source].data());
     });
     for (const auto& rows : asked) {
       for (const std::int64_t row : rows) lent_rows_.push_back(row - matrix.rows.first);
     }
     packed_.resize(lent_rows_.size());
-    requests_.resize(borrowed_.size() + lent_.size());
+    requests_.resize(borrowed_.size() + send_indices_.size());
   }
 
   void fetch_ghosts(std::span<const double> owned, std::span<double> ghosts,
@@ -50,7 +50,7 @@ class MpiNetwork final : public cg::Network {
     }
     for (std::size_t i = 0; i < packed_.size(); ++i) packed_[i] = owned[lent_rows_[i]];
     const double* values = packed_.data();
-    for (const auto& [rank, count] : lent_) {
+    for (const auto& [rank, count] : send_indices_) {
       check_mpi(MPI_Isend(values, count, MPI_DOUBLE, rank, 0, MPI_COMM_WORLD, request++));
       values += count;
     }
@@ -72,7 +72,7 @@ class MpiNetwork final : public cg::Network {
   };
 
   std::vector<Run> borrowed_;
-  std::vector<Run> lent_;
+  std::vector<Run> send_indices_;
   std::vector<std::int64_t> lent_rows_;
   std::vector<double> packed_;
   std::vector<MPI_Request> requests_;
@@ -85,7 +85,7 @@ auto iteration_at(std::int64_t side) {
     MpiNetwork theirs(matrix, world.size());
     const Eigen::VectorXd b = cg::row_sums(matrix);
 
-    // One set of vectors serves both sides, since where their pages lie changes a kernel's time.
+    // Both variants use the same vectors, since page placement changes a kernel's time.
     cg::Iteration iteration(ours, cg::make_cpu_vectors(matrix, {b.data(), b.data() + b.size()}));
     const auto residual_after_ten = [&](cg::Network& network) {
       iteration.reset(network);

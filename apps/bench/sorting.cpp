@@ -20,7 +20,8 @@ std::vector<int> offsets_of(const std::vector<int>& counts) {
   return offsets;
 }
 
-/// The steps of `sort::sample_sort`, joined by MPI. Every rank has enough keys for a full sample.
+/// `sort::sample_sort` with its communication in MPI. Every rank must have enough keys for a full
+/// sample.
 void mpi_sample_sort(int rank, int p, std::vector<Key>& keys) {
   std::ranges::sort(keys);
   const std::vector<Sample> own = sort::take_samples(keys, rank, p);

@@ -1,5 +1,5 @@
-// bsp-steps: times the shortest supersteps on whatever transport it is run on. Unlike bsp-bench it
-// can be rehearsed, and so compares BSP_RANKS with mpirun.
+// bsp-steps: times the shortest supersteps on whichever transport it runs on. Unlike bsp-bench it
+// also runs with all ranks in one process, and so can compare BSP_RANKS with mpirun.
 
 #include <algorithm>
 #include <vector>
@@ -16,7 +16,7 @@ namespace {
 
 using namespace apps;
 
-/// The median of some batches of at least 10 ms.
+/// The median time of one superstep, over several batches of at least about 10 ms.
 double seconds_each(bsp::World& world, bsp::FunctionRef<void()> superstep) {
   constexpr std::size_t batch_count = 15;
   std::vector<double> samples;

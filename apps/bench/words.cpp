@@ -1,9 +1,9 @@
 #include <bsp/bsp.hpp>
 
 #include "bench/cases.hpp"
-#include "bench/race.hpp"
+#include "bench/harness/race.hpp"
 
-// Supersteps whose time is the barrier's.
+// Supersteps with little or no data, whose time is dominated by the barrier.
 
 namespace apps::bench {
 namespace {
@@ -17,7 +17,7 @@ Comparison empty(bsp::World& world, const Plan& plan) {
 }
 
 Comparison sum_of_doubles(bsp::World& world, const Plan& plan) {
-  // The terms change with every call, so a stale one shows.
+  // The terms change with every call, so that a stale value is detected.
   const double p = world.size();
   double turn = 0;
   const auto term = [&] { return ++turn + world.rank(); };

@@ -43,7 +43,7 @@ class GpuVectors final : public Vectors {
         values_(copy_of(device_, sliced.values)),
         diagonal_(copy_of(device_, matrix.diagonal)),
         b_(copy_of(device_, b)),
-        lent_(Vector::local(device_, halo.lent().size())),
+        send_indices_(Vector::local(device_, halo.lent().size())),
         x_(Vector::local(device_, n_)),
         r_(Vector::local(device_, n_)),
         q_(Vector::local(device_, n_)),
@@ -60,11 +60,12 @@ class GpuVectors final : public Vectors {
   }
 
   void multiply(Network& /*network*/, const char* label) override {
-    device_.launch({.name = "pack halo", .bytes = 24.0 * static_cast<double>(lent_.size())},
-                   lent_.size(), read(lent_places_), read(p_, 0, n_), overwrite(lent_),
+    device_.launch({.name = "pack halo", .bytes = 24.0 * static_cast<double>(send_indices_.size())},
+                   send_indices_.size(), read(lent_places_), read(p_, 0, n_),
+                   overwrite(send_indices_),
                    [] BSP_KERNEL(std::size_t i, gpu::View<const std::size_t> places, In p,
                                  Out lent) { lent[i] = p[places[i]]; });
-    halo_.exchange_packed(lent_.host_read(), ghosts_, label);
+    halo_.exchange_packed(send_indices_.host_read(), ghosts_, label);
     std::copy(ghosts_.begin(), ghosts_.end(), p_.host_overwrite(n_).begin());
 
     const double bytes =
@@ -144,7 +145,7 @@ class GpuVectors final : public Vectors {
   Vector values_;
   Vector diagonal_;
   Vector b_;
-  Vector lent_;
+  Vector send_indices_;
   Vector x_;
   Vector r_;
   Vector q_;

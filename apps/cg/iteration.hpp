@@ -7,7 +7,8 @@
 
 namespace apps::cg {
 
-/// Jacobi-preconditioned conjugate gradients. All that takes a Network is collective.
+/// The state and the steps of Jacobi-preconditioned conjugate gradients. Every function that takes
+/// a Network is collective.
 class Iteration {
  public:
   Iteration(Network& network, std::unique_ptr<Vectors> vectors);
@@ -18,15 +19,17 @@ class Iteration {
   /// Starts from x = 0.
   void reset(Network& network);
 
-  /// `number` is for messages. Throws Refusal if the matrix shows itself not positive definite.
+  /// Performs one iteration. Throws Refusal, with `number` in the message, if the matrix turns out
+  /// not to be positive definite.
   void step(Network& network, std::int64_t number);
 
-  /// Rounding lets the recurrence drift from b - A x. This starts afresh from the true residual.
+  /// Restarts from the true residual b - A x, from which the recurrence drifts through rounding.
   void recompute_residual(Network& network);
 
  private:
   void restart(Network& network);
-  /// Leaves the preconditioned residual z in q, which is free by now, and sums r'z and r'r.
+  /// Stores the preconditioned residual z in q, which is no longer needed, and sums r'z and r'r
+  /// over all ranks.
   void precondition(Network& network, const char* label);
 
   std::unique_ptr<Vectors> vectors_;

@@ -73,7 +73,7 @@ void run(bsp::World& world, const Arguments& arguments) {
   io::SharedOutput output(world, arguments.output, {arguments.matrix, arguments.rhs});
   const System system = set_up(world, arguments);
   const std::int64_t n = system.matrix.rows.n;
-  // Then ones is in its null space, and x = 0 would pass for a solution.
+  // If all rows sum to 0, the default b is 0, and x = 0 would be accepted as a solution.
   if (arguments.rhs.empty() &&
       bsp::all_reduce(world, system.b.isZero(0), std::logical_and{}, "check")) {
     throw Refusal("the matrix is not positive definite: all its rows sum to 0, so it is singular");

@@ -31,7 +31,7 @@ Matrix::Matrix(Rows own_rows, const std::vector<io::MatrixEntry>& entries)
     const auto end =
         std::find_if(begin, entries.end(), [&](auto entry) { return entry.row != first + row; });
     local.startVec(row);
-    // Eigen wants the new column numbers rising, and the ghosts have the highest.
+    // Eigen needs a row's local column numbers in ascending order, and the ghosts' are the highest.
     for (const auto& [global_row, column, value] : std::span(begin, end)) {
       if (is_own(column)) local.insertBack(row, column - first) = value;
       if (column == global_row) diagonal[row] = value;

@@ -12,7 +12,7 @@
 
 namespace apps::cg {
 
-/// The rows that one rank has when n are divided in blocks.
+/// The rows [first, end) that one rank owns in a block distribution of n rows.
 struct Rows {
   Rows(std::int64_t row_count, const bsp::World& world)
       : distribution(bsp::Distribution::block(row_count, world.size())),
@@ -26,14 +26,14 @@ struct Rows {
   std::int64_t end;
 };
 
-/// One rank's block of rows of a square matrix. Its columns are renumbered: first those of its own
-/// rows, then the `ghosts`.
+/// One rank's block of rows of a square matrix. The columns are renumbered locally: first those
+/// that match its own rows, then the `ghosts`.
 struct Matrix {
   /// `entries` are this rank's, sorted by row and column, with no duplicates.
   Matrix(Rows own_rows, const std::vector<io::MatrixEntry>& entries);
 
   Rows rows;
-  /// The columns in use that belong to other ranks' rows, in rising order.
+  /// The global numbers of the columns that this rank's rows use but other ranks own, ascending.
   std::vector<std::int64_t> ghosts;
   Eigen::SparseMatrix<double, Eigen::RowMajor> local;
   Eigen::VectorXd diagonal;

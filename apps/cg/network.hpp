@@ -9,7 +9,8 @@ namespace apps::cg {
 
 struct Matrix;
 
-/// What an iteration needs of the other ranks. The benchmark also has one in plain MPI.
+/// The communication that an iteration needs. BspNetwork implements it with bsp, and bsp-bench has
+/// an implementation in plain MPI.
 class Network {
  public:
   virtual void fetch_ghosts(std::span<const double> owned, std::span<double> ghosts,

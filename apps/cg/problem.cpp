@@ -15,7 +15,8 @@ namespace {
 using io::MatrixEntry;
 using Entries = std::vector<MatrixEntry>;
 
-/// Assembly in floating point leaves A(i,j) and A(j,i) this far apart, relative to their row.
+/// How far A(i,j) and A(j,i) may differ through rounding in assembly, relative to the larger of
+/// them and the row's diagonal entry.
 constexpr double symmetry_tolerance = 1e-10;
 
 auto place_of(const MatrixEntry& entry) {
@@ -87,7 +88,8 @@ std::string find_entry_stored_twice(const Halves& halves) {
   return "";
 }
 
-/// Stops at the first missing entry, so a huge size line with few entries costs nothing.
+/// Stops at the first bad entry, so a file that declares a huge size but has few entries fails
+/// fast.
 std::string find_bad_diagonal(const Entries& entries, const Rows& rows) {
   for (std::int64_t row = rows.first; row < rows.end; ++row) {
     const double value = value_at(entries, {row, row});

@@ -7,6 +7,8 @@
 
 #include "cg/matrix.hpp"
 
+// Generates or loads the linear system that bsp-cg solves.
+
 namespace apps::cg {
 
 /// The five-point Laplacian on a `side` x `side` grid. Does not communicate.
@@ -19,7 +21,7 @@ namespace apps::cg {
 [[nodiscard]] Eigen::VectorXd load_vector(bsp::World& world, const std::string& path,
                                           const Rows& rows);
 
-/// A times ones, for which the solution is known.
+/// A times a vector of ones: a right-hand side whose solution is known.
 [[nodiscard]] Eigen::VectorXd row_sums(const Matrix& matrix);
 
 }  // namespace apps::cg

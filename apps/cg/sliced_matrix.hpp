@@ -7,8 +7,9 @@
 
 namespace apps::cg {
 
-/// A sparse matrix in slices of as many rows as a warp has lanes. A slice lies column by column,
-/// padded with zeros to its longest row, so that its lanes read neighbours and loop equally long.
+/// A sparse matrix in sliced ELLPACK format, with one slice of rows per warp. A slice is stored
+/// column by column and padded with zeros to its longest row, so that a warp's loads are coalesced
+/// and its threads loop equally often.
 struct SlicedMatrix {
   static constexpr std::size_t slice_rows = 32;
 
@@ -35,7 +36,7 @@ struct SlicedMatrix {
     }
   }
 
-  /// Of each slice, and the end of the last.
+  /// The offset of each slice in `columns` and `values`, followed by the end of the last.
   std::vector<std::size_t> starts{0};
   std::vector<int> columns;
   std::vector<double> values;

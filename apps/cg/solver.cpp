@@ -38,13 +38,14 @@ Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b, const
                                          std::ranges::max, "scale");
   if (largest == 0) return {.x = b, .converged = true};
 
-  // Keeps the squares of a very small or large b in range. A power of two changes no digit.
+  // Scaling keeps the squares of a very small or large b in range. A power of two scales exactly.
   const double scale = std::scalbn(1.0, std::ilogb(largest));
   BspNetwork network(world, matrix);
   Iteration iteration(network, make_vectors(world, network, matrix, b / scale, processor));
   const double b_norm = iteration.residual_norm();
   const auto residual = [&] { return iteration.residual_norm() / b_norm; };
-  // Below this the recurrence says nothing about x, and its squares would vanish in the end.
+  // Below 1e-18 the recurrence's residual says nothing about x, and its square eventually
+  // underflows.
   const double recurrence_goal = std::max(stopping.tolerance, 1e-18);
 
   Solution solution;
@@ -63,7 +64,7 @@ Solution solve(bsp::World& world, const Matrix& matrix, const VectorXd& b, const
     }
     iteration.recompute_residual(network);
     if (solution.has_stagnated || residual() >= residual_before) break;
-    // The true residual is above the recurrence's, and further progress counts from there.
+    // The true residual may exceed the recurrence's, so further progress is measured from it.
     if (residual() <= residual_before / 2) progress = {residual(), solution.iterations};
   }
   solution.x = VectorXd::Map(iteration.x().data(), b.size()) * scale;

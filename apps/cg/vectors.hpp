@@ -41,7 +41,7 @@ class Vectors {
 [[nodiscard]] std::unique_ptr<Vectors> make_cpu_vectors(const Matrix& matrix,
                                                         std::span<const double> b);
 
-/// A Matrix in compressed rows, for code that does without Eigen.
+/// A view of a Matrix in compressed sparse row (CSR) form, for code that does not include Eigen.
 struct SparseRows {
   std::span<const int> starts;
   std::span<const int> columns;

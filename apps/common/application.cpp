@@ -1,6 +1,7 @@
 #include "common/application.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -16,8 +17,8 @@ namespace {
 
 bool has_printed = false;
 
-/// On rank 0, after a Refusal. A run that stopped before its result must end as a failure, or its
-/// ledger would count as whole and replace that of a real run.
+/// Called on rank 0 after a Refusal. A run that stopped before its result must end as a failure.
+/// Otherwise its ledger would count as complete, and replace that of a successful run.
 void fail_ledger_of_unfinished_run() {
   const char* ledger = std::getenv("BSP_LEDGER");
   if (!has_printed && ledger != nullptr && *ledger != '\0')
@@ -48,7 +49,8 @@ void refuse_file_errors(bsp::World& world, bsp::FunctionRef<void()> step) {
 
 int run_block(bsp::Environment& environment, const std::string& program, bsp::Block block,
               std::source_location location) {
-  int status = exit_done;
+  // Ranks in one process all write it.
+  std::atomic<int> status = exit_done;
   const auto guarded = [&](bsp::World& world) {
     try {
       block(world);
@@ -66,13 +68,13 @@ int run_block(bsp::Environment& environment, const std::string& program, bsp::Bl
 int run_application(CommandLine& command_line, int argc, char** argv,
                     const Application& application, std::source_location location) {
   bsp::Environment environment(argc, argv);
-  const bool speaks = environment.rank() == 0;
-  if (const auto status = command_line.parse(argc, argv, speaks))
+  const bool prints = environment.rank() == 0;
+  if (const auto status = command_line.parse(argc, argv, prints))
     return check_standard_output(command_line.name(), *status);
   try {
     application.check();
   } catch (const WrongUsage& error) {
-    if (speaks) fmt::print(stderr, "{}: {}\n", command_line.name(), error.what());
+    if (prints) fmt::print(stderr, "{}: {}\n", command_line.name(), error.what());
     return exit_wrong_usage;
   }
   return run_block(environment, command_line.name(), application.block, location);
@@ -87,7 +89,7 @@ void print(const std::string& text) {
 
 int check_standard_output(const std::string& program, int status) {
   if (status != exit_done) return status;
-  // A network file system reports a full disk when any descriptor of the file is closed.
+  // A network file system may report a full disk only on close(), so a duplicate is closed.
   const bool fails_now =
       std::fflush(stdout) != 0 || (close(dup(STDOUT_FILENO)) != 0 && errno != EBADF);
   if (!fails_now && std::ferror(stdout) == 0) return status;

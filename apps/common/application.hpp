@@ -8,6 +8,8 @@
 
 #include "common/command_line.hpp"
 
+// The main function that the applications share, and their collective error handling.
+
 namespace apps {
 
 /// A failure that every rank throws in the same superstep, such as a bad input file.
@@ -16,7 +18,8 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Collective: if any rank has a `complaint`, throws the lowest such rank's as a Refusal on all.
+/// Collective: if `complaint` is not empty on some rank, all ranks throw a Refusal with the
+/// complaint of the lowest such rank.
 void refuse_if_any(bsp::World& world, const std::string& complaint);
 
 /// Collective: runs `step`, which must not sync, and turns a bsp::FileError on any rank into a
@@ -42,11 +45,11 @@ struct Application {
 /// Prints `text` on standard output. Throws bsp::FileError if that fails, as on a full disk.
 void print(const std::string& text);
 
-/// Flushes standard output. Returns `status`; or, if that is `exit_done` but some of the output was
-/// lost, says so and returns `exit_failed`.
+/// Flushes standard output, and returns `status`. If `status` is `exit_done` but some output was
+/// lost, prints an error and returns `exit_failed` instead.
 [[nodiscard]] int check_standard_output(const std::string& program, int status);
 
-/// Each on a line of standard error.
+/// Prints each warning as a line on standard error.
 void print_warnings(const std::vector<std::string>& warnings);
 
 }  // namespace apps

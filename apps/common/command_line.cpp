@@ -111,17 +111,17 @@ void CommandLine::whole(const std::string& names, std::int64_t& value, std::int6
       ->default_str(value < 0 ? "" : std::to_string(value));
 }
 
-std::optional<int> CommandLine::parse(int argc, char** argv, bool speaks) {
+std::optional<int> CommandLine::parse(int argc, char** argv, bool prints) {
   try {
     app_->parse(argc, argv);
     if (app_->get_require_subcommand_max() == 0 || !app_->get_subcommands().empty())
       return std::nullopt;
-    if (speaks) fmt::print(stderr, "{}", app_->help());
+    if (prints) fmt::print(stderr, "{}", app_->help());
   } catch (const CLI::Success& request) {
-    if (speaks) app_->exit(request);
+    if (prints) app_->exit(request);
     return exit_done;
   } catch (const CLI::ParseError& error) {
-    if (speaks)
+    if (prints)
       fmt::print(stderr, "{}: {}\nRun with --help for the options.\n", name(), error.what());
   }
   return exit_wrong_usage;

@@ -17,14 +17,15 @@ inline constexpr int exit_done = 0;
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_wrong_usage = 2;
 
-/// Arguments that make no sense together. Ends the program with `exit_wrong_usage`.
+/// An invalid combination of arguments. It ends the program with `exit_wrong_usage`.
 class WrongUsage : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The part of CLI11 that the programs use. It takes long to compile, so one file includes it.
-/// A name without dashes is a positional argument. A variable's first value is its default.
+/// A wrapper of the part of CLI11 that the programs use, so that only one source file includes that
+/// slow-to-compile header. A name without dashes is a positional argument. A variable's initial
+/// value is the option's default.
 class CommandLine {
  public:
   enum class Need : std::uint8_t { optional, required };
@@ -53,8 +54,9 @@ class CommandLine {
   void whole(const std::string& names, std::int64_t& value, std::int64_t least,
              const std::string& help);
 
-  /// Gives an exit status if the program is to end, as after --help. Prints only if `speaks`.
-  [[nodiscard]] std::optional<int> parse(int argc, char** argv, bool speaks);
+  /// Returns an exit status if the program should end, as after --help. Prints only if `prints` is
+  /// set.
+  [[nodiscard]] std::optional<int> parse(int argc, char** argv, bool prints);
 
  private:
   explicit CommandLine(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}

@@ -8,7 +8,8 @@
 namespace apps::graph {
 namespace {
 
-/// One operation for each edge and two for each vertex; an edge moves its target and a value.
+/// Declares the work of one pass over the graph: one operation for each edge and two for each
+/// vertex. An edge accesses its target's index and one value.
 void declare_pass(bsp::World& world, std::size_t vertices, std::size_t edges) {
   world.work(static_cast<double>(edges + (2 * vertices)),
              static_cast<double>((16 * edges) + (24 * vertices)));
@@ -69,8 +70,9 @@ std::vector<std::int64_t> breadth_first(bsp::World& world, const Graph& graph,
   return depths;
 }
 
-// The FastSV method of Zhang, Azad and Hu. Every vertex points at a lower one of its component. In
-// a round, a vertex and its parent move to the lowest grandparent among the vertex's neighbours.
+// The FastSV method of Zhang, Azad and Hu. Every vertex has a parent in its component, whose number
+// is not higher than its own. In each round, a vertex and its parent are hooked to the lowest
+// grandparent among the vertex's neighbours.
 std::vector<std::uint64_t> components(bsp::World& world, const Graph& graph) {
   using Numbers = std::vector<std::size_t>;
   bsp::Halo to_neighbours(world, graph.vertices, graph.neighbours, "plan halo");

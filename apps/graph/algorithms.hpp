@@ -4,17 +4,19 @@
 
 #include "graph/graph.hpp"
 
-// Each is collective, and returns a value for each of this rank's vertices.
+// Graph algorithms. Each is collective, and returns a value for each of this rank's vertices.
 
 namespace apps::graph {
 
 inline constexpr std::int64_t unreached = std::numeric_limits<std::int64_t>::max();
 
-/// As LDBC Graphalytics defines it, with a damping of 0.85. Two supersteps an iteration.
+/// PageRank as LDBC Graphalytics defines it, with a damping factor of 0.85. Each iteration takes
+/// two supersteps.
 [[nodiscard]] std::vector<double> pagerank(bsp::World& world, const Graph& graph,
                                            std::int64_t iterations);
 
-/// The fewest edges from the vertex with the id `source`. One superstep a level.
+/// The distance in edges from the vertex with the id `source`, or `unreached`. Each level takes one
+/// superstep.
 [[nodiscard]] std::vector<std::int64_t> breadth_first(bsp::World& world, const Graph& graph,
                                                       std::uint64_t source);
 

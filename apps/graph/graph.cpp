@@ -31,7 +31,8 @@ Ids sources_of(const std::vector<Edge>& edges) {
   return ids;
 }
 
-/// Finds rising ids among sorted ones by walking, where a search would miss the cache at each step.
+/// Looks up ids in a sorted list by scanning on from the previous match. For ascending queries this
+/// beats a binary search, which would miss the cache at each step.
 class Finder {
  public:
   explicit Finder(const Ids& sorted) : sorted_(sorted) {}
@@ -47,7 +48,8 @@ class Finder {
   std::size_t place_ = 0;
 };
 
-/// Returns the distinct targets in order, and sets `places` to where each edge's is among them.
+/// Returns the distinct targets, ascending, and sets `places` to the index of each edge's target
+/// among them.
 Ids number_targets(const std::vector<Edge>& edges, std::vector<std::size_t>& places) {
   std::vector<std::pair<std::uint64_t, std::size_t>> targets(edges.size());
   for (std::size_t i = 0; i < edges.size(); ++i) targets[i] = {edges[i].target, i};
@@ -84,7 +86,7 @@ void append_own_ids(bsp::World& world, const std::vector<sort::Sample>& splitter
   const std::uint64_t first = first_id_of(world.rank());
   const std::uint64_t count = first_id_of(world.rank() + 1) - first;
 
-  // A size line of a few bytes can declare any number of vertices.
+  // A tiny file can declare any number of vertices, so the memory is checked before allocating.
   constexpr double bytes_per_vertex = 64;
   const double needed_bytes = bytes_per_vertex * static_cast<double>(count);
   const double memory_bytes =
@@ -106,11 +108,11 @@ Graph build_graph(bsp::World& world, std::vector<Edge> edges, bool is_undirected
     edges.push_back({edges[i].target, edges[i].source});
   }
   edges = distinct(std::move(edges));
-  // Each rank gets a range of ids, with equally many edges leaving it.
+  // Each rank gets a range of ids, chosen so that all ranks have about equally many outgoing edges.
   const auto splitters = sort::find_splitters(world, sources_of(edges));
   edges = distinct(send_to_owners(world, edges, &Edge::source, splitters, "edges").to_vector());
 
-  // The owner of a target learns that it exists, and answers with its number.
+  // Each target's id is sent to its owner, which adds it as a vertex and replies with its number.
   std::vector<std::size_t> targets;
   const Ids target_ids = number_targets(edges, targets);
   bsp::Parts<std::uint64_t> asked =

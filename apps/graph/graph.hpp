@@ -15,13 +15,13 @@ namespace apps::graph {
 /// their ids, and each rank has a run of consecutive numbers.
 struct Graph {
   bsp::Distribution vertices;
-  /// Of this rank's vertices.
+  /// The ids of this rank's vertices, ascending.
   std::vector<std::uint64_t> ids;
-  /// The numbers of the vertices that this rank's edges lead to, each once, in rising order.
+  /// The numbers of the distinct targets of this rank's edges, ascending.
   std::vector<std::size_t> neighbours;
-  /// For each vertex where its edges start in `targets`, and at the end where the last one's stop.
+  /// The offset in `targets` of each vertex's first edge, followed by the number of edges (CSR).
   std::vector<std::size_t> first_edge;
-  /// Places in `neighbours`.
+  /// The target of each edge, as an index into `neighbours`.
   std::vector<std::size_t> targets;
 
   [[nodiscard]] std::span<const std::size_t> targets_of(std::size_t vertex) const {
@@ -29,8 +29,9 @@ struct Graph {
   }
 };
 
-/// Collective: from any division of the edges among the ranks. A repeated edge counts once.
-/// The ids from 1 to `declared_vertices` are vertices even without an edge.
+/// Collective: builds the graph from `edges`, which may be divided among the ranks in any way. A
+/// repeated edge counts once. The ids from 1 to `declared_vertices` are vertices even without an
+/// edge.
 [[nodiscard]] Graph build_graph(bsp::World& world, std::vector<io::Edge> edges, bool is_undirected,
                                 std::uint64_t declared_vertices = 0);
 

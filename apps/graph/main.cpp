@@ -43,7 +43,7 @@ io::ColumnChoice parse_columns(const std::string& text) {
   return std::array{std::string(columns[0]), std::string(columns[1])};
 }
 
-/// An id as in a file, or a number as in any other option.
+/// Accepts an id in the syntax of an edge list, or a whole number in that of the other options.
 std::optional<std::uint64_t> parse_source(const std::string& text) {
   if (const auto id = io::parse_id(text)) return id;
   const std::int64_t number = bsp::to_whole_number(text).value_or(-1);
@@ -61,7 +61,7 @@ void check(const Arguments& arguments) {
   }
 }
 
-/// One algorithm's run on the graph, from its values to its report.
+/// Loads the graph, runs one algorithm on it, and reports the result.
 class Run {
  public:
   Run(bsp::World& world, const Arguments& arguments)
@@ -79,7 +79,7 @@ class Run {
     world_.parameter("iterations", static_cast<double>(arguments_.iterations));
     const auto ranks =
         compute([&] { return graph::pagerank(world_, graph_, arguments_.iterations); });
-    // Of equal ranks, the lowest id wins.
+    // Among equal PageRanks, the lowest id wins.
     std::pair<double, std::uint64_t> top{0, 0};
     for (std::size_t i = 0; i < ranks.size(); ++i) top = std::min(top, {-ranks[i], graph_.ids[i]});
     top = bsp::all_reduce(world_, top, std::ranges::min, "summary");

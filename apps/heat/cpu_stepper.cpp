@@ -30,8 +30,8 @@ class CpuStepper final : public Stepper {
       const double* below = here + width;
       double* next = next_.data() + tile_.at(row, 0);
       for (std::size_t i = 1; i + 1 < width; ++i) {
-        next[i] = ((1 - (4 * courant)) * here[i]) +
-                  (courant * (above[i] + below[i] + here[i - 1] + here[i + 1]));
+        next[i] = ((1 - (4 * diffusion_number)) * here[i]) +
+                  (diffusion_number * (above[i] + below[i] + here[i - 1] + here[i + 1]));
       }
     }
     const auto points = static_cast<double>(tile_.rows() * tile_.columns());

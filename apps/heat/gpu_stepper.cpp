@@ -7,7 +7,7 @@ namespace {
 
 namespace gpu = bsp::gpu;
 
-/// A warp works along a row, and the frame spares it a test for the edge.
+/// Consecutive threads work along a row. The ghost layer makes a test for the boundary unnecessary.
 void diffuse(gpu::Device& device, const Tile& tile, const gpu::Array<double>& now,
              gpu::Array<double>& next) {
   const auto points = static_cast<double>(tile.rows() * tile.columns());
@@ -18,8 +18,8 @@ void diffuse(gpu::Device& device, const Tile& tile, const gpu::Array<double>& no
       [width] BSP_KERNEL(std::size_t x, std::size_t y, gpu::View<const double> u,
                          gpu::View<double> v) {
         const std::size_t i = ((y + 1) * width) + x + 1;
-        v[i] = ((1 - (4 * courant)) * u[i]) +
-               (courant * (u[i - width] + u[i + width] + u[i - 1] + u[i + 1]));
+        v[i] = ((1 - (4 * diffusion_number)) * u[i]) +
+               (diffusion_number * (u[i - width] + u[i + width] + u[i - 1] + u[i + 1]));
       });
 }
 

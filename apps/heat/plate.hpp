@@ -9,8 +9,8 @@
 
 namespace apps::heat {
 
-/// The heat equation on the unit square with its edge held at 0, by explicit steps on n x n inner
-/// points.
+/// Solves the heat equation on the unit square, with the boundary held at 0, by explicit time steps
+/// on n x n interior points.
 class Plate {
  public:
   /// Starts from sin(pi x) sin(2 pi y), which keeps its shape and decays.
@@ -29,15 +29,15 @@ class Plate {
   }
 
   [[nodiscard]] double time() const {
-    return static_cast<double>(steps_) * (courant * tile_.spacing() * tile_.spacing());
+    return static_cast<double>(steps_) * (diffusion_number * tile_.spacing() * tile_.spacing());
   }
 
-  /// Of this rank's points, how far the worst is from sin(pi x) sin(2 pi y) times `amplitude`.
+  /// The largest difference, over this rank's points, from `amplitude` times sin(pi x) sin(2 pi y).
   [[nodiscard]] double deviation_from(double amplitude) const {
     return tile_.deviation_from_wave(stepper_->values(), amplitude);
   }
 
-  /// The amplitude by now of the differential equation's solution.
+  /// The amplitude of the exact solution at the current time.
   [[nodiscard]] double analytic_amplitude() const {
     return std::exp(-5 * std::numbers::pi * std::numbers::pi * time());
   }

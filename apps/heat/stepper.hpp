@@ -7,12 +7,13 @@
 
 namespace apps::heat {
 
-/// The time step over the squared spacing. The steps are stable up to 1/4.
-inline constexpr double courant = 0.2;
+/// The time step divided by the squared grid spacing. The scheme is stable up to 1/4.
+inline constexpr double diffusion_number = 0.2;
 inline constexpr double flops_per_point = 6;
 inline constexpr double bytes_per_point = 16;
 
-/// A tile's temperatures, from its wave on. The tile and the World must outlive it.
+/// Holds a tile's temperatures, initially `Tile::fill_with_wave`, and advances them in time. The
+/// tile and the World must outlive it.
 class Stepper {
  public:
   Stepper() = default;
@@ -20,7 +21,7 @@ class Stepper {
   Stepper& operator=(const Stepper&) = delete;
   virtual ~Stepper() = default;
 
-  /// Collective.
+  /// Collective: exchanges the ghost layers and takes one time step.
   virtual void step() = 0;
   [[nodiscard]] virtual std::span<const double> values() const = 0;
 };

@@ -8,12 +8,14 @@
 
 namespace apps::heat {
 
-/// One rank's part of n x n points, row by row, inside a frame that its neighbours fill.
+/// The geometry of one rank's part of an n x n grid. Its points are stored row by row, surrounded
+/// by a ghost layer one point wide that the neighbours fill.
 class Tile {
  public:
   Tile(const bsp::World& world, std::size_t n);
 
-  /// A row or a column of the tile, and its place in a neighbour's frame.
+  /// A boundary row or column of the tile (`first`, `stride`), and where it goes in the ghost layer
+  /// of the neighbour `rank` (`its_first`, `its_stride`).
   struct Edge {
     int rank;
     std::size_t count;
@@ -26,9 +28,9 @@ class Tile {
   [[nodiscard]] std::span<const Edge> edges() const { return edges_; }
   [[nodiscard]] std::size_t rows() const { return y_.size; }
   [[nodiscard]] std::size_t columns() const { return x_.size; }
-  /// With the frame.
+  /// The number of points, including the ghost layer.
   [[nodiscard]] std::size_t size() const { return at(rows() + 2, 0); }
-  /// Rows and columns count from the frame.
+  /// The index of a point. Row 0 and column 0 are in the ghost layer.
   [[nodiscard]] std::size_t at(std::size_t row, std::size_t column) const {
     return (row * (columns() + 2)) + column;
   }
@@ -36,7 +38,7 @@ class Tile {
 
   /// Sets the inner points to sin(pi x) sin(2 pi y).
   void fill_with_wave(std::span<double> values) const;
-  /// How far the worst of them is from that wave times `amplitude`.
+  /// The largest difference of an inner point from that function times `amplitude`.
   [[nodiscard]] double deviation_from_wave(std::span<const double> values, double amplitude) const;
 
  private:
@@ -44,7 +46,7 @@ class Tile {
   struct Extent {
     std::size_t first;
     std::size_t size;
-    /// Of the tiles before and after it; 0 where there is none.
+    /// The sizes of the tiles before and after this one, or 0 where there is none.
     std::size_t size_before;
     std::size_t size_after;
   };

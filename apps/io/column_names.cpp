@@ -16,7 +16,7 @@ std::vector<std::size_t> columns_called(const Fields& names, Words words) {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < names.size(); ++column) {
     std::string name = normalised(names[column]);
-    // Alone, "start" and "end" may be times.
+    // "start" and "end" count only with a suffix, since on their own they may be times.
     if (is_one_of(name, {"startid", "startnode"})) name = "source";
     if (is_one_of(name, {"endid", "endnode"})) name = "target";
     for (const std::string_view affix : {"id", "node", "vertex"}) {

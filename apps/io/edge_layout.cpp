@@ -33,7 +33,7 @@ bool is_numbered_header(const Fields& fields) {
   return fields.size() > 2 && fields[0].empty();
 }
 
-/// Whether it can be a title or column names, and not a row that has gone wrong.
+/// Whether `line` can be a title or column names, as opposed to a malformed data row.
 bool is_words(const Line& line) {
   const Fields fields = own_fields(line);
   return is_numbered_header(fields) ||
@@ -85,7 +85,8 @@ class LayoutFinder {
     throw bsp::FileError(path_, names_line_, cause);
   }
 
-  /// Counted from 0. Nothing if that end is chosen by its name, or not at all.
+  /// The column, counted from 0, that the user chose by number for the source (`end` 0) or the
+  /// target (`end` 1). Empty if it was chosen by name, or not at all.
   [[nodiscard]] std::optional<std::size_t> chosen_place(std::size_t end) const {
     const auto number = choice_ ? parse_all<std::size_t>((*choice_)[end]) : std::nullopt;
     return number ? std::optional(*number - 1) : std::nullopt;
@@ -117,7 +118,7 @@ class LayoutFinder {
     std::size_t plain = 0;
     while (plain < window && !is_plain_row(lines_[plain])) ++plain;
 
-    // Below names that are understood, every line is a row, however wrong.
+    // Every line below recognised column names is a data row, even if it is malformed.
     for (std::size_t next = std::min(plain + 1, window); next-- > 1;) {
       const Line& line = lines_[next - 1];
       if (fits_next_line(next - 1) && names_both_ends(own_fields(line)) &&
@@ -164,8 +165,8 @@ class LayoutFinder {
                        names.size(), row_.size(), advice));
   }
 
-  /// R's write.table has no name above its row names. But the line may also be a title, or lack
-  /// the name of a last column.
+  /// Handles a header with one name fewer than the rows have fields. R's write.table gives its row
+  /// names no header, but the line may also be a title, or lack the name of the last column.
   void read_names_short_of_one(const Line& line, Fields names) {
     const bool is_no_title = names_both_ends(names) || are_a_pair(names[0], names[1]) ||
                              layout_.separator != blanks || line.text.starts_with('"');
@@ -188,7 +189,8 @@ class LayoutFinder {
     layout_.names = std::move(names);
   }
 
-  /// R quotes row names, and not numbers.
+  /// Whether the first field is a row name: it is not a number, or it is quoted while other fields
+  /// are not, as R writes it.
   [[nodiscard]] bool has_row_names() const {
     const std::string_view text = bsp::trimmed(layout_.rows[0].text);
     return !stands_for_number(row_[0]) ||
@@ -215,7 +217,7 @@ class LayoutFinder {
     for (const char separator : {layout_.separator, separator_of(text)}) {
       const Fields names = fields_of(text, separator);
       if (names.size() != row_.size() || !names_both_ends(names)) continue;
-      // A sentence may have these words too, as in "edges from A to B".
+      // A sentence may also contain these words, as in "edges from A to B".
       const std::size_t ends = source_columns(names).size() + target_columns(names).size();
       const auto is_understood = [](std::string_view name) {
         return names_row_numbers(name) || names_an_attribute(name) || normalised(name) == "id";
@@ -288,7 +290,7 @@ class LayoutFinder {
       return index + 1 < left.size() && are_a_pair(names[left[index]], names[left[index + 1]]);
     };
     if (left.size() < 2) refuse_doubtful_names();
-    // "id" may be the edge's or the source's.
+    // A column "id" may hold the edge's id or the source's.
     const bool starts_with_id = normalised(names[left[0]]) == "id";
     if (starts_with_id && is_pair_at(1)) {
       left.erase(left.begin());
@@ -312,7 +314,7 @@ class LayoutFinder {
   const ColumnChoice& choice_;
   const std::string& path_;
   EdgeLayout layout_;
-  /// The first row.
+  /// The fields of the first data row.
   Fields row_;
   std::uint64_t names_line_ = 1;
 };
@@ -335,7 +337,7 @@ bool are_numbered(std::span<const Line> rows, char separator) {
 bool lead_to_each_other(std::span<const Line> rows, char separator, std::uint64_t last_vertex) {
   return std::ranges::all_of(rows, [&](const Line& line) {
     const Fields row = fields_of(line.text, separator);
-    return row.size() > 1 && row[0] != row[1] && parse_id(row[1]) <= last_vertex;
+    return row.size() > 1 && row[0] != row[1] && parse_id(row[1]).value_or(0) <= last_vertex;
   });
 }
 

@@ -14,7 +14,7 @@
 namespace apps::io {
 namespace {
 
-/// Reads each row as the first one was laid out.
+/// Parses rows, and requires each to have the layout of the first.
 class RowParser {
  public:
   explicit RowParser(const EdgeLayout& layout) : layout_(layout), first_(layout.rows[0]) {
@@ -38,7 +38,7 @@ class RowParser {
   [[nodiscard]] std::uint64_t id_at(std::size_t place, std::string_view line) const {
     const std::string_view field = place < fields_.size() ? fields_[place] : "";
     const auto id = parse_id(field);
-    // 1.000 is one, or else a thousand.
+    // "1.000" is rejected, since it may mean one or a thousand.
     if (id && !(field.ends_with(".000") && has_grouped_digits(field))) return *id;
     throw BadLine(why_no_id(field, line));
   }
@@ -94,7 +94,8 @@ class RowParser {
 };
 
 LaterEdges sum_up_later_edges(bsp::World& world, std::span<const Edge> edges) {
-  // The first row starts in the first byte that is shared out, which rank 0 has.
+  // Rank 0 skips the file's first edge. It always has that row, which starts at the first byte that
+  // is distributed.
   LaterEdges own;
   for (const auto& [source, target] : edges.subspan(world.rank() == 0 ? 1 : 0)) {
     own = {own.count + 1, std::min({own.least_id, source, target}),
@@ -130,7 +131,7 @@ std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path,
       layout.is_certain ? "" : find_other_reading(table, layout, sum_up_later_edges(world, edges));
   if (!reading.empty())
     throw Refusal(fmt::format("{}:{}: {}", path, layout.rows[0].number(), reading));
-  // So KONECT marks an undirected graph, whose edges it lists once.
+  // This comment is KONECT's mark for an undirected graph, whose edges are listed in one direction.
   if (table.first_comment.starts_with("% sym ")) {
     for (std::size_t left = edges.size(); left-- > 0;)
       edges.push_back({edges[left].target, edges[left].source});

@@ -11,6 +11,7 @@
 
 namespace apps::io {
 
+/// A directed edge between two vertex ids.
 struct Edge {
   std::uint64_t source;
   std::uint64_t target;

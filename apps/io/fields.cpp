@@ -21,8 +21,9 @@ bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-/// Spreadsheets translate their errors, as #N/A to #NV and #REF! to #BEZUG!, and fill a narrow cell
-/// with #. A comment has a space or a small letter, or else is one long word.
+/// Whether `text` starts with a spreadsheet's error value, and not with a comment. The values are
+/// translated (#N/A to #NV, #REF! to #BEZUG!), so they are recognised by their form. A cell that is
+/// too narrow is filled with #.
 bool starts_with_cell_error(std::string_view text) {
   const std::string_view cell = text.substr(0, text.find_first_of(" \t,;|\""));
   if (cell.size() < 2 || cell[0] != '#' || is_digit(cell[1]) ||
@@ -35,7 +36,7 @@ bool starts_with_cell_error(std::string_view text) {
          (rest.size() > 1 && rest[0] != ' ' && is_digit(rest[1]));
 }
 
-/// For a text that is not empty.
+/// `text` must not be empty.
 bool starts_comment(std::string_view text) {
   return text[0] == '%' || (text[0] == '#' && !starts_with_cell_error(text));
 }
@@ -102,7 +103,7 @@ char separator_of(std::string_view row) {
   // Commas come last, since they also group digits and mark decimals.
   for (const char separator : {';', '\t', '|', blanks, ','}) {
     const Fields fields = fields_of(row, separator);
-    // Two tabs in a row leave a cell empty, and the next cell must not slip into its place.
+    // Consecutive tabs mark an empty cell, which splitting at blanks would lose, shifting the rest.
     if (separator == blanks && bsp::trimmed(row).find("\t\t") != npos) continue;
     if (separator == blanks && row.starts_with('\t') && fields_of(row, '\t').size() > 2) continue;
     if (fields.size() >= 2 && is_whole_number(fields[0]) && is_whole_number(fields[1]))

@@ -4,13 +4,13 @@
 #include <string_view>
 #include <vector>
 
-// The lines of a table in a text file, and their fields.
+// Splits the lines of a table in a text file into fields, and classifies lines and fields.
 
 namespace apps::io {
 
 using Fields = std::vector<std::string_view>;
 
-/// As a separator: any run of spaces and tabs.
+/// The separator value that stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
 
 /// Sets `fields` to those of `line`, without their quotes and without a comment at the end. What
@@ -22,14 +22,14 @@ bool split_fields(std::string_view line, char separator, Fields& fields);
 /// The number of fields up to the last that is not empty.
 [[nodiscard]] std::size_t filled_width(const Fields& fields);
 
-/// The separator of a row that has whole numbers in it.
+/// Guesses the separator of `row`, preferring one that yields whole numbers.
 [[nodiscard]] char separator_of(std::string_view row);
-/// "commas", for a message.
+/// The separator's name for an error message, such as "commas".
 [[nodiscard]] std::string_view separator_name(char separator);
 
-/// A row of empty cells is blank.
+/// Whether `line` has no content. A row of empty cells counts as blank.
 [[nodiscard]] bool is_blank(std::string_view line);
-/// A spreadsheet's error value, such as #N/A, is no comment.
+/// Whether `line` starts with # or %, other than in a spreadsheet's error value such as #N/A.
 [[nodiscard]] bool is_comment(std::string_view line);
 
 /// Whether `field` is a whole number with thousands separators: 1,234 or 1.234.567 or 1 234.

@@ -26,7 +26,7 @@ GraphShare read_adjacency_matrix(bsp::World& world, const std::string& path) {
   }
   GraphShare share{.edges = {}, .declared_vertices = static_cast<std::uint64_t>(header.rows)};
   for (const auto& [row, column, value] : entries) {
-    // A sparse file stores a zero only where an edge has that weight.
+    // A zero in a dense matrix means no edge. In a sparse file it is an edge of weight zero.
     if (header.is_dense && value == 0) continue;
     const Edge edge{static_cast<std::uint64_t>(row) + 1, static_cast<std::uint64_t>(column) + 1};
     share.edges.push_back(edge);

@@ -4,6 +4,7 @@
 
 namespace apps::io {
 
+/// One rank's part of a graph file.
 struct GraphShare {
   /// This rank's part.
   std::vector<Edge> edges;
@@ -11,7 +12,7 @@ struct GraphShare {
   std::uint64_t declared_vertices = 0;
 };
 
-/// Collective: reads a Matrix Market file, which its banner tells, or else an edge list.
+/// Collective: reads a Matrix Market file, recognised by its banner, or otherwise an edge list.
 /// Throws Refusal, with the file, the line and the cause.
 [[nodiscard]] GraphShare read_graph(bsp::World& world, const std::string& path,
                                     const ColumnChoice& columns);

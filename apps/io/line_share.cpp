@@ -41,7 +41,7 @@ bool SharedText::next_line(std::string_view& line) {
         std::ranges::find_if(unread_, [](char c) { return c == '\n' || c == '\r'; }) -
         unread_.begin());
   };
-  // The character after the end tells CRLF from CR.
+  // One more character is needed after the line's end, to distinguish CRLF from CR.
   std::size_t end = find_end();
   while (end + 1 >= unread_.size() && refill()) end = find_end();
   if (unread_.empty()) return false;
@@ -58,7 +58,7 @@ bool SharedText::next_line(std::string_view& line) {
 
 void SharedText::read_share(bsp::World& world, Position start,
                             bsp::FunctionRef<void(std::string_view)> parse) {
-  // A line belongs to the rank in whose bytes it starts.
+  // A line belongs to the rank whose range of bytes contains its first byte.
   const auto bytes = bsp::Distribution::block(size_bytes_ - start.offset_bytes, world.size());
   const std::uint64_t begin = start.offset_bytes + bytes.first(world.rank());
   const std::uint64_t end = start.offset_bytes + bytes.first(world.rank() + 1);

@@ -12,13 +12,13 @@
 
 namespace apps::io {
 
-/// What is wrong with a line. Whoever reads the lines adds the file and the line's number.
+/// A parse error in one line. The code that reads the lines adds the file name and line number.
 class BadLine : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A place at the start of a line.
+/// The position in a file of the start of a line.
 struct Position {
   std::uint64_t offset_bytes = 0;
   std::uint64_t lines_before = 0;
@@ -32,8 +32,8 @@ class SharedText {
   /// Throws bsp::FileError.
   explicit SharedText(const std::string& path);
 
-  /// Reads on from the start of the file, on this rank alone. False at the end. Throws BadLine.
-  /// The line has no LF, CRLF or CR at its end, and is valid until the next call.
+  /// Reads the next line, on this rank alone, and returns false at the end of the file. Throws
+  /// BadLine. `line` excludes the LF, CRLF or CR at its end, and is valid until the next call.
   bool next_line(std::string_view& line);
   [[nodiscard]] Position position() const { return position_; }
   [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }

@@ -49,7 +49,8 @@ void parse_line(std::string_view line, const MatrixHeader& header,
   }
 }
 
-/// An array lists its columns in turn, each from the diagonal down if it has a symmetry.
+/// Fills in the row and column of a dense file's entries. They are stored column by column, and
+/// only the lower triangle is stored if the matrix is symmetric or skew-symmetric.
 void place_dense_entries(MatrixShare& share, std::int64_t entries_before) {
   const MatrixHeader& header = share.header;
   const auto top_row = [&](std::int64_t column) {

@@ -10,7 +10,7 @@
 
 namespace apps::io {
 
-/// Rows and columns count from 0.
+/// One entry of a matrix. Rows and columns count from 0.
 struct MatrixEntry {
   std::int64_t row;
   std::int64_t column;

@@ -24,7 +24,7 @@ void require_one_of(std::string_view word, std::string_view what,
 
 constexpr std::string_view banner_mark = "matrixmarket";
 
-/// In lower case, and without the percent signs.
+/// The text of a comment line in lower case, without the leading percent signs.
 std::string words_of_comment(std::string_view line) {
   std::string words(line.substr(std::min(line.find_first_not_of("% \t"), line.size())));
   std::ranges::transform(words, words.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -90,7 +90,7 @@ void read_sizes(std::string_view line, MatrixHeader& header) {
   }
 }
 
-/// In floating point, since a size line may promise more than 64 bits can count.
+/// The number of entries that the header declares. It is a double because it may overflow 64 bits.
 double promised_entries(const MatrixHeader& header) {
   const auto rows = static_cast<double>(header.rows);
   if (!header.is_dense) return static_cast<double>(header.entry_count);

@@ -8,7 +8,7 @@ namespace apps::io {
 
 enum class Symmetry : std::uint8_t { general, symmetric, skew_symmetric };
 
-/// What a Matrix Market file says before its entries.
+/// The header of a Matrix Market file: its banner and its size line.
 struct MatrixHeader {
   bool is_dense = false;
   bool is_pattern = false;
@@ -17,16 +17,16 @@ struct MatrixHeader {
   Symmetry symmetry = Symmetry::general;
   std::int64_t rows = 0;
   std::int64_t columns = 1;
-  /// As stored, so without the mirrored half.
+  /// The number of stored entries, which excludes the mirrored half of a symmetric matrix.
   std::int64_t entry_count = 0;
-  /// Just after the size line.
+  /// The position just after the size line.
   Position end;
 };
 
 /// Whether `line` starts as "%%MatrixMarket" does.
 [[nodiscard]] bool is_matrix_banner(std::string_view line);
 
-/// Throws BadLine, with `text` just after that line.
+/// Reads the banner and the size line. Throws BadLine, leaving `text` just after the faulty line.
 [[nodiscard]] MatrixHeader read_matrix_header(SharedText& text);
 
 /// `line` up to its comment.

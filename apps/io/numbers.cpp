@@ -11,8 +11,8 @@
 namespace apps::io {
 namespace {
 
-/// R writes round numbers so, as in 1e+05. A spreadsheet's 1E+11 or printf's 1.23457e+06 may have
-/// dropped digits.
+/// Whether `text` has the form in which R writes round numbers, such as 1e+05. These are exact,
+/// while a spreadsheet's 1E+11 or printf's 1.23457e+06 may have dropped digits.
 bool is_round_as_in_r(std::string_view text) {
   const std::size_t e = text.find("e+");
   return e <= std::string_view("1.25").size() && text.size() == e + 4;

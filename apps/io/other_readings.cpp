@@ -10,14 +10,14 @@
 namespace apps::io {
 namespace {
 
-/// A small edge list with weights and times can have any shape, but only up to so many columns.
+/// Up to this many columns, a small edge list with weights and times can match a shape by chance.
 constexpr std::size_t widest_by_chance = 4;
 
 bool is_id(std::string_view field) {
   return parse_id(field).has_value();
 }
 
-/// Whether each cell is a number, for which `holds(row, column, value)`.
+/// Whether every cell is a number for which `holds(row, column, value)` is true.
 template <class Predicate>
 bool all_cells(std::span<const Fields> rows, Predicate holds) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -29,7 +29,8 @@ bool all_cells(std::span<const Fields> rows, Predicate holds) {
   return true;
 }
 
-/// The first rows from the source's column on, which leaves out row names, and the rest in sum.
+/// Tests a file's shape against other formats. It sees the first rows, from the source's column on
+/// so that row names are left out, and a summary of the whole file.
 class Shape {
  public:
   Shape(const EdgeLayout& layout, const LaterEdges& later) : layout_(layout), later_(later) {
@@ -43,7 +44,7 @@ class Shape {
     has_only_ids_ = all_rows([](const Fields& row) { return std::ranges::all_of(row, is_id); });
   }
 
-  /// Its first row may be the vertices' ids.
+  /// Whether the rows may be an adjacency matrix, possibly below a row of vertex ids.
   [[nodiscard]] bool may_be_matrix() const {
     if (width_ < 3 || !is_even_ || later_.count == 0) return false;
     if (all_cells(rows_, [](auto, auto, double value) { return value == 0 || value == 1; }))
@@ -57,7 +58,8 @@ class Shape {
             }));
   }
 
-  /// As a 2 x m array is saved, with the sources in one row and the targets in the other.
+  /// Whether the file may be a 2 x m array, with the sources in one row and the targets in the
+  /// other.
   [[nodiscard]] bool may_be_transposed() const {
     return later_.count == 1 && width_ > widest_by_chance && has_only_ids_;
   }
@@ -71,7 +73,8 @@ class Shape {
            later_.least_id >= 1 && (later_.largest_id <= n || width_ > 2) && rows_list_each_other();
   }
 
-  /// "n m", "m n" or "n n m", where m may count an edge and its reverse as one.
+  /// Whether the first row may hold the numbers of vertices and edges, as "n m", "m n" or "n n m".
+  /// m may count an edge and its reverse as one.
   [[nodiscard]] bool may_start_with_counts() const {
     const auto counts = [&](std::uint64_t n, std::uint64_t m) {
       return later_.count > 0 && std::max(n, m) > 2 && later_.largest_id <= n && m == later_.count;
@@ -83,7 +86,8 @@ class Shape {
            (width_ == 3 && counts(std::max(a, b), id(0, 2)));
   }
 
-  /// A spreadsheet pads an adjacency list's rows, and all vertices may have the same degree.
+  /// An adjacency list can have rows of equal length, if a spreadsheet has padded them or all
+  /// vertices have the same degree.
   [[nodiscard]] bool may_be_adjacency_list() const {
     if (!has_only_ids_ || later_.count == 0) return false;
     if (!is_even_) return true;
@@ -98,13 +102,15 @@ class Shape {
     if (width_ < 3 || later_.count == 0 || !is_numbered() ||
         !all_rows([](const Fields& row) { return row.size() > 2 && is_id(row[2]); }))
       return false;
-    // With spaces, which tables seldom have, a weighted path, ring or tree is far more likely.
+    // Exported tables seldom use spaces, so with those a weighted path, ring or tree is more
+    // likely.
     return layout_.separator != blanks ||
            !lead_to_each_other(layout_.rows, blanks, last_row_number() + 1);
   }
 
-  /// The next two columns look alike, while the first rises as an index with gaps does, or lies far
-  /// above them as times and the ids of events do.
+  /// Whether the first column may be a key, with the edges in the next two. Those two must have
+  /// similar ranges, and the first must mostly ascend, like an index with gaps, or be far larger,
+  /// like times or event ids.
   [[nodiscard]] bool may_have_key_first() const {
     constexpr std::size_t fewest_rows = 5;
     if (rows_.size() < fewest_rows || width_ < 3 || !is_even_ ||
@@ -134,7 +140,7 @@ class Shape {
            });
   }
 
-  /// pandas calls columns 0 and 1 if they have no names.
+  /// Whether the first row may be the header "0,1" that pandas writes for unnamed columns.
   [[nodiscard]] bool may_start_with_column_numbers() const {
     for (std::size_t place = 0; place < width_; ++place) {
       if (rows_[0][place] != std::to_string(place)) return false;
@@ -183,7 +189,7 @@ class Shape {
     return true;
   }
 
-  /// Taken to be so if the file is longer than the rows at hand.
+  /// Whether every edge's reverse is listed too. Assumed true if the file extends beyond `rows_`.
   [[nodiscard]] bool has_reverse_edges() const {
     if (rows_.size() <= later_.count) return true;
     std::set<std::pair<std::uint64_t, std::uint64_t>> edges;
@@ -210,7 +216,8 @@ std::string find_other_format(const TableStart& table, const EdgeLayout& layout,
   }
   if (shape.may_be_transposed()) return "the edges may stand in columns; write one in each row";
   if (layout.places[0] > 0) return "";
-  // A first row that only counts may also follow a title, whose words then pass for names.
+  // A row of counts may also follow a title that was taken for column names, so the names are not
+  // consulted here.
   if (shape.may_be_metis()) return fmt::format("the file may be in METIS format; {}", convert);
   if (shape.may_start_with_counts())
     return "this row may give the numbers of vertices and edges; if so, remove it";
@@ -225,7 +232,7 @@ std::string find_other_format(const TableStart& table, const EdgeLayout& layout,
                            : "",
                        convert);
   }
-  // Neither pandas nor R writes a comment.
+  // A file with a comment was not written by pandas or R, which are what adds row numbers.
   if (table.first_comment.empty() && shape.may_have_row_numbers())
     return "the first column may be row numbers; if so, give --columns 2,3";
   return "";

@@ -7,15 +7,16 @@
 
 namespace apps::io {
 
-/// Of the edges after a file's first.
+/// A summary of all edges of a file except the first, whose row may be a header of counts.
 struct LaterEdges {
   std::uint64_t count = 0;
   std::uint64_t least_id = ~std::uint64_t{0};
   std::uint64_t largest_id = 0;
 };
 
-/// Several formats are rows of numbers too, and only their shape tells them from an edge list.
-/// Returns what else the file may be and what to do about it, or nothing.
+/// Detects files that parse as an edge list but may be something else, such as an adjacency matrix
+/// or a METIS file, which differ only in their shape. Returns a message that says what the file may
+/// be and what to do about it, or an empty string.
 [[nodiscard]] std::string find_other_reading(const TableStart& table, const EdgeLayout& layout,
                                              const LaterEdges& later);
 

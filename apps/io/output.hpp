@@ -30,8 +30,8 @@ class SharedOutput {
   std::unique_ptr<bsp::OutputFile> file_;
 };
 
-/// Writes a vector of `size` elements, of which each rank has the next part, as a Matrix Market
-/// array.
+/// Writes a vector of `size` elements as a Matrix Market array. The ranks hold consecutive parts of
+/// it, in order of rank.
 void write_vector(bsp::World& world, SharedOutput& output, std::int64_t size,
                   std::span<const double> part);
 

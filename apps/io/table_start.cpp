@@ -11,7 +11,7 @@
 namespace apps::io {
 namespace {
 
-/// The format of which `line` is typical, or nothing.
+/// The name of the file format of which `line` is typical, or an empty string.
 std::string_view format_of(std::string_view line, std::string_view line_before) {
   line = bsp::trimmed(line);
   std::string_view rest = line;

@@ -14,7 +14,7 @@ struct Line {
   [[nodiscard]] std::uint64_t number() const { return start.lines_before + 1; }
 };
 
-/// The beginning of an edge list. Every rank reads the same, and so decides the same from it.
+/// The beginning of an edge list. Every rank reads the same lines, and so infers the same layout.
 struct TableStart {
   /// Titles, column names and the first rows, without comments and blank lines.
   std::vector<Line> lines;
@@ -23,7 +23,7 @@ struct TableStart {
   std::string last_comment;
 };
 
-/// Reads up to 1,000 lines or 256 KiB. Throws BadLine for a format that its keywords give away.
+/// Reads up to 1,000 lines or 256 KiB. Throws BadLine if keywords identify another file format.
 [[nodiscard]] TableStart read_table_start(SharedText& text);
 
 }  // namespace apps::io

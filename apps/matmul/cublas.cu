@@ -19,7 +19,7 @@ void* load_library() {
   throw std::runtime_error("cannot load " + name + "; add its folder to LD_LIBRARY_PATH");
 }
 
-/// Throws where the function fails.
+/// Looks up a cuBLAS function, and returns a wrapper that throws if a call fails.
 template <class Function>
 auto checked(void* library, const char* name) {
   auto* function = reinterpret_cast<Function*>(dlsym(library, name));

@@ -6,11 +6,12 @@
 
 namespace apps::matmul {
 
-/// Queues C += A B on the stream, for A of m x k and B of k x n, all by columns.
+/// Enqueues C += A B on the stream. A is m x k, B is k x n, and all are stored in column-major
+/// order.
 using Gemm = std::function<void(bsp::gpu::Stream stream, int m, int n, int k, const double* a,
                                 const double* b, double* c)>;
 
-/// For the calling thread's GPU. Throws if cuBLAS cannot be loaded.
+/// Returns a Gemm for the calling thread's current GPU. Throws if cuBLAS cannot be loaded.
 [[nodiscard]] Gemm open_cublas();
 
 }  // namespace apps::matmul

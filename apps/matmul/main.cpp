@@ -19,7 +19,7 @@ struct Arguments {
   bool json = false;
 };
 
-/// The elements of A B add up to the column sums of A times the row sums of B.
+/// The sum of all elements of A B, computed as the dot product of A's column sums and B's row sums.
 double expected_sum(bsp::World& world, std::size_t n) {
   const auto blocks = bsp::Distribution::block(n, world.size());
   double sum = 0;

@@ -8,7 +8,7 @@
 
 namespace apps::matmul {
 
-/// A tile of C, from zero on.
+/// Accumulates one rank's tile of the product C, which starts as zero.
 class Product {
  public:
   Product() = default;

@@ -11,7 +11,7 @@ namespace {
 using Eigen::Index;
 using Eigen::MatrixXd;
 
-/// Wide enough for Eigen's kernel to reach its speed, and narrow enough to need little memory.
+/// Wide enough for Eigen's kernel to reach full speed, and narrow enough to need little memory.
 constexpr std::size_t widest_panel = 256;
 
 std::span<double> elements_of(MatrixXd& matrix) {
@@ -57,7 +57,7 @@ MatrixXd multiply(Grid& grid, const MatrixXd& a, const MatrixXd& b, Processor pr
   MatrixXd a_panel;
   MatrixXd b_panel;
   for (std::size_t k = 0; k < grid.rows.size();) {
-    // A panel ends where the owner of either part changes.
+    // A panel ends where the owner of A's columns or of B's rows changes.
     const auto [a_owner, a_first] = grid.columns.locate(k);
     const auto [b_owner, b_first] = grid.rows.locate(k);
     const std::size_t end =
@@ -78,11 +78,11 @@ MatrixXd multiply(Grid& grid, const MatrixXd& a, const MatrixXd& b, Processor pr
 }
 
 double element_of_a(std::size_t row, std::size_t column) {
-  return (2 * scrambled_fraction(scrambled(2 * row) + column)) - 1;
+  return (2 * scrambled_fraction(splitmix64(2 * row) + column)) - 1;
 }
 
 double element_of_b(std::size_t row, std::size_t column) {
-  return (2 * scrambled_fraction(scrambled((2 * row) + 1) + column)) - 1;
+  return (2 * scrambled_fraction(splitmix64((2 * row) + 1) + column)) - 1;
 }
 
 }  // namespace apps::matmul

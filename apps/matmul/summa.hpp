@@ -9,7 +9,7 @@
 
 namespace apps::matmul {
 
-/// The ranks as a grid, on which an n x n matrix lies in one tile for each rank.
+/// A two-dimensional process grid, over which an n x n matrix is distributed as one tile per rank.
 struct Grid {
   /// Collective.
   Grid(bsp::World& world, std::size_t n);
@@ -19,7 +19,7 @@ struct Grid {
 
   bsp::Distribution rows;
   bsp::Distribution columns;
-  /// The ranks beside this one, and those above and below it.
+  /// The ranks in this rank's row of the grid, and those in its column.
   bsp::World row;
   bsp::World column;
 };

@@ -12,10 +12,10 @@ namespace {
 
 const std::map<std::string, Key (*)(std::uint64_t)>& generators() {
   static const std::map<std::string, Key (*)(std::uint64_t)> by_name{
-      {"uniform", scrambled},
+      {"uniform", splitmix64},
       {"equal", [](std::uint64_t) { return Key{42}; }},
       // Half of them are 0, a quarter 1, and so on.
-      {"skewed", [](std::uint64_t i) { return static_cast<Key>(std::countr_zero(scrambled(i))); }},
+      {"skewed", [](std::uint64_t i) { return static_cast<Key>(std::countr_zero(splitmix64(i))); }},
       {"sorted", [](std::uint64_t i) { return i; }},
       {"reversed", [](std::uint64_t i) { return ~i; }}};
   return by_name;
@@ -40,7 +40,7 @@ std::vector<Key> make_keys(const std::string& kind, std::size_t n, int rank, int
 
 std::uint64_t checksum(std::span<const Key> keys) {
   std::uint64_t sum = 0;
-  for (const Key key : keys) sum += scrambled(key);
+  for (const Key key : keys) sum += splitmix64(key);
   return sum;
 }
 

@@ -8,7 +8,7 @@
 namespace apps::sort {
 namespace {
 
-/// A comparison counts as a flop.
+/// Declares the work of merging `keys` keys from `runs` sorted runs. A comparison counts as a flop.
 void declare_merging(bsp::World& world, std::size_t keys, std::size_t runs) {
   const double comparisons = static_cast<double>(keys) * std::log2(std::max<std::size_t>(runs, 1));
   world.work(std::ceil(comparisons), std::ceil(2 * sizeof(Key) * comparisons));

@@ -6,11 +6,12 @@
 
 namespace apps::sort {
 
-/// Collective: the keys that divide all ranks' sorted keys into p even parts.
+/// Collective: p - 1 splitters that divide the keys of all ranks into p nearly equal parts.
+/// `sorted` holds this rank's keys.
 [[nodiscard]] std::vector<Sample> find_splitters(bsp::World& world, std::span<const Key> sorted);
 
-/// Collective: afterwards the keys rise within each rank and from rank to rank, and all ranks have
-/// about as many.
+/// Collective: sorts the keys within each rank and across ranks, leaving about equally many on
+/// each.
 void sample_sort(bsp::World& world, std::vector<Key>& keys);
 
 }  // namespace apps::sort

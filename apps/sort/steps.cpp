@@ -11,7 +11,8 @@ std::vector<Sample> take_samples(std::span<const Key> sorted, int rank, int p) {
   std::vector<Sample> samples(count);
   for (std::size_t i = 0; i < count; ++i) {
     const double spacing = static_cast<double>(sorted.size()) / static_cast<double>(count);
-    // Each rank starts a little further on, or like keys would give p copies of the same quantiles.
+    // Each rank samples at a different offset. Otherwise similarly distributed keys would give p
+    // copies of the same quantiles.
     const auto place =
         static_cast<std::size_t>((static_cast<double>(i) + ((rank + 0.5) / p)) * spacing);
     samples[i] = {sorted[place], rank, place, spacing};

@@ -11,7 +11,8 @@ namespace apps::sort {
 
 using Key = std::uint64_t;
 
-/// A key with where it lies. No two are equal, so a splitter can fall among equal keys.
+/// A key with its rank and index. These make all samples distinct, so that a splitter can fall
+/// within a run of equal keys.
 struct Sample {
   Key key = 0;
   int rank = 0;
@@ -25,7 +26,7 @@ struct Sample {
 /// Evenly spaced samples of one rank's sorted keys.
 [[nodiscard]] std::vector<Sample> take_samples(std::span<const Key> sorted, int rank, int p);
 
-/// From all ranks' samples, the first keys of ranks 1 to p - 1.
+/// Chooses p - 1 splitters from all ranks' samples. They are the first keys of ranks 1 to p - 1.
 [[nodiscard]] std::vector<Sample> choose_splitters(std::span<Sample> samples, int p);
 
 /// How many of one rank's sorted keys go to each rank.

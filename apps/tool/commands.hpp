@@ -6,13 +6,16 @@
 
 #include "common/command_line.hpp"
 
+// The subcommands of the bsp tool.
+
 namespace apps::tool {
 
 /// Runs a command once its arguments are parsed, and returns the exit status.
 /// It may throw WrongUsage or bsp::Error.
 using Action = std::function<int()>;
 
-/// For a command whose arguments go straight to the library: its UsageError is wrong usage too.
+/// Wraps an action so that a bsp::UsageError becomes WrongUsage, for commands whose arguments go
+/// straight to the library.
 [[nodiscard]] inline Action blaming_usage(Action action) {
   return [action = std::move(action)] {
     try {
@@ -23,7 +26,7 @@ using Action = std::function<int()>;
   };
 }
 
-// Each declares its command's options.
+// Each declares its command's options, and returns the action that runs the command.
 [[nodiscard]] Action define_probe(CommandLine& command);
 [[nodiscard]] Action define_show(CommandLine& command);
 [[nodiscard]] Action define_predict(CommandLine& command);

@@ -13,14 +13,14 @@
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct DiffArguments {
   std::string before;
   std::string after;
   std::string limit;
   bool json = false;
 };
 
-/// A bare 5 could mean 5% or 500%.
+/// Requires the percent sign, except for 0, since a bare 5 could mean 5% or 500%.
 double parse_limit(std::string_view text) {
   const bool has_sign = text.ends_with('%');
   const double number =
@@ -31,7 +31,7 @@ double parse_limit(std::string_view text) {
   return number / 100;
 }
 
-int diff(const Arguments& arguments) {
+int diff(const DiffArguments& arguments) {
   const bool is_gate = !arguments.limit.empty();
   const double limit = is_gate ? parse_limit(arguments.limit) : HUGE_VAL;
   warn_of_later_runs({arguments.before, arguments.after});
@@ -55,7 +55,7 @@ int diff(const Arguments& arguments) {
 }  // namespace
 
 Action define_diff(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DiffArguments>();
   command.text("BEFORE", arguments->before, "A ledger", CommandLine::Need::required);
   command.text("AFTER", arguments->after, "Another", CommandLine::Need::required);
   command.text("--fail-above", arguments->limit,

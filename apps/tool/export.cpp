@@ -5,13 +5,13 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
-#include "tool/provenance.hpp"
+#include "tool/rehearsal/provenance.hpp"
 #include "tool/target.hpp"
 
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct ExportArguments {
   std::vector<std::string> ledgers;
   std::string format;
   std::string output;
@@ -19,7 +19,7 @@ struct Arguments {
   bool json = false;
 };
 
-bsp::report::Warnings write(const Arguments& arguments, const std::vector<std::string>& paths,
+bsp::report::Warnings write(const ExportArguments& arguments, const std::vector<std::string>& paths,
                             bsp::OutputFile& output) {
   if (arguments.format == "csv") return bsp::report::export_csv(paths, output);
   if (arguments.format == "extrap") return bsp::report::export_extrap(paths, output);
@@ -27,7 +27,7 @@ bsp::report::Warnings write(const Arguments& arguments, const std::vector<std::s
                                       arguments.target.options(), output);
 }
 
-int export_ledgers(const Arguments& arguments) {
+int export_ledgers(const ExportArguments& arguments) {
   const std::vector<std::string> paths = expand_folders(arguments.ledgers);
   bsp::OutputFile output(arguments.output, inputs_of(paths, arguments.target));
   warn_of_later_runs(paths);
@@ -49,7 +49,7 @@ int export_ledgers(const Arguments& arguments) {
 }  // namespace
 
 Action define_export(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ExportArguments>();
   constexpr auto required = CommandLine::Need::required;
   command.texts("LEDGER", arguments->ledgers, "Ledgers, or their folder", required);
   command.choice("--format", arguments->format, {"perfetto", "csv", "extrap"},

@@ -6,18 +6,18 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
-#include "tool/provenance.hpp"
+#include "tool/rehearsal/provenance.hpp"
 
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct FitArguments {
   std::vector<std::string> ledgers;
   std::string output;
   bool json = false;
 };
 
-int fit(const Arguments& arguments) {
+int fit(const FitArguments& arguments) {
   const std::vector<std::string> paths = expand_folders(arguments.ledgers);
   std::optional<bsp::OutputFile> output;
   if (!arguments.output.empty()) output.emplace(arguments.output, paths);
@@ -37,7 +37,7 @@ int fit(const Arguments& arguments) {
 }  // namespace
 
 Action define_fit(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<FitArguments>();
   command.texts("LEDGER", arguments->ledgers, "Ledgers of one program, or their folder",
                 CommandLine::Need::required);
   command.text("-o,--output", arguments->output, "Write the model there");

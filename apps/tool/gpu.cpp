@@ -15,7 +15,7 @@
 namespace apps::tool {
 namespace {
 
-/// A size that may be given in either unit.
+/// A size that the user may give in bytes or in words.
 struct Size {
   double bytes = -1;
   std::int64_t words = -1;
@@ -31,7 +31,7 @@ struct Size {
   }
 };
 
-struct Arguments {
+struct GpuArguments {
   std::string gpu;
   std::int64_t sms = -1;
   std::int64_t warp_size = -1;
@@ -67,7 +67,7 @@ bsp::Launch::Shape parse_shape(const char* flag, std::string text) {
   return shape;
 }
 
-bsp::Launch launch_of(const Arguments& arguments) {
+bsp::Launch launch_of(const GpuArguments& arguments) {
   if (arguments.branch_efficiency > 1) throw WrongUsage("--branch-efficiency must be at most 1");
   if (arguments.blocks >= 0 && !arguments.items.empty())
     throw WrongUsage("give either --items or --blocks, not both");
@@ -89,7 +89,7 @@ bsp::Launch launch_of(const Arguments& arguments) {
   return launch;
 }
 
-bsp::Gpu card_of(const Arguments& arguments) {
+bsp::Gpu card_of(const GpuArguments& arguments) {
   if (arguments.gpu.empty())
     throw WrongUsage("name a card with --gpu: a file, or one that bsp gpu alone lists");
   bsp::Gpu gpu = bsp::Gpu::find(arguments.gpu);
@@ -110,7 +110,7 @@ void list_bundled(bool as_json) {
                 : fmt::format("{}", fmt::join(texts, "\n")));
 }
 
-int price(const Arguments& arguments) {
+int price(const GpuArguments& arguments) {
   const bsp::report::Offload offload{launch_of(arguments), arguments.h2d.in_bytes("h2d-"),
                                      arguments.d2h.in_bytes("d2h-")};
   const bool has_kernel =
@@ -131,7 +131,7 @@ int price(const Arguments& arguments) {
 }  // namespace
 
 Action define_gpu(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<GpuArguments>();
   command.text("--gpu", arguments->gpu, "A file from bsp probe --gpu, or v100, a100 or h100");
   command.whole("--sms", arguments->sms, 1, "In place of the card's number of SMs");
   command.whole("--warp-size", arguments->warp_size, 1, "In place of the card's: 32 or 64");

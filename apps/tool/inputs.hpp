@@ -5,19 +5,20 @@
 
 #include "tool/target.hpp"
 
-// The files that a command is given.
+// Finds and checks the input files of a command.
 
 namespace apps::tool {
 
-/// Sorted, and each once. A folder stands for the ledgers in it. Throws bsp::FileError if it has
-/// none.
+/// Replaces each folder by the .jsonl files in it, then sorts the paths and removes duplicates.
+/// Throws bsp::FileError for a folder with no such file.
 [[nodiscard]] std::vector<std::string> expand_folders(const std::vector<std::string>& given);
 
-/// The `paths`, and the files that `target` names.
+/// All files that a command reads: `paths`, and the machine and GPU files that `target` names.
 [[nodiscard]] std::vector<std::string> inputs_of(std::vector<std::string> paths,
                                                  const Target& target);
 
-/// Warns of each ledger that was kept because a later run to the same name did not end well.
+/// Warns of each ledger that is out of date because a later run to the same path failed or is still
+/// going.
 void warn_of_later_runs(const std::vector<std::string>& ledger_paths);
 
 }  // namespace apps::tool

@@ -6,12 +6,12 @@
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct MachinesArguments {
   std::string name;
   bool json = false;
 };
 
-int list(const Arguments& arguments) {
+int list(const MachinesArguments& arguments) {
   if (!arguments.name.empty()) {
     const bsp::Machine machine = bsp::Machine::find(arguments.name);
     print_warnings(machine.warnings);
@@ -27,7 +27,7 @@ int list(const Arguments& arguments) {
 }  // namespace
 
 Action define_machines(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MachinesArguments>();
   command.text("MACHINE", arguments->name, "Describe this one, a name or a file");
   command.flag("--json", arguments->json, "Print machine files, as a start for one of your own");
   return [arguments] { return list(*arguments); };

@@ -9,7 +9,7 @@
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct PredictArguments {
   std::string file;
   std::string cost;
   Target target;
@@ -18,8 +18,8 @@ struct Arguments {
   bool json = false;
 };
 
-/// A formula or a card can be tried without a machine of one's own.
-bsp::Machine choose_machine(const Arguments& arguments) {
+/// With --cost or --gpu no machine is required: the example machine is used, with a warning.
+bsp::Machine choose_machine(const PredictArguments& arguments) {
   if (!arguments.target.names_a_machine()) {
     if (arguments.cost.empty() && arguments.target.gpu.empty()) {
       throw WrongUsage(
@@ -33,7 +33,7 @@ bsp::Machine choose_machine(const Arguments& arguments) {
   return arguments.target.load_one();
 }
 
-void print_one(const bsp::Prediction& prediction, const Arguments& arguments) {
+void print_one(const bsp::Prediction& prediction, const PredictArguments& arguments) {
   print_warnings(prediction.warnings);
   if (arguments.json) {
     print(bsp::report::prediction_json(prediction));
@@ -44,7 +44,7 @@ void print_one(const bsp::Prediction& prediction, const Arguments& arguments) {
   }
 }
 
-void predict_from_formulas(const Arguments& arguments) {
+void predict_from_formulas(const PredictArguments& arguments) {
   const bsp::PredictOptions options = arguments.target.options();
   if (options.gpu) throw WrongUsage("--gpu needs a ledger; a model or a formula has no GPU phases");
   if (options.model == bsp::CostModel::refined && !arguments.cost.empty())
@@ -76,7 +76,7 @@ void predict_from_formulas(const Arguments& arguments) {
   print(arguments.json ? bsp::report::scaling_json(scaling) : bsp::report::scaling_text(scaling));
 }
 
-int predict(const Arguments& arguments) {
+int predict(const PredictArguments& arguments) {
   if (arguments.file.empty() == arguments.cost.empty())
     throw WrongUsage("predict needs either a ledger, a model or --cost; --help has the options");
   if (arguments.file.empty() || bsp::Model::is_model_file(arguments.file)) {
@@ -96,7 +96,7 @@ int predict(const Arguments& arguments) {
 }  // namespace
 
 Action define_predict(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PredictArguments>();
   command.text("FILE", arguments->file, "A ledger, or a model from bsp fit");
   command.text("--cost", arguments->cost, "Instead, seconds as a formula: '2*n/p/r + (p-1)*g + l'");
   arguments->target.define(command, "A machine file, or a name from bsp machines");

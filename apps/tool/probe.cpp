@@ -14,7 +14,7 @@
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct ProbeArguments {
   std::string output;
   std::string name;
   bsp::ProbeOptions options;
@@ -23,7 +23,7 @@ struct Arguments {
   bool json = false;
 };
 
-/// A line that only grows, which suits a terminal, a log and mpirun's forwarding alike.
+/// A progress bar that only appends, so that it works in a terminal, in a log and through mpirun.
 class ProgressLine {
  public:
   void operator()(double fraction) {
@@ -37,7 +37,8 @@ class ProgressLine {
   int dots_ = 0;
 };
 
-/// If either the file or the printing fails, the other still has the measurement.
+/// Writes the file and prints the result, so that the measurement is not lost if one of the two
+/// fails.
 void deliver(std::optional<bsp::OutputFile>& output, const std::string& json,
              const std::string& printed) {
   try {
@@ -52,7 +53,7 @@ void deliver(std::optional<bsp::OutputFile>& output, const std::string& json,
   if (!output || !output->is_standard_output()) print(printed);
 }
 
-void measure(bsp::World& world, Arguments arguments) {
+void measure(bsp::World& world, ProbeArguments arguments) {
   std::optional<bsp::OutputFile> output;
   refuse_file_errors(world, [&] {
     if (world.rank() == 0 && !arguments.output.empty()) output.emplace(arguments.output);
@@ -72,7 +73,7 @@ void measure(bsp::World& world, Arguments arguments) {
   });
 }
 
-int measure_gpu(const Arguments& arguments) {
+int measure_gpu(const ProbeArguments& arguments) {
   std::optional<bsp::OutputFile> output;
   if (!arguments.output.empty()) output.emplace(arguments.output);
   bsp::Gpu gpu = bsp::gpu::probe();
@@ -81,7 +82,7 @@ int measure_gpu(const Arguments& arguments) {
   return exit_done;
 }
 
-int probe(const Arguments& arguments) {
+int probe(const ProbeArguments& arguments) {
   if (arguments.gpu) return measure_gpu(arguments);
   // Recording would slow the supersteps that are being timed.
   bsp::Environment environment({.ledger = ""});
@@ -91,7 +92,7 @@ int probe(const Arguments& arguments) {
 }  // namespace
 
 Action define_probe(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ProbeArguments>();
   command.text("-o,--output", arguments->output, "Write the machine file there");
   command.text("--name", arguments->name, "The machine's name (default: rank 0's host)");
   command.positive("--seconds", arguments->options.seconds, "How long to measure");

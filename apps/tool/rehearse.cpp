@@ -13,13 +13,13 @@
 #include <bsp/runtime/rehearsal_limits.hpp>
 
 #include "common/application.hpp"
-#include "tool/child.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
-#include "tool/launcher.hpp"
-#include "tool/memory_forecast.hpp"
-#include "tool/provenance.hpp"
-#include "tool/rehearsal_folder.hpp"
+#include "tool/rehearsal/child.hpp"
+#include "tool/rehearsal/launcher.hpp"
+#include "tool/rehearsal/memory_forecast.hpp"
+#include "tool/rehearsal/provenance.hpp"
+#include "tool/rehearsal/rehearsal_folder.hpp"
 #include "tool/values.hpp"
 
 namespace apps::tool {
@@ -28,7 +28,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-struct Arguments {
+struct RehearseArguments {
   std::string ranks;
   std::vector<std::string> assignments;
   std::string folder;
@@ -39,7 +39,7 @@ struct Arguments {
 
 struct Run {
   int p;
-  /// Without the folder and ".jsonl".
+  /// The ledger's file name, without the folder and ".jsonl".
   std::string name;
   std::vector<std::string> words;
   std::map<std::string, double> parameters;
@@ -50,7 +50,7 @@ struct Run {
     return all;
   }
 
-  /// Returns whether the words had a place for it.
+  /// Replaces the placeholder {variable} in `words` by `text`. Returns whether it occurred.
   bool fill_in(const std::string& variable, const std::string& text) {
     const std::string mark = "{" + variable + "}";
     bool is_found = false;
@@ -65,7 +65,7 @@ struct Run {
   }
 };
 
-std::vector<Run> plan_runs(const Arguments& arguments) {
+std::vector<Run> plan_runs(const RehearseArguments& arguments) {
   std::vector<Run> runs;
   for (const int p : parse_counts("--ranks", arguments.ranks))
     runs.emplace_back(Run{p, fmt::format("p{}", p), arguments.words, {}})
@@ -97,7 +97,8 @@ class Interruption : public bsp::Error {
   int signal_;
 };
 
-/// Where the ledgers of a run that has failed are, as the end of a message.
+/// Keeps the ledgers of a failed run, and returns the end of an error message that gives their
+/// paths.
 std::string note_on_partial(RunLedgers& ledgers) {
   const std::vector<std::string> paths = ledgers.keep_as_partial();
   if (paths.empty()) return "";
@@ -105,7 +106,7 @@ std::string note_on_partial(RunLedgers& ledgers) {
                      fmt::join(paths, ", "));
 }
 
-RunLedgers::Kept rehearse_once(const Run& run, const Arguments& arguments) {
+RunLedgers::Kept rehearse_once(const Run& run, const RehearseArguments& arguments) {
   const Provenance provenance{arguments.words, run.words, executable_checksum(run.words)};
   RunLedgers ledgers(arguments.folder, run.name);
   Child child{run.words,
@@ -154,7 +155,7 @@ void warn_of_other_runs(const std::string& folder) {
   }
 }
 
-void rehearse_all(const std::vector<Run>& runs, const Arguments& arguments) {
+void rehearse_all(const std::vector<Run>& runs, const RehearseArguments& arguments) {
   for (const Run& run : runs) RunLedgers::check_place(arguments.folder, run.name, run.words);
   MemoryForecast forecast;
   Json results = Json::array();
@@ -178,7 +179,7 @@ void rehearse_all(const std::vector<Run>& runs, const Arguments& arguments) {
     print(Json{{"runs", results}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
-int rehearse(const Arguments& arguments) {
+int rehearse(const RehearseArguments& arguments) {
   const std::vector<Run> runs = plan_runs(arguments);
   bsp::require_room_to_rehearse(std::ranges::max(runs, {}, &Run::p).p);
   std::error_code error;
@@ -208,7 +209,7 @@ int rehearse(const Arguments& arguments) {
 }  // namespace
 
 Action define_rehearse(CommandLine& command) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RehearseArguments>();
   constexpr auto required = CommandLine::Need::required;
   command.text("--ranks", arguments->ranks, "The rank counts: 4,16,64, or 1..256 in doublings",
                required);

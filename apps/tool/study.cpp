@@ -8,7 +8,7 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
-#include "tool/provenance.hpp"
+#include "tool/rehearsal/provenance.hpp"
 #include "tool/target.hpp"
 
 // bsp show and bsp report: the same study, in a terminal and on a page.
@@ -16,7 +16,7 @@
 namespace apps::tool {
 namespace {
 
-struct Arguments {
+struct StudyArguments {
   std::vector<std::string> inputs;
   Target target;
   Sizes sizes;
@@ -24,8 +24,9 @@ struct Arguments {
   bool json = false;
 };
 
-std::shared_ptr<Arguments> define_study(CommandLine& command, const std::string& machine_help) {
-  auto arguments = std::make_shared<Arguments>();
+std::shared_ptr<StudyArguments> define_study(CommandLine& command,
+                                             const std::string& machine_help) {
+  auto arguments = std::make_shared<StudyArguments>();
   command.texts("LEDGER", arguments->inputs,
                 "Ledgers of one program, their folder, or a model from bsp fit",
                 CommandLine::Need::required);
@@ -35,7 +36,7 @@ std::shared_ptr<Arguments> define_study(CommandLine& command, const std::string&
   return arguments;
 }
 
-bsp::Study make_study(const Arguments& arguments, std::vector<bsp::Machine> machines) {
+bsp::Study make_study(const StudyArguments& arguments, std::vector<bsp::Machine> machines) {
   const Target& target = arguments.target;
   bsp::StudyRequest request{
       .parameters = arguments.sizes.parameters(),
@@ -58,8 +59,8 @@ bsp::Study make_study(const Arguments& arguments, std::vector<bsp::Machine> mach
   bsp::Study study = bsp::Study::of(request);
   print_warnings(study.warnings);
   if (!study.are_machines_assumed) {
-    for (const bsp::Outlook& outlook : study.runs[study.focus].outlooks)
-      print_warnings(outlook.prediction.warnings);
+    for (const bsp::RunPrediction& on_machine : study.runs[study.focus].on_machines)
+      print_warnings(on_machine.prediction.warnings);
   }
   return study;
 }
@@ -72,14 +73,14 @@ bool wants_colour() {
   return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
-int show(const Arguments& arguments) {
+int show(const StudyArguments& arguments) {
   const bsp::Study study = make_study(arguments, {arguments.target.load_one()});
   print(arguments.json ? bsp::report::study_json(study)
                        : bsp::report::study_text(study, wants_colour()));
   return exit_done;
 }
 
-int report(const Arguments& arguments) {
+int report(const StudyArguments& arguments) {
   bsp::OutputFile output(arguments.output,
                          inputs_of(expand_folders(arguments.inputs), arguments.target));
   const bsp::Study study = make_study(arguments, arguments.target.load());

@@ -8,12 +8,15 @@
 
 #include "common/command_line.hpp"
 
+// Command-line options that several subcommands share.
+
 namespace apps::tool {
 
-/// What stands in where a command can do without a machine of the user's.
+/// The machine that is assumed when the user names none.
 inline constexpr const char* example_machine = "infiniband-200g";
 
-/// The options that say what to predict for. The calls throw WrongUsage and bsp::FileError.
+/// The options that choose the machine, cost model and GPU of a prediction. Its functions throw
+/// WrongUsage and bsp::FileError.
 struct Target {
   std::vector<std::string> machines;
   std::string model;
@@ -29,13 +32,14 @@ struct Target {
   [[nodiscard]] bool names_a_machine() const {
     return !machines.empty() || (!r.empty() && !g.empty() && !l.empty());
   }
-  /// With none named, the example machine.
+  /// The machines named, with --r, --g and --l applied. Uses the example machine unless
+  /// `names_a_machine`.
   [[nodiscard]] std::vector<bsp::Machine> load() const;
   [[nodiscard]] bsp::Machine load_one() const;
   [[nodiscard]] bsp::PredictOptions options() const;
 };
 
-/// The options that say at which sizes to take a model.
+/// The options that choose the parameters and rank counts at which a model is evaluated.
 struct Sizes {
   std::vector<std::string> assignments;
   std::string ranks;

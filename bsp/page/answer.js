@@ -1,4 +1,4 @@
-// The verdict, and how the time divides.
+// The summary section: the run's bottleneck, and the breakdown of its time.
 
 function breakdownBar(breakdown) {
   const total = totalOf(breakdown);
@@ -22,10 +22,10 @@ function figure(id, caption, seconds) {
       note(caption));
 }
 
-function showAnswer({data, run, outlook, account}) {
-  const {prediction} = outlook;
+function showAnswer({data, run, on_machine, breakdown}) {
+  const {prediction} = on_machine;
   const interval = prediction.interval_seconds?.map(formatSeconds).join(' to ');
-  const caveats = [...data.warnings, ...(run.goes_by_measurement ? [] : prediction.warnings)];
+  const caveats = [...data.warnings, ...(run.uses_measured_times ? [] : prediction.warnings)];
   show(
       'answer',
       run.partial &&
@@ -36,18 +36,18 @@ function showAnswer({data, run, outlook, account}) {
           'div', {class: 'beside'},
           element(
               'div', {},
-              element('h2', {id: 'verdict', 'data-bound': account.bound}, outlook.headline),
-              outlook.answer.map(paragraph => element('p', {}, paragraph))),
+              element('h2', {id: 'verdict', 'data-bound': breakdown.bound}, on_machine.headline),
+              on_machine.answer.map(paragraph => element('p', {}, paragraph))),
           element(
               'div', {},
               element(
                   'div', {class: 'figures'},
-                  !run.goes_by_measurement &&
+                  !run.uses_measured_times &&
                       figure(
                           'predicted', interval ? `predicted, ${interval}` : 'predicted',
                           prediction.predicted_seconds),
                   run.measured && figure('measured', 'measured', prediction.measured_seconds)),
-              breakdownBar(account.breakdown))),
+              breakdownBar(breakdown.breakdown))),
       caveats.length > 0 &&
           element('ul', {class: 'note'}, caveats.map(text => element('li', {}, `Note: ${text}.`))));
 }

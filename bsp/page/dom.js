@@ -35,7 +35,7 @@ function show(id, ...children) {
 
 function note(text) { return element('p', {class: 'note'}, text); }
 
-/** A canvas needs the colour itself. */
+/** Resolves a CSS colour variable, since a canvas cannot use var(). */
 function colourOf(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }

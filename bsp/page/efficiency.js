@@ -33,9 +33,9 @@ const EFFICIENCIES = [
   },
 ];
 
-function showEfficiency({data, run, outlook}) {
+function showEfficiency({data, run, on_machine}) {
   const columns = [
-    ['predicted', !run.goes_by_measurement && outlook.efficiencies],
+    ['predicted', !run.uses_measured_times && on_machine.efficiencies],
     ['measured', run.measured?.efficiencies]
   ].filter(([, values]) => values);
   if (columns.length === 0) {

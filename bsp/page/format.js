@@ -35,7 +35,7 @@ function formatError(error) {
   return Number.isFinite(error) ? `${error >= 0 ? '+' : ''}${(100 * error).toFixed(0)}%` : '-';
 }
 
-/** With digits enough to check a sum by hand. */
+/** Formats a number with enough digits to check a sum by hand. */
 function formatExact(value) {
   if (!Number.isFinite(value)) return '-';
   if (Number.isInteger(value) && value < 1e9) return String(value);
@@ -43,7 +43,7 @@ function formatExact(value) {
   return near >= 0.001 && near < 1e6 ? String(near) : near.toExponential();
 }
 
-/** For an axis, where 1.00 would be noise. */
+/** Shortens an axis label, for example from "1.00" to "1". */
 function withoutTrailingZeros(text) {
   return text.replace(/(\.\d*?)0+(?!\d)/, '$1').replace(/\.(?!\d)/, '');
 }

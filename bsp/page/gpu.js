@@ -1,4 +1,4 @@
-// The kernels: their three terms, and where they stand under the card's roofline.
+// The GPU section: each kernel's copy and kernel times, and its position on the roofline.
 
 function rooflineChart(width, {gpu, kernels}) {
   const points = (secondsKey, mark) =>
@@ -63,7 +63,7 @@ function kernelTable(prediction) {
           element('tfoot', {}, rowOf('All kernels', prediction))));
 }
 
-function showGpu({outlook: {prediction}}) {
+function showGpu({on_machine: {prediction}}) {
   const parent = show('gpu');
   parent.parentElement.hidden = !(prediction.kernels?.length > 0);
   if (parent.parentElement.hidden) return;

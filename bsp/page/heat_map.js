@@ -1,4 +1,4 @@
-// Who sends to whom.
+// The communication matrix, as a heat map of the bytes by sender and receiver.
 
 function showHeatMap({run}) {
   const parent = show('heat-map', element('h3', {}, 'Who sends to whom'));
@@ -35,7 +35,7 @@ function showHeatMap({run}) {
   const edge = i => Math.round(i * cell);
   bytes.forEach((amount, i) => {
     const [from, to] = [Math.floor(i / side), i % side];
-    // The root keeps light traffic in sight beside heavy.
+    // The square root keeps light traffic visible beside heavy traffic.
     context.globalAlpha = amount > 0 ? 0.08 + 0.92 * Math.sqrt(amount / most) : 0;
     context.fillRect(
         margin + edge(to), edge(from), edge(to + 1) - edge(to), edge(from + 1) - edge(from));

@@ -1,4 +1,4 @@
-// What the probe measured, with the lines that the models use.
+// The machine section: the probe's measurements, with the curves that the models use.
 
 function superstepChart(width, {g, l, probe}) {
   const points = probe?.points ?? [];
@@ -30,7 +30,10 @@ function superstepChart(width, {g, l, probe}) {
   ];
 }
 
-/** A chart of those of the curves, each [name, pairs], that the machine has. */
+/**
+ * A chart of `curves`, each [name, pairs]. It skips those without pairs, and is false if none is
+ * left.
+ */
 function curveChart(title, xName, format, curves, isProbed) {
   const known = curves.filter(([, pairs]) => pairs);
   const lines = known.map(([name, pairs], i) => ({
@@ -53,10 +56,10 @@ function curveChart(title, xName, format, curves, isProbed) {
   };
 }
 
-function showMachine({data, machine: place, outlook, run}) {
+function showMachine({data, machine: place, on_machine, run}) {
   const machine = data.machines[place];
   const {node, inside, between, probe} = machine;
-  const {r, g, l} = outlook.prediction.machine;
+  const {r, g, l} = on_machine.prediction.machine;
   const parent = show(
       'machine-charts',
       element(

@@ -20,14 +20,14 @@ function startPage() {
   const draw = () => {
     const run = data.runs[runChoice.value];
     const machine = Number(machineChoice.value);
-    const outlook = run.outlooks[machine];
+    const on_machine = run.on_machines[machine];
     const view = {
       data,
       run,
       machine,
-      outlook,
+      on_machine,
       sorting,
-      account: run.goes_by_measurement ? run.measured : outlook
+      breakdown: run.uses_measured_times ? run.measured : on_machine
     };
     show('title', run.title);
     for (const part
@@ -46,7 +46,7 @@ function startPage() {
   };
   document.querySelector('main').hidden = false;
   draw();
-  // A phone's address bar changes the height at every scroll.
+  // Redraw only if the width changed: a phone's address bar changes the height on every scroll.
   addEventListener('resize', () => innerWidth !== drawnWidth && draw());
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
 }

@@ -25,7 +25,7 @@ function scalingPoint(name, values) {
   return {...values, tip: tip.filter(Boolean).join('\n')};
 }
 
-/** Of those with one number of ranks, the first. */
+/** Keeps the first item for each number of ranks. The items are sorted by p. */
 function oncePerCount(items) {
   return items.filter((item, i) => i === 0 || item.p !== items[i - 1].p);
 }
@@ -35,7 +35,7 @@ function predictedCurves(data, series) {
     const points = series.runs.map((place, i) => {
       const run = data.runs[place];
       const {predicted_seconds: time, interval_seconds: interval} =
-          run.outlooks[machine].prediction;
+          run.on_machines[machine].prediction;
       const mark = run.origin === 'measured' ? 'recorded' : run.origin;
       return scalingPoint(name, {...series.scalings[machine][i], p: run.p, mark, time, interval});
     });
@@ -49,7 +49,7 @@ function predictedCurves(data, series) {
 
 function measuredCurve(runs, isWeak) {
   const measured = runs.filter(run => run.measured);
-  const timeOf = run => run.outlooks[0].prediction.measured_seconds;
+  const timeOf = run => run.on_machines[0].prediction.measured_seconds;
   const points = measured.map(run => {
     const gain = measured.length > 1 ? timeOf(measured[0]) / timeOf(run) : NaN;
     const speedup = gain * (isWeak ? run : measured[0]).p;
@@ -83,7 +83,7 @@ function showScaling({data, run, machine}) {
   const guide = y => ({colour: 'faint', dash: '1 3', points: ends.map(x => ({x, y: y(x)}))});
   const ranks = {name: 'ranks', format: formatCount, base: 2};
   const columns = oncePerCount(runs).map(
-      each => ({label: formatCount(each.p), breakdown: each.outlooks[machine].breakdown}));
+      each => ({label: formatCount(each.p), breakdown: each.on_machines[machine].breakdown}));
 
   const parent = show('scaling');
   addCharts(parent, [

@@ -1,12 +1,12 @@
 // The table of supersteps, and the formula for the chosen row.
 
-function costColumns(outlook) {
+function costColumns(on_machine) {
   const columns = [
     {name: 'count', key: 'supersteps', format: formatCount},
     {name: 'W', key: 'W', format: formatCount},
     {name: 'H', key: 'H', format: formatCount},
     {
-      name: outlook.prediction.gpu ? 'w/r + GPU' : 'w/r',
+      name: on_machine.prediction.gpu ? 'w/r + GPU' : 'w/r',
       key: 'compute_seconds',
       format: formatSeconds
     },
@@ -14,8 +14,8 @@ function costColumns(outlook) {
     {name: 'l', key: 'latency_seconds', format: formatSeconds},
     {name: 'predicted', key: 'predicted_seconds', format: formatSeconds},
   ];
-  if (outlook.prediction.measured_seconds === undefined) return columns;
-  const error = outlook.judges_whole_time ? {name: 'error', key: 'error'} :
+  if (on_machine.prediction.measured_seconds === undefined) return columns;
+  const error = on_machine.judges_whole_time ? {name: 'error', key: 'error'} :
                                             {name: 'error\u2020', key: 'communication_error'};
   return [
     ...columns, {name: 'measured', key: 'measured_seconds', format: formatSeconds},
@@ -53,13 +53,13 @@ function showFormula(name, cost, {prediction, has_groups: hasGroups}) {
               'their wait for other groups; the total is the longest chain of supersteps.'));
 }
 
-function showTable({run, outlook, account, sorting}) {
-  const columns = costColumns(outlook);
+function showTable({run, on_machine, breakdown, sorting}) {
+  const columns = costColumns(on_machine);
   const rowOf = (name, source, cost) => {
     const choose = () => {
       document.querySelector('#table .chosen')?.classList.remove('chosen');
       row.classList.add('chosen');
-      showFormula(name, cost, outlook);
+      showFormula(name, cost, on_machine);
     };
     const row = element(
         'tr', {tabindex: 0, click: choose, focus: choose},
@@ -73,15 +73,15 @@ function showTable({run, outlook, account, sorting}) {
   };
   const rows = run.rows.map(
       (names, i) =>
-          rowOf(rowName(names), names.source === names.label ? '' : names.source, outlook.rows[i]));
-  if (account.culprit !== undefined) {
-    rows[account.culprit].row.firstChild.prepend(element('span', {
+          rowOf(rowName(names), names.source === names.label ? '' : names.source, on_machine.rows[i]));
+  if (breakdown.culprit !== undefined) {
+    rows[breakdown.culprit].row.firstChild.prepend(element('span', {
       class: 'swatch',
-      style: `background: var(--${account.bound})`,
+      style: `background: var(--${breakdown.bound})`,
       title: 'Most of what bounds the run is here'
     }));
   }
-  const total = rowOf('The whole run', '', outlook.prediction);
+  const total = rowOf('The whole run', '', on_machine.prediction);
 
   const body = element('tbody');
   const headings = [{name: 'superstep', key: 'name'}, ...columns].map(
@@ -121,7 +121,7 @@ function showTable({run, outlook, account, sorting}) {
                       'table', {}, element('thead', {}, element('tr', {}, headings)), body,
                       element('tfoot', {}, total.row))),
               note(`W (flops), H (words) and the times are sums over a row's supersteps, on ${
-                  outlook.prediction.machine.name ||
+                  on_machine.prediction.machine.name ||
                   'the given machine'}. Choose a row for its formula.`),
               columns.at(-1).key === 'communication_error' &&
                   note(

@@ -160,8 +160,8 @@ class TimelineView {
   }
 }
 
-function showTimeline({data, run, outlook, machine}) {
-  const timeline = run.measured?.timeline ?? outlook.timeline;
+function showTimeline({data, run, on_machine, machine}) {
+  const timeline = run.measured?.timeline ?? on_machine.timeline;
   if (!timeline) {
     show(
         'timeline', element('h3', {}, 'Timeline'),

@@ -69,7 +69,7 @@ class Simulation : public testing::Test {
  protected:
   void SetUp() override {
     if (run("test -e \"$BUILD_DIRECTORY/simulated/bsp-cg.so\"").status != 0)
-      GTEST_SKIP() << "built without BSP_SIMULATE";
+      test::skip_for_lack_of("SimGrid, and a build with BSP_SIMULATE");
   }
 };
 

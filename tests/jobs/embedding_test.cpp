@@ -13,7 +13,7 @@ using test::run_on;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-std::string output_of(int ranks, const std::string& command) {
+std::string job_output(int ranks, const std::string& command) {
   const auto outcome = run_on(ranks, command);
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(outcome.err, "");
@@ -21,11 +21,12 @@ std::string output_of(int ranks, const std::string& command) {
 }
 
 TEST(Embedding, LeavesTheHostsMpiErrorHandlersAndSignalsAlone) {
-  EXPECT_EQ(occurrences(output_of(2, "host-job leaves-handlers-alone"), "untouched"), 2);
+  EXPECT_EQ(occurrences(job_output(2, "host-job leaves-handlers-alone"), "untouched"), 2);
 }
 
 TEST(Embedding, ObjectsThatOutliveMpiDieQuietly) {
-  EXPECT_EQ(occurrences(output_of(2, "host-job outlives-mpi"), "cannot run after MPI_Finalize"), 2);
+  EXPECT_EQ(occurrences(job_output(2, "host-job outlives-mpi"), "cannot run after MPI_Finalize"),
+            2);
 }
 
 TEST(Embedding, APutThatGoesWithItsContextIsNamed) {
@@ -40,28 +41,31 @@ TEST(Embedding, ALedgerThatFinalizeCannotCompleteGetsAWarning) {
 }
 
 TEST(Embedding, OpenMpWorksInAComputePhase) {
-  EXPECT_EQ(output_of(2, "OMP_WAIT_POLICY=passive host-job computes-with-openmp"), "last 19980\n");
+  EXPECT_EQ(job_output(2, "OMP_WAIT_POLICY=passive host-job computes-with-openmp"), "last 19980\n");
 }
 
 TEST(Embedding, DisjointCommunicatorsKeepEachOthersLedgers) {
   const test::Scratch scratch;
-  output_of(4, "BSP_LEDGER=" + scratch.path("run.jsonl") + " host-job halves-record-in-turn");
+  job_output(4, "BSP_LEDGER=" + scratch.path("run.jsonl") + " host-job halves-record-in-turn");
   EXPECT_EQ(bsp::Ledger::load(scratch.path("run.jsonl")).supersteps.at(0).label, "0");
   EXPECT_EQ(bsp::Ledger::load(scratch.path("run.2.jsonl")).supersteps.at(0).label, "1");
 }
 
 TEST(Embedding, OnlyATimeoutEndsTheHost) {
-  EXPECT_EQ(occurrences(output_of(2, "host-job survives-a-slow-failure"), "caught"), 2);
+  EXPECT_EQ(occurrences(job_output(2, "host-job survives-a-slow-failure"), "caught"), 2);
   const auto outcome = run_on(3, "BSP_TIMEOUT=0.5 host-job one-is-stuck");
   test::expect_failure(outcome, 1, "bsp: timeout");
   EXPECT_THAT(outcome.err, ContainsRegex("ranks 0, 2 wait in sync .\"meet\".*missing: rank 1"));
 }
 
 TEST(Embedding, TheBoostMpiExampleKeepsItsHeat) {
-  if (bsp::features().find("Boost.MPI") == std::string::npos) GTEST_SKIP() << "needs Boost.MPI";
-  const std::string alone = output_of(1, "example-embedded_solver");
+  if (bsp::features().find("Boost.MPI") == std::string::npos) {
+    test::skip_for_lack_of("Boost.MPI");
+    return;
+  }
+  const std::string alone = job_output(1, "example-embedded_solver");
   EXPECT_THAT(alone, HasSubstr("step 20: heat 20, peak "));
-  EXPECT_EQ(output_of(3, "example-embedded_solver"), alone);
+  EXPECT_EQ(job_output(3, "example-embedded_solver"), alone);
 }
 
 TEST(Version, NamesTheMpiAndTheFeatures) {

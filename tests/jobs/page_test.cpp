@@ -27,7 +27,10 @@ std::string percent_decoded(std::string_view text) {
 class Page : public testing::Test {
  protected:
   void SetUp() override {
-    if (run("command -v chromium").status != 0) GTEST_SKIP() << "Chromium is not installed";
+    if (run("command -v chromium").status != 0) {
+      test::skip_for_lack_of("Chromium");
+      return;
+    }
   }
 
   /// What page/checks.js sees of the report on those arguments.

@@ -9,11 +9,13 @@ function(bsp_add_package_test way)
 endfunction()
 
 bsp_add_package_test(find-package OPTIONS -DWITH_CUDA=${BSP_HAS_CUDA})
+bsp_add_package_test(find-runtime)
 bsp_add_package_test(without-cmake)
 bsp_add_package_test(archives)
 # These build the library again.
 bsp_add_package_test(fetch-content CONFIGURATIONS All)
 bsp_add_package_test(subdirectory CONFIGURATIONS All)
+bsp_add_package_test(runtime-only CONFIGURATIONS All)
 
 set(includes "$<TARGET_PROPERTY:MPI::MPI_CXX,INTERFACE_INCLUDE_DIRECTORIES>"
              "$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")

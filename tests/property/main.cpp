@@ -10,7 +10,7 @@
 #include <bsp/runtime/environment.hpp>
 
 #include "property/program.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 #include "support/files.hpp"
 #include "support/limits.hpp"
 #include "transport/fibers/fiber_transport.hpp"
@@ -124,18 +124,19 @@ class OverMpi {
 
 class InProcess {
  public:
-  InProcess(const std::string& ledger, int p) : tail_(ledger), crew_(p, 1, 1 << 20), sessions_(p) {
-    const auto meeting = std::make_shared<Meeting>(p);
-    crew_.run([&](int rank) {
-      sessions_[rank] = std::make_shared<Session>(std::make_unique<FiberJob>(crew_, meeting, rank),
-                                                  bsp::Options{.ledger = ledger});
+  InProcess(const std::string& ledger, int p)
+      : tail_(ledger), scheduler_(p, 1, 1 << 20), sessions_(p) {
+    const auto shared = std::make_shared<SharedExchange>(p);
+    scheduler_.run([&](int rank) {
+      sessions_[rank] = std::make_shared<Session>(
+          std::make_unique<FiberJob>(scheduler_, shared, rank), bsp::Options{.ledger = ledger});
     });
   }
 
   [[nodiscard]] bool agrees(const Program& program) {
-    const int p = crew_.rank_count();
+    const int p = scheduler_.rank_count();
     std::vector<Words> seen(p);
-    crew_.run([&](int rank) {
+    scheduler_.run([&](int rank) {
       bsp::Environment(sessions_[rank]).spawn([&](bsp::World& world) {
         seen[rank] = execute(program, world);
       });
@@ -146,7 +147,7 @@ class InProcess {
 
  private:
   LedgerTail tail_;
-  Crew crew_;
+  FiberScheduler scheduler_;
   std::vector<std::shared_ptr<Session>> sessions_;
 };
 

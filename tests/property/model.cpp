@@ -99,7 +99,7 @@ Words h_of(const Superstep& step, Traffic traffic, int p, unsigned scale) {
   return takes_two ? Words{traffic.h(), second.h()} : Words{traffic.h()};
 }
 
-void end_superstep(const Superstep& step, std::vector<Rank>& ranks, unsigned scale) {
+void model_sync(const Superstep& step, std::vector<Rank>& ranks, unsigned scale) {
   const auto p = static_cast<int>(ranks.size());
   const bool combines = step.ending == Ending::all_reduce || step.ending == Ending::scan;
   for (int to = 0; to < p; ++to) {
@@ -127,7 +127,7 @@ void simulate(const Phase& phase, const std::vector<int>& members, unsigned scal
     const Superstep& own = phase.supersteps[step];
     Traffic traffic(p);
     deliver(requests[step], ranks, traffic);
-    end_superstep(own, ranks, scale);
+    model_sync(own, ranks, scale);
     const Words h = h_of(own, traffic, p, scale);
     for (const int member : members) append(outcome.h[member], h);
   }

@@ -56,4 +56,9 @@ void expect_failure(const Outcome& outcome, int status, const std::string& cause
   EXPECT_EQ(occurrences(outcome.err, cause), 1) << "expected once: " << cause << "\n" << outcome;
 }
 
+void skip_for_lack_of(const std::string& tool) {
+  if (std::getenv("BSP_TEST_REQUIRE_TOOLS") != nullptr) FAIL() << "needs " << tool;
+  GTEST_SKIP() << "needs " << tool;
+}
+
 }  // namespace test

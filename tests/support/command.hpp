@@ -3,13 +3,16 @@
 #include <ostream>
 #include <string>
 
+// Runs whole programs from tests, through the shell or mpirun, and checks their status and output.
+
 namespace test {
 
-/// How soon a job with a mistake has to end. Sanitizers slow its start.
+/// The time within which a faulty job must end. It allows for the slow start under sanitizers.
 extern const int seconds_to_fail;
 
-/// `wanted`, or as many of them as can make thousands of MPI's collective calls in good time. MPICH
-/// spins in each, so a rank without a core of its own costs a time slice of the scheduler.
+/// The number of ranks for a test that makes thousands of MPI collective calls: `wanted`, or at
+/// most one per core if MPI does not yield. MPICH busy-waits in each call, so a rank without a core
+/// of its own costs a scheduler time slice.
 [[nodiscard]] int ranks_for_many_mpi_calls(int wanted);
 
 struct Outcome {
@@ -20,10 +23,10 @@ struct Outcome {
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
-/// Runs a shell command with the built programs on its PATH. Past the limit its status is 124.
+/// Runs a shell command with the built programs on its PATH. After a timeout the status is 124.
 [[nodiscard]] Outcome run(const std::string& command, int limit_seconds = 60);
 
-/// Likewise under mpirun. `command` may start with variables, as NAME=VALUE.
+/// Like `run`, but under mpirun. `command` may start with variables, as NAME=VALUE.
 [[nodiscard]] Outcome run_on(int ranks, const std::string& command);
 
 /// The command that `run_on` runs.
@@ -33,5 +36,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
 /// Expects `status`, and `cause` exactly once on standard error.
 void expect_failure(const Outcome& outcome, int status, const std::string& cause);
+
+/// Skips the running test, or fails it if BSP_TEST_REQUIRE_TOOLS is set, as it is in CI. The caller
+/// must return.
+void skip_for_lack_of(const std::string& tool);
 
 }  // namespace test

@@ -3,9 +3,11 @@
 #include <string>
 #include <string_view>
 
+// Temporary files for tests, and the paths of their inputs.
+
 namespace test {
 
-/// A folder that is removed with this object.
+/// A temporary folder, which is removed when this object is destroyed.
 class Scratch {
  public:
   Scratch();
@@ -14,7 +16,7 @@ class Scratch {
   ~Scratch();
 
   [[nodiscard]] std::string path(std::string_view name) const;
-  /// Returns the file's path.
+  /// Writes a file in the folder, and returns its path.
   [[nodiscard]] std::string write(std::string_view name, std::string_view contents) const;
 
  private:
@@ -23,11 +25,13 @@ class Scratch {
 
 [[nodiscard]] std::string read_file(const std::string& path);
 
+/// The path of `name` in the source tree.
 [[nodiscard]] std::string source_file(std::string_view name);
 
+/// Whether the optional folder of real inputs, BSP_TEST_DATA, is present.
 [[nodiscard]] bool has_real_data();
 [[nodiscard]] std::string real_data(std::string_view name);
-/// CTest looks for these words.
+/// The skip message, by which CTest recognises a test that lacks its real inputs.
 inline constexpr const char* no_real_data = "the folder of real inputs is absent";
 
 }  // namespace test

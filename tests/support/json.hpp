@@ -7,7 +7,7 @@
 
 namespace test {
 
-/// What a command has printed. It is expected to have succeeded.
+/// Parses a command's standard output as JSON, and expects the command to have succeeded.
 inline nlohmann::json json_of(const Outcome& outcome) {
   EXPECT_EQ(outcome.status, 0) << outcome;
   return nlohmann::json::parse(outcome.out);

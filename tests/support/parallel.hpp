@@ -12,31 +12,31 @@
 
 namespace test {
 
-/// A test that every rank runs, of an mpirun job or, with --fibers, of this process. It fails on
-/// all if it fails on one. Define it by TEST_ON_RANKS.
+/// The fixture of a test that runs on every rank: those of an mpirun job or, with --fibers, fibers
+/// of this process. The test fails if it fails on any rank. Define it with TEST_ON_RANKS.
 class Parallel : public ::testing::Test {
  protected:
   void TearDown() override;
 
   static void each_rank(bsp::FunctionRef<void()> body);
 
-  /// By other means than the runtime's.
+  /// A barrier that does not go through the runtime under test.
   static void barrier();
   [[nodiscard]] static int rank();
   [[nodiscard]] static int size();
 
-  /// How many sets of ranks share memory.
+  /// The number of nodes, real or pretended.
   [[nodiscard]] static int node_count();
   [[nodiscard]] static bool has_low_limits();
 
-  /// Attached, on the transport that the command line chose.
+  /// Makes an attached Environment, on the transport that the command line chose.
   [[nodiscard]] static bsp::Environment make_environment(const std::string& ledger = "",
                                                          bool check = false);
   static void on_all_ranks(bsp::Block block);
 
-  /// The ledger of `block`, on every rank.
+  /// Runs `block`, and returns its ledger on every rank.
   [[nodiscard]] bsp::Ledger recorded(bsp::Block block);
-  /// The message with which `block` fails, which must be the same on every rank.
+  /// Runs `block`, and returns its error message, which is expected to be the same on every rank.
   [[nodiscard]] static std::string failure_of(bsp::Block block, bool check = false);
 
   /// A path in a folder that all ranks see, the same on all.
@@ -47,7 +47,7 @@ class Parallel : public ::testing::Test {
   Scratch scratch_;
 };
 
-/// A test of what only MPI has.
+/// The fixture of a test that needs MPI. It is skipped with --fibers.
 class ParallelOverMpi : public Parallel {
  protected:
   void SetUp() override;
@@ -61,7 +61,7 @@ class ParallelOnRealData : public Parallel {
   }
 };
 
-/// One field of every superstep.
+/// Returns one field of every superstep.
 template <class Field>
 [[nodiscard]] auto column(const bsp::Ledger& ledger, Field field) {
   std::vector<std::remove_cvref_t<decltype(ledger.supersteps[0].*field)>> values;
@@ -77,7 +77,7 @@ template <class Range>
 
 }  // namespace test
 
-/// Like TEST_F, but among fibers it is the body, and not the program, that every rank runs.
+/// Like TEST_F, but with --fibers the body is run once on each fiber.
 #define TEST_ON_RANKS(fixture, name)                                                     \
   struct fixture##name : fixture {                                                       \
     void run_rank();                                                                     \

@@ -5,7 +5,7 @@
 
 #include <bsp/interop/mpi.hpp>
 
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 #include "transport/fibers/fiber_transport.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 struct Layout {
   bool shared_memory = true;
-  /// Pretends that the ranks were dealt round-robin to so many nodes.
+  /// Pretends that the ranks are placed round-robin on this many nodes.
   int nodes = 1;
 
   bool low_limits = false;
@@ -30,16 +30,19 @@ Layout layout;
 /// The ranks of the running test, where they are fibers.
 struct Fibers {
   Fibers() {
-    const auto meeting = std::make_shared<bsp::detail::Meeting>(layout.fibers);
-    for (int rank = 0; rank < layout.fibers; ++rank) aside.emplace_back(crew, rank, meeting, rank);
+    const auto shared = std::make_shared<bsp::detail::SharedExchange>(layout.fibers);
+    for (int rank = 0; rank < layout.fibers; ++rank)
+      aside.emplace_back(scheduler, rank, shared, rank);
   }
 
-  /// Found by the stack that the caller is on.
-  [[nodiscard]] int rank() const { return crew.rank_with_stack_at(__builtin_frame_address(0)); }
+  /// The calling fiber's rank, found from the address of its stack.
+  [[nodiscard]] int rank() const {
+    return scheduler.rank_with_stack_at(__builtin_frame_address(0));
+  }
 
-  bsp::detail::Crew crew{layout.fibers, layout.workers, std::size_t{8} << 20};
+  bsp::detail::FiberScheduler scheduler{layout.fibers, layout.workers, std::size_t{8} << 20};
   std::deque<bsp::detail::FiberTransport> aside;
-  std::shared_ptr<bsp::detail::Meeting> next_meeting;
+  std::shared_ptr<bsp::detail::SharedExchange> next_shared;
 };
 
 Fibers* fibers = nullptr;
@@ -82,7 +85,7 @@ void Parallel::each_rank(bsp::FunctionRef<void()> body) {
   }
   Fibers ranks;
   fibers = &ranks;
-  ranks.crew.run([&](int) { EXPECT_NO_THROW(body()); });
+  ranks.scheduler.run([&](int) { EXPECT_NO_THROW(body()); });
   fibers = nullptr;
 }
 
@@ -141,10 +144,10 @@ bsp::Environment Parallel::make_environment(const std::string& ledger, bool chec
       .ledger = ledger, .shared_memory = layout.shared_memory, .check = check};
   using namespace bsp::detail;
   if (fibers != nullptr) {
-    if (rank() == 0) fibers->next_meeting = std::make_shared<Meeting>(size());
+    if (rank() == 0) fibers->next_shared = std::make_shared<SharedExchange>(size());
     barrier();
     return bsp::Environment(std::make_shared<Session>(
-        std::make_unique<FiberJob>(fibers->crew, fibers->next_meeting, rank()), options));
+        std::make_unique<FiberJob>(fibers->scheduler, fibers->next_shared, rank()), options));
   }
   if (layout.nodes == 1 && !layout.low_limits) return bsp::attach(MPI_COMM_WORLD, options);
 

@@ -6,7 +6,7 @@
 #include <bsp.h>
 #include <fmt/format.h>
 
-// The primitives that both dialects share.
+// The primitives whose signatures are the same in both dialects.
 namespace bsp::bsplib {
 
 void throw_outside_spmd() {

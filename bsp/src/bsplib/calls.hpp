@@ -4,7 +4,8 @@
 
 #include "bsplib/process.hpp"
 
-// No exception may reach a program in C.
+// Error handling for the BSPlib primitives. No exception may propagate into a C program, so each
+// primitive runs inside `guarded`.
 namespace bsp::bsplib {
 
 [[noreturn, gnu::cold]] void throw_outside_spmd();
@@ -14,6 +15,7 @@ namespace bsp::bsplib {
 [[noreturn, gnu::cold]] void throw_null_pointer(const char* name);
 [[noreturn, gnu::cold]] void throw_too_large(std::size_t value);
 
+/// Runs `call`. If it throws, ends the job with an error that names `primitive`.
 template <class Call>
 [[gnu::always_inline]] inline auto guarded(const char* primitive, Call call) {
   try {
@@ -23,6 +25,7 @@ template <class Call>
   }
 }
 
+/// Like `guarded`, for a primitive that is valid only between bsp_begin and bsp_end.
 template <class Call>
 [[gnu::always_inline]] inline auto in_spmd(const char* primitive, Call call) {
   return guarded(primitive, [&] {

@@ -25,7 +25,7 @@ void Messages::send(int rank, const void* tag, Bytes payload) {
 
 void Messages::receive() {
   count_ = queue_.pending();
-  may_have_mail_ = count_ > 0;
+  had_messages_ = count_ > 0;
   unread_ = Decoder(queue_.receive());
   unread_tag_bytes_ = tag_bytes_;
   std::size_t size_bytes = 0;
@@ -33,7 +33,7 @@ void Messages::receive() {
   payload_bytes_ = size_bytes - (count_ * tag_bytes_);
   most_copied_bytes_ = size_bytes + (2 * count_ * alignment);
   copies_.clear();
-  if (!may_have_mail_) copies_.trim();
+  if (!had_messages_) copies_.trim();
 }
 
 std::optional<Messages::Message> Messages::peek() const {

@@ -5,7 +5,7 @@
 
 namespace bsp::bsplib {
 
-/// A mistake that is found in a sync, but belongs to an earlier call.
+/// A usage error that is detected during a sync, but was caused by an earlier call of `primitive`.
 class Misuse : public std::runtime_error {
  public:
   Misuse(const char* by_primitive, const std::string& cause)

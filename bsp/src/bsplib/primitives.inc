@@ -1,4 +1,5 @@
-// The primitives whose types depend on the dialect. It is compiled once for each, after <bsp.h>.
+// The primitives whose types depend on the dialect. This file is compiled once for each dialect,
+// and is included after <bsp.h>.
 
 #include <limits>
 #include <utility>
@@ -18,7 +19,8 @@ int rank_of(const Spmd& spmd, bsp_pid_t pid) {
   return static_cast<int>(pid);
 }
 
-/// In the unsigned dialect too, since there a negative number becomes a huge one.
+/// Rejects a negative size. The unsigned dialect is checked too, since a negative argument arrives
+/// there as a huge number.
 std::size_t size_of(bsp_size_t size, const char* name = "size") {
   if (static_cast<std::int64_t>(size) < 0) [[unlikely]]
     throw_negative(name, static_cast<std::int64_t>(size));
@@ -45,6 +47,8 @@ Narrow narrowed(std::size_t value) {
   return static_cast<Narrow>(value);
 }
 
+/// The general path of puts and gets: checks the arguments, and calls `Request` on the
+/// RemoteMemory.
 template <auto Request, class Byte, class Void>
 [[gnu::noinline]] void reach(bsp_pid_t pid, const void* registered, bsp_size_t offset, Void* local,
                              bsp_size_t size, const char* primitive) {
@@ -58,7 +62,8 @@ template <auto Request, class Byte, class Void>
   });
 }
 
-/// The usual put in a loop, of an int or a double. Any other, and any mistake, is left to `reach`.
+/// The fast path for repeated puts of 4 or 8 bytes. Returns false for any other put and for invalid
+/// arguments, which `reach` then handles.
 [[gnu::always_inline]] inline bool put_at_once(bsp_pid_t pid, const void* source,
                                                const void* destination, bsp_size_t offset,
                                                bsp_size_t size) {

@@ -5,7 +5,7 @@
 #include <bsp/core/error.hpp>
 
 #include "bsplib/misuse.hpp"
-#include "runtime/wording.hpp"
+#include "runtime/channel/error_text.hpp"
 
 namespace bsp::bsplib {
 
@@ -44,10 +44,10 @@ void Process::init(void (*spmd)(), int argc, char** argv) {
                               : "the SPMD function returned without calling bsp_begin");
 }
 
-std::int64_t Process::agree(Channel& lobby, std::int64_t own) {
-  const bool speaks = session_->rank() == 0 || own == has_exited;
+std::int64_t Process::agree(Channel& job_channel, std::int64_t own) {
+  const bool sends_share = session_->rank() == 0 || own == has_exited;
   const std::span<const Share> shares =
-      lobby.exchange("bsp_begin", 0, {.share = speaks ? bytes_of(own) : Bytes()}).shares;
+      job_channel.exchange("bsp_begin", {.share = sends_share ? bytes_of(own) : Bytes()}).shares;
   const auto first = load<std::int64_t>(shares[0].bytes.data());
   if (first != has_exited && shares.size() > 1) {
     throw Misuse("bsp_begin",
@@ -66,13 +66,13 @@ void Process::begin(std::int64_t most) {
 
   std::unique_ptr<Transport> transport;
   {
-    Channel lobby = session_->lease_lobby();
-    const std::int64_t asked = agree(lobby, most);
+    Channel job_channel = session_->lease_job_channel();
+    const std::int64_t asked = agree(job_channel, most);
     if (asked >= session_->size()) {
-      transport = lobby.release();
+      transport = job_channel.release();
     } else if (asked != has_exited) {
-      transport = session_->lease_part(lobby, static_cast<int>(asked));
-      session_->give_back(lobby.release());
+      transport = session_->lease_part(job_channel, static_cast<int>(asked));
+      session_->give_back(job_channel.release());
     }
   }
   if (!transport) leave();
@@ -85,7 +85,7 @@ void Process::end() {
   running = nullptr;
   spmd_.reset();
   if (session_->rank() != 0) leave();
-  session_->meet_at_end();
+  session_->barrier_at_end();
   if (session_->job().is_standalone()) finish();
 }
 
@@ -96,8 +96,9 @@ void Process::finish() {
 
 void Process::leave() {
   // Open MPI's launcher can hang if one process aborts while another is in MPI_Finalize.
-  session_->meet_at_end();
-  // Even where the program started MPI: this process never returns to the call that would end it.
+  session_->barrier_at_end();
+  // Finalise MPI even if the program initialised it, since this process never returns to the
+  // program's own MPI_Finalize.
   finish();
   std::exit(EXIT_SUCCESS);
 }
@@ -106,12 +107,12 @@ void Process::on_exit_call(int status) {
   if (session_->job().is_over()) return;
   if (running != nullptr) {
     stop(fmt::format("bsp_end: process {}, superstep {}: exit({}) came before it", session_->rank(),
-                     running->engine().step(), status),
+                     running->superstep(), status),
          status == 0 ? EXIT_FAILURE : status);
   }
   try {
-    Channel lobby = session_->lease_lobby();
-    std::ignore = agree(lobby, has_exited);
+    Channel job_channel = session_->lease_job_channel();
+    std::ignore = agree(job_channel, has_exited);
   } catch (...) {
     stop_for_exception("bsp_begin");
   }
@@ -123,21 +124,21 @@ void Process::stop_for_exception(const char* primitive) {
     throw;
   } catch (const Misuse& misuse) {
     primitive = misuse.primitive;
-  } catch (...) {  // NOLINT(bugprone-empty-catch): it is the calling primitive's own
+  } catch (...) {  // NOLINT(bugprone-empty-catch): `primitive` is already right
   }
   std::string cause = message_of(std::current_exception());
   if (is_own_message(cause)) {
     cause.erase(0, cause.find(' ') + 1);
   } else if (running != nullptr) {
-    cause = fmt::format("process {}, superstep {}: {}", running->rank(), running->engine().step(),
-                        cause);
+    cause =
+        fmt::format("process {}, superstep {}: {}", running->rank(), running->superstep(), cause);
   }
   stop(fmt::format("{}: {}", primitive, cause));
 }
 
 void Process::stop(const std::string& message, int status) {
   if (session_ && !session_->job().is_over()) session_->watchdog().end_job(message, status);
-  say_last_words(message);
+  print_fatal_message(message);
   exit_unwatched(status);
 }
 

@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "bsplib/spmd.hpp"
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 
 namespace bsp::bsplib {
 
-/// The life of a BSPlib process. The standard's calls take no handle, so there is one, and it is
-/// global. Its functions throw; `stop` turns that into the end of the job.
+/// The life cycle of a BSPlib process. The standard's calls take no handle, so there is a single
+/// global instance. Its functions throw on errors, and `stop_for_exception` then ends the job.
 class Process {
  public:
   [[nodiscard]] static Process& get();
@@ -26,17 +26,17 @@ class Process {
   void end();
   [[nodiscard]] int available();
 
-  /// With the exception that is being handled, as the fault of `primitive`.
+  /// Ends the job, reporting the exception that is being handled as an error in `primitive`.
   [[noreturn]] void stop_for_exception(const char* primitive);
   [[noreturn]] void stop(const std::string& message, int status = EXIT_FAILURE);
 
  private:
-  /// What a process says in place of its `maxprocs`.
+  /// What a process that has exited passes to `agree` in place of its `maxprocs`.
   static constexpr std::int64_t has_exited = std::numeric_limits<std::int64_t>::min();
 
   void start(int* argc, char*** argv);
-  /// Collective. Returns what process 0 says.
-  [[nodiscard]] std::int64_t agree(detail::Channel& lobby, std::int64_t own);
+  /// Collective. Returns the `own` value of process 0.
+  [[nodiscard]] std::int64_t agree(detail::Channel& job_channel, std::int64_t own);
   void on_exit_call(int status);
   /// Ends MPI.
   void finish();

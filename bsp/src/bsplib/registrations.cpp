@@ -94,7 +94,7 @@ void Registrations::remove(const std::map<Id, int>& popped_by) {
     }
     erase(id);
   }
-  // What is left are pops of NULL on every process.
+  // The remaining pops are those in which every process passed NULL.
   for (std::size_t left = pops_.size() - popped_by.size(); left > 0; --left) {
     const std::vector<Id>& ids = by_address_[nullptr];
     const auto newest = std::find_if(ids.rbegin(), ids.rend(), [&](Id id) {

@@ -10,7 +10,7 @@
 
 namespace bsp::bsplib {
 
-/// Registered memory of one process. Its address is 0 where that takes no part.
+/// The memory that one process has registered. The address is 0 if the process registered NULL.
 struct Area {
   std::uint64_t address;
   std::uint64_t size_bytes;
@@ -20,37 +20,39 @@ struct Area {
   }
 };
 
-/// The associations of bsp_push_reg. Each process knows every other's areas, so it checks its own
-/// requests at the call, and a target needs no lookup. Mistakes throw Misuse or UsageError.
+/// The registrations made by bsp_push_reg. An association links the areas that the processes
+/// registered in the same call. Each process knows the areas of all others, so it checks a put or
+/// get at the call, and the target needs no lookup. Errors throw Misuse or UsageError.
 class Registrations {
  public:
   void push(const void* address, std::size_t size_bytes);
   void pop(const void* address);
 
-  /// By rank: the areas of the newest association of `address` that is in effect.
+  /// The areas, indexed by rank, of the newest association of `address` that is in effect.
   [[nodiscard]] const Area* find(const void* address) {
     if (find_if_recent(address) == nullptr) [[unlikely]]
       look_up(address);
     return recent_areas_;
   }
-  /// Null unless the last `find` was of `address`.
+  /// Like `find`, but returns null unless `address` is the cached result of the last `find`.
   [[nodiscard]] const Area* find_if_recent(const void* address) const {
     return address == recent_address_ ? recent_areas_ : nullptr;
   }
 
   [[nodiscard]] bool has_changes() const { return !pushes_.empty() || !pops_.empty(); }
   void pack_changes(detail::Buffer& packed) const;
-  /// In a sync: takes what each rank has packed, which is empty where it had no changes.
+  /// Called during a sync with each rank's output of `pack_changes`, which is empty for a rank
+  /// without changes.
   void apply_changes(std::span<const detail::Bytes> by_rank);
 
  private:
-  /// They count pushes, and so agree between processes.
+  /// Ids count the calls of `push`, so an association has the same id on all processes.
   using Id = std::uint64_t;
   static constexpr Id of_null = ~Id{0};
 
   struct Association {
     const void* address;
-    /// Empty until it is in effect.
+    /// Indexed by rank. Empty until the sync at which the association takes effect.
     std::vector<Area> areas{};
     bool is_popped = false;
   };
@@ -62,7 +64,7 @@ class Registrations {
   const Area* recent_areas_ = nullptr;
   Id next_id_ = 0;
   std::map<Id, Association> associations_;
-  /// Oldest first.
+  /// The associations of each local address, oldest first.
   std::unordered_map<const void*, std::vector<Id>> by_address_;
   std::vector<Area> pushes_;
   std::vector<Id> pops_;

@@ -13,7 +13,7 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t longest_piece_bytes = 64;
-/// Small enough to stay in the first cache, and for a thousand targets to take little memory.
+/// Small enough to stay in the L1 cache, and to take little memory with a thousand targets.
 constexpr std::size_t batch_bytes = 4096;
 
 }  // namespace
@@ -59,7 +59,7 @@ void RemoteMemory::put_unbuffered(int rank, std::uint64_t index, Bytes values) {
 void RemoteMemory::hand_over(int rank) {
   Batch& batch = batches_[rank];
   const Bytes pieces(batch.room.data(), batch.cursor);
-  if (!pieces.empty()) array_.put_pieces(rank, batch.piece_bytes, pieces);
+  if (!pieces.empty()) array_.put_batch(rank, batch.piece_bytes, pieces);
   batch.cursor = batch.room.data();
 }
 

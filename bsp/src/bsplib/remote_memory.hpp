@@ -17,7 +17,8 @@ class RemoteMemory {
 
   [[nodiscard]] Registrations& registrations() { return registrations_; }
 
-  /// The place in `rank`'s array of `size_bytes` at `offset` of its area. Throws UsageError.
+  /// The index in `rank`'s array of byte `offset` of its registered area. Throws UsageError unless
+  /// the area holds `size_bytes` from there.
   [[nodiscard]] std::uint64_t locate(int rank, const void* registered, std::size_t offset,
                                      std::size_t size_bytes) {
     const Area& area = registrations_.find(registered)[rank];
@@ -32,8 +33,9 @@ class RemoteMemory {
       return put_slowly(rank, index, values);
     batch.cursor = detail::copy_short_bytes(detail::store(batch.cursor, index), values);
   }
-  /// `locate` and `put` for a value like the last one, to the same association. Makes no call, so
-  /// that its caller need not save registers. False if it has done nothing.
+  /// The fast path of `locate` and `put`, for a value that fits the open batch and an address that
+  /// was the last one looked up. It calls no function, so its caller need not save registers.
+  /// Returns false, having done nothing, in any other case.
   template <std::size_t SizeBytes>
   [[nodiscard]] bool try_put(int rank, const void* registered, std::size_t offset,
                              const void* value) {
@@ -54,19 +56,19 @@ class RemoteMemory {
     array_.get_unbuffered(rank, index, into);
   }
 
-  /// Before a sync.
+  /// Passes all batched puts to the runtime. Call it before each sync.
   void flush() {
     if (!open_ranks_.empty()) flush_all();
   }
 
  private:
-  /// An array cannot start at null.
+  /// The address of element 0 of the array, which cannot be null.
   static constexpr std::uintptr_t first_address = 1;
 
-  /// The latest short puts to one rank, which are equally long. See ArrayHandle::put_pieces.
+  /// Consecutive short puts of equal length to one rank. See ArrayHandle::put_batch.
   struct Batch {
     std::byte* cursor = nullptr;
-    /// One more fits while the cursor is below this. Null while the batch is closed.
+    /// Another put fits while `cursor` is below this. Null while the batch is closed.
     std::byte* limit = nullptr;
     std::size_t piece_bytes = 0;
     detail::Buffer room;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bsplib/misuse.hpp"
+#include "runtime/superstep/engine.hpp"
 
 namespace bsp::bsplib {
 
@@ -10,6 +11,7 @@ using namespace detail;
 
 Spmd::Spmd(std::shared_ptr<Engine> engine)
     : engine_(std::move(engine)),
+      team_(engine_->team()),
       world_(engine_),
       memory_(std::make_unique<RemoteMemory>(world_)),
       messages_(world_) {
@@ -23,7 +25,7 @@ void Spmd::sync(const char* line) {
     site_.label.remove_prefix(site_.label.rfind('/') + 1);
   }
   memory_->flush();
-  // Registrations and tag sizes ride on the barrier.
+  // Changes to the registrations and the tag size travel in the same exchange as the puts.
   changes_.clear();
   if (memory_->registrations().has_changes() ||
       messages_.next_tag_bytes() != messages_.tag_bytes()) {
@@ -31,8 +33,8 @@ void Spmd::sync(const char* line) {
     memory_->registrations().pack_changes(changes_);
   }
   contribution_.share = changes_.bytes();
-  engine_->collective(call_, contribution_, [&](const Delivery& delivery) {
-    if (!delivery.shares.empty()) apply_changes(delivery.shares);
+  team_.collective(call_, contribution_, [&](const ReceivedContributions& received) {
+    if (!received.shares.empty()) apply_changes(received.shares);
   });
   messages_.begin_superstep();
 }
@@ -52,15 +54,16 @@ void Spmd::apply_changes(std::span<const Share> shares) {
                              tag_sizes[rank()], tag_sizes[other], other));
   }
   memory_->registrations().apply_changes(by_rank);
-  // They are no payload, so they are not in h; but the refined model prices them.
-  if (Flow* flow = engine_->flow()) flow->begin_shares(changes_.size(), false);
+  // The changes are not payload, so they do not count in h, but the refined model includes their
+  // cost.
+  if (TrafficCounter* counter = team_.counter()) counter->begin_shares(changes_.size(), false);
 }
 
 std::unique_ptr<Transport> Spmd::end() {
   // The program may have freed its areas by now.
   memory_->flush();
   memory_.reset();
-  engine_->end_block(Site("bsp_end", std::source_location()), Leftovers::are_dropped);
+  engine_->end_block(Site("bsp_end", std::source_location()), DanglingRequests::are_dropped);
   if (engine_->recorder()) engine_->recorder()->close(engine_->channel(), "");
   return engine_->close();
 }

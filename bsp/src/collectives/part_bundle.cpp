@@ -3,7 +3,8 @@
 namespace bsp::detail {
 namespace {
 
-/// From the entry before it up to here, ranks have equal parts, which may be empty.
+/// Covers the ranks from the previous entry's `end_rank` up to this one's. Their parts are equally
+/// long, and may be empty.
 struct IndexEntry {
   std::int32_t end_rank = 0;
   std::uint32_t end_offset = 0;
@@ -34,7 +35,7 @@ Bytes part_in_bundle(Bytes bundle, int rank) {
   const auto entry = [&](std::size_t place) {
     return load<IndexEntry>(index + (place * sizeof(IndexEntry)));
   };
-  // The first entry that ends past `rank`. The one at 0 ends before every rank.
+  // Binary search for the first entry with `end_rank > rank`. Entry 0 covers no rank.
   std::size_t before = 0;
   std::size_t found = entry_count;
   while (found - before > 1) {

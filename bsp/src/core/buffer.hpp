@@ -14,10 +14,11 @@ namespace bsp::detail {
 
 inline constexpr std::size_t cache_line_bytes = 64;
 
-/// Growing, aligned bytes. Unlike a vector it does not zero what the caller is about to write.
+/// A growable byte buffer, aligned to a cache line. Unlike std::vector it does not zero new bytes,
+/// and it tracks its peak use so that `trim` can return memory to the system.
 class Buffer {
  public:
-  /// What an unused buffer keeps.
+  /// How much memory `trim` leaves to an unused buffer by default.
   static constexpr std::size_t idle_bytes = std::size_t{256} << 10;
 
   Buffer() = default;
@@ -43,13 +44,13 @@ class Buffer {
     if (wanted_bytes > capacity()) [[unlikely]]
       grow(wanted_bytes);
   }
-  /// False if there is no memory for it.
+  /// Like `reserve`, but returns false if there is not enough memory.
   [[nodiscard]] bool try_to_reserve(std::size_t wanted_bytes) noexcept;
   void resize(std::size_t size) {
     reserve(size);
     size_ = size;
   }
-  /// Within the capacity.
+  /// Like `resize`, for a `size` that is known not to exceed the capacity.
   void set_size(std::size_t size) { size_ = size; }
   /// Adds `count` unwritten bytes, and returns their address.
   std::byte* extend(std::size_t count) {
@@ -67,21 +68,22 @@ class Buffer {
     store(extend(sizeof(T)), value);
   }
 
-  /// The most that it has held, less what it gave back.
+  /// An estimate of the physical memory in use: the peak size, less what has been released since.
   [[nodiscard]] std::size_t resident_bytes() const {
     return std::max({earlier_bytes_, recent_bytes_, size_});
   }
-  /// By how much the present contents exceed all before.
+  /// By how much the current size exceeds the earlier peak, that is, the newly touched bytes.
   [[nodiscard]] std::size_t fresh_bytes() const {
     return resident_bytes() - std::max(earlier_bytes_, recent_bytes_);
   }
-  /// Gives the system the pages beyond the contents and `kept_bytes`. The contents do not move, but
+  /// Releases the pages beyond both the contents and `kept_bytes`. The contents do not move, but
   /// the capacity falls.
   void shrink_to(std::size_t kept_bytes);
-  /// Gives back what has not been used since the last call, but for `kept_bytes`.
+  /// Releases the memory that has not been used since the last call, but keeps at least
+  /// `kept_bytes`.
   void trim(std::size_t kept_bytes = idle_bytes) {
     const std::size_t used_bytes = std::max({recent_bytes_, size_, kept_bytes});
-    // Some slack, or traffic that varies a little would pay for page faults again and again.
+    // Without some slack, traffic that varies a little would cause page faults again and again.
     if (resident_bytes() > used_bytes + (used_bytes / 4)) [[unlikely]]
       shrink_to(used_bytes);
     earlier_bytes_ = resident_bytes();
@@ -101,13 +103,14 @@ class Buffer {
 
   MemoryBlock memory_;
   std::size_t size_ = 0;
-  /// The most that `clear` has seen since the last `trim`, and what was resident then.
+  /// The largest size at any `clear` since the last `trim`.
   std::size_t recent_bytes_ = 0;
+  /// The value of `resident_bytes` after the last `trim` or `shrink_to`.
   std::size_t earlier_bytes_ = 0;
   MemoryBlock::Use use_ = MemoryBlock::Use::lasting;
 };
 
-/// Clears and trims buffers whose contents are spent.
+/// Clears and trims buffers whose contents are no longer needed.
 inline void trim_all(std::initializer_list<Buffer*> buffers) {
   for (Buffer* buffer : buffers) {
     buffer->clear();
@@ -115,8 +118,8 @@ inline void trim_all(std::initializer_list<Buffer*> buffers) {
   }
 }
 
-/// Clears a list, and frees it if it is long. One with an item for each rank, kept by each of
-/// thousands of ranks in one process, would grow with p squared.
+/// Clears a vector, and frees its memory if it is large. If each of thousands of ranks in one
+/// process kept a vector with an item for every rank, memory would grow as p^2.
 template <class T>
 void clear_and_release(std::vector<T>& items) {
   constexpr std::size_t most_kept = 128;
@@ -125,7 +128,7 @@ void clear_and_release(std::vector<T>& items) {
     items = std::vector<T>();
 }
 
-/// `copy_bytes` for what is often a few words, where the call of memcpy would be most of the cost.
+/// Like `copy_bytes`, but inlines copies of 8 to 32 bytes, where calling memcpy would dominate.
 inline std::byte* copy_short_bytes(std::byte* to, Bytes from) {
   const std::size_t size = from.size();
   const auto copy_both_ends = [&]<std::size_t Part>() {
@@ -137,7 +140,7 @@ inline std::byte* copy_short_bytes(std::byte* to, Bytes from) {
   return size <= 16 ? copy_both_ends.operator()<8>() : copy_both_ends.operator()<16>();
 }
 
-/// Walks through bytes that this library wrote, so it does not check their length.
+/// Reads values sequentially from bytes that this library wrote. It does not check bounds.
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes) : rest_(bytes) {}

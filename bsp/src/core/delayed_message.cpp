@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "core/pause.hpp"
+#include "core/interruptible_sleep.hpp"
 #include "core/system.hpp"
 
 namespace bsp::detail {
@@ -13,7 +13,7 @@ DelayedMessage::DelayedMessage(const std::string& line, double delay_seconds) {
       if (sleep_unless_stopped(delay_seconds, stop)) print_error_line(line);
     });
   } catch (const std::system_error&) {
-    // There is no memory for a thread, and too early is better than never.
+    // No thread could be started. Printing the line early is better than not printing it.
     print_error_line(line);
   }
 }

@@ -5,8 +5,8 @@
 
 namespace bsp::detail {
 
-/// Prints a line on standard error after a delay, whatever its maker is doing by then, unless it is
-/// destroyed first.
+/// Prints a line on standard error after a delay, unless it is destroyed first. It uses its own
+/// thread, so the line appears even if the creating thread is blocked.
 class DelayedMessage {
  public:
   DelayedMessage(const std::string& line, double delay_seconds);

@@ -15,8 +15,9 @@ std::optional<LaunchedJob> launch_in(const char* variable) {
   return LaunchedJob{static_cast<int>(std::strtol(value, nullptr, 10)), variable};
 }
 
-/// Such a shell is task 0 of a step, and passes the step's variables to every command. The tasks of
-/// a further srun inherit them too, but their parent is Slurm's daemon.
+/// Whether this process was started from the shell of `srun --pty`. That shell is task 0 of a job
+/// step, and passes the step's variables to every command. The tasks of a nested srun inherit them
+/// too, but their parent is slurmstepd.
 bool is_in_interactive_step() {
   std::string parent;
   std::ifstream("/proc/" + std::to_string(getppid()) + "/comm") >> parent;
@@ -27,7 +28,7 @@ bool is_in_interactive_step() {
 
 std::optional<LaunchedJob> find_launch() {
   if (const auto launch = launch_in("OMPI_COMM_WORLD_SIZE")) return launch;
-  // Slurm sets PMI_SIZE too, but only MPICH's mpiexec sets this.
+  // Slurm also sets PMI_SIZE, but only MPICH's mpiexec sets MPI_LOCALNRANKS.
   const bool is_from_mpiexec = std::getenv("MPI_LOCALNRANKS") != nullptr;
   if (!is_from_mpiexec && is_in_interactive_step()) return std::nullopt;
   if (const auto launch = launch_in("PMI_SIZE")) return launch;

@@ -7,7 +7,7 @@ namespace bsp::detail {
 /// What mpirun or srun has told this process about its job.
 struct LaunchedJob {
   int task_count;
-  /// The environment variable that says so.
+  /// The environment variable from which `task_count` was read.
   const char* variable;
 };
 

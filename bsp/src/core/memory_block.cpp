@@ -18,7 +18,8 @@ MemoryBlock::MemoryBlock(std::size_t size_bytes, std::size_t alignment, Use use)
   if (use == Use::lasting && size_bytes >= least_mapped_bytes && alignment <= page_bytes()) {
     void* pages =
         mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    // Thousands of ranks in one process can use up the mappings while the heap still has room.
+    // On failure the heap is tried, since thousands of ranks in one process can exhaust the number
+    // of mappings while memory remains.
     if (pages != MAP_FAILED) {
       data_ = static_cast<std::byte*>(pages);
       return;

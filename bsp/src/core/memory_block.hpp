@@ -6,18 +6,18 @@
 
 namespace bsp::detail {
 
-/// Uninitialised memory that may be handed to MPI, and whose end can be given back to the system.
+/// Uninitialised memory that is safe to pass to MPI, and whose tail can be released to the system.
 ///
-/// An MPI that uses RDMA caches which physical pages lie behind an address, and must hear when they
-/// go. Open MPI and UCX intercept munmap and madvise, but MVAPICH2 only munmap and its own heap: it
-/// would send the old pages' contents after an madvise. So long blocks are mappings of their
-/// own, and pages leave them by munmap alone.
+/// An MPI that uses RDMA caches the registration of the physical pages behind an address, and must
+/// learn when they are released. Open MPI and UCX intercept both munmap and madvise. MVAPICH2
+/// intercepts only munmap and its own heap, so after an madvise it would send the old pages'
+/// contents. Large blocks are therefore separate mappings, whose pages are released only by munmap.
 class MemoryBlock {
  public:
   enum class Use : std::uint8_t {
-    /// It may shrink, and its pages go back to the system with it.
+    /// Long-lived. A large block is mapped separately, so that it can shrink and return its pages.
     lasting,
-    /// It is freed within the call, so the heap's reuse of its pages saves faults.
+    /// Freed soon. It comes from the heap, whose reuse of pages avoids page faults.
     temporary
   };
 
@@ -36,7 +36,7 @@ class MemoryBlock {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
 
-  /// Gives back what it can beyond `kept_bytes`, which stay where they are.
+  /// Releases what it can beyond the first `kept_bytes`, which do not move.
   void shrink_to(std::size_t kept_bytes) noexcept;
 
   void swap(MemoryBlock& other) noexcept {
@@ -50,7 +50,7 @@ class MemoryBlock {
 
   std::byte* data_ = nullptr;
   std::size_t size_bytes_ = 0;
-  /// Zero for a mapping.
+  /// The alignment of a block from the heap, or zero if the block is a mapping.
   std::size_t heap_alignment_ = 0;
 };
 

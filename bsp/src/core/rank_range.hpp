@@ -6,7 +6,7 @@
 
 namespace bsp::detail {
 
-/// The ranks first, first + stride, ...
+/// The `count` ranks first, first + stride, first + 2 stride, and so on.
 struct RankRange {
   int first = 0;
   int count = 0;
@@ -16,7 +16,8 @@ struct RankRange {
 
   [[nodiscard]] int operator[](int place) const { return first + (place * stride); }
 
-  /// Takes in a higher `rank` if it can be the next. Any can be the second.
+  /// Appends a higher `rank` if it continues the range, and returns whether it did. The second rank
+  /// always does, since it sets the stride.
   [[nodiscard]] bool try_to_append(int rank) {
     if (count == 1) stride = rank - first;
     if (rank != (*this)[count]) return false;
@@ -25,7 +26,8 @@ struct RankRange {
   }
 };
 
-/// `ranks`, which may be in any order, in rising ranges. Rows, columns and blocks take one.
+/// Compresses `ranks`, given in any order, into ascending ranges. A row or column of a process
+/// grid, or a contiguous block of ranks, needs only one.
 [[nodiscard]] inline std::vector<RankRange> ranges_of(std::span<const int> ranks) {
   std::vector<int> sorted(ranks.begin(), ranks.end());
   std::ranges::sort(sorted);

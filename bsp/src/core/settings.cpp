@@ -56,7 +56,8 @@ int count_setting(std::optional<int> option, const char* name, int fallback) {
   return static_cast<int>(count);
 }
 
-/// Negative if `parse` refuses the text, so that the caller's message can give the whole rule.
+/// Returns -1 if `parse` rejects the text, so that the caller can report it together with the valid
+/// range.
 double quantity_or_negative(double (*parse)(std::string_view), const std::string& text) {
   try {
     return parse(text);

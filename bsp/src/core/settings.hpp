@@ -7,17 +7,17 @@
 
 namespace bsp::detail {
 
-/// Options, with the environment and the defaults filled in.
+/// The Options, with unset values taken from the BSP_ environment variables or the defaults.
 struct Settings {
   std::string ledger;
   bool shared_memory = true;
-  /// 0 under MPI.
+  /// The number of ranks to run as fibers in this process, or 0 to run under MPI.
   int ranks = 0;
-  /// 0 for as many as there are cores.
+  /// The number of worker threads for those ranks, or 0 for one per core.
   int workers = 0;
   std::size_t stack_bytes = 0;
   bool check = false;
-  /// 0 for none.
+  /// 0 disables the timeout.
   double timeout_seconds = 0;
   Backend device = Backend::automatic;
 };
@@ -25,10 +25,10 @@ struct Settings {
 /// Throws UsageError for a bad value.
 [[nodiscard]] Settings resolve(const Options& options);
 
-/// Whether `ranks` is set, to a good value or not.
+/// Whether `options.ranks` or BSP_RANKS is set, even to an invalid value.
 [[nodiscard]] bool asks_for_ranks_in_process(const Options& options);
 
-/// A sentence for each BSP_ variable in the environment that is not a setting.
+/// A warning for each BSP_ variable in the environment that is not a known setting.
 [[nodiscard]] std::vector<std::string> unknown_variable_warnings();
 
 }  // namespace bsp::detail

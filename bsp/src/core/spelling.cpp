@@ -14,8 +14,8 @@ char lower(char c) {
   return static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
 }
 
-/// A leading underscore is kept, since it is how a key is switched off in a format without
-/// comments.
+/// The text in lower case and without separators. A leading underscore is kept, since that is how
+/// users disable a key in a format without comments.
 std::string letters_of(std::string_view text) {
   std::string letters;
   for (const char c : text) {

@@ -18,14 +18,15 @@
 namespace bsp::detail {
 namespace {
 
-/// The least that any control group from `group` up to the root has left.
+/// The smallest remaining memory allowance among the control groups from `group` up to the root.
 std::uint64_t spare_in_control_groups(std::filesystem::path group, bool is_version_1) {
   const std::string mount = is_version_1 ? "/sys/fs/cgroup/memory" : "/sys/fs/cgroup";
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
   for (;; group = group.parent_path()) {
     const std::string files = mount + group.string() + "/memory.";
     if (const auto limit = number_after(files + (is_version_1 ? "limit_in_bytes" : "max"), "")) {
-      // Cached files count towards the limit too, but make way.
+      // The page cache counts towards the limit too, but is ignored here because it can be
+      // reclaimed.
       const auto used = number_after(files + "stat", is_version_1 ? "total_rss" : "anon");
       least = std::min(least, *limit - std::min(*limit, used.value_or(0)));
     }
@@ -52,7 +53,7 @@ std::string host_name() {
 }
 
 std::string processor_name() {
-  // A virtual machine may give the same name to several generations, so the numbers go with it.
+  // A virtual machine may report one name for several generations, so the model numbers are added.
   constexpr std::array<std::string_view, 6> keys{"cpu family",      "model",    "model name",
                                                  "CPU implementer", "CPU part", "cpu"};
   std::ifstream file("/proc/cpuinfo");
@@ -69,7 +70,7 @@ std::string processor_name() {
 int available_cores() {
   cpu_set_t allowed;
   const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  // A container may have all cores, but only part of their time.
+  // A container may be allowed all cores, but only a quota of their time.
   long quota = 0;
   long period = 0;
   const bool has_quota = std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0;

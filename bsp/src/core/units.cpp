@@ -43,7 +43,7 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-/// With the unit in lower case.
+/// Splits `text` into a non-negative number and its unit, in lower case.
 Quantity split_quantity(std::string_view text) {
   std::string_view rest = trimmed(text);
   const auto number = take_decimal(rest);
@@ -58,8 +58,8 @@ bool drop_suffix(std::string& text, std::string_view suffix) {
   return true;
 }
 
-/// What a prefix in lower case multiplies by. One letter gives a power of `base`, and one with an
-/// "i" a power of 1024.
+/// The factor of a lower-case unit prefix. A single letter gives a power of `base`, and a letter
+/// followed by "i" a power of 1024.
 std::optional<double> prefix_factor(std::string prefix, double base) {
   if (prefix.empty()) return 1;
   if (drop_suffix(prefix, "i")) base = 1024;
@@ -68,7 +68,7 @@ std::optional<double> prefix_factor(std::string prefix, double base) {
   return std::pow(base, place + 1);
 }
 
-/// Rounds away the error of the product, since 1.1 * 1000 is not quite 1100.
+/// Multiplies, and removes the rounding error if the product is almost whole, as 1.1 * 1000 is.
 double times(double number, double factor) {
   const double product = number * factor;
   const double whole = std::round(product);
@@ -84,7 +84,7 @@ double scaled(double number, std::optional<double> factor, std::string_view text
   return value;
 }
 
-/// For a unit that ends in "b" or "bit".
+/// The number of bytes in a unit that ends in "b" or "bit". Empty for any other unit.
 std::optional<double> bytes_in(std::string unit) {
   const bool is_bits = drop_suffix(unit, "bit");
   if (!is_bits && !drop_suffix(unit, "b")) return std::nullopt;
@@ -120,7 +120,7 @@ std::optional<double> to_number(std::string_view text) {
   text = trimmed(text);
   const auto number = take_decimal(text);
   text = trimmed(text);
-  // With no unit after them, "m" and "p" may as well be milli and pico.
+  // Without a unit, "m" and "p" could also mean milli and pico, so they are rejected.
   const auto factor = prefix_factor(lower_case(text), 1000);
   if (!number || !factor || text == "m" || text == "p") return std::nullopt;
   const double value = times(*number, *factor);
@@ -128,7 +128,7 @@ std::optional<double> to_number(std::string_view text) {
 }
 
 std::optional<std::int64_t> to_whole_number(std::string_view text) {
-  // A double would lose the last digits of a long number.
+  // Plain integers are parsed exactly, since a double would lose the last digits of a long one.
   std::int64_t exact = 0;
   const char* first = std::to_address(text.begin());
   const auto [end, error] = std::from_chars(first, first + text.size(), exact);

@@ -4,21 +4,20 @@
 
 #include <bsp/distribution/distributed_array.hpp>
 
-#include "runtime/engine.hpp"
+#include "runtime/superstep/team.hpp"
 
 namespace bsp::detail {
 
 std::size_t local_size_in(World& world, const Distribution& distribution) {
   if (distribution.ranks() != world.size()) {
-    engine_of(world).throw_usage(
-        fmt::format("a distribution over {} ranks is used in a World of {}", distribution.ranks(),
-                    world.size()));
+    team_of(world).throw_usage(fmt::format("a distribution over {} ranks is used in a World of {}",
+                                           distribution.ranks(), world.size()));
   }
   return distribution.local_size(world.rank());
 }
 
 void require_agreement(World& world, const Distribution& distribution) {
-  engine_of(world).registry().note(distribution.signature(),
+  team_of(world).require_agreement(distribution.signature(),
                                    fmt::format("a distribution of {} indices, with the hash {:x}",
                                                distribution.size(), distribution.signature()));
 }
@@ -26,7 +25,7 @@ void require_agreement(World& world, const Distribution& distribution) {
 PartsStorage redistribute(World& world, Bytes values, const ElementType& type,
                           const Distribution& from, const Distribution& to, const Site& site) {
   if (from.size() != to.size()) {
-    engine_of(world).throw_usage(
+    team_of(world).throw_usage(
         fmt::format("redistribute from {} indices to {}", from.size(), to.size()), &site);
   }
   // Both sides walk through their indices in rising order, so they agree on the order of a part.

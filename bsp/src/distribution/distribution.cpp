@@ -8,8 +8,8 @@
 #include <bsp/core/error.hpp>
 #include <bsp/distribution/distribution.hpp>
 
-#include "runtime/signature.hpp"
-#include "runtime/wording.hpp"
+#include "runtime/channel/error_text.hpp"
+#include "runtime/channel/signature.hpp"
 
 namespace bsp {
 namespace {
@@ -19,7 +19,8 @@ namespace {
                                detail::index_text(value), count));
 }
 
-/// The factors, in falling order and none above `most`, of which the largest is least.
+/// Splits `product` into `count` factors, in falling order and none above `most`, so that the
+/// largest is as small as possible. Empty if there is no such split.
 std::vector<int> flattest_factors(int product, int count, int most) {
   if (count == 1) return product <= most ? std::vector{product} : std::vector<int>();
   for (int factor = std::max(1, static_cast<int>(std::pow(product, 1.0 / count))); factor <= most;

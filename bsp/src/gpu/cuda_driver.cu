@@ -42,7 +42,8 @@ class CudaDriver final : public Driver {
   explicit CudaDriver(int index) : index_(index) {
     select();
     check_cuda(cudaGetDeviceProperties(&properties_, index), "cudaGetDeviceProperties");
-    // It keeps order with the default stream, which callers use on memory that an Array wraps.
+    // A blocking stream synchronises with the default stream, which callers use on memory that an
+    // Array wraps.
     check_cuda(cudaStreamCreate(&stream_), "cudaStreamCreate");
   }
 
@@ -134,7 +135,7 @@ class CudaDriver final : public Driver {
   }
 
  private:
-  /// Ranks in one process may share a thread and not a GPU.
+  /// Called before each use, since ranks that share a thread may use different GPUs.
   void select() const { check_cuda(cudaSetDevice(index_), "cudaSetDevice"); }
 
   int index_;

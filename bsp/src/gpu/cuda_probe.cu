@@ -35,7 +35,8 @@ __global__ void multiply_and_add(Real factor, Real* results) {
   results[(blockIdx.x * blockDim.x) + threadIdx.x] = sum;
 }
 
-/// The median, between the same marks as a ledger's times, after one run to warm up.
+/// Returns the median time of `operation` after one warm-up run, measured with events as the
+/// ledger's times are.
 double seconds_of(Driver& driver, FunctionRef<void()> operation) {
   std::array<double, 15> times{};
   operation();
@@ -122,7 +123,7 @@ Gpu measure(int index) {
   if (index < 0 || index >= gpu_count()) throw DeviceFault("none has that number");
   const auto driver = make_cuda_driver(index);
   Gpu gpu = describe(index);
-  // Far more than the caches hold.
+  // The buffer must be far larger than the caches.
   const std::size_t size_bytes = std::min(driver->memory_bytes() / 8, std::size_t{2} << 30);
   const Allocation room = require(driver->allocate(size_bytes));
   driver->zero({room.get(), size_bytes});

@@ -8,14 +8,15 @@
 
 namespace bsp::detail {
 
+/// Throws DeviceFault, naming `call`, unless `result` is cudaSuccess.
 inline void check_cuda(cudaError_t result, const char* call) {
   if (result == cudaSuccess) return;
-  // Or the next launch would be blamed for it.
+  // Clear the error, or the next launch would be blamed for it.
   static_cast<void>(cudaGetLastError());
   throw DeviceFault(std::string(cudaGetErrorString(result)) + " (" + call + ")");
 }
 
-/// For calls whose failure has a remedy, and in destructors.
+/// Like `check_cuda`, but returns false instead of throwing. For recoverable calls and destructors.
 inline bool cuda_succeeds(cudaError_t result) noexcept {
   if (result != cudaSuccess) static_cast<void>(cudaGetLastError());
   return result == cudaSuccess;

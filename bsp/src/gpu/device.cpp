@@ -8,8 +8,9 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/gpu/device.hpp>
 
+#include "core/system.hpp"
 #include "gpu/device_memory.hpp"
-#include "runtime/wording.hpp"
+#include "runtime/channel/error_text.hpp"
 
 namespace bsp::gpu {
 
@@ -30,30 +31,30 @@ std::unique_ptr<Driver> open_gpu(const DeviceOptions& options, int rank_in_node)
   return make_cuda_driver(index);
 }
 
-std::unique_ptr<Driver> choose_driver(Engine& engine, const DeviceOptions& options,
+std::unique_ptr<Driver> choose_driver(const DeviceBinding& binding, const DeviceOptions& options,
                                       bool has_gpu_code) {
-  Surroundings& surroundings = engine.family().surroundings();
-  const Backend backend = options.backend.value_or(surroundings.settings.device);
+  RankState& rank_state = binding.rank_state();
+  const Backend backend = options.backend.value_or(rank_state.settings.device);
   if (backend == Backend::emulated) return make_emulated_driver();
 
   std::unique_ptr<Driver> driver;
   std::string reason = "the program's kernels were not compiled with nvcc";
   try {
     if (has_gpu_code || backend == Backend::cuda)
-      driver = open_gpu(options, surroundings.rank_in_node);
+      driver = open_gpu(options, rank_state.rank_in_node);
   } catch (const DeviceFault& fault) {
     reason = fault.what();
   }
   if (backend == Backend::cuda) {
     if (driver) return driver;
-    throw Error(engine.fault(fmt::format(
+    throw Error(binding.fault(fmt::format(
         "the device is to be cuda, but {} has no GPU to use: {}; BSP_DEVICE=emulated runs the "
         "kernels on the host",
         host_name(), reason)));
   }
-  // Every node that falls back says so, since one slow node slows all.
-  const bool speaks = surroundings.rank == 0 || (!driver && surroundings.rank_in_node == 0);
-  if (speaks && !std::exchange(surroundings.has_named_device, true)) {
+  // Every node that falls back to emulation reports it, since one slow node slows the whole job.
+  const bool prints = rank_state.rank == 0 || (!driver && rank_state.rank_in_node == 0);
+  if (prints && !std::exchange(rank_state.has_named_device, true)) {
     fmt::print(stderr, "bsp: BSP_DEVICE=auto chose {} on {}: {}\n", driver ? "cuda" : "emulated",
                host_name(), driver ? driver->name() : reason);
   }
@@ -74,7 +75,7 @@ Shape usual_block(int dimensions) {
   return blocks.at(dimensions - 1);
 }
 
-/// Empty if all is well.
+/// Returns why the launch is invalid, or an empty string if it is valid.
 std::string complaint_about(const Kernel& kernel, Shape items, Shape block, int dimensions) {
   if (!(kernel.flops >= 0 && kernel.bytes >= 0 && std::isfinite(kernel.flops + kernel.bytes)))
     return "its flops and bytes must be finite and at least 0";
@@ -97,7 +98,7 @@ std::string complaint_about(const Kernel& kernel, Shape items, Shape block, int 
 
 bool is_also_read(const DeviceAccess& written, std::span<const DeviceAccess> accesses) {
   return std::ranges::any_of(accesses, [&](const DeviceAccess& other) {
-    return other.memory == written.memory && other.intent != Intent::overwrite &&
+    return other.memory == written.memory && other.intent != AccessMode::overwrite &&
            other.first < written.first + written.count && written.first < other.first + other.count;
   });
 }
@@ -121,10 +122,12 @@ Launch launch_of(const Kernel& kernel, const Dispatch& dispatch,
 
 }  // namespace
 
-Device::Device(World& world, const DeviceOptions& options, bool has_gpu_code)
-    : queue_(std::make_shared<DeviceQueue>(
-          engine_of(world), choose_driver(engine_of(world), options, has_gpu_code),
-          options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()))) {}
+Device::Device(World& world, const DeviceOptions& options, bool has_gpu_code) {
+  const DeviceBinding binding(world);
+  queue_ = std::make_shared<DeviceQueue>(
+      binding, choose_driver(binding, options, has_gpu_code),
+      options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()));
+}
 
 bool Device::is_emulated() const {
   return unless_moved_from(queue_).is_emulated();
@@ -164,14 +167,14 @@ void Device::run(const Request& request, std::span<DeviceAccess> accesses,
     const double blocks =
         std::min<double>(std::ceil(product(items) / reducing_threads), most_reducing_blocks);
     dispatch.block_count = static_cast<unsigned>(blocks);
-    dispatch.partials = queue.device_room(dispatch.block_count * result.size());
+    dispatch.partials = queue.device_staging(dispatch.block_count * result.size());
     dispatch.finished_count = queue.counter();
     launch.items = {product(items), 1, 1};
     launch.tile = {std::max<double>(reducing_threads, std::ceil(product(items) / blocks)), 1, 1};
     launch.shared_bytes = static_cast<double>(reducing_threads * result.size());
   }
   for (const DeviceAccess& access : accesses)
-    access.memory->hand_over(access, name, is_also_read(access, accesses));
+    access.memory->mark_written(access, name, is_also_read(access, accesses));
 
   const bool runs_now = form == Form::submitted && queue.is_emulated();
   queue.enqueue({GpuOperation::Kind::kernel, std::string(name), launch},
@@ -187,7 +190,7 @@ void Device::run(const Request& request, std::span<DeviceAccess> accesses,
                 });
   if (form != Form::reduction) return;
 
-  std::byte* room = queue.pinned_room(result.size());
+  std::byte* room = queue.pinned_staging(result.size());
   queue.copy(GpuOperation::Kind::d2h, room, {dispatch.partials, result.size()}, name);
   queue.then([room, to = request.result] { copy_bytes(to.data(), {room, to.size()}); });
   queue.wait();

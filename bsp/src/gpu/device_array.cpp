@@ -4,22 +4,22 @@
 #include <bsp/runtime/detail/array_handle.hpp>
 
 #include "gpu/device_memory.hpp"
-#include "runtime/wording.hpp"
+#include "runtime/channel/error_text.hpp"
 
 namespace bsp::detail {
 namespace {
 
-/// The Array that the other ranks see: the host's side of the memory.
+/// The Array that other ranks' requests address: the host mirror of a DeviceMemory.
 class HostSide : public ArrayHandle {
  public:
-  HostSide(World& world, DeviceMemory& memory, const DeviceArray::Making& making)
+  HostSide(World& world, DeviceMemory& memory, const DeviceArray::Parameters& making)
       : ArrayHandle(world, ContainerKind::array, making.type, making.location) {
     rebind(memory.host_bytes({0, memory.size()}));
     container("making").accumulator = making.accumulator;
-    container("making").foreign = &memory;
+    container("making").on_device = &memory;
   }
 
-  using ArrayHandle::container_to_reach;
+  using ArrayHandle::container_for_request;
 };
 
 [[noreturn]] void throw_usage(const DeviceMemory& memory, const std::string& cause) {
@@ -41,7 +41,7 @@ void require_stride(const DeviceMemory& memory, const char* call, std::size_t st
                                   memory.name(), index_text(stride)));
 }
 
-void require_match(const DeviceMemory& memory, const char* call, const Places& remote,
+void require_match(const DeviceMemory& memory, const char* call, const Selection& remote,
                    const DeviceSlice& slice) {
   require_stride(memory, call, remote.stride);
   if (!slice.memory || &slice.memory->queue() != &memory.queue())
@@ -54,8 +54,8 @@ void require_match(const DeviceMemory& memory, const char* call, const Places& r
 
 }  // namespace
 
-Places Places::listed(const IndexList& list) {
-  Places places{.count = list.count, .indices = std::vector<std::size_t>(list.count)};
+Selection Selection::listed(const IndexList& list) {
+  Selection places{.count = list.count, .indices = std::vector<std::size_t>(list.count)};
   for (std::size_t i = 0; i < list.count; ++i) places.indices[i] = list[i];
   return places;
 }
@@ -68,11 +68,12 @@ struct DeviceArray::State {
     if (has_waiting_puts) memory->queue().wait_quietly();
   }
 
-  /// Throws UsageError unless that rank's array can be reached.
+  /// Returns the handle for a request to `rank`. Throws UsageError if the array is local, its World
+  /// is gone, or there is no such rank.
   HostSide& shared(int rank, const char* call) {
     if (!host_side)
       throw_usage(*memory, fmt::format("{} on {}, which is local", call, memory->name()));
-    std::ignore = host_side->container_to_reach(rank, call);
+    std::ignore = host_side->container_for_request(rank, call);
     return *host_side;
   }
 
@@ -81,14 +82,15 @@ struct DeviceArray::State {
   bool has_waiting_puts = false;
 };
 
-DeviceArray::DeviceArray(gpu::Device& device, const Making& making)
+DeviceArray::DeviceArray(gpu::Device& device, const Parameters& making)
     : state_(std::make_unique<State>()) {
   DeviceQueue& queue = unless_moved_from(device.queue_);
   state_->memory = std::make_shared<DeviceMemory>(device.queue_, making);
   if (making.is_local) return;
-  World world(making.world != nullptr ? engine_of(*making.world).shared_from_this()
-                                      : queue.engine());
-  if (!std::ranges::count(engine_of(world).family().offloads(), &queue))
+  std::optional<World> devices_world;
+  World& world =
+      making.world != nullptr ? *making.world : devices_world.emplace(queue.binding().world());
+  if (!queue.binding().shares_context_with(world))
     throw_usage(*state_->memory, "a gpu::Array's World and Device belong to different Contexts");
   state_->host_side.emplace(world, *state_->memory, making);
 }
@@ -106,7 +108,7 @@ std::size_t DeviceArray::size() const {
   return state_ ? state_->memory->size() : 0;
 }
 
-DeviceAccess DeviceArray::access(Intent intent, std::size_t first,
+DeviceAccess DeviceArray::access(AccessMode intent, std::size_t first,
                                  std::optional<std::size_t> count) const {
   constexpr std::array calls{"read", "update", "overwrite"};
   DeviceMemory& memory = *state().memory;
@@ -114,7 +116,7 @@ DeviceAccess DeviceArray::access(Intent intent, std::size_t first,
   return {&memory, range.first, range.count, intent};
 }
 
-MutableBytes DeviceArray::on_host(Intent intent, std::size_t first,
+MutableBytes DeviceArray::on_host(AccessMode intent, std::size_t first,
                                   std::optional<std::size_t> count) const {
   constexpr std::array calls{"host_read", "host_update", "host_overwrite"};
   DeviceMemory& memory = *state().memory;
@@ -122,7 +124,7 @@ MutableBytes DeviceArray::on_host(Intent intent, std::size_t first,
                         checked_range(memory, calls.at(static_cast<int>(intent)), first, count));
 }
 
-DeviceSlice DeviceArray::slice(Places places) const {
+DeviceSlice DeviceArray::slice(Selection places) const {
   const DeviceMemory& memory = *state().memory;
   require_stride(memory, "slice", places.stride);
   for (const std::size_t index : places.indices) checked_range(memory, "select", index, 1);
@@ -140,7 +142,7 @@ DeviceSlice DeviceArray::slice(Places places) const {
   return {state().memory, std::move(places)};
 }
 
-void DeviceArray::put(int rank, Places remote, const DeviceSlice& values) {
+void DeviceArray::put(int rank, Selection remote, const DeviceSlice& values) {
   send(rank, std::move(remote), values, false);
 }
 
@@ -148,7 +150,7 @@ void DeviceArray::accumulate(int rank, std::size_t index, const DeviceSlice& val
   send(rank, {index, values.places.count}, values, true);
 }
 
-void DeviceArray::send(int rank, Places remote, const DeviceSlice& values, bool adds) {
+void DeviceArray::send(int rank, Selection remote, const DeviceSlice& values, bool adds) {
   State& own = state();
   const char* call = adds ? "accumulate" : "put";
   HostSide& handle = own.shared(rank, call);
@@ -170,10 +172,10 @@ void DeviceArray::send(int rank, Places remote, const DeviceSlice& values, bool 
   });
 }
 
-void DeviceArray::get(int rank, const Places& remote, const DeviceSlice& into) {
+void DeviceArray::get(int rank, const Selection& remote, const DeviceSlice& into) {
   HostSide& handle = state().shared(rank, "get");
   require_match(*state().memory, "get", remote, into);
-  const Places& local = into.places;
+  const Selection& local = into.places;
   if (local.count == 0) return;
   const auto room = [&](std::size_t first, std::size_t count) {
     return into.memory->host_bytes({first, count});
@@ -188,7 +190,7 @@ void DeviceArray::get(int rank, const Places& remote, const DeviceSlice& into) {
   } else {
     for (std::size_t i = 0; i < local.count; ++i) handle.get(rank, remote[i], room(local[i], 1));
   }
-  into.memory->expect(handle.container_to_reach(rank, "get"), local);
+  into.memory->expect(handle.container_for_request(rank, "get"), local);
 }
 
 ArrayHandle& DeviceArray::handle(int rank, const char* call) {

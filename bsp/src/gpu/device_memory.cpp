@@ -8,18 +8,20 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
-#include "runtime/wording.hpp"
+#include "runtime/channel/error_text.hpp"
+#include "runtime/requests/pending_requests.hpp"
 
 namespace bsp::detail {
 namespace {
 
 using Kind = GpuOperation::Kind;
 
-/// From here on the host's copy into pinned room would take longer than the link does.
+/// From this size on, copies bypass the pinned staging buffer, since the extra host copy would take
+/// longer than the transfer.
 constexpr std::size_t least_straight_bytes = std::size_t{1} << 20;
-/// About what the link moves in the time that it takes to start a copy.
+/// Roughly the bytes that the host-device link transfers in the latency of one copy.
 constexpr std::size_t bytes_per_latency = std::size_t{128} << 10;
-/// Packing takes a kernel, and up to two copies.
+/// Up to this many ranges are copied one by one, since packing takes a kernel and up to two copies.
 constexpr std::size_t most_unpacked_runs = 3;
 
 Allocation map_zero_pages(std::size_t size_bytes) {
@@ -31,7 +33,7 @@ Allocation map_zero_pages(std::size_t size_bytes) {
           [size_bytes](std::byte* data) { munmap(data, size_bytes); }};
 }
 
-/// Sorted, with those that touch made one.
+/// Returns the ranges sorted, with overlapping and adjacent ones merged.
 std::vector<Range> joined(std::span<const Range> ranges) {
   std::vector<Range> sorted(ranges.begin(), ranges.end());
   std::ranges::sort(sorted, {}, &Range::first);
@@ -43,9 +45,10 @@ std::vector<Range> joined(std::span<const Range> ranges) {
   return runs;
 }
 
-/// A column needs no list of indices on the device.
-Places places_of(std::span<const Range> runs) {
-  Places places;
+/// Lists the elements of `runs`. Evenly spaced ones, such as a column, are described by a stride,
+/// so that no index list has to be copied to the device.
+Selection places_of(std::span<const Range> runs) {
+  Selection places;
   for (const auto& [first, count] : runs) {
     for (std::size_t i = 0; i < count; ++i) places.indices.push_back(first + i);
   }
@@ -58,7 +61,7 @@ Places places_of(std::span<const Range> runs) {
   return {places[0], places.count, stride};
 }
 
-Range cover_of(const Places& places) {
+Range cover_of(const Selection& places) {
   if (places.count == 0) return {0, 0};
   if (places.indices.empty()) return {places.first, ((places.count - 1) * places.stride) + 1};
   const auto [least, most] = std::ranges::minmax(places.indices);
@@ -67,7 +70,8 @@ Range cover_of(const Places& places) {
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue, const DeviceArray::Making& making)
+DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue,
+                           const DeviceArray::Parameters& making)
     : queue_(std::move(queue)),
       name_("the array made at " + source_line(making.location)),
       size_(making.size),
@@ -100,19 +104,20 @@ void DeviceMemory::provide(DeviceAccess& access, std::string_view kernel) {
     for (const Range part : residence_.parts({0, size_}, Side::both))
       queue_->command([&](Driver& driver) { driver.zero(device_bytes(part)); });
   }
-  if (access.intent != Intent::overwrite) {
+  if (access.intent != AccessMode::overwrite) {
     for (const Range part : residence_.parts(range, Side::host)) upload(part, kernel);
   }
   access.data = device_bytes(range).data();
 }
 
-void DeviceMemory::hand_over(const DeviceAccess& access, std::string_view kernel,
-                             bool is_also_read) {
-  if (access.intent == Intent::read) return;
+void DeviceMemory::mark_written(const DeviceAccess& access, std::string_view kernel,
+                                bool is_also_read) {
+  if (access.intent == AccessMode::read) return;
   const Range range{access.first, access.count};
   if (queue_->is_emulated()) {
     queue_->command([&](Driver& driver) {
-      if (access.intent == Intent::overwrite && !is_also_read) driver.poison(device_bytes(range));
+      if (access.intent == AccessMode::overwrite && !is_also_read)
+        driver.poison(device_bytes(range));
       for (const Side side : {Side::host, Side::both}) {
         for (const Range part : residence_.parts(range, side)) {
           if (has_lent_host_) driver.poison(host_bytes(part));
@@ -124,19 +129,19 @@ void DeviceMemory::hand_over(const DeviceAccess& access, std::string_view kernel
   last_writer_ = kernel;
 }
 
-MutableBytes DeviceMemory::on_host(Intent intent, Range range) {
+MutableBytes DeviceMemory::on_host(AccessMode intent, Range range) {
   has_lent_host_ = true;
-  if (intent != Intent::overwrite) {
+  if (intent != AccessMode::overwrite) {
     for (const Range part : residence_.parts(range, Side::device)) download(part);
   } else if (queue_->is_emulated()) {
     queue_->command([&](Driver& driver) { driver.poison(host_bytes(range)); });
   }
   queue_->wait();
-  if (intent != Intent::read) residence_.set(range, Side::host);
+  if (intent != AccessMode::read) residence_.set(range, Side::host);
   return host_bytes(range);
 }
 
-bool DeviceMemory::goes_straight(Range range) {
+bool DeviceMemory::bypasses_staging(Range range) {
   if (range.count * width_ < least_straight_bytes) return false;
   if (!std::exchange(has_tried_pinning_, true))
     queue_->command([&](Driver& driver) { pinning_ = driver.pin(host_bytes({0, size_})); });
@@ -145,8 +150,8 @@ bool DeviceMemory::goes_straight(Range range) {
 
 void DeviceMemory::upload(Range range, std::string_view kernel) {
   Bytes from = host_bytes(range);
-  if (!goes_straight(range)) {
-    std::byte* room = queue_->pinned_room(from.size());
+  if (!bypasses_staging(range)) {
+    std::byte* room = queue_->pinned_staging(from.size());
     copy_bytes(room, from);
     from = {room, from.size()};
   }
@@ -156,21 +161,21 @@ void DeviceMemory::upload(Range range, std::string_view kernel) {
 
 void DeviceMemory::download(Range range) {
   const MutableBytes to = host_bytes(range);
-  std::byte* room = goes_straight(range) ? to.data() : queue_->pinned_room(to.size());
+  std::byte* room = bypasses_staging(range) ? to.data() : queue_->pinned_staging(to.size());
   queue_->copy(Kind::d2h, room, device_bytes(range), last_writer_);
   if (room != to.data()) queue_->then([=] { copy_bytes(to.data(), {room, to.size()}); });
   if (!is_wrapped_) residence_.set(range, Side::both);
 }
 
-void DeviceMemory::run_packing(Packing::Direction direction, const Places& places,
+void DeviceMemory::run_packing(Packing::Direction direction, const Selection& places,
                                std::byte* packed) {
   const char* kernel = direction == Packing::Direction::pack ? "(pack)" : "(unpack)";
   const Bytes indices = std::as_bytes(std::span(places.indices));
   std::byte* indices_on_device = nullptr;
   if (!indices.empty()) {
-    std::byte* room = queue_->pinned_room(indices.size());
+    std::byte* room = queue_->pinned_staging(indices.size());
     copy_bytes(room, indices);
-    indices_on_device = queue_->device_room(indices.size());
+    indices_on_device = queue_->device_staging(indices.size());
     queue_->copy(Kind::h2d, indices_on_device, {room, indices.size()}, kernel);
   }
   const auto count = static_cast<double>(places.count);
@@ -184,26 +189,26 @@ void DeviceMemory::run_packing(Packing::Direction direction, const Places& place
   });
 }
 
-Bytes DeviceMemory::pack(const Places& places) {
+Bytes DeviceMemory::pack(const Selection& places) {
   const std::size_t size_bytes = places.count * width_;
-  std::byte* packed = queue_->device_room(size_bytes);
-  std::byte* room = queue_->pinned_room(size_bytes);
+  std::byte* packed = queue_->device_staging(size_bytes);
+  std::byte* room = queue_->pinned_staging(size_bytes);
   run_packing(Packing::Direction::pack, places, packed);
   queue_->copy(Kind::d2h, room, {packed, size_bytes}, "(pack)");
   return {room, size_bytes};
 }
 
-void DeviceMemory::unpack(const Places& places) {
+void DeviceMemory::unpack(const Selection& places) {
   const std::size_t size_bytes = places.count * width_;
-  std::byte* packed = queue_->device_room(size_bytes);
-  std::byte* room = queue_->pinned_room(size_bytes);
+  std::byte* packed = queue_->device_staging(size_bytes);
+  std::byte* room = queue_->pinned_staging(size_bytes);
   for (std::size_t i = 0; i < places.count; ++i)
     copy_short_bytes(room + (i * width_), host_bytes({places[i], 1}));
   queue_->copy(Kind::h2d, packed, {room, size_bytes}, "(unpack)");
   run_packing(Packing::Direction::unpack, places, packed);
 }
 
-Bytes DeviceMemory::stage(const Places& places) {
+Bytes DeviceMemory::stage(const Selection& places) {
   const Range cover = cover_of(places);
   const std::vector<Range> on_device = residence_.parts(cover, Side::device);
   const bool is_contiguous = places.is_contiguous() || places.count == 1;
@@ -212,7 +217,7 @@ Bytes DeviceMemory::stage(const Places& places) {
     return pack(places);
   }
 
-  std::byte* room = queue_->pinned_room(places.count * width_);
+  std::byte* room = queue_->pinned_staging(places.count * width_);
   const auto room_of = [&](Range part) { return room + ((part.first - cover.first) * width_); };
   if (is_contiguous) {
     for (const Side side : {Side::host, Side::both}) {
@@ -242,8 +247,9 @@ void DeviceMemory::will_read(std::span<const Range> ranges) {
     for (const Range part : missing) download(part);
     return;
   }
-  // They still count as on the device only: a run for each would slow every later launch.
-  Places places = places_of(missing);
+  // These elements stay marked as device-only, since a Residence run for each would slow every
+  // later launch.
+  Selection places = places_of(missing);
   const Bytes values = pack(places);
   queue_->then([this, values, places = std::move(places)] {
     for (std::size_t i = 0; i < places.count; ++i)
@@ -266,20 +272,18 @@ void DeviceMemory::was_written(std::span<const Range> ranges) {
   }
 }
 
-void DeviceMemory::expect(const Container& source, Places places) {
-  source.engine->keep_until_sync(host_);
+void DeviceMemory::expect(const Container& source, Selection places) {
+  source.requests->keep_until_sync(host_);
   if (arrivals_.empty() && !is_wrapped_) queue_->add(*this);
-  arrivals_.push_back({source.engine->weak_from_this(), source.id, std::move(places)});
+  arrivals_.push_back({source.requests->weak_reference(), source.id, std::move(places)});
 }
 
-bool DeviceMemory::after_delivery(Engine& engine) {
+bool DeviceMemory::after_delivery(const PendingRequests& requests) {
   std::vector<Range> ranges;
   std::erase_if(arrivals_, [&](const Arrival& arrival) {
-    if (arrival.engine.lock().get() != &engine) return arrival.engine.expired();
-    // The end of a block drops the gets of containers that it has destroyed.
-    if (engine.is_ending_block() && engine.registry().find(arrival.container_id)->is_retired())
-      return true;
-    const Places& places = arrival.places;
+    if (arrival.requests.lock().get() != &requests) return arrival.requests.expired();
+    if (requests.has_dropped_gets_of(arrival.container_id)) return true;
+    const Selection& places = arrival.places;
     ranges.clear();
     if (places.is_contiguous()) ranges.push_back({places.first, places.count});
     for (std::size_t i = 0; !places.is_contiguous() && i < places.count; ++i)

@@ -7,15 +7,17 @@
 
 #include "gpu/device_queue.hpp"
 #include "gpu/residence.hpp"
+#include "runtime/requests/container.hpp"
 
 namespace bsp::detail {
 
-/// The elements of a gpu::Array on both sides, and the copies between them.
+/// The elements of a gpu::Array on the device and in their host mirror, and the copies between the
+/// two.
 ///
-/// The host's side is as long as the array, but its pages exist only once they are touched.
-class DeviceMemory final : public ForeignMemory, public DeviceQueue::Follower {
+/// The mirror is as long as the array, but its pages are allocated only when first touched.
+class DeviceMemory final : public DeviceResident, public DeviceQueue::SyncObserver {
  public:
-  DeviceMemory(std::shared_ptr<DeviceQueue> queue, const DeviceArray::Making& making);
+  DeviceMemory(std::shared_ptr<DeviceQueue> queue, const DeviceArray::Parameters& making);
   DeviceMemory(const DeviceMemory&) = delete;
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
@@ -30,49 +32,57 @@ class DeviceMemory final : public ForeignMemory, public DeviceQueue::Follower {
 
   /// Before a launch: copies in what `access` needs, and sets its pointer.
   void provide(DeviceAccess& access, std::string_view kernel);
-  /// Once all its arguments have been provided for. `is_also_read`: by another argument.
-  void hand_over(const DeviceAccess& access, std::string_view kernel, bool is_also_read);
+  /// Call this after `provide` for all of the kernel's arguments. Marks the elements that the
+  /// kernel writes as valid on the device only. `is_also_read` says that another argument reads
+  /// them.
+  void mark_written(const DeviceAccess& access, std::string_view kernel, bool is_also_read);
 
-  [[nodiscard]] MutableBytes on_host(Intent intent, Range range);
+  /// Waits for the device, and returns `range` of the mirror, up to date unless it is to be
+  /// overwritten.
+  [[nodiscard]] MutableBytes on_host(AccessMode intent, Range range);
 
-  /// Where the values at `places` will lie in a row, from the next wait until its end.
-  [[nodiscard]] Bytes stage(const Places& places);
+  /// Queues a copy of the values at `places` to a contiguous staging buffer, and returns that. Its
+  /// contents are valid only in the completions of the next wait; see DeviceQueue::then.
+  [[nodiscard]] Bytes stage(const Selection& places);
 
-  /// A get of `source` will write these elements of the host's side, in that World's next sync.
-  void expect(const Container& source, Places places);
+  /// Notes that a get on `source` will write these elements of the mirror in its World's next sync.
+  void expect(const Container& source, Selection places);
 
   void will_read(std::span<const Range> ranges) override;
   void await_reads() override { queue_->wait_in_sync(); }
   void was_written(std::span<const Range> ranges) override;
 
-  bool after_delivery(Engine& engine) override;
+  bool after_delivery(const PendingRequests& requests) override;
   void write_back() override;
 
  private:
   using Side = Residence::Side;
 
   struct Arrival {
-    std::weak_ptr<Engine> engine;
+    std::weak_ptr<const PendingRequests> requests;
     std::uint64_t container_id;
-    Places places;
+    Selection places;
   };
 
   [[nodiscard]] MutableBytes device_bytes(Range range) const {
     return {device_.get() + (range.first * width_), range.count * width_};
   }
   [[nodiscard]] bool is_worth_packing(std::span<const Range> ranges) const;
-  [[nodiscard]] bool goes_straight(Range range);
+  /// Whether `range` is long enough to be copied without staging. If so, tries once to pin the
+  /// mirror.
+  [[nodiscard]] bool bypasses_staging(Range range);
   void upload(Range range, std::string_view kernel);
   void download(Range range);
-  void run_packing(Packing::Direction direction, const Places& places, std::byte* packed);
-  [[nodiscard]] Bytes pack(const Places& places);
-  void unpack(const Places& places);
+  void run_packing(Packing::Direction direction, const Selection& places, std::byte* packed);
+  [[nodiscard]] Bytes pack(const Selection& places);
+  void unpack(const Selection& places);
 
   std::shared_ptr<DeviceQueue> queue_;
   std::string name_;
   std::size_t size_;
   std::size_t width_;
-  /// Its owner may change it unseen, so the host's side is never trusted twice.
+  /// Set if the device memory is the caller's, who may change it at any time. A copy in the mirror
+  /// is then never reused.
   bool is_wrapped_;
   Allocation host_;
   Allocation pinning_;
@@ -81,7 +91,7 @@ class DeviceMemory final : public ForeignMemory, public DeviceQueue::Follower {
   /// Null until a kernel needs it.
   Allocation device_;
   Residence residence_;
-  /// The ledger counts a copy to the host with the kernel that made the data.
+  /// The kernel that last wrote the array, to which the ledger attributes copies to the host.
   std::string last_writer_;
   std::vector<Arrival> arrivals_;
 };

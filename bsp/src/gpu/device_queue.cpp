@@ -1,10 +1,16 @@
 #include "gpu/device_queue.hpp"
 
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
+
+#include "core/system.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -14,11 +20,9 @@ constexpr std::size_t most_blamed = 8;
 
 }  // namespace
 
-DeviceQueue::DeviceQueue(Engine& engine, std::unique_ptr<Driver> driver,
+DeviceQueue::DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
                          std::size_t memory_limit_bytes)
-    : engine_(engine.weak_from_this()),
-      family_(engine.family().shared_from_this()),
-      recorder_(engine.recorder()),
+    : binding_(std::move(binding)),
       driver_(std::move(driver)),
       is_emulated_(driver_->name().empty()),
       memory_limit_bytes_(std::min(memory_limit_bytes, driver_->memory_bytes())),
@@ -33,24 +37,13 @@ DeviceQueue::DeviceQueue(Engine& engine, std::unique_ptr<Driver> driver,
         if (!block) throw Error(fault("out of device memory for packing or reducing"));
         return block;
       }) {
-  if (recorder_) recorder_->note_gpu(driver_->name());
-  family_->add(*this);
+  binding_.record_device(driver_->name());
+  binding_.add_hook(*this);
 }
 
 DeviceQueue::~DeviceQueue() {
   wait_quietly();
-  family_->remove(*this);
-}
-
-std::shared_ptr<Engine> DeviceQueue::engine() const {
-  std::shared_ptr<Engine> engine = engine_.lock();
-  if (!engine) throw UsageError("a gpu::Array is made on a Device whose World is gone");
-  return engine;
-}
-
-std::string DeviceQueue::fault(std::string_view cause) const {
-  const std::shared_ptr<Engine> engine = engine_.lock();
-  return engine ? engine->fault(cause) : std::string(cause);
+  binding_.remove_hook(*this);
 }
 
 void DeviceQueue::require_capacity(std::size_t size_bytes, std::string_view purpose) const {
@@ -91,14 +84,14 @@ void DeviceQueue::command(FunctionRef<void(Driver&)> issue) {
 
 void DeviceQueue::enqueue(GpuOperation operation, FunctionRef<void(GpuOperation&)> issue) {
   Pending pending{std::move(operation)};
-  const bool is_timed = recorder_ && !is_emulated_;
+  const bool is_timed = is_recording() && !is_emulated_;
   guarded([&] {
     try {
       if (is_timed) pending.first_mark = driver_->mark();
       issue(pending.operation);
       if (is_timed) pending.last_mark = driver_->mark();
     } catch (const DeviceFault&) {
-      // It may be the one to blame.
+      // List this operation too, so that `blame` can name it.
       pending_.push_back(pending);
       throw;
     }
@@ -117,7 +110,7 @@ void DeviceQueue::emulate(FunctionRef<void()> work) {
   const Nanoseconds start = now();
   driver_->wait();
   work();
-  if (recorder_) recorder_->add_emulation(now() - start);
+  binding_.record_wait(now() - start, true);
 }
 
 void DeviceQueue::wait() {
@@ -133,31 +126,25 @@ void DeviceQueue::wait_quietly(FunctionRef<void()> last_work) noexcept {
     last_work();
     wait();
   } catch (const std::exception& error) {
-    // A World that is still there has the failure, and its next sync reports it.
-    const std::shared_ptr<Engine> engine = engine_.lock();
-    if (engine && engine->channel().is_open()) {
-      engine->fail(std::current_exception());
-    } else {
-      warn(error.what());
-    }
+    // If the World still exists, its next sync reports the failure.
+    if (!binding_.try_to_fail(std::current_exception())) warn(error.what());
   }
 }
 
 void DeviceQueue::finish(bool is_computing) {
   if (is_busy_) {
-    const Nanoseconds start = recorder_ ? now() : 0;
+    const Nanoseconds start = is_recording() ? now() : 0;
     guarded([&] {
       driver_->wait();
-      if (!recorder_) return;
+      if (!is_recording()) return;
       for (auto& [operation, first_mark, last_mark] : pending_) {
         if (!is_emulated_) operation.seconds = driver_->seconds_between(first_mark, last_mark);
-        recorder_->add_gpu_operation(operation);
+        binding_.record_operation(operation);
       }
     });
     is_busy_ = false;
     pending_.clear();
-    if (recorder_ && is_computing && is_emulated_) recorder_->add_emulation(now() - start);
-    if (recorder_ && is_computing && !is_emulated_) recorder_->add_gpu_wait(now() - start);
+    if (is_recording() && is_computing) binding_.record_wait(now() - start, is_emulated_);
   }
   for (const auto& completion : std::exchange(completions_, {})) completion();
   pinned_.reclaim();
@@ -171,8 +158,8 @@ void DeviceQueue::guarded(FunctionRef<void()> action) {
     const auto error = std::make_exception_ptr(Error(fault(blame(cause))));
     pending_.clear();
     completions_.clear();
-    // Puts are lost with the work that they waited for, so the World cannot go on.
-    if (const std::shared_ptr<Engine> engine = engine_.lock()) engine->fail(error);
+    // The puts that were waiting for the failed work are lost, so the World must fail too.
+    std::ignore = binding_.try_to_fail(error);
     std::rethrow_exception(error);
   }
 }
@@ -195,17 +182,17 @@ std::string DeviceQueue::blame(const DeviceFault& fault) const {
 }
 
 void DeviceQueue::before_sync() {
-  for (Follower* follower : followers_) follower->write_back();
+  for (SyncObserver* observer : observers_) observer->write_back();
   wait();
 }
 
-void DeviceQueue::after_delivery(Engine& engine) {
-  for (std::size_t place = 0; place < followers_.size();) {
-    if (followers_[place]->after_delivery(engine)) {
+void DeviceQueue::after_delivery(const PendingRequests& requests) {
+  for (std::size_t place = 0; place < observers_.size();) {
+    if (observers_[place]->after_delivery(requests)) {
       ++place;
     } else {
-      followers_[place] = followers_.back();
-      followers_.pop_back();
+      observers_[place] = observers_.back();
+      observers_.pop_back();
     }
   }
 }

@@ -4,73 +4,83 @@
 #include <memory>
 #include <vector>
 
+#include <bsp/core/function_ref.hpp>
 #include <bsp/cost/gpu_work.hpp>
 
 #include "gpu/staging.hpp"
-#include "runtime/engine.hpp"
+#include "runtime/superstep/device_binding.hpp"
 
 namespace bsp::detail {
 
 /// The state behind a gpu::Device: gives work to the driver, records it, and turns its faults into
 /// errors that name the rank and the kernel.
-class DeviceQueue final : public Offload {
+class DeviceQueue final : public DeviceHook {
  public:
-  /// What has to hear of every delivery, or of every wait that a caller can see.
-  class Follower {
+  /// An array that must be notified after each delivery, and before each sync or Device::wait.
+  class SyncObserver {
    public:
-    /// False if it need not hear of the next, so that idle arrays cost a sync nothing.
-    virtual bool after_delivery(Engine& engine) = 0;
+    /// Returns false to unregister, so that idle arrays add no cost to a sync.
+    virtual bool after_delivery(const PendingRequests& requests) = 0;
+    /// If the array wraps the caller's device memory, queues copies of the host's changes to it.
     virtual void write_back() = 0;
 
    protected:
-    ~Follower() = default;
+    ~SyncObserver() = default;
   };
 
-  DeviceQueue(Engine& engine, std::unique_ptr<Driver> driver, std::size_t memory_limit_bytes);
+  DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
+              std::size_t memory_limit_bytes);
   DeviceQueue(const DeviceQueue&) = delete;
   DeviceQueue& operator=(const DeviceQueue&) = delete;
   ~DeviceQueue();
 
   [[nodiscard]] Driver& driver() const { return *driver_; }
   [[nodiscard]] bool is_emulated() const { return is_emulated_; }
-  [[nodiscard]] bool is_recording() const { return recorder_ != nullptr; }
-  /// Throws UsageError if the World is gone.
-  [[nodiscard]] std::shared_ptr<Engine> engine() const;
-  /// `cause`, after the rank and the superstep.
-  [[nodiscard]] std::string fault(std::string_view cause) const;
+  [[nodiscard]] bool is_recording() const { return binding_.is_recording(); }
+  [[nodiscard]] const DeviceBinding& binding() const { return binding_; }
+  /// Returns `cause`, prefixed with the rank and the superstep.
+  [[nodiscard]] std::string fault(std::string_view cause) const { return binding_.fault(cause); }
 
-  /// Throws Error, which names `purpose`, if the device could never have, or has not, the room.
+  /// Throws Error, naming `purpose`, if `size_bytes` exceeds the device's memory limit.
   void require_capacity(std::size_t size_bytes, std::string_view purpose) const;
+  /// Allocates device memory. Throws Error, naming `purpose`, if too little is free.
   [[nodiscard]] Allocation allocate(std::size_t size_bytes, std::string_view purpose);
-  /// Both last until the end of the next wait.
-  [[nodiscard]] std::byte* pinned_room(std::size_t size_bytes) { return pinned_.take(size_bytes); }
-  [[nodiscard]] std::byte* device_room(std::size_t size_bytes) { return scratch_.take(size_bytes); }
+  /// These return staging memory, on the host or the device, that lasts until the end of the next
+  /// wait.
+  [[nodiscard]] std::byte* pinned_staging(std::size_t size_bytes) {
+    return pinned_.take(size_bytes);
+  }
+  [[nodiscard]] std::byte* device_staging(std::size_t size_bytes) {
+    return scratch_.take(size_bytes);
+  }
   /// See Dispatch::finished_count.
   [[nodiscard]] unsigned* counter();
 
-  /// Work that the ledger does not list.
+  /// Queues work that the ledger does not list.
   void command(FunctionRef<void(Driver&)> issue);
-  /// `issue` may complete `operation`.
+  /// Queues work that the ledger lists as `operation`. `issue` may fill in further fields of it.
   void enqueue(GpuOperation operation, FunctionRef<void(GpuOperation&)> issue);
   void copy(GpuOperation::Kind kind, std::byte* to, Bytes from, std::string_view kernel);
-  /// Runs on the host at the end of the next wait, in order.
+  /// Runs `completion` on the host at the end of the next wait, after those added before it.
   void then(std::function<void()> completion) { completions_.push_back(std::move(completion)); }
-  /// On the emulated device: runs `work` now, in its turn, and off the clock.
+  /// For the emulated device: finishes the queued work, and then runs `work`. The time is not
+  /// counted as compute.
   void emulate(FunctionRef<void()> work);
 
   void wait();
-  /// Keeps the list of what is under way short. No staged room may be in use.
+  /// Waits if many operations are pending, to bound their list. No staging memory may be in use.
   void wait_if_long();
-  /// For a sync that is under way, whose time is not the compute phase's.
+  /// Like `wait`, but for use inside a sync: the time is not counted as a wait of the compute
+  /// phase.
   void wait_in_sync() { finish(false); }
   /// For destructors: queues `last_work`, and waits. A fault fails the World.
   void wait_quietly(FunctionRef<void()> last_work = [] {}) noexcept;
 
-  void add(Follower& follower) { followers_.push_back(&follower); }
-  void remove(Follower& follower) noexcept { std::erase(followers_, &follower); }
+  void add(SyncObserver& observer) { observers_.push_back(&observer); }
+  void remove(SyncObserver& observer) noexcept { std::erase(observers_, &observer); }
 
   void before_sync() override;
-  void after_delivery(Engine& engine) override;
+  void after_delivery(const PendingRequests& requests) override;
 
  private:
   struct Pending {
@@ -81,11 +91,10 @@ class DeviceQueue final : public Offload {
 
   void finish(bool is_computing);
   void guarded(FunctionRef<void()> action);
+  /// Returns the error message for `fault`, naming the kernels that may have caused it.
   [[nodiscard]] std::string blame(const DeviceFault& fault) const;
 
-  std::weak_ptr<Engine> engine_;
-  std::shared_ptr<Family> family_;
-  std::shared_ptr<Recorder> recorder_;
+  DeviceBinding binding_;
   std::unique_ptr<Driver> driver_;
   bool is_emulated_;
   std::size_t memory_limit_bytes_;
@@ -96,7 +105,7 @@ class DeviceQueue final : public Offload {
   bool is_busy_ = false;
   std::vector<Pending> pending_;
   std::vector<std::function<void()>> completions_;
-  std::vector<Follower*> followers_;
+  std::vector<SyncObserver*> observers_;
 };
 
 /// The queue of a Device. Throws UsageError if that has been moved from.

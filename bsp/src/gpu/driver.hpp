@@ -19,7 +19,8 @@ class DeviceFault : public std::runtime_error {
   std::string kernel;
 };
 
-/// Copies between `count` elements of an array and as many in a row. All of it lies on the device.
+/// Describes a copy between `count` scattered elements of an array and a contiguous buffer. All
+/// pointers are to device memory.
 struct Packing {
   enum class Direction : std::uint8_t { pack, unpack };
 
@@ -28,7 +29,7 @@ struct Packing {
   std::byte* packed;
   std::size_t element_bytes;
   std::size_t count;
-  /// If `indices` is null, the elements are these.
+  /// If `indices` is null, element i is at `first + i * stride`.
   std::size_t first;
   std::size_t stride;
   const std::size_t* indices;
@@ -36,8 +37,9 @@ struct Packing {
 
 using Allocation = std::shared_ptr<std::byte>;
 
-/// One stream on one device. Work is queued, and known to have ended only after `wait`.
-/// Every call but the allocations throws DeviceFault.
+/// The interface to CUDA or the emulated device: one stream on one device. Work is queued, and is
+/// known to be complete only after `wait`. Failures throw DeviceFault, except that the allocations
+/// return null when memory runs out.
 class Driver {
  public:
   Driver() = default;
@@ -51,31 +53,35 @@ class Driver {
   /// Also makes this the calling thread's device.
   [[nodiscard]] virtual gpu::Stream stream() = 0;
 
-  /// Null if there is no room. No queued work may use a block when it is released.
+  /// Returns null if memory has run out. No queued work may use a block when it is released.
   [[nodiscard]] virtual Allocation allocate(std::size_t size_bytes) = 0;
   [[nodiscard]] virtual Allocation allocate_pinned(std::size_t size_bytes) = 0;
-  /// Speeds up copies of this memory of the host, if it can, while the result lives.
+  /// Page-locks this host memory for the lifetime of the result, to speed up copies. Null if it
+  /// cannot.
   [[nodiscard]] virtual Allocation pin(MutableBytes bytes) = 0;
 
-  /// Either end may be on either side.
+  /// Queues a copy. Source and destination may each be on the host or the device.
   virtual void copy(std::byte* to, Bytes from) = 0;
   virtual void zero(MutableBytes on_device) = 0;
-  /// Their contents are undefined from here on. The emulated device makes that show.
+  /// Declares the contents of `bytes` undefined. The emulated device overwrites them, to expose
+  /// reads.
   virtual void poison(MutableBytes bytes) = 0;
   virtual void pack(const Packing& packing) = 0;
-  /// After a template's dispatch; see Dispatch::on_host.
+  /// Completes a launch that a template has dispatched: CUDA checks it for errors, and the emulated
+  /// device queues `on_host`. See Dispatch::on_host.
   virtual void finish_launch(std::string_view kernel, std::function<void()> on_host) = 0;
 
-  /// Notes the time at which the stream gets here. Marks are numbered from the last `wait`.
+  /// Records a timing event in the stream, and returns its number. Numbering restarts at each
+  /// `wait`.
   virtual std::size_t mark() = 0;
   virtual void wait() = 0;
-  /// Right after `wait`.
+  /// The time between two marks. Valid after `wait`, until the next `mark`.
   [[nodiscard]] virtual double seconds_between(std::size_t first_mark, std::size_t last_mark) = 0;
 };
 
 [[nodiscard]] std::unique_ptr<Driver> make_emulated_driver();
 
-/// Throws DeviceFault, with the reason, if there is none.
+/// The number of GPUs. Throws DeviceFault, with the reason, if there is none.
 [[nodiscard]] int gpu_count();
 [[nodiscard]] std::unique_ptr<Driver> make_cuda_driver(int index);
 

@@ -8,14 +8,14 @@
 
 #include "core/system.hpp"
 #include "gpu/driver.hpp"
-#include "runtime/wording.hpp"
+#include "runtime/channel/error_text.hpp"
 
 namespace bsp::detail {
 namespace {
 
-/// As a floating-point number of any width it is NaN, and as an integer -1.
+/// Bytes of this value read as NaN in any floating-point type, and as -1 in a signed integer.
 constexpr std::byte poison_byte{0xff};
-/// That of cudaMalloc.
+/// The alignment that cudaMalloc guarantees.
 constexpr std::align_val_t alignment{256};
 
 class EmulatedDriver final : public Driver {

@@ -4,11 +4,12 @@
 #include <map>
 #include <vector>
 
-#include "runtime/records.hpp"
+#include "runtime/requests/wire_format.hpp"
 
 namespace bsp::detail {
 
-/// Which side holds the present value of each element of an array, in runs.
+/// Tracks, in runs of elements, whether an array's present values are on the host, the device or
+/// both.
 class Residence {
  public:
   enum class Side : std::uint8_t { both, host, device };
@@ -30,7 +31,7 @@ class Residence {
   }
 
   std::size_t size_;
-  /// By first element. Neighbours differ.
+  /// Maps each run's first element to its side. Adjacent runs have different sides.
   std::map<std::size_t, Side> runs_;
 };
 

@@ -10,11 +10,11 @@
 
 namespace bsp::detail {
 
-/// Room for data on its way, lent until the next wait and then used again. Getting such memory
-/// takes far longer than a copy does.
+/// An arena of staging memory, which is handed out until the next wait and then reused. Allocating
+/// pinned or device memory takes far longer than a copy.
 class Staging {
  public:
-  /// `allocate` throws where there is no room.
+  /// `allocate` must throw if memory has run out.
   explicit Staging(std::function<Allocation(std::size_t)> allocate)
       : allocate_(std::move(allocate)) {}
 
@@ -33,7 +33,8 @@ class Staging {
     return blocks_.back().get() + std::exchange(used_bytes_, used_bytes_ + size_bytes);
   }
 
-  /// If one block was too little, the next is as large as all of them together.
+  /// Makes all memory available again. If it took several blocks, they are freed, and the next is
+  /// as large as all of them together.
   void reclaim() {
     if (blocks_.size() > 1) blocks_.clear();
     used_bytes_ = 0;
@@ -43,7 +44,7 @@ class Staging {
   std::function<Allocation(std::size_t)> allocate_;
   std::vector<Allocation> blocks_;
   std::size_t total_bytes_ = 0;
-  /// Of the last block.
+  /// The capacity and the used part of the last block.
   std::size_t capacity_bytes_ = 0;
   std::size_t used_bytes_ = 0;
 };

@@ -1,6 +1,6 @@
 #include <bsp/interop/mpi.hpp>
 
-#include "runtime/session.hpp"
+#include "runtime/session/session.hpp"
 #include "transport/mpi/mpi_job.hpp"
 
 namespace bsp {
@@ -12,15 +12,14 @@ Environment attach(MPI_Comm communicator, const Options& options) {
 
 MPI_Comm mpi_communicator(World& world, Site site) {
   using namespace detail;
-  Engine& engine = engine_of(world);
-  engine.require_usable();
-  const auto* transport = dynamic_cast<const MpiTransport*>(&engine.channel().transport());
+  Team& team = team_of(world);
+  const auto* transport = dynamic_cast<const MpiTransport*>(&team.transport());
   if (transport == nullptr)
-    engine.throw_usage("ranks that BSP_RANKS runs in one process have no MPI communicator", &site);
+    team.throw_usage("ranks that BSP_RANKS runs in one process have no MPI communicator", &site);
   MPI_Comm made = MPI_COMM_NULL;
-  engine.collective({"mpi_communicator", site}, {}, [&](const Delivery&) {
+  team.collective({"mpi_communicator", site}, {}, [&](const ReceivedContributions&) {
     // MPI would wait for ever for a rank that found a bad request in this sync.
-    engine.channel().exchange("mpi_communicator", engine.step(), {});
+    team.exchange("mpi_communicator");
     check_mpi(MPI_Comm_dup(transport->communicator().handle(), &made), "MPI_Comm_dup");
   });
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;

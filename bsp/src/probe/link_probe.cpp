@@ -9,16 +9,17 @@ namespace {
 
 constexpr std::size_t word_bytes = sizeof(double);
 constexpr std::size_t request_count = 8192;
-constexpr std::size_t least_direct_bytes = std::size_t{128} << 10;
+constexpr std::size_t rendezvous_threshold_bytes = std::size_t{128} << 10;
 constexpr std::size_t largest_of_many_bytes = std::size_t{512} << 10;
 constexpr int most_partners = 8;
 
-/// Visits every element of the first `count`, a power of two, and defeats the prefetcher.
+/// A permutation of the indices below `count`, a power of two, that defeats the prefetcher.
 std::size_t scattered(std::size_t i, std::size_t count) {
   return (i * 2654435761U) & (count - 1);
 }
 
-/// What each size takes beyond `base_seconds`. A longer message is never cheaper.
+/// The time of each size minus `base_seconds`, lowered where needed so that it never falls with
+/// size.
 Curve beyond(const Series& series, double base_seconds) {
   Curve curve = series.curve(
       [&](double, const Trial& trial) { return std::max(0.0, trial.seconds() - base_seconds); });
@@ -108,7 +109,7 @@ LinkProbe::LinkProbe(Trials& trials, World& world, int colour, int most_members,
   messages_ = trials.add_series(word_bytes, largest_message_bytes, 4,
                                 [&](std::size_t size) { return timed->blocks(size); });
   const auto longest_bytes = static_cast<std::size_t>(messages_.trials.back().first);
-  const std::size_t first_direct_bytes = least_direct_bytes * (is_between_nodes ? 4 : 1);
+  const std::size_t first_direct_bytes = rendezvous_threshold_bytes * (is_between_nodes ? 4 : 1);
   direct_ = trials.add_series(first_direct_bytes, longest_bytes, 4,
                               [&](std::size_t size) { return timed->unbuffered(size); });
   one_way_ = trials.add(timed->blocks(std::min(longest_bytes, largest_of_many_bytes), 1, true));
@@ -166,7 +167,7 @@ Link LinkProbe::link() const {
 void LinkProbe::find_overlap(Link& link) const {
   const double later_rounds_seconds = link.l.points.back().y - link.l.points.front().y;
   if (later_rounds_seconds <= 0) return;
-  // The shortest message that could fill all those rounds shows it best.
+  // The best estimate comes from the shortest message that takes as long as the later rounds.
   for (const auto& [size_bytes, among_all] :
        beyond(messages_among_all_, link.l.points.back().y).points) {
     const double in_pairs = link.message.cost_at(size_bytes);

@@ -10,7 +10,8 @@
 
 namespace bsp::detail {
 
-/// A group whose ranks each send to the next ones. In a group of one rank nothing happens.
+/// Makes the timed actions for a group whose ranks each send to the next ones in a ring. In a group
+/// of one rank the actions do nothing.
 class Ring {
  public:
   /// `source` and `target` are equally long.
@@ -26,7 +27,8 @@ class Ring {
   [[nodiscard]] Trial::Action unbuffered(std::size_t size_bytes);
   [[nodiscard]] Trial::Action single_puts(std::size_t count);
   [[nodiscard]] Trial::Action single_gets(std::size_t count);
-  /// An empty superstep after `compute`. All but the shortest time in the sync counts as preparing.
+  /// An empty superstep after `compute`. Only the shortest time of any rank in the sync is
+  /// measured; the rest counts as preparation.
   [[nodiscard]] Trial::Action empty_after(std::function<void()> compute);
 
  private:
@@ -44,18 +46,20 @@ class LinkProbe {
  public:
   static constexpr std::size_t largest_message_bytes = std::size_t{8} << 20;
 
-  /// Collective. Ranks of one `colour` form a group, of at most `most_members`. Inside a node all
-  /// send at once; between nodes single messages are timed on pairs, whose barrier is one round.
+  /// Collective. Ranks with the same `colour` form a group of at most `most_members`. Inside a node
+  /// all ranks send at once. Between nodes, single messages are timed on pairs, whose barrier has
+  /// only one round.
   LinkProbe(Trials& trials, World& world, int colour, int most_members, bool is_between_nodes);
 
-  /// Collective, and for the link between nodes: every rank sends to `partner` on the next node.
+  /// Collective, and only for the link between nodes. Adds the trial for a node's total bandwidth,
+  /// in which every rank sends to its `partner` on the next node.
   void add_full_load(Trials& trials, World& world, int partner, int most_per_node);
 
-  /// Collective. `sweep` passes over so many bytes.
+  /// Collective. Adds the trials for a barrier with cold caches. `sweep(n)` passes over n bytes.
   void add_cold(Trials& trials, const std::function<void(std::size_t)>& sweep);
 
   [[nodiscard]] Link link() const;
-  /// Sets the cost of calling `put`.
+  /// Sets `node.put_call` and `node.put_byte`.
   void describe_puts(Node& node) const;
 
  private:
@@ -73,7 +77,7 @@ class LinkProbe {
   Series cold_;
   Series messages_;
   Series direct_;
-  /// Among all members, to one partner and to `partners_`.
+  /// Messages timed among all members: to one partner, and to `partners_` partners.
   Series messages_among_all_;
   Series many_partners_;
   const Trial* one_way_;

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t smallest_set_bytes = std::size_t{32} << 10;
 constexpr std::size_t touched_bytes = std::size_t{2} << 20;
 
-/// The ranks of a node together go well beyond any cache, and stay within a quarter of its memory.
+/// The largest working set of a rank. Together, a node's ranks should far exceed any cache but stay
+/// within a quarter of its memory.
 std::size_t largest_set_for(int ranks, double memory_bytes) {
   if (is_clock_simulated()) return smallest_set_bytes;
   const double together = std::min(std::max(0x1p29, 0x1p25 * ranks), memory_bytes / 4);
@@ -34,7 +35,8 @@ Curve bandwidth_of(const Series& series) {
   });
 }
 
-/// How much faster a rank is alone. Other users' load would come into the ratio of two medians.
+/// How much faster a rank is on an idle node. It compares first quartiles, since other users' load
+/// would distort the medians.
 double gain_alone(const Trial& loaded, const Trial& alone) {
   return std::max(1.0, loaded.quiet_seconds() / alone.quiet_seconds());
 }
@@ -80,7 +82,7 @@ Node NodeProbe::node(double r) const {
   node.first_touch = first_touch_->seconds() / touched_bytes;
   if (flops_alone_ == nullptr) return node;
 
-  // The smallest working sets are bound by the core too, and steady the figure for r.
+  // The smallest working sets are also bound by the core, so they serve as more samples for r.
   std::vector<double> core_gains{gain_alone(*flops_, *flops_alone_)};
   node.bandwidth_alone = node.bandwidth;
   for (std::size_t i = 0; i < memory_.trials.size(); ++i) {

@@ -2,21 +2,22 @@
 
 #include <bsp/cost/hardware.hpp>
 
-#include "core/kernels.hpp"
+#include "cost/ledger_writer/core_rates.hpp"
 #include "probe/trials.hpp"
 
 namespace bsp::detail {
 
-/// Measures the cores and the memory: on all ranks at once, and on one of each node alone.
+/// Measures flop rate and memory bandwidth, with all ranks busy and with one rank of each node
+/// busy.
 class NodeProbe {
  public:
   /// Collective. `most_per_node` is the same on all ranks.
   NodeProbe(Trials& trials, bool is_leader, int most_per_node, double memory_bytes);
 
   [[nodiscard]] std::vector<double> flop_rates() const;
-  /// All but the cost of a put, and the name of the processor.
+  /// The measured Node, given the flop rate `r` under load. LinkProbe sets the cost of a put.
   [[nodiscard]] Node node(double r) const;
-  /// Empties the caches, of up to `set_bytes`.
+  /// Evicts the caches by passing over up to `set_bytes` of memory.
   void sweep(std::size_t set_bytes) { sweep_.run(std::min(set_bytes, largest_set_bytes_)); }
 
  private:

@@ -13,7 +13,7 @@
 #include "core/system.hpp"
 #include "probe/link_probe.hpp"
 #include "probe/node_probe.hpp"
-#include "runtime/engine.hpp"
+#include "runtime/superstep/team.hpp"
 
 namespace bsp {
 namespace {
@@ -51,7 +51,7 @@ class Relation {
   Array<double> target_;
 };
 
-/// Zero, and sizes in equal ratios up to `most`. One rank can only have h = 0.
+/// The values of h to time: zero, and a geometric series up to `most`. One rank has only h = 0.
 std::vector<std::size_t> sizes_to_time(int p, std::size_t most) {
   constexpr int count = 20;
   std::vector<std::size_t> sizes(3, 0);
@@ -63,9 +63,9 @@ std::vector<std::size_t> sizes_to_time(int p, std::size_t most) {
 }
 
 /// Which ranks are on which node.
-class Census {
+class RankPlacement {
  public:
-  explicit Census(World& world) : leader_(engine_of(world).channel().transport().node_leader()) {
+  explicit RankPlacement(World& world) : leader_(team_of(world).transport().node_leader()) {
     const std::vector<int> leaders = all_gather(world, leader_);
     for (int rank = 0; rank < world.size(); ++rank) {
       std::vector<int>& members = nodes_[leaders[rank]];
@@ -85,7 +85,7 @@ class Census {
     return members[place_ % members.size()];
   }
 
-  [[nodiscard]] std::vector<std::string> blind_spots() const {
+  [[nodiscard]] std::vector<std::string> not_measured() const {
     std::vector<std::string> spots;
     if (node_count() == 1) spots.emplace_back("the network: all ranks are on one node");
     if (node_count() == 2)
@@ -119,11 +119,11 @@ Machine probe(World& world, const ProbeOptions& options) {
   if (!(options.seconds > 0) || options.max_words == 0) {
     throw UsageError("probe needs a time and a largest h above zero");
   }
-  const int workers = engine_of(world).channel().transport().worker_count();
+  const int workers = team_of(world).transport().worker_count();
   if (workers > 0 && workers < world.size())
     throw UsageError(
         "probe needs a core for each rank; use mpirun, or as many BSP_WORKERS as BSP_RANKS");
-  const Census census(world);
+  const RankPlacement placement(world);
   Trials trials(world);
 
   Relation relation(world, options);
@@ -131,17 +131,18 @@ Machine probe(World& world, const ProbeOptions& options) {
   for (const std::size_t h : sizes_to_time(world.size(), options.max_words))
     relations.trials.emplace_back(h, trials.add(whole([&relation, h] { relation.run(h); })));
   NodeProbe cores(
-      trials, census.is_leader(), census.most_per_node(),
+      trials, placement.is_leader(), placement.most_per_node(),
       all_reduce(world, static_cast<double>(physical_memory_bytes()), std::ranges::min));
   std::optional<LinkProbe> inside;
   std::optional<LinkProbe> between;
-  if (census.most_per_node() > 1)
-    inside.emplace(trials, world, census.leader(), census.most_per_node(), false);
-  if (census.node_count() > 1) {
-    between.emplace(trials, world, census.is_leader() ? 0 : world.rank(), census.node_count(),
+  if (placement.most_per_node() > 1)
+    inside.emplace(trials, world, placement.leader(), placement.most_per_node(), false);
+  if (placement.node_count() > 1) {
+    between.emplace(trials, world, placement.is_leader() ? 0 : world.rank(), placement.node_count(),
                     true);
     if (inside)
-      between->add_full_load(trials, world, census.partner_on_next_node(), census.most_per_node());
+      between->add_full_load(trials, world, placement.partner_on_next_node(),
+                             placement.most_per_node());
   }
   for (auto* link : {&inside, &between}) {
     if (*link && !is_clock_simulated())
@@ -161,7 +162,7 @@ Machine probe(World& world, const ProbeOptions& options) {
                   .l = l.value};
   ProbeRecord& record = machine.probe.emplace(
       ProbeRecord{options.scattered ? "scattered" : "blocks", r.interval, g.interval, l.interval,
-                  std::move(points), census.blind_spots()});
+                  std::move(points), placement.not_measured()});
   Node& node = machine.node.emplace(cores.node(r.value));
   const std::string processor = text_of_rank_0(world, processor_name());
   record.loaded = {processor, machine.r, node.bandwidth};

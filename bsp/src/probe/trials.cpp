@@ -35,16 +35,17 @@ Trial::Times Trial::time(World& world, int repeats) const {
 }
 
 double Trial::calibrate(World& world) {
-  // The first two grow the buffers.
+  // The first two calls grow the buffers, so their time is discarded.
   std::ignore = time(world, 2);
   return estimate_seconds_ = std::max(time(world, 1).slowest, 1e-8);
 }
 
 void Trial::sample(World& world, double slot_seconds) {
-  // Simulated time has no noise, and is dear. A few repeats still hide how the ranks start apart.
+  // Simulated time has no noise and is slow to compute. A few repeats are still needed to amortise
+  // the skew between the ranks' starts.
   const double most = is_clock_simulated() ? 8 : 1e6;
   const double repeats = std::clamp(slot_seconds / estimate_seconds_, 1.0, most);
-  // Other trials have emptied the caches, and the buffers may have been given back.
+  // Warm up: other trials have evicted the caches, and the buffers may have been released.
   std::ignore = time(world, estimate_seconds_ < slow_seconds / 2 ? 2 : 1);
   const auto [all, preparing, sum] = time(world, static_cast<int>(repeats));
   estimate_seconds_ = std::max(all, 1e-9);
@@ -81,7 +82,7 @@ Series Trials::add_series(std::size_t first, std::size_t last, std::size_t facto
   Series series;
   for (std::size_t size = first; size <= last; size *= factor) {
     series.trials.emplace_back(static_cast<double>(size), add(action_for(size), is_local));
-    // One slow call may be noise, so it takes a second.
+    // One slow call may be noise, so the series ends only if a second call is slow too.
     if (!is_local && latest_seconds_ > slow_seconds &&
         trials_.back().calibrate(world_) > slow_seconds)
       break;

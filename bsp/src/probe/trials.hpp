@@ -9,30 +9,36 @@
 
 #include "core/clock.hpp"
 
+// The probe's timing harness: it calibrates microbenchmarks and samples them in interleaved sweeps.
+
 namespace bsp::detail {
 
-/// Something that is timed once in each sweep, so that a noisy moment spoils one sample of many
-/// trials and not all samples of one. A sample is the slowest rank's time for one call.
+/// One microbenchmark. It is sampled once in each sweep over all trials, so that a burst of noise
+/// spoils one sample of many trials and not all samples of one. A sample is the slowest rank's time
+/// for one call.
 class Trial {
  public:
-  /// Returns how much of its time was spent on preparing, which is counted apart.
+  /// Runs the benchmark once. Returns the time that it spent on preparation, which is recorded
+  /// separately.
   using Action = std::function<Nanoseconds()>;
 
-  /// `is_local`: it does not communicate, and so takes no time on a simulated clock.
+  /// `is_local` means that the action does not communicate. It is then timed by the real clock,
+  /// since it takes no time on a simulated one.
   Trial(Action action, bool is_local) : action_(std::move(action)), is_local_(is_local) {}
 
   /// Collective. Returns the seconds of one call.
   double calibrate(World& world);
+  /// Collective. Adds one sample, repeating the action for about `slot_seconds`.
   void sample(World& world, double slot_seconds);
 
   [[nodiscard]] const std::vector<double>& samples() const { return samples_; }
   [[nodiscard]] double seconds() const { return median(samples_); }
   [[nodiscard]] double preparing_seconds() const { return median(preparing_samples_); }
-  /// The first quartile, which other users of the machine have least to do with.
+  /// The first quartile of the samples, which other users' load affects less than the median.
   [[nodiscard]] double quiet_seconds() const { return quantile(samples_, 0.25); }
-  /// The slowest rank's time over the mean, less 1.
+  /// The slowest rank's time divided by the mean time, minus 1.
   [[nodiscard]] double unevenness() const { return median(unevenness_samples_); }
-  /// Half the distance between the first and the last decile, over the median.
+  /// Half the distance between the first and the last decile, divided by the median.
   [[nodiscard]] double spread() const;
 
   [[nodiscard]] static double quantile(std::vector<double> values, double fraction);
@@ -57,29 +63,32 @@ class Trial {
   std::vector<double> unevenness_samples_;
 };
 
-/// A trial for each of some sizes.
+/// The trials of one benchmark at several sizes.
 struct Series {
   std::vector<std::pair<double, const Trial*>> trials;
 
-  /// `y(x, trial)` at each size.
+  /// The curve of `y(size, trial)` against size.
   template <class Y>
   [[nodiscard]] Curve curve(Y y) const {
     Curve result;
     for (const auto& [x, trial] : trials) result.points.push_back({x, y(x, *trial)});
     return result;
   }
-  /// Over the sizes, and at most 1.
+  /// The median of `fraction` over the sizes, clamped to the range 0 to 1.
   [[nodiscard]] double median_of(double (Trial::*fraction)() const) const;
 };
 
-/// All ranks add the same trials in the same order. A rank with no part in one does nothing in it.
+/// All trials of a probe. Every rank must add the same trials in the same order; a rank that takes
+/// no part in one gives an action that does nothing.
 class Trials {
  public:
   explicit Trials(World& world) : world_(world) {}
 
-  /// Collective, as it runs the action a few times.
+  /// Collective: it runs the action a few times to calibrate it. The Trial lives as long as this
+  /// object.
   const Trial* add(Trial::Action action, bool is_local = false);
-  /// Sizes from `first` to `last` in steps of `factor`, but for those after one that is slow.
+  /// Adds a trial for each size from `first` to `last`, multiplying by `factor`. Unless `is_local`,
+  /// it stops after the first size that is slow.
   Series add_series(std::size_t first, std::size_t last, std::size_t factor,
                     const std::function<Trial::Action(std::size_t)>& action_for,
                     bool is_local = false);
@@ -91,7 +100,7 @@ class Trials {
   double latest_seconds_ = 0;
 };
 
-/// An action with nothing to prepare.
+/// Wraps `work` as an action that is timed in full, with no preparation.
 template <class Work>
 [[nodiscard]] Trial::Action whole(Work work) {
   return [work] {

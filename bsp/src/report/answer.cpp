@@ -45,8 +45,8 @@ std::string predicted_sentence(const Study& study, const Prediction& prediction)
                             format_seconds(prediction.interval->high));
 }
 
-/// The measured run on the most ranks beside that one, if any. A run under MPI comes before those
-/// in one process, whose transport is not the one that a cluster uses.
+/// The measured run with the most ranks in the same series as run `place`, or null. Runs under MPI
+/// are preferred to those in one process, which do not use a cluster's transport.
 const Run* measured_run_beside(const Study& study, std::size_t place) {
   const Run* best = nullptr;
   for (const std::size_t other : study.series_of(place).runs) {
@@ -59,7 +59,7 @@ const Run* measured_run_beside(const Study& study, std::size_t place) {
 }
 
 std::string measured_sentence(const Run& run, std::size_t machine, bool was_just_given) {
-  const Prediction& prediction = run.outlooks[machine].prediction;
+  const Prediction& prediction = run.on_machines[machine].prediction;
   std::string text = fmt::format("The real run on {}{} took {}", counted(prediction.p, "rank"),
                                  run.ledger.is_in_one_process() ? " in one process" : "",
                                  format_seconds(prediction.measured_seconds));
@@ -72,11 +72,11 @@ std::string measured_sentence(const Run& run, std::size_t machine, bool was_just
 
 std::string time_paragraph(const Study& study, std::size_t place, std::size_t machine) {
   const Run& run = study.runs[place];
-  const Prediction& prediction = run.outlooks[machine].prediction;
+  const Prediction& prediction = run.on_machines[machine].prediction;
   std::string text = run.ledger.is_partial ? "The run did not finish: all this is of the part that "
                                              "was recorded. "
                                            : "";
-  if (study.goes_by_measurement(run)) {
+  if (study.uses_measured_times(run)) {
     return text + fmt::format("The run took {} on {}. With --machine there is a prediction too.",
                               format_seconds(prediction.measured_seconds),
                               counted(prediction.p, "rank"));
@@ -98,7 +98,7 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
   if (bound == Bound::imbalance && diagnosis.busiest_rank)
     text += fmt::format("; rank {} computes longest", *diagnosis.busiest_rank);
 
-  const ProfileRow& row = run.outlooks[0].prediction.rows[culprit].steps;
+  const ProfileRow& row = run.on_machines[0].prediction.rows[culprit].steps;
   text +=
       fmt::format(". The largest part of that is in the superstep \"{}\"", shortened(name_of(row)));
   if (!row.source.empty() && row.source != row.label)
@@ -118,7 +118,7 @@ std::string scaling_paragraph(const Study& study, std::size_t place, std::size_t
   const std::string goal = percent(Scaling::least_efficiency);
   const int least = rows.front().prediction.p;
   if (least == rows.back().prediction.p) {
-    const auto& efficiencies = study.account(study.runs[place], machine).diagnosis.efficiencies;
+    const auto& efficiencies = study.breakdown(study.runs[place], machine).diagnosis.efficiencies;
     return (efficiencies
                 ? fmt::format("Its parallel efficiency is {}. ", percent(efficiencies->parallel()))
                 : "") +
@@ -153,10 +153,10 @@ std::string headline(const Diagnosis& diagnosis) {
 
 std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t machine) {
   std::vector<std::string> paragraphs{time_paragraph(study, run, machine)};
-  const Diagnosis& diagnosis = study.account(study.runs[run], machine).diagnosis;
+  const Diagnosis& diagnosis = study.breakdown(study.runs[run], machine).diagnosis;
   if (const auto culprit = diagnosis.culprit())
     paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
-  if (const auto& gpu = study.runs[run].outlooks[machine].prediction.gpu)
+  if (const auto& gpu = study.runs[run].on_machines[machine].prediction.gpu)
     paragraphs.push_back(gpu_paragraph(*gpu));
   paragraphs.push_back(scaling_paragraph(study, run, machine));
   return paragraphs;

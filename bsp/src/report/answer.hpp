@@ -5,16 +5,18 @@
 
 #include <bsp/cost/study.hpp>
 
+// The prose summary of a run, which both the terminal output and the HTML page show.
+
 namespace bsp::report {
 
-/// "Bound by load imbalance".
+/// The bottleneck in a few words, such as "Bound by load imbalance".
 [[nodiscard]] std::string headline(const Diagnosis& diagnosis);
 
-/// What a reader most wants to know of one run on one machine, a paragraph each.
+/// Paragraphs on one run on one machine: its time, its bottleneck, any GPU work, and its scaling.
 [[nodiscard]] std::vector<std::string> answer(const Study& study, std::size_t run,
                                               std::size_t machine);
 
-/// "bsp-cg on 4 ranks, n = 1000".
+/// The program, rank count and parameters, such as "bsp-cg on 4 ranks, n = 1000".
 [[nodiscard]] std::string title_of(const Ledger& ledger);
 
 }  // namespace bsp::report

@@ -8,8 +8,8 @@
 namespace bsp::report {
 namespace {
 
-/// A spreadsheet runs a cell that starts like a formula, even in quotes, unless it is marked as
-/// text.
+/// Quotes a CSV cell. A spreadsheet evaluates a cell that starts like a formula, even in quotes, so
+/// such a cell gets a leading apostrophe.
 std::string cell(std::string_view text) {
   const std::string shown = printable(text);
   const bool is_like_formula = trimmed(shown).find_first_of("=+-@") == 0;

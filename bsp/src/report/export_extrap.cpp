@@ -5,8 +5,8 @@
 #include <bsp/cost/run.hpp>
 #include <bsp/report/export.hpp>
 
-#include "cost/json_output.hpp"
-#include "cost/parameters.hpp"
+#include "cost/fit/parameters.hpp"
+#include "cost/json/json_output.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
@@ -17,7 +17,7 @@ using detail::OrderedJson;
 constexpr std::array metrics{"S", "W", "H", "compute", "time"};
 using Amounts = std::array<double, metrics.size()>;
 
-/// An arrow separates the levels of a call path.
+/// Replaces "->" by a Unicode arrow, since Extra-P takes it to separate the levels of a call path.
 std::string without_arrows(std::string text) {
   for (auto at = text.find("->"); at != std::string::npos; at = text.find("->", at))
     text.replace(at, 2, "\u2192");

@@ -5,7 +5,7 @@
 #include <bsp/cost/run.hpp>
 #include <bsp/report/export.hpp>
 
-#include "cost/json_output.hpp"
+#include "cost/json/json_output.hpp"
 #include "report/answer.hpp"
 #include "report/wording.hpp"
 
@@ -16,7 +16,8 @@ std::string quoted(const std::string& text) {
   return detail::json_text(text);
 }
 
-/// A ledger is a process. Its first thread has every superstep, and each further one is a rank.
+/// Writes trace events. Each ledger is a process of the trace, with one thread for all supersteps
+/// and one for each sampled rank.
 class TraceWriter {
  public:
   explicit TraceWriter(OutputFile& output) : output_(output) {}
@@ -28,7 +29,8 @@ class TraceWriter {
                       kind, process_, thread, quoted(text)));
   }
 
-  /// Perfetto counts whole nanoseconds, and drops a slice that overlaps the one before it by any.
+  /// Perfetto counts whole nanoseconds and drops a slice that overlaps the one before it, so the
+  /// times are rounded and kept in order here.
   void slice(int thread, const std::string& name, double start_seconds, double seconds,
              const std::string& arguments) {
     double& clock = clocks_[{process_, thread}];
@@ -93,7 +95,7 @@ Warnings export_perfetto(std::span<const std::string> ledger_paths, const Machin
     const std::string basis =
         run.measured ? "measured" : "as predicted on " + shortened(machine.name);
     trace.name("process", supersteps_thread, title_of(run.ledger) + ", " + basis);
-    write_ranks(trace, run, run.measured ? run.measured->timeline : run.outlooks[0].timeline);
+    write_ranks(trace, run, run.measured ? run.measured->timeline : run.on_machines[0].timeline);
     if (!run.measured)
       warnings.push_back(fmt::format("{} has no real times, and is laid out {}", path, basis));
     if (run.ledger.is_partial) warnings.push_back(partial_warning(path));

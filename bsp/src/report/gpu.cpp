@@ -14,11 +14,11 @@ namespace {
 using detail::json_count;
 using detail::OrderedJson;
 
-std::string name_of(const Gpu& gpu) {
+std::string display_name(const Gpu& gpu) {
   return shortened(gpu.name) + (gpu.is_measured ? "" : " (quoted figures)");
 }
 
-std::string name_of(const KernelRow& row) {
+std::string display_name(const KernelRow& row) {
   return row.name.empty() ? "(no kernel)" : shortened(row.name);
 }
 
@@ -108,7 +108,7 @@ std::string gpu_text(const Gpu& gpu) {
   return fmt::format(
       "{}: {} SMs, warps of {}\n  {} in double precision, {} in single; memory {:.4g} GB/s\n"
       "  host link {:.3g} GB/s in and {:.3g} out, after {}; a launch takes {}\n",
-      name_of(gpu), gpu.sms, gpu.warp_size, format_rate(gpu.fp64), format_rate(gpu.fp32),
+      display_name(gpu), gpu.sms, gpu.warp_size, format_rate(gpu.fp64), format_rate(gpu.fp32),
       gpu.bandwidth / 1e9, gpu.h2d_bandwidth / 1e9, gpu.d2h_bandwidth / 1e9,
       format_seconds(gpu.alpha_seconds), format_seconds(gpu.launch_seconds));
 }
@@ -133,7 +133,7 @@ std::string offload_json(const Offload& offload, const Gpu& gpu) {
 
 std::string gpu_paragraph(const GpuPrediction& prediction) {
   std::string text =
-      fmt::format("On the {}, t_GPU = {}", name_of(prediction.gpu), three_terms(prediction));
+      fmt::format("On the {}, t_GPU = {}", display_name(prediction.gpu), three_terms(prediction));
   if (prediction.measured_seconds)
     text += "; the real GPU took " + format_seconds(prediction.measured_seconds);
   if (prediction.on_host_seconds == 0) return text + ".";
@@ -155,7 +155,7 @@ std::string kernel_table(const GpuPrediction& prediction) {
       table, prediction.kernels, [](const KernelRow& row) { return row.seconds(); },
       [&](const KernelRow& row) {
         std::vector<std::string> cells{
-            name_of(row),
+            display_name(row),
             format_count(row.launches),
             format_seconds(row.h2d_seconds),
             format_seconds(row.kernel_seconds),
@@ -173,7 +173,7 @@ void add_gpu(OrderedJson& object, const GpuPrediction& prediction) {
   object["gpu"] = OrderedJson::parse(prediction.gpu.to_json());
   OrderedJson& rows = object["kernels"] = OrderedJson::array();
   for (const KernelRow& kernel : prediction.kernels) {
-    OrderedJson& row = rows.emplace_back(OrderedJson{{"name", name_of(kernel)}});
+    OrderedJson& row = rows.emplace_back(OrderedJson{{"name", display_name(kernel)}});
     add_terms(row, kernel);
     if (kernel.longest) add_launch(row, *kernel.longest, prediction.gpu);
   }

@@ -4,13 +4,13 @@
 
 #include <bsp/cost/gpu.hpp>
 
-#include "cost/json_output.hpp"
+#include "cost/json/json_output.hpp"
 
-// What a prediction's text, JSON and page say of its GPU phases.
+// The GPU sections of a prediction's text, JSON and HTML page.
 
 namespace bsp::report {
 
-/// t_GPU, and whether it is worth it.
+/// The terms of t_GPU, and whether offloading is faster than running on the host.
 [[nodiscard]] std::string gpu_paragraph(const GpuPrediction& prediction);
 [[nodiscard]] std::string kernel_table(const GpuPrediction& prediction);
 void add_gpu(detail::OrderedJson& object, const GpuPrediction& prediction);

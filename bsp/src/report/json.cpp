@@ -128,24 +128,20 @@ OrderedJson json_of(const Diagnosis& diagnosis) {
   return object;
 }
 
-std::string profile_json(const Ledger& ledger, const Profile& profile) {
-  return detail::json_text(profile_object(ledger, profile), 2) + "\n";
-}
-
 std::string prediction_json(const Prediction& prediction) {
   return detail::json_text(prediction_object(prediction), 2) + "\n";
 }
 
 std::string study_json(const Study& study) {
   const Run& run = study.runs[study.focus];
-  const Prediction& prediction = run.outlooks[0].prediction;
-  const Diagnosis& diagnosis = study.account(run, 0).diagnosis;
+  const Prediction& prediction = run.on_machines[0].prediction;
+  const Diagnosis& diagnosis = study.breakdown(run, 0).diagnosis;
   OrderedJson object = profile_object(run.ledger, run.profile);
   if (run.origin == Origin::fitted)
     object.update({{"supersteps", prediction.supersteps},
                    {"W", json_count(prediction.w)},
                    {"H", json_count(prediction.h)}});
-  object["basis"] = study.goes_by_measurement(run) ? "measured" : "predicted";
+  object["basis"] = study.uses_measured_times(run) ? "measured" : "predicted";
   object.update(json_of(diagnosis));
   if (const auto culprit = diagnosis.culprit()) {
     object["culprit"] = naming(prediction.rows[*culprit].steps);
@@ -157,7 +153,7 @@ std::string study_json(const Study& study) {
       efficient && rows.front().prediction.p < rows.back().prediction.p)
     object["efficient_ranks"] = rows[*efficient].prediction.p;
   object["answer"] = answer(study, study.focus, 0);
-  if (!study.goes_by_measurement(run)) object["prediction"] = prediction_object(prediction);
+  if (!study.uses_measured_times(run)) object["prediction"] = prediction_object(prediction);
   return detail::json_text(object, 2) + "\n";
 }
 

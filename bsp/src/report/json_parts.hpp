@@ -2,9 +2,10 @@
 
 #include <bsp/cost/study.hpp>
 
-#include "cost/json_output.hpp"
+#include "cost/json/json_output.hpp"
 
-// What the page's data has in common with the commands' JSON, so that their numbers are the same.
+// The JSON that the page's data shares with the commands' output, so that both give the same
+// numbers.
 
 namespace bsp::report {
 

@@ -2,17 +2,17 @@
 
 #include <bsp/report/report.hpp>
 
-#include "cost/json_output.hpp"
+#include "cost/json/json_output.hpp"
 #include "report/answer.hpp"
 #include "report/page_data.hpp"
 
 namespace bsp::report {
 namespace {
 
-/// The files in page/, which the build has quoted.
+/// The contents of the files in page/, which the build turns into string literals.
 #include <page_sources.inc>
 
-/// Leaves room for the rest of a page of 5 MB.
+/// Keeps the whole page below 5 MB.
 constexpr std::size_t most_data_bytes = 4'700'000;
 
 std::string as_html(const std::string& text) {
@@ -40,7 +40,7 @@ std::string page_html(const Study& study) {
       {"script", script},
       {"data", page_data(study, most_data_bytes)}};
 
-  // One pass, so that a mark inside a label is never filled in.
+  // Substitute in one pass, so that a "{{" inside a user's label is never taken for a placeholder.
   std::string html;
   std::string_view rest = page_template;
   for (auto open = rest.find("{{"); open != std::string_view::npos; open = rest.find("{{")) {

@@ -13,14 +13,15 @@
 namespace bsp::report {
 namespace {
 
-/// How much of a run the page gets.
+/// Limits on the data for one run: table rows, timeline spans, and whether it has a timeline and a
+/// heat map at all.
 struct Detail {
   std::size_t rows;
   std::size_t spans;
   bool has_pictures;
 };
 
-/// With so many significant digits, which makes its text short.
+/// Rounds to `digits` significant digits, to keep the JSON short.
 double rounded(double value, int digits = 4) {
   if (!(value > 1e-20 && value < 1e20)) return value;
   const double exponent = digits - 1 - std::floor(std::log10(value));
@@ -28,10 +29,10 @@ double rounded(double value, int digits = 4) {
   return exponent >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
 }
 
-std::vector<const Account*> accounts_of(const Run& run) {
-  std::vector<const Account*> accounts;
-  accounts.reserve(run.outlooks.size() + 1);
-  for (const Outlook& outlook : run.outlooks) accounts.push_back(&outlook);
+std::vector<const TimeBreakdown*> accounts_of(const Run& run) {
+  std::vector<const TimeBreakdown*> accounts;
+  accounts.reserve(run.on_machines.size() + 1);
+  for (const RunPrediction& on_machine : run.on_machines) accounts.push_back(&on_machine);
   if (run.measured) accounts.push_back(&*run.measured);
   return accounts;
 }
@@ -64,11 +65,11 @@ class RunWriter {
                        {"partial", ledger.is_partial},
                        {"error", shortened(ledger.error)},
                        {"series", &study_.series_of(place_) - study_.series.data()},
-                       {"goes_by_measurement", study_.goes_by_measurement(run_)},
+                       {"uses_measured_times", study_.uses_measured_times(run_)},
                        {"rows", row_names()}};
-    if (run_.measured) object["measured"] = account_json(*run_.measured, true);
-    for (std::size_t machine = 0; machine < run_.outlooks.size(); ++machine)
-      object["outlooks"].push_back(outlook_json(machine));
+    if (run_.measured) object["measured"] = breakdown_json(*run_.measured, true);
+    for (std::size_t machine = 0; machine < run_.on_machines.size(); ++machine)
+      object["on_machines"].push_back(run_prediction_json(machine));
     if (detail_.has_pictures && !run_.traffic.bytes.empty()) object["traffic"] = traffic_json();
     if (!detail_.has_pictures)
       aggregated_.insert(
@@ -80,9 +81,9 @@ class RunWriter {
 
  private:
   void choose_rows() {
-    std::vector<double> weights(run_.outlooks[0].prediction.rows.size());
-    for (const Account* account : accounts_of(run_)) {
-      const Diagnosis& diagnosis = account->diagnosis;
+    std::vector<double> weights(run_.on_machines[0].prediction.rows.size());
+    for (const TimeBreakdown* breakdown : accounts_of(run_)) {
+      const Diagnosis& diagnosis = breakdown->diagnosis;
       const auto culprit = diagnosis.culprit();
       if (!culprit) continue;
       for (std::size_t row = 0; row < weights.size(); ++row)
@@ -101,7 +102,8 @@ class RunWriter {
                                      Profile::most_labels, Profile::other_label));
   }
 
-  /// The rows that are left out come last, as one.
+  /// The index of `row` in the page's table. All rows that are left out map to one extra row at the
+  /// end.
   [[nodiscard]] std::size_t shown_row(std::size_t row) const {
     const auto found = std::ranges::lower_bound(kept_, row);
     return found != kept_.end() && *found == row ? found - kept_.begin() : kept_.size();
@@ -110,7 +112,7 @@ class RunWriter {
   [[nodiscard]] OrderedJson row_names() const {
     OrderedJson names = OrderedJson::array();
     for (const std::size_t place : kept_) {
-      const ProfileRow& row = run_.outlooks[0].prediction.rows[place].steps;
+      const ProfileRow& row = run_.on_machines[0].prediction.rows[place].steps;
       names.push_back({{"phase", shortened(row.phase)},
                        {"label", shortened(name_of("", row.label))},
                        {"source", shortened(row.source)}});
@@ -122,12 +124,12 @@ class RunWriter {
     return names;
   }
 
-  [[nodiscard]] OrderedJson outlook_json(std::size_t machine) {
-    const Outlook& outlook = run_.outlooks[machine];
-    const Prediction& prediction = outlook.prediction;
+  [[nodiscard]] OrderedJson run_prediction_json(std::size_t machine) {
+    const RunPrediction& on_machine = run_.on_machines[machine];
+    const Prediction& prediction = on_machine.prediction;
     OrderedJson object =
-        account_json(outlook, !run_.measured || run_.measured->timeline.spans.empty());
-    object["headline"] = headline(study_.account(run_, machine).diagnosis);
+        breakdown_json(on_machine, !run_.measured || run_.measured->timeline.spans.empty());
+    object["headline"] = headline(study_.breakdown(run_, machine).diagnosis);
     object["answer"] = answer(study_, place_, machine);
     object["prediction"] = json_of(prediction);
     object["judges_whole_time"] = prediction.judges_whole_time();
@@ -142,11 +144,11 @@ class RunWriter {
     return object;
   }
 
-  [[nodiscard]] OrderedJson account_json(const Account& account, bool has_timeline) {
-    OrderedJson object = json_of(account.diagnosis);
-    if (const auto culprit = account.diagnosis.culprit()) object["culprit"] = shown_row(*culprit);
-    if (has_timeline && detail_.has_pictures && !account.timeline.spans.empty())
-      object["timeline"] = timeline_json(account.timeline);
+  [[nodiscard]] OrderedJson breakdown_json(const TimeBreakdown& breakdown, bool has_timeline) {
+    OrderedJson object = json_of(breakdown.diagnosis);
+    if (const auto culprit = breakdown.diagnosis.culprit()) object["culprit"] = shown_row(*culprit);
+    if (has_timeline && detail_.has_pictures && !breakdown.timeline.spans.empty())
+      object["timeline"] = timeline_json(breakdown.timeline);
     return object;
   }
 
@@ -229,7 +231,7 @@ std::string data_in(const Study& study, Detail detail) {
     own.has_pictures |= place == study.focus || study.runs[place].origin == Origin::fitted;
     object["runs"].push_back(RunWriter(study, place, own).json());
   }
-  // No user's text may end the script element, or open a comment in it.
+  // Escape '<', so that no user's text can end the script element or open a comment in it.
   std::string text;
   for (const char byte : detail::json_text(object)) {
     if (byte == '<') {

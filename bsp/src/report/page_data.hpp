@@ -6,8 +6,8 @@
 
 namespace bsp::report {
 
-/// The JSON that the page's script draws. It leaves out detail until it has about that size at
-/// most.
+/// The JSON from which the page's script draws. Detail is reduced until it fits in `most_bytes`, or
+/// cannot be reduced further.
 [[nodiscard]] std::string page_data(const Study& study, std::size_t most_bytes);
 
 }  // namespace bsp::report

@@ -56,7 +56,7 @@ std::string verdict(const Prediction& prediction) {
   return text;
 }
 
-/// Says why the classic model misses, where the reason is its flop rate.
+/// A remark for a classic prediction whose declared work ran well below r. Otherwise empty.
 std::string rate_remark(const Prediction& prediction) {
   if (prediction.classic_seconds || prediction.gpu) return "";
   double flops = 0;

@@ -75,9 +75,4 @@ std::string memory_line(const Ledger& ledger) {
   return "\nPeak memory of a rank: " + format_bytes(ledger.peak_memory_bytes) + "\n";
 }
 
-std::string profile_text(const Ledger& ledger, const Profile& profile) {
-  return run_heading(ledger, profile.total().count) + "\n" + profile_table(ledger, profile) +
-         memory_line(ledger);
-}
-
 }  // namespace bsp::report

@@ -22,9 +22,9 @@ std::string advice(const Scaling& scaling) {
   };
   const ScalingRow& recommended = scaling.rows[*scaling.recommended];
   std::string text = "Recommended: " + describe(recommended);
-  text += fmt::format(
-      "  the fastest here that uses its node-hours at least {} as well as the cheapest\n",
-      percent(Scaling::least_efficiency));
+  text +=
+      fmt::format("  the {} here that uses its node-hours at least {} as well as the cheapest\n",
+                  scaling.is_weak ? "largest" : "fastest", percent(Scaling::least_efficiency));
   if (scaling.fastest != scaling.recommended)
     text += "Fastest: " + describe(scaling.rows[*scaling.fastest]);
   return text;

@@ -45,12 +45,12 @@ std::string terms_table(const Prediction& prediction) {
 std::string efficiencies_table(const Study& study, const Run& run) {
   std::vector<std::string> headings{"efficiency"};
   std::vector<Efficiencies> columns;
-  const auto add_column = [&](const char* name, const Account& account) {
-    if (!account.diagnosis.efficiencies) return;
+  const auto add_column = [&](const char* name, const TimeBreakdown& breakdown) {
+    if (!breakdown.diagnosis.efficiencies) return;
     headings.emplace_back(name);
-    columns.push_back(*account.diagnosis.efficiencies);
+    columns.push_back(*breakdown.diagnosis.efficiencies);
   };
-  if (!study.goes_by_measurement(run)) add_column("predicted", run.outlooks[0]);
+  if (!study.uses_measured_times(run)) add_column("predicted", run.on_machines[0]);
   if (run.measured) add_column("measured", *run.measured);
   if (columns.empty()) return "";
 
@@ -71,7 +71,7 @@ std::string efficiencies_table(const Study& study, const Run& run) {
 }  // namespace
 
 std::string answer_text(const Study& study, bool has_colour) {
-  const std::string verdict = headline(study.account(study.runs[study.focus], 0).diagnosis);
+  const std::string verdict = headline(study.breakdown(study.runs[study.focus], 0).diagnosis);
   std::string text = (has_colour ? "\x1b[1;36m" + verdict + "\x1b[0m" : verdict) + "\n";
   for (const std::string& paragraph : answer(study, study.focus, 0))
     text += wrapped(paragraph) + "\n";
@@ -80,11 +80,11 @@ std::string answer_text(const Study& study, bool has_colour) {
 
 std::string study_text(const Study& study, bool has_colour) {
   const Run& run = study.runs[study.focus];
-  std::string text = run_heading(run.ledger, run.outlooks[0].prediction.supersteps) + "\n" +
+  std::string text = run_heading(run.ledger, run.on_machines[0].prediction.supersteps) + "\n" +
                      answer_text(study, has_colour);
-  text += study.goes_by_measurement(run) ? profile_table(run.ledger, run.profile)
-                                         : terms_table(run.outlooks[0].prediction);
-  if (const auto& gpu = run.outlooks[0].prediction.gpu) text += kernel_table(*gpu);
+  text += study.uses_measured_times(run) ? profile_table(run.ledger, run.profile)
+                                         : terms_table(run.on_machines[0].prediction);
+  if (const auto& gpu = run.on_machines[0].prediction.gpu) text += kernel_table(*gpu);
   return text + efficiencies_table(study, run) + memory_line(run.ledger);
 }
 

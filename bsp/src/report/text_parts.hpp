@@ -4,7 +4,7 @@
 
 #include <bsp/cost/prediction.hpp>
 
-// The pieces of the texts on profiles and predictions that the text on a study has too.
+// The parts of the profile and prediction texts that the study text reuses.
 
 namespace bsp::report {
 
@@ -14,7 +14,7 @@ namespace bsp::report {
 
 /// W / r + g * H + l * S with the numbers filled in.
 [[nodiscard]] std::string classic_sum(const Machine& machine, const Cost& cost);
-/// Of the whole time where that can be judged, and else of the communication.
+/// The relative error of the whole time if `judges_whole_time`, and otherwise of the communication.
 [[nodiscard]] std::optional<double> judged_error(const Prediction& prediction, const Cost& cost);
 [[nodiscard]] double longest_seconds(const PredictionRow& row);
 

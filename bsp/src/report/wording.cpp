@@ -11,7 +11,7 @@ bool continues_a_letter(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
 }
 
-/// From U+3000 on, most letters take two columns.
+/// The terminal columns that a UTF-8 byte adds. From U+3000 on, most characters take two.
 std::size_t columns_of(char byte) {
   if (continues_a_letter(byte)) return 0;
   return static_cast<unsigned char>(byte) >= 0xe3 ? 2 : 1;

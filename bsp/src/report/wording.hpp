@@ -9,18 +9,18 @@
 #include <bsp/cost/prediction.hpp>
 #include <bsp/report/table.hpp>
 
-// What the texts have in common.
+// Helpers for names, numbers and line wrapping that the text reports share.
 
 namespace bsp::report {
 
 [[nodiscard]] std::size_t columns_of(std::string_view utf8);
 [[nodiscard]] std::string percent(double fraction);
-/// Printable, and of a length that suits a name.
+/// Makes `text` printable, and cuts it after 160 bytes with "...".
 [[nodiscard]] std::string shortened(std::string_view text);
-/// In lines of at most `width` columns, each with its newline.
+/// Wraps `paragraph` into lines of at most `width` columns, each ending in a newline.
 [[nodiscard]] std::string wrapped(std::string_view paragraph, std::size_t width = 80);
 
-/// "1 rank", "4 ranks".
+/// A count with its noun, such as "1 rank" or "4 ranks".
 [[nodiscard]] inline std::string counted(std::uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
@@ -34,7 +34,7 @@ namespace bsp::report {
   return name_of(row.phase, row.label);
 }
 
-/// "solve/halo (heat.cpp:52)".
+/// The row's name and source line, such as "solve/halo (heat.cpp:52)".
 [[nodiscard]] inline std::string name_with_source(const ProfileRow& row) {
   const bool adds_nothing = row.source.empty() || row.source == row.label;
   return shortened(name_of(row)) + (adds_nothing ? "" : " (" + shortened(row.source) + ")");
@@ -44,7 +44,7 @@ namespace bsp::report {
   return path + " is partial: its run did not finish";
 }
 
-/// Of the places below `count`, those with the greatest `weight`, in rising order.
+/// The `most` indices below `count` that have the greatest `weight`, in increasing order.
 template <class Weight>
 std::vector<std::size_t> heaviest(std::size_t count, std::size_t most, Weight weight) {
   std::vector<std::size_t> places(count);

@@ -10,7 +10,8 @@
 
 namespace bsp::detail {
 
-/// Reaches any rank of a job apart from all exchanges, for finding out why a wait is long.
+/// Point-to-point messages between any two ranks of a job, independent of all exchanges. The
+/// watchdog uses them to find out why a wait is long.
 class SideChannel {
  public:
   struct Note {
@@ -18,15 +19,16 @@ class SideChannel {
     std::string text;
   };
 
-  /// Does not wait.
+  /// Starts to send `note.text` to `note.rank`, without blocking.
   virtual void send(Note note) = 0;
+  /// Returns a note that has arrived, if any. Its `rank` is the sender.
   [[nodiscard]] virtual std::optional<Note> receive() = 0;
-  /// By rank: whether it has yet to read a note from this one.
+  /// For each rank, whether it has yet to receive a note that this rank sent.
   [[nodiscard]] virtual std::vector<bool> ranks_with_unread_notes() = 0;
-  /// Collective: drops all notes that are under way.
+  /// Collective: receives and discards all notes that are in flight.
   virtual void drain() = 0;
 
-  /// Of all transports that this rank has.
+  /// The exchange counts of all transports of this rank.
   [[nodiscard]] virtual std::vector<ExchangeCount> exchange_counts() const = 0;
   /// Ends all ranks.
   [[noreturn]] virtual void abort(int status) = 0;
@@ -35,7 +37,8 @@ class SideChannel {
   ~SideChannel() = default;
 };
 
-/// The ranks that a launcher started, or that a host application lends.
+/// The set of ranks on which bsp runs, either started by a launcher or provided by a host
+/// application. It creates the transports among them.
 class Job {
  public:
   Job() = default;
@@ -46,13 +49,14 @@ class Job {
   /// Collective: a new transport among all ranks. It uses shared memory only if all ask for it.
   [[nodiscard]] virtual std::unique_ptr<Transport> connect(bool shared_memory) = 0;
 
-  /// This rank's place among those on the same machine.
+  /// This rank's index among the ranks on the same machine.
   [[nodiscard]] virtual int rank_in_node() const = 0;
 
   /// Null where the ranks share a process, or are simulated.
   [[nodiscard]] virtual SideChannel* side_channel() = 0;
 
-  /// While the result lives, the end of MPI first calls `action`, which must not throw.
+  /// Has MPI_Finalize call `action` first, for as long as the result is kept. `action` must not
+  /// throw.
   [[nodiscard]] virtual std::shared_ptr<void> before_finalize(std::function<void()> action) = 0;
 
   /// Whether MPI has ended.
@@ -65,10 +69,11 @@ class Job {
   virtual void finish() = 0;
 };
 
-/// For the making of a job or a transport, in which a failure cannot be passed on: the other ranks
-/// are left waiting, so the cause is printed before the program can swallow it.
+/// Runs `step`, and prints any exception before rethrowing it. This is for creating a job or a
+/// transport, where a failure cannot be sent to the other ranks. They are left waiting, so the
+/// cause must be printed even if the program catches the exception.
 template <class Step>
-auto said_if_it_fails(Step step) {
+auto print_if_it_throws(Step step) {
   try {
     return step();
   } catch (const std::exception& error) {

@@ -13,11 +13,15 @@
 #include <bsp/core/combiner.hpp>
 #include <bsp/core/function_ref.hpp>
 
+// The interface between the runtime and the transports. Its basic operation is the exchange: a
+// barrier that also delivers point-to-point messages, a control word, and one share from each rank
+// to all ranks.
+
 namespace bsp::detail {
 
-class Letterbox;
+class RootChannel;
 
-/// What every rank tells every other in an exchange. All ranks end with the same flags.
+/// The control word, which an exchange merges over all ranks. All ranks get the same `flags`.
 struct Control {
   static constexpr std::int32_t nobody = std::numeric_limits<std::int32_t>::max();
   /// Set by `merge` when signatures differ. The higher bits of `flags` are the caller's.
@@ -25,9 +29,9 @@ struct Control {
 
   std::uint32_t signature = 0;
   std::uint32_t flags = 0;
-  /// The lowest rank that has failed. Its share holds its message.
+  /// The lowest rank that has failed. That rank's share holds its error message.
   std::int32_t failed_rank = nobody;
-  /// A logical time, of which all learn the latest.
+  /// A logical time. Every rank learns the maximum.
   std::uint32_t order = 0;
 
   void merge(const Control& other) {
@@ -36,79 +40,83 @@ struct Control {
     order = std::max(order, other.order);
   }
   [[nodiscard]] bool failed() const { return failed_rank != nobody; }
-  [[nodiscard]] bool sound() const { return !failed() && (flags & mismatch) == 0; }
+  [[nodiscard]] bool is_ok() const { return !failed() && (flags & mismatch) == 0; }
 };
 
-/// Bytes for one rank, or from one.
-struct Piece {
+/// Bytes to send to `rank`, or received from it.
+struct Segment {
   int rank;
   Bytes bytes;
 };
 
-/// Room for bytes from one rank.
-struct Landing {
+/// A buffer for receiving bytes from `rank`.
+struct RecvSegment {
   int rank;
   MutableBytes bytes;
 };
 
-/// Bytes that all ranks get to see: one rank's, or a subtree's reduced to one value.
+/// Bytes that all ranks receive: one rank's contribution, or the reduced value of the `rank_count`
+/// ranks from `first_rank` on.
 struct Share {
   int first_rank;
   int rank_count;
   Bytes bytes;
 };
 
-/// The bytes must stay as they are until `collect` returns true.
+/// What a rank sends in one exchange. The bytes must not change until `collect` returns true.
 struct Outbound {
   Control control{};
-  /// Sorted by rank, none empty and none to oneself. Those for one rank arrive joined.
-  std::span<const Piece> pieces{};
+  /// Sorted by rank. None may be empty or addressed to the sender. The segments for one rank arrive
+  /// concatenated, as one message.
+  std::span<const Segment> segments{};
   Bytes share{};
-  /// If set, shares may be reduced on the way, along the tree of subtrees.hpp.
+  /// If set, shares may be reduced in transit, along the tree of reduction_tree.hpp.
   Combiner combiner{};
 };
 
-/// The bytes are valid until the next `post`.
+/// What a rank receives in one exchange. The bytes are valid until the next `post` or `trim`.
 struct Inbound {
   Control control;
   /// Sorted by rank, at most one from each.
-  std::vector<Piece> messages;
-  /// Sorted by rank, one's own among them. An empty share is left out.
+  std::vector<Segment> messages;
+  /// Sorted by rank, and including this rank's own. Empty shares are left out.
   std::span<const Share> shares;
-  /// There was no memory for some of them. They were dropped, and the transport is in order.
+  /// Set if some messages or shares were dropped for lack of memory. The transport remains usable.
   bool is_incomplete = false;
 };
 
+/// How long a call may wait for other ranks.
 enum class Wait : std::uint8_t {
   block,
   /// As fast as `block`, but may give up after some milliseconds, so that the caller can find out
   /// why the wait is long.
-  awhile,
+  bounded,
   poll
 };
 
-/// Exchanges are counted from here, so that every run passes the counter's wrap, and not only one
-/// that has lasted for hours.
-inline constexpr std::uint32_t early_wrap = 0xffff'fff0;
+/// The initial sequence number of exchanges. It is just below 2^32, so that wrap-around is
+/// exercised in every run, and not only after hours.
+inline constexpr std::uint32_t initial_sequence = 0xffff'fff0;
 
-/// How many exchanges a rank has posted on a transport, which also names the latest of them.
+/// How many exchanges a rank has posted on a transport. This also identifies the latest exchange.
 struct ExchangeCount {
-  /// The same on all of its ranks, and another for each transport of a job.
+  /// The transport's id, which is the same on all its ranks and unique within the job.
   std::uint64_t transport = 0;
   std::uint64_t count = 0;
 
   auto operator<=>(const ExchangeCount&) const = default;
 };
 
-/// A rank has left a transport for good.
+/// The news that a rank has left a transport permanently.
 struct Departure {
   std::string cause;
-  /// It left between exchanges. Otherwise it broke one off, and has said why already.
-  bool is_first_hand;
+  /// True if the rank left between exchanges. False if it abandoned an exchange, in which case the
+  /// cause has already been reported.
+  bool left_between_exchanges;
 };
 
-/// A transport's ranks as ranks of the job. Ranks in one process share the list. Null for the job's
-/// own order.
+/// Maps a transport's ranks to ranks of the job. Ranks in one process share the list. Null means
+/// the identity mapping.
 using Members = std::shared_ptr<const std::vector<int>>;
 
 /// Memory, aligned to a page, that the other ranks of a node can write to.
@@ -117,12 +125,14 @@ class SharedBlock {
   virtual ~SharedBlock() = default;
 
   [[nodiscard]] virtual std::byte* data() const = 0;
-  /// Gives back the pages beyond `kept_bytes`, which is above zero.
+  /// Releases the pages beyond `kept_bytes`, which must be greater than zero.
   virtual void shrink_to(std::size_t kept_bytes) = 0;
 };
 
-/// Exchanges bytes among a fixed set of ranks, and knows nothing of what they mean.
-/// Every rank calls `post`, then `meet` until it returns true, then `collect` likewise.
+/// Exchanges uninterpreted bytes among a fixed set of ranks.
+///
+/// For each exchange, every rank calls `post`, then `barrier` until it returns true, then `collect`
+/// until it returns true, and then reads `inbound`.
 class Transport {
  public:
   Transport(int rank, int size) : rank_(rank), size_(size) {}
@@ -135,12 +145,12 @@ class Transport {
   [[nodiscard]] const Members& members() const { return members_; }
   [[nodiscard]] int job_rank(int rank) const { return members_ ? (*members_)[rank] : rank; }
   [[nodiscard]] ExchangeCount exchange_count() const { return {id_, exchange_count_}; }
-  /// How many sets of ranks there are that reach each other by messages only.
+  /// The number of nodes, that is, of groups of ranks that share no memory with each other.
   [[nodiscard]] virtual int node_count() const = 0;
 
   /// The lowest rank of this rank's node.
   [[nodiscard]] virtual int node_leader() const { return 0; }
-  /// The threads that carry the ranks, if all are in this process. Else 0.
+  /// The number of threads that run the ranks if all ranks are in this process, and otherwise 0.
   [[nodiscard]] virtual int worker_count() const { return 0; }
 
   /// Starts an exchange, without waiting for any rank.
@@ -148,61 +158,66 @@ class Transport {
     ++exchange_count_;
     start_exchange(outbound);
   }
-  /// After `post`: whether it has copied all pieces, so that they are free before `collect`.
-  [[nodiscard]] virtual bool has_copied_pieces() const { return false; }
+  /// Whether the last `post` copied all segments, so that their memory can be reused before
+  /// `collect`.
+  [[nodiscard]] virtual bool has_copied_segments() const { return false; }
   /// The barrier: true once every rank has posted.
-  virtual bool meet(Wait wait) = 0;
-  /// True once `inbound` is whole.
+  virtual bool barrier(Wait wait) = 0;
+  /// Returns true once all data in `inbound` has arrived.
   virtual bool collect(Wait wait) = 0;
-  /// Between polls, of this transport and of the rank's others: lets other ranks run.
+  /// Lets other ranks run. Call it between rounds of polling this rank's transports.
   virtual void idle() { std::this_thread::yield(); }
-  /// Gives a turn to the ranks that share this one's thread, and waits for nothing.
-  virtual void give_way() {}
+  /// Lets the ranks that share this rank's thread run once, without waiting for any event.
+  virtual void yield() {}
 
   [[nodiscard]] const Inbound& inbound() const { return inbound_; }
 
-  /// Between exchanges: where the next one's messages can be written, one after another, so that
-  /// `post` need not copy them. Null if there is no such place.
-  [[nodiscard]] virtual std::byte* room_for_next(std::size_t /*message_count*/,
-                                                 std::size_t /*size_bytes*/) {
+  /// Called between exchanges. Returns a buffer in which the next exchange's messages can be
+  /// written contiguously, so that `post` need not copy them. Null if the transport has none.
+  [[nodiscard]] virtual std::byte* next_send_buffer(std::size_t /*message_count*/,
+                                                    std::size_t /*size_bytes*/) {
     return nullptr;
   }
 
+  /// Performs one whole exchange, blocking.
   const Inbound& exchange(const Outbound& outbound) {
     post(outbound);
-    meet(Wait::block);
+    barrier(Wait::block);
     collect(Wait::block);
     return inbound_;
   }
 
-  /// Moves long messages from where they lie to where they belong, with no barrier and no copy
-  /// between. Both ends know each length. It follows an exchange, and nobody may fail in between.
-  /// Those between two ranks match in order. `meanwhile` runs while the messages are under way, and
-  /// must not throw.
-  virtual void move(std::span<const Piece> pieces, std::span<const Landing> landings,
-                    FunctionRef<void()> meanwhile) = 0;
+  /// Transfers long messages directly from `segments` to the receivers' `destinations`, with no
+  /// barrier and no intermediate buffer. Both sides must know each length. The call must follow an
+  /// exchange, and no rank may fail in between. Messages between two ranks match in order.
+  /// `meanwhile` runs while the messages are in flight, and must not throw.
+  virtual void rendezvous(std::span<const Segment> segments,
+                          std::span<const RecvSegment> destinations,
+                          FunctionRef<void()> meanwhile) = 0;
 
-  /// The length from which `move` beats an exchange, although it takes a second one to prepare.
-  [[nodiscard]] virtual std::size_t least_moved_bytes() const = 0;
-  /// Memory in which `move` lands faster than elsewhere. Null if there is none.
+  /// The message length from which `rendezvous` is faster than an exchange, including the extra
+  /// exchange that prepares it.
+  [[nodiscard]] virtual std::size_t rendezvous_threshold_bytes() const = 0;
+  /// Allocates memory into which `rendezvous` receives faster than into ordinary memory. Null if
+  /// there is none.
   [[nodiscard]] virtual std::unique_ptr<SharedBlock> allocate(std::size_t /*size_bytes*/) {
     return nullptr;
   }
 
-  /// Gives back the buffers that no exchange has needed since the last call. It ends the life of
-  /// the inbound bytes.
+  /// Releases the buffer memory that no exchange has needed since the last call. Invalidates the
+  /// bytes of `inbound`.
   virtual void trim() = 0;
 
-  /// Lets the others know that this rank will post no more, without waiting for any. With
-  /// `breaks_off` it will not finish its present exchange either. Only the first call counts, and
-  /// the destructor makes one.
-  virtual void depart(std::string_view /*cause*/, bool /*breaks_off*/) noexcept {}
-  /// A departure because of which the present exchange cannot end. If there is any, at least one of
-  /// the ranks that wait finds it here, and it should then depart too.
+  /// Tells the other ranks, without blocking, that this rank will post no more exchanges. With
+  /// `abandons_exchange` it also abandons the current exchange. Only the first call has an effect,
+  /// and the destructor departs implicitly.
+  virtual void depart(std::string_view /*cause*/, bool /*abandons_exchange*/) noexcept {}
+  /// Returns a departure that prevents the current exchange from completing. If there is one, at
+  /// least one waiting rank sees it here, and should then depart too so that the news spreads.
   [[nodiscard]] virtual std::optional<Departure> fatal_departure() { return std::nullopt; }
 
   /// Null where the ranks share a process.
-  [[nodiscard]] virtual Letterbox* letterbox() { return nullptr; }
+  [[nodiscard]] virtual RootChannel* root_channel() { return nullptr; }
 
   /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
   /// Null for a negative colour.
@@ -225,26 +240,26 @@ class Transport {
   Members members_;
 };
 
-/// The leading pieces of `pieces` that go to one rank.
-[[nodiscard]] inline std::span<const Piece> first_message(std::span<const Piece> pieces) {
+/// The leading segments that have the same rank, and so form one message.
+[[nodiscard]] inline std::span<const Segment> first_message(std::span<const Segment> segments) {
   std::size_t count = 1;
-  while (count < pieces.size() && pieces[count].rank == pieces[0].rank) ++count;
-  return pieces.first(count);
+  while (count < segments.size() && segments[count].rank == segments[0].rank) ++count;
+  return segments.first(count);
 }
 
-[[nodiscard]] inline std::size_t total_bytes(std::span<const Piece> pieces) {
+[[nodiscard]] inline std::size_t total_bytes(std::span<const Segment> segments) {
   std::size_t total = 0;
-  for (const Piece& piece : pieces) total += piece.bytes.size();
+  for (const Segment& segment : segments) total += segment.bytes.size();
   return total;
 }
 
-/// Calls `visit(rank, pieces)` for each rank that the sorted `pieces` name.
+/// Calls `visit(rank, segments)` for each rank that the sorted `segments` name.
 template <class Visit>
-void for_each_message(std::span<const Piece> pieces, Visit visit) {
-  while (!pieces.empty()) {
-    const auto message = first_message(pieces);
+void for_each_message(std::span<const Segment> segments, Visit visit) {
+  while (!segments.empty()) {
+    const auto message = first_message(segments);
     visit(message[0].rank, message);
-    pieces = pieces.subspan(message.size());
+    segments = segments.subspan(message.size());
   }
 }
 

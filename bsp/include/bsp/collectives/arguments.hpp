@@ -7,7 +7,8 @@
 
 #include <bsp/runtime/sendable.hpp>
 
-// How the collectives tell what an argument is for. Where its type does not say, the caller does.
+// Concepts that classify the arguments of collectives. Where a type is ambiguous, the caller wraps
+// the argument in `bsp::counts` or `bsp::into`.
 namespace bsp {
 namespace detail {
 
@@ -19,20 +20,21 @@ inline constexpr bool is_string<std::basic_string<Parts...>> = true;
 template <class T>
 concept String = is_string<std::remove_cvref_t<T>>;
 
-/// What a collective takes for many values. A string is one.
+/// A range that a collective treats as many values. A string counts as a single value.
 template <class R>
 concept Values = Span<R> && !String<R>;
 
-/// The elements that a collective overwrites with its result.
+/// Returns the elements that a collective overwrites with its result. Rejects a temporary
+/// container.
 template <class R>
 [[nodiscard]] auto result_span(std::remove_reference_t<R>& range) {
-  static_assert(Lasting<R>,
+  static_assert(OutlivesCall<R>,
                 "this collective writes its result into the argument, which is a temporary, so the "
                 "result would be lost; give it a variable");
   return span_of(range);
 }
 
-/// The elements that a collective cuts into parts, or joins from them.
+/// Returns the input elements of a gather, scatter or all-to-all. Rejects a string.
 template <Span R>
 [[nodiscard]] auto input_span(const R& range) {
   static_assert(!String<R>,
@@ -58,12 +60,13 @@ template <class Third, class R>
 concept HasElementsOf =
     Values<Third> && WritableSpan<Third> && std::same_as<ElementOf<Third>, ElementOf<R>>;
 
-/// For a gather, which takes no counts.
+/// A destination for the elements of R. This suffices for the gathers, which take no counts.
 template <class Third, class R>
 concept DestinationFor = IsNamedDestination<Third, R> || HasElementsOf<Third, R>;
 
+/// An ambiguous third argument: a writable range of integers of the same type as R's elements.
 template <class Third, class R>
-concept CountsOrDestination = IndexSpan<Third> && HasElementsOf<Third, R> && Lasting<Third>;
+concept CountsOrDestination = IndexSpan<Third> && HasElementsOf<Third, R> && OutlivesCall<Third>;
 
 template <class Third, class R>
 concept OnlyCounts = std::same_as<std::remove_cvref_t<Third>, NamedCounts> ||
@@ -73,7 +76,7 @@ template <class Third, class R>
 concept OnlyDestination = DestinationFor<Third, R> && !IndexSpan<Third>;
 
 template <class Third>
-constexpr void refuse_to_guess() {
+constexpr void reject_ambiguous_argument() {
   static_assert(sizeof(Third) == 0,
                 "the third argument could be the counts or the destination; write bsp::counts(c) "
                 "or bsp::into(d)");
@@ -99,17 +102,22 @@ template <class Third>
 
 }  // namespace detail
 
-/// Says that the third argument of `scatter` or `all_to_all` is how many values each rank gets. It
-/// refers to `per_rank`, so write it in the call:
+/// Marks the third argument of `scatter` or `all_to_all` as the number of values for each rank. It
+/// is needed where that argument could also be the destination. The result refers to `per_rank`
+/// without copying it, so write it inside the call.
 ///
+///     std::vector<int> keys(2 * world.size()), keys_per_rank(world.size(), 2);
 ///     bsp::Parts<int> arrived = bsp::all_to_all(world, keys, bsp::counts(keys_per_rank));
 template <IndexSpan R>
 [[nodiscard]] detail::NamedCounts counts(const R& per_rank) {
   return {detail::IndexList(per_rank)};
 }
 
-/// Says that it is where equal parts are to land:
+/// Marks the third argument of a gather, `scatter` or `all_to_all` as the destination of equal
+/// parts. It is needed where that argument could also be the counts. The result refers to
+/// `destination`.
 ///
+///     std::vector<int> send_counts(world.size(), 2), receive_counts(world.size());
 ///     bsp::all_to_all(world, send_counts, bsp::into(receive_counts));
 template <WritableSpan R>
 [[nodiscard]] detail::NamedDestination<ElementOf<R>> into(R&& destination) {

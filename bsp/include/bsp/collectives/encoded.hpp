@@ -7,8 +7,8 @@
 #include <bsp/runtime/detail/codec.hpp>
 #include <bsp/runtime/world.hpp>
 
-// The collectives on values that are not their bytes. Each is one superstep, in which the whole
-// encoding counts towards h.
+// The collectives on values that must be serialized. Each takes one superstep, in which all
+// serialized bytes count towards h.
 namespace bsp::detail {
 
 enum class Collective : std::uint8_t {
@@ -22,17 +22,20 @@ enum class Collective : std::uint8_t {
   scan
 };
 
-/// `byte_counts` is for a scatter or an all-to-all. A broadcast, reduction or scan gathers.
+/// Exchanges serialized bytes, and returns them by source rank. `byte_counts` gives the bytes for
+/// each rank in a scatter or an all-to-all. A reduce runs as a gather; a broadcast, all-reduce or
+/// scan as an all-gather.
 [[nodiscard]] PartsStorage exchange_encoded(World& world, Collective collective, Bytes encoded,
                                             const ElementType& type, int root,
                                             std::span<const std::size_t> byte_counts,
                                             const Site& site);
 
-/// Throws UsageError unless the counts deal out that many values.
+/// Throws UsageError unless there is one count for each rank and they add up to `value_count`.
 void require_counts(World& world, Collective collective, const IndexList& counts,
                     std::size_t value_count, const Site& site);
 [[noreturn]] void throw_unequal_lengths(World& world, const Site& site);
 
+/// Serializes `values`, exchanges them, and deserializes what arrives.
 template <class T>
 [[nodiscard]] Parts<T> exchange_values(World& world, Collective collective,
                                        std::span<const T> values, int root, const Site& site,
@@ -69,8 +72,8 @@ void broadcast_values(World& world, std::span<T> values, int root, const Site& s
   std::move(parts.values().begin(), parts.values().end(), values.begin());
 }
 
-/// Sets `values` to the combination of `initial`, if there is one, and the first `rank_count`
-/// ranks'.
+/// Gathers `values`, and overwrites them with the left-to-right combination of `*initial`, unless
+/// it is null, and the values of ranks 0 to `rank_count` - 1.
 template <class T, class Op>
 void combine_values(World& world, Collective collective, std::span<T> values, Op& op, int root,
                     int rank_count, const T* initial, const Site& site) {

@@ -8,19 +8,28 @@
 #include <bsp/collectives/encoded.hpp>
 #include <bsp/runtime/world.hpp>
 
-// Gathers, scatter and all-to-all. broadcast.hpp says what holds for all collectives.
+// Gathers, scatter and all-to-all. Each is collective and ends the superstep; broadcast.hpp gives
+// the rules for all collectives.
 //
-// Each has a form for any counts, zero included, which returns its result; and a form for equal
-// counts, which writes `into` the caller's span and allocates nothing. Where the third
-// argument could be either, the caller writes `bsp::counts(c)` or `bsp::into(d)`.
+//     const std::vector<int> ranks = bsp::all_gather(world, world.rank());  // 0, 1, ..., p - 1
+//     const std::vector<double> x(2 * world.size(), 0.5);
+//     const std::vector<int> counts(world.size(), 2);
+//     const bsp::Parts<double> arrived = bsp::all_to_all(world, x, counts);  // 2 from each rank
+//
+// Each has a form for parts of any length, zero included, which returns its result. Receivers need
+// not know the lengths. For equal parts of a Sendable type there is also a form that writes to the
+// caller's `into` and allocates no result; it throws UsageError if the lengths do not fit. Where
+// the third argument could be either counts or a destination, write `bsp::counts(c)` or
+// `bsp::into(d)`.
 // Cost: one superstep, in which each part counts towards h unless it stays on its rank.
 
 namespace bsp {
 namespace detail {
 
-/// One of the first four.
+/// A Collective that is `all_gather`, `gather`, `scatter` or `all_to_all`.
 using Pattern = Collective;
 
+/// The type-erased arguments of a gather, scatter or all-to-all.
 struct PartsCall {
   Pattern pattern;
   Bytes values;
@@ -34,9 +43,10 @@ template <Span R>
   return {pattern, std::as_bytes(input_span(values)), element_type<ElementOf<R>>(), root, site};
 }
 
-/// `counts` is for a scatter or an all-to-all.
+/// Exchanges parts of any length. `counts` is read only in an all-to-all and on a scatter's root.
 [[nodiscard]] PartsStorage exchange_any(World& world, const PartsCall& exchange,
                                         const IndexList* counts);
+/// Exchanges parts of equal length. `into` may overlap the input.
 void exchange_equal(World& world, const PartsCall& exchange, MutableBytes into);
 
 template <Span R>
@@ -55,14 +65,15 @@ template <Span R>
 
 }  // namespace detail
 
-/// Gives all ranks every rank's values.
+/// Returns every rank's `values` on all ranks, in rank order. The lengths may differ.
 template <detail::Values R>
 [[nodiscard]] Parts<ElementOf<R>> all_gather(World& world, const R& values,
                                              Site site = std::source_location::current()) {
   return detail::exchange_parts(world, detail::Pattern::all_gather, values, 0, site);
 }
 
-/// `into` is p times as long as `values`.
+/// Writes every rank's `values` to `into` on all ranks, in rank order. `values` has the same length
+/// on all ranks, and `into` is p times as long.
 template <Span R, detail::DestinationFor<R> Into>
 void all_gather(World& world, const R& values, Into&& into,
                 Site site = std::source_location::current()) {
@@ -70,6 +81,7 @@ void all_gather(World& world, const R& values, Into&& into,
                          detail::destination_in<Into>(into));
 }
 
+/// Returns on all ranks a vector whose element k is rank k's `value`.
 template <class T>
   requires(!detail::Values<T>)
 [[nodiscard]] std::vector<T> all_gather(World& world, const T& value,
@@ -77,13 +89,16 @@ template <class T>
   return all_gather(world, std::span(&value, 1), site).to_vector();
 }
 
-/// Gives them to `root` alone. Elsewhere the result is empty, and `into` is not looked at.
+/// Returns every rank's `values` on `root`, in rank order, and empty parts elsewhere. The lengths
+/// may differ.
 template <detail::Values R>
 [[nodiscard]] Parts<ElementOf<R>> gather(World& world, const R& values, int root = 0,
                                          Site site = std::source_location::current()) {
   return detail::exchange_parts(world, detail::Pattern::gather, values, root, site);
 }
 
+/// Writes every rank's `values` to `into` on `root`, in rank order. `values` has the same length on
+/// all ranks. `into` is p times as long on the root, and is ignored elsewhere.
 template <Span R, detail::DestinationFor<R> Into>
 void gather(World& world, const R& values, Into&& into, int root = 0,
             Site site = std::source_location::current()) {
@@ -91,6 +106,7 @@ void gather(World& world, const R& values, Into&& into, int root = 0,
                          detail::destination_in<Into>(into));
 }
 
+/// Returns on `root` a vector whose element k is rank k's `value`, and an empty vector elsewhere.
 template <class T>
   requires(!detail::Values<T>)
 [[nodiscard]] std::vector<T> gather(World& world, const T& value, int root = 0,
@@ -98,7 +114,9 @@ template <class T>
   return gather(world, std::span(&value, 1), root, site).to_vector();
 }
 
-/// Gives rank k the next counts[k] of `root`'s values. Other ranks' arguments are not looked at.
+/// Cuts `root`'s `values` into consecutive parts, of counts[k] elements for rank k, and returns
+/// this rank's part. `values` and `counts` are ignored on other ranks. Throws UsageError unless the
+/// root has p counts that add up to the length of its `values`.
 template <Span R, detail::OnlyCounts<R> Counts>
 [[nodiscard]] std::vector<ElementOf<R>> scatter(World& world, const R& values, Counts&& counts,
                                                 int root = 0,
@@ -108,7 +126,8 @@ template <Span R, detail::OnlyCounts<R> Counts>
       .to_vector();
 }
 
-/// On the root, `values` is p times as long as `into`.
+/// Cuts `root`'s `values` into p equal parts, and writes part k to `into` on rank k. `into` has the
+/// same length on all ranks. `values` is p times as long on the root, and is ignored elsewhere.
 template <Span R, detail::OnlyDestination<R> Into>
 void scatter(World& world, const R& values, Into&& into, int root = 0,
              Site site = std::source_location::current()) {
@@ -116,16 +135,18 @@ void scatter(World& world, const R& values, Into&& into, int root = 0,
                          detail::destination_in<Into>(into));
 }
 
-/// Does not compile, and says what to write.
+/// Rejects an ambiguous third argument at compile time, and asks for `bsp::counts` or `bsp::into`.
 template <Span R, detail::CountsOrDestination<R> Third>
 std::vector<ElementOf<R>> scatter(World& /*world*/, const R& /*values*/, Third&& /*third*/,
                                   int /*root*/ = 0,
                                   Site /*site*/ = std::source_location::current()) {
-  detail::refuse_to_guess<Third>();
+  detail::reject_ambiguous_argument<Third>();
   return {};
 }
 
-/// Every rank gives rank k the next counts[k] of its values.
+/// Cuts each rank's `values` into consecutive parts, and sends counts[k] elements to rank k.
+/// Returns what this rank receives, in order of source rank. Throws UsageError unless there are p
+/// counts that add up to the length of `values`.
 template <Span R, detail::OnlyCounts<R> Counts>
 [[nodiscard]] Parts<ElementOf<R>> all_to_all(World& world, const R& values, Counts&& counts,
                                              Site site = std::source_location::current()) {
@@ -133,7 +154,8 @@ template <Span R, detail::OnlyCounts<R> Counts>
   return detail::exchange_parts(world, detail::Pattern::all_to_all, values, 0, site, &list);
 }
 
-/// `values` and `into` are equally long, a multiple of p.
+/// Cuts each rank's `values` into p equal parts; part k of rank j becomes part j of `into` on rank
+/// k. `values` and `into` have the same length on all ranks, a multiple of p, and may overlap.
 template <Span R, detail::OnlyDestination<R> Into>
 void all_to_all(World& world, const R& values, Into&& into,
                 Site site = std::source_location::current()) {
@@ -141,11 +163,11 @@ void all_to_all(World& world, const R& values, Into&& into,
                          detail::destination_in<Into>(into));
 }
 
-/// Does not compile, and says what to write.
+/// Rejects an ambiguous third argument at compile time, and asks for `bsp::counts` or `bsp::into`.
 template <Span R, detail::CountsOrDestination<R> Third>
 Parts<ElementOf<R>> all_to_all(World& /*world*/, const R& /*values*/, Third&& /*third*/,
                                Site /*site*/ = std::source_location::current()) {
-  detail::refuse_to_guess<Third>();
+  detail::reject_ambiguous_argument<Third>();
   return {};
 }
 

@@ -11,17 +11,17 @@
 namespace bsp {
 namespace detail {
 
-/// Where each rank's part ends. Ranks after the last part take no room, as all do off a gather's
-/// root.
+/// The end offset of each rank's part. Ranks after the last non-empty part are not stored, so a
+/// gather allocates no offsets except on its root.
 class PartEnds {
  public:
   PartEnds() = default;
   explicit PartEnds(int rank_count) : rank_count_(rank_count) {}
 
-  /// In order of rank.
+  /// Appends `rank`'s part. Calls must come in increasing order of rank.
   void add(int rank, std::size_t size);
   [[nodiscard]] std::size_t total() const { return ends_.empty() ? 0 : ends_.back(); }
-  /// Throws UsageError if there is no such rank.
+  /// Returns `rank`'s part of `all`. Throws UsageError if there is no such rank.
   template <class T>
   [[nodiscard]] std::span<T> part_of(std::span<T> all, int rank) const {
     if (rank < 0 || rank >= rank_count_) [[unlikely]]
@@ -37,11 +37,11 @@ class PartEnds {
   std::vector<std::size_t> ends_;
 };
 
-/// Parts, without the element type.
+/// The type-erased storage of Parts: one aligned allocation, and the offsets of the parts in it.
 class PartsStorage {
  public:
   PartsStorage() = default;
-  /// The bytes start unwritten.
+  /// Allocates the bytes and leaves them uninitialised.
   PartsStorage(PartEnds ends_in_bytes, const ElementType& type);
 
   [[nodiscard]] MutableBytes all() const { return {data_.get(), ends_.total()}; }
@@ -59,20 +59,30 @@ class PartsStorage {
 
 }  // namespace detail
 
-/// What each rank sent in a collective, one after the other in rank order.
+/// The result of a gather or an all-to-all: the values from each rank, contiguous and in rank
+/// order.
+///
+///     const std::vector<int> own(world.rank(), 7);  // a different length on each rank
+///     const bsp::Parts<int> parts = bsp::all_gather(world, own);
+///     for (int rank = 0; rank < world.size(); ++rank) world.log(parts.from(rank).size());
+///
+/// Parts owns the values, and its spans are valid while it lives. No call communicates. Parts of a
+/// Sendable type can be moved but not copied.
 template <class T>
 class Parts {
  public:
   Parts() = default;
   explicit Parts(detail::PartsStorage storage) : storage_(std::move(storage)) {}
 
+  /// The values of all ranks, concatenated in rank order.
   [[nodiscard]] std::span<T> values() { return typed(storage_.all()); }
   [[nodiscard]] std::span<const T> values() const { return typed(storage_.all()); }
 
-  /// Throws UsageError if there is no such rank.
+  /// The values that `rank` sent, which may be none. Throws UsageError if there is no such rank.
   [[nodiscard]] std::span<T> from(int rank) { return typed(storage_.from(rank)); }
   [[nodiscard]] std::span<const T> from(int rank) const { return typed(storage_.from(rank)); }
 
+  /// Returns a copy of `values()`.
   [[nodiscard]] std::vector<T> to_vector() const { return {values().begin(), values().end()}; }
 
  private:
@@ -83,6 +93,7 @@ class Parts {
   detail::PartsStorage storage_;
 };
 
+/// Parts of a type that must be serialized, such as std::string. It has the same calls.
 template <class T>
   requires(!Sendable<T>)
 class Parts<T> {

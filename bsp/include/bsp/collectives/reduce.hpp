@@ -10,40 +10,54 @@
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
 
-// Reductions and scans. broadcast.hpp says what holds for all collectives.
+// Reductions and scans. Each is collective and ends the superstep; broadcast.hpp gives the rules
+// for all collectives.
 //
-// `op` is associative, and need not commute: operands stay in rank order. Their grouping depends on
-// p alone, so floating-point results have the same bits on every run. A span is combined element by
-// element, in place, and is equally long on all ranks.
-// Cost: one superstep, h = (p - 1) n. From 8 KiB on, if p > 2: two, each with h < n + p elements.
+//     const double largest = bsp::all_reduce(world, 0.5 * world.rank(), std::ranges::max);
+//     const int offset = bsp::exclusive_scan(world, 10, 0, std::plus<>());  // 10 * rank
+//     std::vector<int> histogram(64, 1);
+//     bsp::all_reduce(world, histogram, std::plus<>());  // in place, element by element
+//
+// `op` must be associative, but need not commute: operands stay in rank order. Their grouping
+// depends on p alone, so floating-point results have the same bits on every run.
+//
+// A single value is left unchanged, and the result is returned. A writable span, vector or array is
+// combined element by element, in place, and must have the same length on all ranks. To combine
+// whole vectors instead, give `op` parameters of the vector's type.
+// Cost: one superstep with h = (p - 1) n. From 8 KiB of a Sendable type on, if p > 2: two
+// supersteps, each with h = (p - 1) ceil(n / p).
 
 namespace bsp {
 namespace detail {
 
-/// A rival to a lambda's call operator, which is the better match unless the lambda takes a
-/// reference. Then the call is ambiguous, and either way the lambda's body is not compiled.
+/// Detects a lambda that takes references, without instantiating its body. It adds an overload to
+/// the lambda's call operator, which makes a call ambiguous if the lambda takes its parameters by
+/// reference, and is the better match otherwise.
 template <class Lambda, class T>
-struct WithRival : Lambda {
+struct OverloadProbe : Lambda {
   using Lambda::operator();
   void operator()(const volatile T& left, const volatile T& right);
 };
 
-/// Such as [](const auto& a, const auto& b) {...}. Function objects like std::plus are aggregates.
+/// A generic lambda with reference parameters, such as [](const auto& a, const auto& b) {...}.
+/// Function objects like std::plus are excluded by being aggregates.
 template <class Op, class T>
 concept GenericOnReferences =
     std::is_class_v<Op> && !std::is_aggregate_v<Op> && !std::is_final_v<Op> &&
-    !requires { &Op::operator(); } && !std::is_invocable_v<WithRival<Op, T>&, T&, T&>;
+    !requires { &Op::operator(); } && !std::is_invocable_v<OverloadProbe<Op, T>&, T&, T&>;
 
-/// `op` may be meant for the elements of the vector or for all of it, and to try either on a
-/// generic lambda that is meant for the other is an error inside it.
+/// `op` could be meant for the vector's elements or for whole vectors. This cannot be tested, since
+/// instantiating a generic lambda with the wrong type is a hard error.
 template <class R, class Op>
-concept UnclearOperands = Values<R> && WritableSpan<R> && is_sequence<std::remove_cvref_t<R>> &&
-                          GenericOnReferences<Op, ElementOf<R>>;
+concept AmbiguousOperands = Values<R> && WritableSpan<R> && is_sequence<std::remove_cvref_t<R>> &&
+                            GenericOnReferences<Op, ElementOf<R>>;
 
+/// R is combined in place, element by element.
 template <class R, class Op>
-concept ReducibleSpan = Values<R> && WritableSpan<R> && !UnclearOperands<R, Op> &&
+concept ReducibleSpan = Values<R> && WritableSpan<R> && !AmbiguousOperands<R, Op> &&
                         std::is_invocable_v<Op&, ElementOf<R>, ElementOf<R>>;
 
+/// The type-erased values and operation of a reduction or scan.
 struct Operands {
   MutableBytes values;
   const ElementType& type;
@@ -57,7 +71,7 @@ template <class T, class Op>
 
 void all_reduce(World& world, const Operands& operands, const Site& site);
 void reduce(World& world, const Operands& operands, int root, const Site& site);
-/// Inclusive if `initial` is empty.
+/// The scan is inclusive if `initial` is empty, and exclusive otherwise.
 void scan(World& world, const Operands& operands, Bytes initial, const Site& site);
 
 template <class T, class Op>
@@ -79,7 +93,7 @@ void reduce_span(World& world, std::span<T> values, Op& op, int root, const Site
   }
 }
 
-/// Inclusive if `initial` is null.
+/// The scan is inclusive if `initial` is null, and exclusive otherwise.
 template <class T, class Op>
 void scan_span(World& world, std::span<T> values, Op& op, const std::type_identity_t<T>* initial,
                const Site& site) {
@@ -95,26 +109,27 @@ void scan_span(World& world, std::span<T> values, Op& op, const std::type_identi
 template <class T, class Op>
 concept ReducibleValue = !ReducibleSpan<T, Op> && !Dense<T>;
 
-/// Returns a copy of `value` after `combine` has been given it as a span of one.
+/// Copies `value`, passes the copy to `combine` as a span of one element, and returns it.
 template <class Op, class T, class Combine>
 [[nodiscard]] std::remove_cvref_t<T> combined_copy(T&& value, Combine combine) {
-  static_assert(!UnclearOperands<T, Op>,
+  static_assert(!AmbiguousOperands<T, Op>,
                 "a lambda with auto& parameters could combine whole vectors or their elements; "
                 "name the parameters' type, or pass std::span(values) for element by element");
   std::remove_cvref_t<T> result = value;
-  if constexpr (!UnclearOperands<T, Op>) combine(std::span(&result, 1));
+  if constexpr (!AmbiguousOperands<T, Op>) combine(std::span(&result, 1));
   return result;
 }
 
 }  // namespace detail
 
-/// Gives all ranks the combination of all ranks' values.
+/// Overwrites `values` on every rank with the element-wise combination of all ranks' values.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void all_reduce(World& world, R&& values, Op op, Site site = std::source_location::current()) {
   detail::all_reduce_span(world, detail::result_span<R>(values), op, site);
 }
 
+/// Returns the combination of all ranks' values, on every rank.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> all_reduce(World& world, T&& value, Op op,
@@ -123,7 +138,8 @@ template <class T, class Op>
       value, [&](auto one) { detail::all_reduce_span(world, one, op, site); });
 }
 
-/// Gives it to `root` alone. The other ranks' spans stay as they are.
+/// Overwrites `values` on `root` with the element-wise combination of all ranks' values. The other
+/// ranks' values are unchanged.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void reduce(World& world, R&& values, Op op, int root = 0,
@@ -131,6 +147,7 @@ void reduce(World& world, R&& values, Op op, int root = 0,
   detail::reduce_span(world, detail::result_span<R>(values), op, root, site);
 }
 
+/// Returns the combination of all ranks' values on `root`, and an empty optional elsewhere.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::optional<std::remove_cvref_t<T>> reduce(
@@ -140,13 +157,14 @@ template <class T, class Op>
   return world.rank() == root ? std::make_optional(std::move(result)) : std::nullopt;
 }
 
-/// Gives each rank the combination of the values of ranks 0 up to itself.
+/// Overwrites `values` on rank k with the element-wise combination of those of ranks 0 to k.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void inclusive_scan(World& world, R&& values, Op op, Site site = std::source_location::current()) {
   detail::scan_span(world, detail::result_span<R>(values), op, nullptr, site);
 }
 
+/// Returns on rank k the combination of the values of ranks 0 to k.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> inclusive_scan(World& world, T&& value, Op op,
@@ -155,8 +173,8 @@ template <class T, class Op>
       value, [&](auto one) { detail::scan_span(world, one, op, nullptr, site); });
 }
 
-/// Gives each rank the combination of `initial`, which is the same on all, and the lower ranks'
-/// values.
+/// Overwrites each element on rank k with the combination of `initial` and that element of ranks 0
+/// to k - 1. `initial` must be the same on all ranks.
 template <WritableSpan R, class Op>
   requires detail::Values<R>
 void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op,
@@ -167,6 +185,8 @@ void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op
 }
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the sync may write to the caller's `initial`
+/// Returns on rank k the combination of `initial` and the values of ranks 0 to k - 1, so rank 0
+/// gets `initial`. `initial` must be the same on all ranks.
 template <class T, class Op>
   requires(Sendable<T> || !detail::Values<T>)
 [[nodiscard]] T exclusive_scan(World& world, T value, std::type_identity_t<T> initial, Op op,

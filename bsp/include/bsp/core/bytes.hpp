@@ -39,6 +39,7 @@ inline std::byte* copy_bytes(std::byte* to, Bytes from) {
   return to + from.size();
 }
 
+/// A view of the object representation of `value`, valid while `value` lives.
 template <class T>
 [[nodiscard]] Bytes bytes_of(const T& value) {
   return std::as_bytes(std::span(&value, 1));

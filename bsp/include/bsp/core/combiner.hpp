@@ -7,7 +7,7 @@
 
 namespace bsp::detail {
 
-/// A binary operation on arrays of some type, which compiled code sees as bytes.
+/// A type-erased binary operation, applied element by element to arrays that are passed as bytes.
 struct Combiner {
   /// Sets out[i] = op(left[i], right[i]). `out` may be `left` or `right`; none need be aligned.
   void (*apply)(void* op, std::byte* out, const std::byte* left, const std::byte* right,
@@ -21,7 +21,7 @@ struct Combiner {
   explicit operator bool() const { return apply != nullptr; }
 };
 
-/// The result refers to `op`, which must outlive it.
+/// Makes the Combiner that applies `op` to elements of type T. `op` must outlive the result.
 template <class T, class Op>
 [[nodiscard]] Combiner combiner_for(Op& op) {
   return {[](void* erased, std::byte* out, const std::byte* left, const std::byte* right,

@@ -9,7 +9,14 @@ namespace bsp {
 template <class Signature>
 class FunctionRef;
 
-/// A parameter that takes any callable without copying it. Valid while that callable lives.
+/// A non-owning reference to a callable that returns nothing, for use as a parameter.
+///
+///     const auto twice = [](bsp::FunctionRef<void(int)> visit) { visit(0), visit(1); };
+///     int sum = 0;
+///     twice([&](int i) { sum += i; });
+///
+/// It neither copies the callable nor allocates, and is valid only while the callable lives. A
+/// FunctionRef variable that is initialised from a temporary lambda therefore dangles.
 template <class... Arguments>
 class FunctionRef<void(Arguments...)> {
  public:

@@ -4,23 +4,31 @@
 
 namespace bsp {
 
-/// A function that is known at some points.
+/// A function of one variable, given at sample points and interpolated between them.
+///
+///     const bsp::Curve seconds_by_bytes{.points = {{8, 1e-6}, {1024, 2e-6}}};
+///     const double interpolated = seconds_by_bytes.cost_at(516);   // 1.5e-6
+///     const double extrapolated = seconds_by_bytes.cost_at(2048);  // 4e-6
 struct Curve {
   struct Point {
     double x = 0;
     double y = 0;
   };
 
-  /// In rising order of x, which is above zero.
+  /// Sorted by increasing x. Every x is above zero.
   std::vector<Point> points;
 
+  /// Whether there are no points.
   [[nodiscard]] bool empty() const { return points.empty(); }
+  /// The largest x, or 0 if there are no points.
   [[nodiscard]] double last_x() const { return points.empty() ? 0 : points.back().x; }
 
-  /// For a cost: straight between the points, and in proportion to x beyond the last. 0 if empty.
+  /// Evaluates the curve as a cost: linear between the points, constant below the first, and
+  /// proportional to x beyond the last. Returns 0 if there are no points.
   [[nodiscard]] double cost_at(double x) const;
-  /// For a rate: straight in log x between the points, and level beyond both ends. 0 if empty.
-  [[nodiscard]] double level_at(double x) const;
+  /// Evaluates the curve as a rate: linear in log x between the points, and constant beyond both
+  /// ends. Returns 0 if there are no points.
+  [[nodiscard]] double rate_at(double x) const;
 };
 
 }  // namespace bsp

@@ -7,55 +7,69 @@
 
 namespace bsp {
 
-/// What holds a run back.
+/// The bottleneck of a run.
 enum class Bound : std::uint8_t { work, imbalance, communication, latency };
 
+/// The enumerator's name, such as "latency". The text is static.
 [[nodiscard]] std::string_view name_of(Bound bound);
 
-/// A time in four parts. Work is the ranks' mean compute time, and imbalance what the slowest takes
-/// beyond that.
+/// A time split into four parts. Work is the mean compute time over the ranks, and imbalance is the
+/// time that the slowest rank takes beyond that mean.
 struct Breakdown {
   double work_seconds = 0;
   double imbalance_seconds = 0;
   double communication_seconds = 0;
   double latency_seconds = 0;
 
+  /// Adds `weight` times each part of `other`.
   void add(const Breakdown& other, double weight = 1);
+  /// The compute time of the slowest rank.
   [[nodiscard]] double compute_seconds() const { return work_seconds + imbalance_seconds; }
+  /// The sum of the four parts.
   [[nodiscard]] double seconds() const {
     return compute_seconds() + communication_seconds + latency_seconds;
   }
-  /// The largest of compute, communication and latency. Compute counts as imbalance if that is a
-  /// quarter of it or more.
+  /// The largest of compute, communication and latency. If that is compute, the result is
+  /// `imbalance` when imbalance makes up at least a quarter of it, and `work` otherwise.
   [[nodiscard]] Bound bound() const;
-  /// What would go if that cause did. Without work there is no imbalance either.
+  /// The time saved if `cause` cost nothing. For `work` this includes the imbalance.
   [[nodiscard]] double seconds_of(Bound cause) const;
 };
 
-/// The POP efficiencies, each from 0 to 1.
+/// The efficiency metrics of the POP (Performance Optimisation and Productivity) methodology, each
+/// from 0 to 1.
 struct Efficiencies {
-  /// The ranks' mean compute time over the largest.
+  /// The mean compute time of the ranks divided by the largest.
   double load_balance = 1;
-  /// The largest compute time over the run's time on a network that costs nothing.
+  /// The largest compute time divided by the run time on an ideal network, which costs nothing.
   double serialisation = 1;
-  /// That time over the run's.
+  /// The run time on an ideal network divided by the actual run time.
   double transfer = 1;
 
+  /// The largest compute time divided by the run time.
   [[nodiscard]] double communication() const { return serialisation * transfer; }
+  /// The mean compute time divided by the run time.
   [[nodiscard]] double parallel() const { return load_balance * communication(); }
 };
 
-/// Where a measured or a predicted time goes.
+/// The breakdown of a measured or predicted run time, in total and by label.
+///
+///     const std::vector machines{bsp::Machine::find("infiniband-200g")};
+///     const bsp::Run run = bsp::Run::of("run.jsonl", machines);
+///     const bsp::Diagnosis& diagnosis = run.on_machines[0].diagnosis;
+///     std::cout << bsp::name_of(diagnosis.whole.bound()) << '\n';
 struct Diagnosis {
+  /// The sum of `rows`.
   Breakdown whole;
-  /// In the order of the run's rows.
+  /// One for each label, in the order of `Prediction::rows` and `Profile::rows()`.
   std::vector<Breakdown> rows;
-  /// None if the run took no time, or is from a model, which knows only the slowest rank.
+  /// Empty if the run took no time, or comes from a fitted Model, which describes only the slowest
+  /// rank.
   std::optional<Efficiencies> efficiencies = std::nullopt;
-  /// The rank that computes longest, if one does.
+  /// The rank with the most work over the whole run, if that is over 10% more than the mean.
   std::optional<int> busiest_rank = std::nullopt;
 
-  /// The row with most of what bounds the run. None if the run took no time.
+  /// The index of the row that contributes most to `whole.bound()`. Empty if the run took no time.
   [[nodiscard]] std::optional<std::size_t> culprit() const;
 };
 

@@ -6,22 +6,28 @@
 
 namespace bsp {
 
+/// A value estimated from measurements, with its 95% confidence interval.
 struct Estimate {
   double value = 0;
   Interval interval;
 };
 
+/// The line seconds = g * h + l, with g in seconds per word and l in seconds.
+///
+///     const std::vector<bsp::ProbePoint> points{{0, 1e-6}, {1e3, 3e-6}, {1e4, 2.2e-5}};
+///     const bsp::LineFit fit = bsp::fit_g_and_l(points);
+///     const double seconds_per_word = fit.g.value;
 struct LineFit {
   Estimate g;
   Estimate l;
 };
 
 /// Fits seconds = g * h + l by least squares of the relative error, so that long supersteps do not
-/// drown the short ones that fix l. Neither result is negative; g is 0 if all h are.
-/// Throws UsageError for fewer than three points, or a time that is not above zero.
+/// outweigh the short ones that determine l. Neither result is negative, and g is 0 if all h are
+/// equal. Throws UsageError for fewer than three points, or a time that is not above zero.
 [[nodiscard]] LineFit fit_g_and_l(std::span<const ProbePoint> points);
 
-/// The mean of at least two positive samples.
+/// The mean of positive samples, with Student's t interval. Throws UsageError for fewer than two.
 [[nodiscard]] Estimate estimate_mean(std::span<const double> samples);
 
 }  // namespace bsp

@@ -9,86 +9,103 @@
 
 namespace bsp {
 
-/// A card. docs/gpu-model.md defines the fields.
+/// The limits and rates of a GPU, as in a GPU file (docs/gpu-model.md).
+///
+///     const bsp::Gpu gpu = bsp::Gpu::find("a100");
+///     const bsp::Launch axpy{.flops = 2e6, .bytes = 24e6, .items = {1e6, 1, 1}};
+///     const double seconds = bsp::KernelCost::of(axpy, gpu).seconds;
 struct Gpu {
   std::string name{};
+  /// Where the figures come from.
   std::string source{};
-  /// False where the rates are quoted.
+  /// True if the rates come from a probe, false if they are quoted figures.
   bool is_measured = false;
 
+  /// The number of streaming multiprocessors (SMs).
   int sms = 0;
   int warp_size = 32;
-  /// The limits of one SM.
+  /// The limits of one SM: resident warps, resident blocks, registers and shared memory.
   int max_warps = 64;
   int max_blocks = 32;
   int registers = 65536;
   int shared_bytes = 65536;
-  /// A block's shared memory grows by the reserve, and is then rounded up to the unit.
+  /// A block is allocated its own shared memory plus `shared_reserved_bytes`, rounded up to a
+  /// multiple of `shared_unit_bytes`.
   int shared_unit_bytes = 256;
   int shared_reserved_bytes = 0;
-  /// The occupancy from which enough warps wait on memory to keep it busy.
+  /// The lowest occupancy at which kernels reach the full memory bandwidth.
   double saturating_occupancy = 0.5;
 
-  /// Flop/s.
+  /// Peak flop/s in double and in single precision.
   double fp64 = 0;
   double fp32 = 0;
-  /// Bytes per second.
+  /// Bytes per second: of device memory, of copies to the device, and of copies to the host.
   double bandwidth = 0;
   double h2d_bandwidth = 0;
   double d2h_bandwidth = 0;
-  /// What a copy and a launch take beyond their size.
+  /// The fixed latency of one copy, and that of one kernel launch.
   double alpha_seconds = 0;
   double launch_seconds = 0;
-  /// About fields of its file that mean nothing.
+  /// One message for each unknown field in the GPU file.
   std::vector<std::string> warnings{};
 
-  /// That file if there is one, or else the bundled card of that name. Throws FileError.
+  /// Loads a GPU file if the argument contains '/' or '.' or names an existing file, and otherwise
+  /// returns the bundled card of that name. Throws FileError for a bad file or an unknown name.
   [[nodiscard]] static Gpu find(const std::string& path_or_name);
+  /// The cards that are built into the library. Cost: every call parses their files.
   [[nodiscard]] static std::vector<Gpu> bundled();
   /// The contents of a GPU file.
   [[nodiscard]] std::string to_json() const;
 };
 
-/// How many warps an SM holds of one kernel.
+/// How many blocks and warps of one kernel are resident on an SM at once.
 struct Occupancy {
   int blocks = 0;
   int warps = 0;
-  /// Of the most that it can hold. 0 if the kernel cannot start.
+  /// `warps` divided by `Gpu::max_warps`. 0 if the kernel cannot start.
   double fraction = 0;
-  /// "warps", "blocks", "registers" or "shared memory".
+  /// The resource that runs out first: "warps", "blocks", "registers" or "shared memory". The text
+  /// is static.
   std::string_view limit;
 
+  /// The occupancy of `launch` on `gpu`. `blocks` is 0 if not even one block fits.
   [[nodiscard]] static Occupancy of(const Launch& launch, const Gpu& gpu);
 };
 
-/// One launch on one card. An efficiency runs from 0 to 1.
+/// The predicted time of one kernel launch on one GPU. Each efficiency is from 0 to 1.
 struct KernelCost {
   Occupancy occupancy;
-  /// A block's threads over the lanes of its warps.
+  /// The threads of a block divided by the lanes of the warps that hold them.
   double lane_efficiency = 1;
-  /// The items over those of all tiles.
+  /// The work items divided by `padded_items`, multiplied over the axes.
   double tile_efficiency = 1;
+  /// The work items along each axis, rounded up to whole tiles.
   Launch::Shape padded_items{};
+  /// The blocks of the launch. 0 if it declares no work items.
   double blocks = 0;
-  /// A wave is one block for every SM.
+  /// The number of waves, where a wave is one block on every SM.
   double waves = 0;
+  /// The blocks divided by the number that would fill all waves.
   double wave_efficiency = 1;
+  /// The fraction of the SMs that have no block in the last wave.
   double last_wave_idle = 0;
-  /// The bytes asked for over those that memory moves.
+  /// The bytes that the kernel asks for divided by the bytes that memory transfers.
   double coalescing = 1;
 
+  /// The time for the flops alone, and for the bytes alone, with the efficiencies applied.
   double compute_seconds = 0;
   double memory_seconds = 0;
-  /// The launch, and the longer of those two.
+  /// The launch latency plus the larger of `compute_seconds` and `memory_seconds`.
   double seconds = 0;
 
-  /// Throws UsageError if the card cannot start that kernel.
+  /// Predicts one launch. Throws UsageError if a block exceeds the limits of `gpu`.
   [[nodiscard]] static KernelCost of(const Launch& launch, const Gpu& gpu);
 };
 
-/// The sums of some copies and launches.
+/// The counts and predicted times of a set of copies and kernel launches.
 struct GpuCost {
   double launches = 0;
+  /// The declared flops and device memory traffic of the kernels.
   double flops = 0;
   double bytes = 0;
   double h2d_bytes = 0;
@@ -96,27 +113,33 @@ struct GpuCost {
   double h2d_seconds = 0;
   double kernel_seconds = 0;
   double d2h_seconds = 0;
-  /// The least that the same kernels would take on one rank of the host machine.
+  /// A lower bound, by the roofline, on the time of the same kernels on one rank's CPU core.
   double on_host_seconds = 0;
-  /// From a real GPU's events. No predicted figure depends on them.
+  /// The times by CUDA events on a real GPU, of all operations and of the kernels alone. No
+  /// predicted figure depends on them.
   std::optional<double> measured_seconds = std::nullopt;
   std::optional<double> measured_kernel_seconds = std::nullopt;
 
-  /// Without `on_host_seconds`. Throws as `KernelCost::of` does.
+  /// The cost of all repetitions of `operation`. Leaves `on_host_seconds` at 0. Throws UsageError
+  /// as `KernelCost::of` does.
   [[nodiscard]] static GpuCost of(const GpuOperation& operation, const Gpu& gpu);
+  /// Adds `weight` times each field of `other`.
   void add(const GpuCost& other, double weight = 1);
+  /// The predicted time, t_GPU = t_H2D + t_kernel + t_D2H.
   [[nodiscard]] double seconds() const { return h2d_seconds + kernel_seconds + d2h_seconds; }
 };
 
-/// A kernel, with the copies that it causes.
+/// The cost of all launches of one kernel, with the copies of its input and output.
 struct KernelRow : GpuCost {
   std::string name;
-  /// Its longest launch. None for copies that no kernel caused.
+  /// The launch with the longest predicted time. Empty if the row has only copies.
   std::optional<Launch> longest = std::nullopt;
 };
 
-/// A run's GPU phases. Each superstep counts with its slowest rank, as for W and H.
+/// The GPU work of a run, in total and by kernel. Each superstep contributes its slowest rank, as
+/// it does to W and H.
 struct GpuPrediction : GpuCost {
+  /// The card that the prediction is for.
   Gpu gpu;
   std::vector<KernelRow> kernels;
 };

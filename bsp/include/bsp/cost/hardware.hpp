@@ -4,60 +4,77 @@
 
 #include <bsp/cost/curve.hpp>
 
-// What the refined model knows of a machine. Times are seconds, and sizes bytes.
+// The parts of a Machine that the refined model uses (docs/machines.md). Times are in seconds and
+// sizes in bytes.
 
 namespace bsp {
 
-/// The speed of one core, as it was measured.
+/// The measured speed of one core.
 struct Rates {
+  /// The processor's model name.
   std::string processor{};
+  /// Flop/s.
   double r = 0;
-  /// Bytes per second, by the bytes of the working set.
+  /// Memory bandwidth in bytes per second, by the size of the working set.
   Curve bandwidth{};
 };
 
+/// The cores and memory of one node.
+///
+///     bsp::Machine machine = bsp::Machine::find("infiniband-200g");
+///     bsp::Node& node = machine.node.value();
+///     node.memory_bytes = 512e9;
 struct Node {
-  /// The ranks that a node had when the loaded rates, and the machine's r, were measured.
+  /// The ranks per node at which `bandwidth` and `Machine::r` were measured.
   int ranks = 1;
-  /// 0 if it is not known.
+  /// The node's physical memory, or 0 if it is not known.
   double memory_bytes = 0;
-  /// Of one rank, by the size of its working set, while all ranks of the node are busy.
+  /// Bytes per second of one rank, by its working set, while all ranks of the node are busy.
   Curve bandwidth{};
-  /// The same two rates on an idle node. 0 and empty if they are not known.
+  /// Flop/s and bandwidth of one rank on an otherwise idle node. 0 and empty if not known.
   double r_alone = 0;
   Curve bandwidth_alone{};
   /// How much longer than the mean the slowest core takes over the same work, as a fraction.
   double unevenness = 0;
-  /// For each byte of memory that is used for the first time.
+  /// The page-fault time for each byte of memory that is used for the first time.
   double first_touch = 0;
-  /// The time of a call of `put`, and for each byte of it, which a timed ledger has in its compute.
+  /// The time of a call of `put`, and of each byte that it copies. A timed ledger includes both in
+  /// its compute times.
   double put_call = 0;
   double put_byte = 0;
-  /// How far the rates strayed while they were measured, as a fraction.
+  /// The relative variation of the measured rates. It widens a prediction's interval.
   double spread = 0;
 };
 
-/// The way between the ranks of one node, or between nodes.
+/// The communication costs among the ranks of one node, or between nodes.
+///
+///     const bsp::Machine machine = bsp::Machine::find("infiniband-200g");
+///     const bsp::Link& network = machine.between.value();
+///     const double seconds_for_4_kib = network.message.cost_at(4096);
 struct Link {
-  /// An empty superstep, by the number of ranks, or of nodes.
+  /// The time of an empty superstep, by the number of ranks (inside a node) or of nodes.
   Curve l{};
-  /// What it takes longer in caches that compute has emptied, by the seconds of that compute.
+  /// The extra time of a barrier after compute has evicted the caches, by the duration of that
+  /// compute.
   Curve cold{};
-  /// What a superstep takes longer if every rank sends one message, by its size.
+  /// The extra time of a superstep in which every rank sends one message, by the message's size.
   Curve message{};
-  /// The same for each further partner. If empty, as much as for the first.
+  /// The extra time for each partner after the first, by message size. If empty, `message` is used.
   Curve further{};
-  /// For an unbuffered message, beyond its second barrier. If empty, as for any message.
+  /// The time of an unbuffered message, by size, without the second barrier that it needs. If
+  /// empty, such messages cost the same as buffered ones.
   Curve direct{};
-  /// For each request beyond its bytes.
+  /// The overhead of each put or get request, in addition to the time for its bytes.
   double put_request = 0;
   double get_request = 0;
-  /// A lone sender's time over that when all send.
+  /// The message time when one rank sends, divided by the time when all ranks send.
   double one_way = 1;
-  /// The part of the barrier's later rounds during which messages travel for free.
+  /// The fraction of the barrier's rounds after the first that overlaps with message transfer.
   double overlap = 0;
-  /// Bytes per second that all ranks of a node can send together. 0: what one rank reaches.
+  /// The bytes per second that all ranks of a node can send together. If 0, the bandwidth that one
+  /// rank reaches is used.
   double node_bandwidth = 0;
+  /// The relative variation of the measured times. It widens a prediction's interval.
   double spread = 0;
 };
 

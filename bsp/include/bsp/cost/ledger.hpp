@@ -13,101 +13,128 @@
 
 namespace bsp {
 
-/// A time that differs by rank, in seconds.
+/// The maximum and the mean over the ranks of a time, in seconds.
 struct Spread {
   double largest = 0;
   double mean = 0;
 
-  /// Of all but the slowest among so many ranks.
+  /// The mean without the slowest rank, given that `mean` is over `ranks` ranks.
   [[nodiscard]] double mean_of_others(double ranks) const {
     return ranks > 1 ? std::clamp(((ranks * mean) - largest) / (ranks - 1), 0.0, largest) : largest;
   }
 };
 
-/// The same in terms that a few outliers hardly move.
+/// The distribution of a time over the ranks, in statistics that are robust to a few outliers.
 struct LogSpread {
+  /// In seconds.
   double geometric_mean = 0;
   /// The standard deviation of the natural logarithms.
   double deviation = 0;
 };
 
+/// The measured times of a superstep, in seconds. `seconds` is `l` plus the three means.
 struct Timing {
   double seconds = 0;
+  /// The time before the sync, including the calls of `put`, `get` and `send`.
   Spread compute;
+  /// The time in the barrier beyond `l`.
   Spread wait;
+  /// The time spent moving data in the sync, before and after the barrier.
   Spread transfer;
+  /// The barrier's own time: the shortest that any rank spent in it.
   double l = 0;
-  /// Recorded for more than two ranks.
+  /// The distribution of `compute`. Recorded only for more than two ranks.
   std::optional<LogSpread> typical_compute = std::nullopt;
 
-  /// What g * h + l is meant to predict.
+  /// The measured counterpart of g * h + l.
   [[nodiscard]] double communication_seconds() const { return transfer.largest + l; }
 };
 
-/// How most of a superstep's messages travel. Each later one takes more steps than those before.
+/// The protocol that carried a superstep's messages: the parts of a collective, buffered requests,
+/// requests that include gets, or direct (unbuffered) transfers. A superstep that uses several is
+/// recorded with the last in this order.
 enum class Method : std::uint8_t { parts, requests, gets, direct };
 
-/// Messages that are each for one rank.
+/// Point-to-point traffic: `h`, `volume` and `partners` as in Superstep.
 struct Addressed {
   double h = 0;
   double volume = 0;
   double partners = 0;
 };
 
-/// Values that a collective shows to all ranks. They ride on the barrier, so h overstates their
-/// cost.
+/// The short values that a collective sends to all ranks. They are piggybacked on the barrier's
+/// messages, so h overstates their cost.
 struct Shares {
+  /// The size of the largest value.
   double bytes = 0;
-  /// The ranks that gave one.
+  /// The number of ranks that contributed a value.
   double count = 0;
+  /// Whether the values are combined on the way, as in a reduction.
   bool are_reduced = false;
   /// The rest of the superstep's traffic.
   Addressed rest;
 };
 
-/// One line of a ledger. docs/ledger.md defines the fields.
+/// One superstep line of a ledger. docs/ledger.md defines the fields. A word is 8 bytes.
 struct Superstep {
+  /// The superstep's number.
   std::uint64_t step = 0;
+  /// How many equal supersteps the line stands for. All other figures are for one of them.
   std::uint64_t count = 1;
   std::string label;
+  /// The file and line of the sync.
   std::string source;
+  /// The open `World::phase` scopes, joined by '/'.
   std::string phase;
+  /// The collective that ended the superstep, if any.
   std::string collective;
-  /// The ranks that synced. Empty for all.
+  /// The ranks that synced. Empty if all did.
   std::vector<int> group;
+  /// The most flops that a rank declared.
   double w = 0;
-  /// For each rank that synced, or else empty.
+  /// Flops and compute time of each rank that synced (see `rank_at`). Empty if not recorded.
   std::vector<double> w_by_rank;
   std::vector<double> compute_seconds_by_rank;
+  /// The mean of the declared flops over the ranks that synced.
   double w_mean = 0;
+  /// The most memory traffic that a rank declared.
   double bytes = 0;
+  /// The most words that a rank sent or received.
   double h = 0;
+  /// The words sent by all ranks together.
   double volume = 0;
+  /// The most puts, gets and sends that a rank issued.
   double requests = 0;
+  /// The most ranks that a rank sent to, or received from.
   double partners = 0;
+  /// Empty if the line has no times.
   std::optional<Timing> timing;
+  /// The rank with the largest compute time.
   int slowest_rank = 0;
   Method method = Method::requests;
   std::optional<Shares> shares = std::nullopt;
+  /// One entry for each set of ranks that issued the same GPU operations.
   std::vector<GpuWork> gpu{};
-  /// With GPUs: the ranks' compute time without their waits for them.
+  /// The ranks' compute time without their waits for the GPU. Present only with GPU work.
   std::optional<Spread> host_compute = std::nullopt;
 
-  /// The rank to which that place in a list by rank belongs.
+  /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {
     return group.empty() ? static_cast<int>(place) : group[place];
   }
   /// The fraction of the p ranks that synced.
-  [[nodiscard]] double share_of(int p) const {
+  [[nodiscard]] double rank_fraction(int p) const {
     return group.empty() ? 1 : static_cast<double>(group.size()) / p;
   }
 };
 
 /// The messages of one size class from one rank to another, or to a range of ranks.
 struct Traffic {
+  /// A value of `to`: every other rank receives these messages.
   static constexpr int each_other_rank = -1;
 
   int to = 0;
+  /// Class k holds messages of more than 2^(k-1) and at most 2^k bytes.
   int size_class = 0;
   double messages = 0;
   double bytes = 0;
@@ -115,20 +142,22 @@ struct Traffic {
   int target_count = 1;
   int stride = 1;
 
-  /// The share of the target at this place in the range.
+  /// The part of this traffic that goes to the target with index `place` in the range.
   [[nodiscard]] Traffic to_one(int place) const {
     return {to + (place * stride), size_class, messages / target_count, bytes / target_count};
   }
 };
 
-/// What one rank did in all supersteps of one label.
+/// One rank's sums over all supersteps of one phase, label and source line.
 struct RankTotals {
   int rank = 0;
   std::string label;
   std::string source;
   std::string phase;
+  /// The number of supersteps.
   std::uint64_t count = 0;
   double flops = 0;
+  /// The declared memory traffic.
   double bytes = 0;
   double sent_bytes = 0;
   double received_bytes = 0;
@@ -136,12 +165,13 @@ struct RankTotals {
   double compute_seconds = 0;
   double barrier_seconds = 0;
   double transfer_seconds = 0;
+  /// The messages that the rank sent.
   std::vector<Traffic> traffic;
-  /// The sum of the shorter of each two successive compute times, which no single delay enters.
+  /// The sum of the shorter of each two successive compute times, which excludes isolated delays.
   double steady_compute_seconds = 0;
 };
 
-/// One rank's time in one superstep.
+/// One rank's times in one superstep. `start_seconds` counts from the opening of the context.
 struct TimelineSpan {
   int rank = 0;
   std::uint64_t step = 0;
@@ -152,46 +182,59 @@ struct TimelineSpan {
   double receive_seconds = 0;
 };
 
-/// The record of a run, or one typed by hand.
+/// The contents of a ledger file (docs/ledger.md), recorded by a run or written by hand.
+///
+///     const bsp::Ledger ledger = bsp::Ledger::load("run.jsonl");
+///     double words = 0;
+///     for (const bsp::Superstep& step : ledger.supersteps) words += step.count * step.h;
 struct Ledger {
+  /// The number of ranks.
   int p = 0;
   std::string program;
+  /// The values that rank 0 gave to `World::parameter`.
   std::map<std::string, double> parameters;
   std::vector<Superstep> supersteps;
   std::vector<RankTotals> totals;
+  /// A sample of the supersteps and of the ranks.
   std::vector<TimelineSpan> timeline;
-  /// The largest of any rank.
+  /// The largest peak memory of any rank.
   double peak_memory_bytes = 0;
+  /// The time spent on gathering and writing the ledger, which no superstep includes.
   double recording_seconds = 0;
   /// The run failed or was killed, or the file is cut short.
   bool is_partial = false;
+  /// The error message of a run that failed.
   std::string error;
+  /// The number of sets of ranks that shared memory.
   int nodes = 1;
-  /// The threads that carried the ranks, if they were in one process. Else 0.
+  /// The number of worker threads if all ranks ran in one process, and otherwise 0.
   int workers = 0;
-  /// The memory that the run added to a rank's process: the largest, or in one process the mean.
+  /// The memory that the run added to a rank's process: the largest of any rank, or the mean per
+  /// rank if all ran in one process.
   double data_bytes = 0;
-  /// Of the machine that recorded it, under the run's load.
+  /// The speed of a core of the recording machine, under the run's load.
   std::optional<Rates> rates = std::nullopt;
-  /// The model of a real GPU that a rank used, if any did.
+  /// The model name of a real GPU that a rank used. Empty if none did.
   std::string gpu_name{};
   bool has_emulated_gpu = false;
 
+  /// Whether all ranks ran inside one process.
   [[nodiscard]] bool is_in_one_process() const { return workers > 0; }
-  /// Whether ranks took turns on a core, so that only their compute times mean anything.
+  /// Whether there were more ranks than workers, so that only the compute times are meaningful.
   [[nodiscard]] bool is_time_shared() const { return is_in_one_process() && workers < p; }
-  /// Whether its times are not those of a real run.
+  /// Whether the times differ from a real run's because of shared cores or an emulated GPU.
   [[nodiscard]] bool is_rehearsal() const { return is_time_shared() || has_emulated_gpu; }
 
-  /// Throws FileError, with the line and the cause.
+  /// Reads a whole ledger into memory. Throws FileError, with the line and the cause.
   [[nodiscard]] static Ledger load(const std::string& path);
 
-  /// Like `load`, but hands each superstep to `visit` and keeps none, so that any length fits in
-  /// memory. `visit` also gets the ledger as read so far.
+  /// Like `load`, but passes each superstep to `visit` and stores none, so that a ledger of any
+  /// length fits in memory. `visit` also gets the ledger as read so far; it must not keep either
+  /// reference.
   [[nodiscard]] static Ledger scan(const std::string& path,
                                    FunctionRef<void(const Ledger&, const Superstep&)> visit);
 
-  /// All but the supersteps, which it passes over quickly and without checking them.
+  /// Like `load`, but skips the supersteps without checking them, which is much faster.
   [[nodiscard]] static Ledger scan_records(const std::string& path);
 };
 

@@ -10,7 +10,7 @@
 
 namespace bsp {
 
-/// A 95% confidence interval.
+/// A range of values, such as a confidence interval.
 struct Interval {
   double low = 0;
   double high = 0;
@@ -26,19 +26,29 @@ struct ProbePoint {
 struct ProbeRecord {
   /// "blocks" or "scattered".
   std::string pattern;
+  /// The 95% confidence intervals of r, g and l.
   Interval r;
   Interval g;
   Interval l;
+  /// The measurements to which g and l were fitted.
   std::vector<ProbePoint> points;
-  /// What the placement of the ranks kept it from measuring.
+  /// A description of each thing that could not be measured with this placement of ranks.
   std::vector<std::string> not_measured{};
-  /// With all ranks of a node busy, and with one. They stand for the rates of a ledger that was
-  /// timed on the same processor, whatever is later typed over the machine's own.
+  /// A core's rates with all ranks of a node busy, and with only one busy. They replace the rates
+  /// in a ledger that was timed on the same processor. They are kept apart from the Machine's own
+  /// figures, which a user may edit.
   std::optional<Rates> loaded = std::nullopt;
   std::optional<Rates> alone = std::nullopt;
 };
 
+/// The parameters of a parallel machine, as in a machine file (docs/machines.md).
+///
+///     bsp::Machine machine = bsp::Machine::find("cray-t3e");
+///     const double barrier_seconds = machine.at(16).l;
+///     machine.name = "my-t3e";
+///     machine.save("my-t3e.json");
 struct Machine {
+  /// g and l at one number of ranks.
   struct Scale {
     int p;
     double g;
@@ -54,27 +64,32 @@ struct Machine {
   double g = 0;
   /// Seconds per barrier.
   double l = 0;
+  /// Present if the machine was measured by `probe`.
   std::optional<ProbeRecord> probe = std::nullopt;
   /// Where the figures are from.
   std::string source{};
-  /// g and l at several numbers of ranks, in rising order. If there are any, they replace the
-  /// above.
+  /// g and l at several rank counts, sorted by p. If not empty, it overrides `p`, `g` and `l`.
   std::vector<Scale> by_ranks{};
-  /// For the refined model.
+  /// For the refined model: the node, and the links inside a node and between nodes.
   std::optional<Node> node = std::nullopt;
   std::optional<Link> inside = std::nullopt;
   std::optional<Link> between = std::nullopt;
-  /// About fields of its file that mean nothing.
+  /// Messages about unknown or inconsistent fields in the machine file.
   std::vector<std::string> warnings{};
 
-  /// Throws FileError, with the line and the cause.
+  /// Reads a machine file. Throws FileError, with the line and the cause.
   [[nodiscard]] static Machine load(const std::string& path);
+  /// The machines that are built into the library. Cost: every call parses their files.
   [[nodiscard]] static std::vector<Machine> bundled();
-  /// That file if there is one, or else the bundled machine of that name. Throws FileError.
+  /// Loads a machine file if the argument contains '/' or '.' or names an existing file, and
+  /// otherwise returns the bundled machine of that name. Throws FileError for a bad file or an
+  /// unknown name.
   [[nodiscard]] static Machine find(const std::string& path_or_name);
-  /// With p, g and l as near to so many ranks as `by_ranks` knows them.
+  /// A copy with g and l interpolated from `by_ranks` in log p, and with p set to `ranks`. Outside
+  /// the range of `by_ranks` its nearest entry is used. Without `by_ranks` the copy is unchanged.
   [[nodiscard]] Machine at(int ranks) const;
-  /// Replaces the file only once the new one is whole. Throws FileError.
+  /// Writes a machine file. An existing file is replaced only once the new one is complete. Throws
+  /// FileError.
   void save(const std::string& path) const;
   /// The contents of a machine file.
   [[nodiscard]] std::string to_json() const;

@@ -12,91 +12,115 @@
 
 namespace bsp {
 
+/// Which cost model to use. docs/cost-model.md describes both.
 enum class CostModel : std::uint8_t {
-  /// Refined if the machine has a `node`, and else classic.
+  /// The refined model if the machine has a `node`, and otherwise the classic one.
   best,
   classic,
   refined,
 };
 
+/// The choice of model, rank placement and GPU for a prediction.
 struct PredictOptions {
   CostModel model = CostModel::best;
-  /// Nodes fill in order of rank. 0: as the machine was probed.
+  /// Nodes are filled in order of rank. 0 means the number with which the machine was probed.
   int ranks_per_node = 0;
-  /// The card that each rank with GPU phases has to itself. Default: a bundled one, with a warning.
+  /// The GPU model; each rank has one to itself. If empty, a bundled one is assumed, with a
+  /// warning.
   std::optional<Gpu> gpu = std::nullopt;
 
+  /// `ranks_per_node` if it is set, or else the machine's, or 1 for a machine without a `node`.
   [[nodiscard]] int ranks_per_node_of(const Machine& machine) const {
     if (ranks_per_node > 0) return ranks_per_node;
     return machine.node ? machine.node->ranks : 1;
   }
 };
 
-/// What some supersteps cost. In the classic model the three times are W / r, g * H and l * S.
+/// The cost of a set of supersteps. In the classic model the compute, communication and latency
+/// times are W / r, g * H and l * S.
 struct Cost {
   std::uint64_t supersteps = 0;
+  /// The sums W, in flops, and H, in words of 8 bytes.
   double w = 0;
   double h = 0;
   double compute_seconds = 0;
   double communication_seconds = 0;
   double latency_seconds = 0;
+  /// The sum of the three times above.
   double predicted_seconds = 0;
-  /// In the refined model: what the classic one says.
+  /// The classic model's prediction, for comparison. Set only by the refined model.
   std::optional<double> classic_seconds;
-  /// For a timed run whose ranks each had a core. No predicted figure depends on these two.
+  /// The measured time, for a timed run whose ranks each had a core. No predicted figure depends on
+  /// it or on `measured_communication_seconds`.
   std::optional<double> measured_seconds;
   /// The measured counterpart of communication_seconds + latency_seconds.
   std::optional<double> measured_communication_seconds;
-  /// The part of `compute_seconds` beyond the ranks' mean. A fitted model does not know it.
+  /// The part of `compute_seconds` beyond the ranks' mean. 0 in a prediction from a fitted Model.
   double imbalance_seconds = 0;
-  /// What GPU phases add to `compute_seconds`.
+  /// The part of `compute_seconds` that is due to GPU work.
   double gpu_seconds = 0;
 
-  /// (predicted - measured) / measured, of communication and latency alone.
+  /// (predicted - measured) / measured, for communication and latency alone. Empty without a
+  /// measurement.
   [[nodiscard]] std::optional<double> communication_error() const;
 };
 
-/// With groups, a row's times are means over all ranks, and its compute time includes the wait for
-/// other groups. So the rows' predicted times add up to the ranks' mean.
+/// The cost of one label. With groups, the times are means over all ranks, and the compute time
+/// includes the wait for other groups; so the rows add up to the ranks' mean time.
 struct PredictionRow {
   ProfileRow steps;
   Cost cost;
 };
 
-/// The cost of a whole ledger. With groups, W, H and S are those of the longest chain of
-/// supersteps.
+/// The predicted cost of a whole run. With groups, W, H and S are those of the critical path.
+///
+///     const bsp::Machine machine = bsp::Machine::load("machine.json");
+///     const bsp::Ledger ledger = bsp::Ledger::load("run.jsonl");
+///     const bsp::Prediction prediction = bsp::predict(ledger, machine, {.ranks_per_node = 64});
+///     const double seconds = prediction.predicted_seconds;
 struct Prediction : Cost {
+  /// "classic", "refined" or "formula".
   std::string model = "classic";
   int p = 0;
+  /// The machine, with g and l for p ranks.
   Machine machine;
-  /// The program declared no work, so w is its timed compute times r.
+  /// Whether the program declared no work, so that w is its measured compute time multiplied by r.
   bool w_is_timed = false;
+  /// Whether any superstep involved only some of the ranks.
   bool has_groups = false;
+  /// As `Ledger::is_partial`.
   bool is_partial = false;
-  /// Of one rank, from a fitted model. Else 0.
+  /// The peak memory of one rank. Set only in a prediction from a fitted Model.
   double memory_bytes = 0;
-  /// These three are set by the refined model.
+  /// Whether the refined model used measured compute times.
   bool reads_compute_times = false;
+  /// Set only by the refined model.
   int ranks_per_node = 0;
+  /// The likely range of the time, in seconds: a rule of thumb. Set only by the refined model.
   std::optional<Interval> interval;
+  /// One for each label, in order of first appearance.
   std::vector<PredictionRow> rows;
   std::vector<std::string> warnings;
-  /// If the run has GPU phases, or the options name a card.
+  /// Present if the run has GPU work, or the options name a GPU.
   std::optional<GpuPrediction> gpu;
 
-  /// False where compute is priced by its times: that would judge a time by itself.
+  /// Whether comparing the whole predicted and measured times is meaningful. It is not if the
+  /// prediction was made from measured compute times.
   [[nodiscard]] bool judges_whole_time() const { return !w_is_timed && !reads_compute_times; }
-  /// (predicted - measured) / measured, if it `judges_whole_time`.
+  /// (predicted - measured) / measured. Empty without a measurement, or unless `judges_whole_time`.
   [[nodiscard]] std::optional<double> error() const { return error_of(*this); }
+  /// Like `error`, for the cost of one of the rows.
   [[nodiscard]] std::optional<double> error_of(const Cost& cost) const;
 };
 
-/// Throws UsageError unless r is above zero and g and l are not negative, or if the machine
-/// lacks what the model needs.
+/// Predicts the time of the ledger's run on `machine`. Throws UsageError unless r is above zero and
+/// g and l are not negative, if the machine lacks what the chosen model needs, or if a kernel
+/// cannot start on the GPU.
 [[nodiscard]] Prediction predict(const Ledger& ledger, const Machine& machine,
                                  const PredictOptions& options = {});
 
-/// The same from a file, which need not fit in memory. Throws FileError too.
+/// Like `predict`, but reads the file twice and keeps no supersteps in memory, unless it is a pipe.
+/// Also throws FileError.
 [[nodiscard]] Prediction predict_file(const std::string& ledger_path, const Machine& machine,
                                       const PredictOptions& options = {});
 

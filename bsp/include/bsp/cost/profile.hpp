@@ -13,17 +13,21 @@ namespace bsp {
 
 /// Sums over a set of supersteps.
 struct StepSums {
+  /// The number of supersteps, S.
   std::uint64_t count = 0;
-  /// The count, with each superstep of a group as its share of the ranks.
+  /// Like `count`, but each superstep is weighted by the fraction of the ranks that took part.
   double shares = 0;
+  /// The sums of the Superstep fields of these names: flops, words and words.
   double w = 0;
   double h = 0;
   double volume = 0;
-  /// Present if every one of the supersteps was timed. A group's times count by its share of the
-  /// ranks, so that all add up to the time of the run.
+  /// Present if every one of the supersteps was timed. A group's times are weighted by its fraction
+  /// of the ranks, so that all of them add up to the time of the run.
   std::optional<Timing> timing;
 
+  /// Adds the `step.count` supersteps of one line of a ledger of `p` ranks.
   void add(const Superstep& step, int p);
+  /// The mean fraction of the ranks that took part in a superstep. `count` must not be 0.
   [[nodiscard]] double mean_share() const { return shares / static_cast<double>(count); }
 };
 
@@ -36,21 +40,27 @@ struct ProfileRow {
   StepSums sums;
 };
 
-/// A ledger's supersteps, summed by label.
+/// A ledger's supersteps, summed by phase, label and source line.
+///
+///     const bsp::Profile profile(bsp::Ledger::load("run.jsonl"));
+///     for (const bsp::ProfileRow& row : profile.rows())
+///       std::cout << row.label << ": " << row.sums.h << " words\n";
 class Profile {
  public:
-  /// The supersteps of further labels are summed by source line, under `other_label`.
+  /// Beyond this many rows, new labels are summed by source line, under `other_label`.
   static constexpr std::size_t most_labels = 4096;
   static constexpr std::string_view other_label = "(other)";
 
   Profile() = default;
+  /// Adds all supersteps of `ledger`. It keeps no reference to it.
   explicit Profile(const Ledger& ledger);
 
-  /// Returns the place of the superstep's row.
+  /// Adds one line of a ledger of `p` ranks, and returns the index of its row.
   std::size_t add(const Superstep& step, int p);
 
-  /// In order of first appearance.
+  /// The rows in order of first appearance. The next `add` may invalidate references to them.
   [[nodiscard]] const std::vector<ProfileRow>& rows() const { return rows_; }
+  /// The sums over all rows. The reference is valid as long as this Profile.
   [[nodiscard]] const StepSums& total() const { return total_; }
 
  private:

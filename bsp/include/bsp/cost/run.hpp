@@ -12,9 +12,9 @@
 
 namespace bsp {
 
-/// A run against time, in a size that does not grow with the run.
+/// The course of a run over time, summarised so that its size does not grow with the run.
 struct Timeline {
-  /// Supersteps in a row, as a mean over the ranks.
+  /// Consecutive supersteps, with their total time as a mean over the ranks.
   struct Slice {
     std::uint64_t first_step = 0;
     std::uint64_t count = 0;
@@ -25,70 +25,86 @@ struct Timeline {
   struct Span {
     int rank = 0;
     std::uint64_t step = 0;
+    /// An index into `Profile::rows()`.
     std::size_t row = 0;
     double start_seconds = 0;
     double compute_seconds = 0;
     double send_seconds = 0;
     double wait_seconds = 0;
-    /// With the barrier's own time.
+    /// Includes the barrier's own time.
     double receive_seconds = 0;
   };
 
-  /// They cover the whole run.
+  /// At most 256 slices, which together cover the whole run.
   std::vector<Slice> slices;
   /// A sample of the supersteps and of the ranks, in order of step.
   std::vector<Span> spans;
 };
 
-/// Who sent how much to whom, with neighbouring ranks taken together where there are many.
+/// The communication matrix of a run. With more than 64 ranks, neighbouring ranks share a cell.
 struct TrafficMap {
   int ranks_per_cell = 1;
+  /// The number of rows, and of columns.
   int side = 0;
-  /// A row for each cell of senders. Empty if the ledger does not say.
+  /// The bytes sent, at index sender's cell * side + receiver's cell. Empty if the ledger has no
+  /// totals by rank.
   std::vector<double> bytes;
 };
 
-/// A measured or a predicted time, taken apart.
-struct Account {
+/// The breakdown and the timeline of a measured or predicted run.
+struct TimeBreakdown {
   Diagnosis diagnosis;
   Timeline timeline;
 };
 
-/// A run on one machine.
-struct Outlook : Account {
+/// The prediction of a run on one machine, with its breakdown and timeline.
+struct RunPrediction : TimeBreakdown {
   Prediction prediction;
 };
 
+/// Where the figures of a Run come from.
 enum class Origin : std::uint8_t {
   /// A ledger without times.
   typed,
   /// A timed run whose ranks each had a core.
   measured,
-  /// A run whose ranks took turns on the cores.
+  /// A run whose ranks shared cores, or whose GPU was emulated.
   rehearsed,
+  /// A fitted Model.
   fitted,
 };
 
-/// All that is worth telling of one ledger, or of a model at one number of ranks.
+/// The analysis of one ledger, or of a Model at one rank count: its profile, its measured times and
+/// its predictions.
+///
+///     const std::vector machines{bsp::Machine::find("infiniband-200g")};
+///     const bsp::Run run = bsp::Run::of("run.jsonl", machines);
+///     const double predicted = run.on_machines[0].prediction.predicted_seconds;
+///     if (run.measured) std::cout << predicted / run.measured->diagnosis.whole.seconds();
 struct Run {
   Origin origin = Origin::typed;
   std::string path;
-  /// Without its supersteps, totals and timeline.
+  /// The ledger without its supersteps, totals and timeline.
   Ledger ledger;
   Profile profile;
-  std::optional<Account> measured;
-  /// One for each machine.
-  std::vector<Outlook> outlooks;
+  /// Present if `origin` is `measured`.
+  std::optional<TimeBreakdown> measured;
+  /// One prediction for each machine, in the order given.
+  std::vector<RunPrediction> on_machines;
   TrafficMap traffic;
 
-  /// Sees a superstep's line with its start and its time: measured, or else on the first machine.
+  /// Called for each superstep line with its start time and duration. These are measured if the run
+  /// was, and otherwise predicted on the first machine.
   using StepVisit = FunctionRef<void(const Superstep&, double start_seconds, double seconds)>;
 
-  /// Reads a ledger of any size in little memory. Throws FileError, and UsageError as `predict`
-  /// does.
+  /// Analyses a ledger and predicts it on each of `machines`, which may be empty. It reads the file
+  /// twice and keeps no supersteps in memory, unless it is a pipe. Throws FileError, and UsageError
+  /// as `predict` does.
   [[nodiscard]] static Run of(const std::string& ledger_path, std::span<const Machine> machines,
                               const PredictOptions& options = {},
                               std::optional<StepVisit> visit = std::nullopt);
+  /// Evaluates a model at `p` ranks on each of `machines`. The result has no profile, timeline or
+  /// traffic. Throws UsageError as `predict` does.
   [[nodiscard]] static Run of(const Model& model, int p, const Variables& parameters,
                               std::span<const Machine> machines,
                               const PredictOptions& options = {});

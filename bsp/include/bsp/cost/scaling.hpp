@@ -8,7 +8,8 @@
 
 namespace bsp {
 
-/// One number of ranks. Speed-up and efficiency count from the first, taken as perfectly efficient.
+/// The prediction at one rank count. Speed-up and efficiency are relative to the first row, which
+/// is taken as perfectly efficient.
 struct ScalingRow {
   Prediction prediction;
   int nodes = 0;
@@ -17,25 +18,35 @@ struct ScalingRow {
   double node_hours = 0;
   /// 0 if it is not known.
   double memory_bytes_per_node = 0;
+  /// Also true if either the need or the node's memory is not known.
   bool fits_in_memory = true;
 };
 
+/// A comparison of the predictions for one program at several rank counts.
+///
+///     std::vector<bsp::Prediction> predictions;
+///     for (const int p : {64, 256}) predictions.push_back(bsp::predict(model, machine, p, {}));
+///     const bsp::Scaling scaling = bsp::compare_rank_counts(predictions, 64, false);
+///     if (scaling.recommended) std::cout << scaling.rows[*scaling.recommended].nodes;
 struct Scaling {
-  /// The recommended count is the fastest that is at least this efficient in node-hours, beside the
-  /// cheapest that fits in memory.
+  /// The recommended row is the fastest (in weak scaling, the largest) that uses its node-hours at
+  /// least this efficiently, relative to the cheapest row that fits in memory.
   static constexpr double least_efficiency = 0.8;
 
   std::vector<ScalingRow> rows;
   int ranks_per_node = 1;
-  /// Places among the rows. None if no count fits in memory.
+  /// Whether the problem grows with p.
+  bool is_weak = false;
+  /// Indices into `rows`. Empty if no rank count fits in memory.
   std::optional<std::size_t> recommended;
   std::optional<std::size_t> fastest;
-  /// Of all rows, each once.
+  /// The warnings of all rows. Of those that differ only in their numbers, the first is kept.
   std::vector<std::string> warnings;
 };
 
-/// `predictions` are in rising order of p. With `is_weak_scaling` the problem grows with p, so a
-/// time that stays the same is perfectly efficient.
+/// Makes a row of each prediction. They must be sorted by increasing p, and `ranks_per_node` must
+/// be at least 1, or it throws UsageError. With `is_weak_scaling` the problem grows with p, so a
+/// constant time is perfectly efficient.
 [[nodiscard]] Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_node,
                                           bool is_weak_scaling);
 

@@ -10,24 +10,35 @@
 namespace bsp {
 namespace detail {
 
-/// This rank's size. Throws UsageError unless `distribution` is for as many ranks as `world` has.
+/// Returns this rank's number of elements. Throws UsageError unless `distribution` is for as many
+/// ranks as `world` has.
 [[nodiscard]] std::size_t local_size_in(World& world, const Distribution& distribution);
-/// Ranks that give different distributions find out at their next sync.
+/// Makes the next sync throw UsageError if the ranks have passed different distributions.
 void require_agreement(World& world, const Distribution& distribution);
 
-/// Collective: moves `values`, this rank's under `from`, and returns those that it has under `to`.
+/// Takes this rank's elements under `from`, and returns its elements under `to`. Collective.
 [[nodiscard]] PartsStorage redistribute(World& world, Bytes values, const ElementType& type,
                                         const Distribution& from, const Distribution& to,
                                         const Site& site);
 
 }  // namespace detail
 
-/// An Array addressed by global index. The World must outlive it, and stay where it is.
-/// Remote calls behave and cost as Array's do; an index out of range throws UsageError at once.
+/// An Array whose elements are addressed by global index, and placed by a Distribution.
+///
+///     bsp::DistributedArray<double> x(world, bsp::Distribution::block(1000, world.size()));
+///     for (std::size_t i = 0; i < x.local().size(); ++i) x.local()[i] = 0.5 * x.global(i);
+///     bsp::Future<double> last = x.get(999);
+///     world.sync();  // last.value() is 499.5
+///
+/// It keeps a pointer to the World, which must outlive it and must not be moved. Remote calls have
+/// the timing, order and cost of Array's, but an index out of range throws UsageError at once.
 template <class T>
 class DistributedArray {
  public:
-  /// All bytes zero. Every rank gives the same distribution.
+  /// Allocates this rank's elements, with all bytes zero. It does not communicate, and every rank
+  /// constructs it in the same order as its other containers. Throws UsageError unless
+  /// `distribution` is for `world.size()` ranks. If the ranks' distributions differ, the next sync
+  /// throws.
   DistributedArray(World& world, Distribution distribution,
                    std::source_location location = std::source_location::current())
       : world_(&world),
@@ -37,27 +48,35 @@ class DistributedArray {
   }
 
   [[nodiscard]] const Distribution& distribution() const { return distribution_; }
+  /// The number of elements on all ranks together.
   [[nodiscard]] std::size_t size() const { return distribution_.size(); }
 
-  /// This rank's elements, and the global index of one.
+  /// This rank's elements, in increasing order of global index. Valid until `redistribute`.
   [[nodiscard]] std::span<T> local() { return local_.span(); }
   [[nodiscard]] std::span<const T> local() const { return local_.span(); }
+  /// The global index of local()[place]. Throws UsageError if `place` is out of range.
   [[nodiscard]] std::size_t global(std::size_t place) const {
     return distribution_.global(world_->rank(), place);
   }
 
+  /// Sets the element with the global `index`, at the next sync. `value` is copied at the call.
   void put(std::size_t index, const T& value) {
     const auto [rank, place] = distribution_.locate(index);
     local_.put(rank, place, value);
   }
+  /// Adds to the element with the global `index`, at the next sync. `value` is copied at the call.
   void accumulate(std::size_t index, const T& value) {
     const auto [rank, place] = distribution_.locate(index);
     local_.accumulate(rank, place, value);
   }
+  /// Makes `accumulate` apply `op` instead of adding. Every rank calls it; see
+  /// `Array::accumulate_with`.
   template <class Op>
   void accumulate_with(Op op) {
     local_.accumulate_with(std::move(op));
   }
+  /// Reads the element with the global `index`, as it is on entering the next sync. The Future, or
+  /// `into`, must stay valid until that sync returns.
   Future<T> get(std::size_t index) {
     const auto [rank, place] = distribution_.locate(index);
     return local_.get(rank, place);
@@ -67,9 +86,11 @@ class DistributedArray {
     local_.get(rank, place, into);
   }
 
-  /// Moves the elements to where `target`, of the same size, wants them. Collective.
-  /// Cost: two supersteps. The first is a sync, so that pending requests find the old places. In
-  /// the second, h counts the elements that change rank; no indices are sent.
+  /// Moves the elements to their owners under `target`, which becomes the array's distribution.
+  /// Collective. Throws UsageError unless `target` is the same on all ranks, and has the array's
+  /// size and number of ranks.
+  /// Cost: two supersteps. The first is a sync, which delivers pending requests under the old
+  /// distribution. In the second, h counts the elements that change rank; no indices are sent.
   void redistribute(Distribution target, Site site = std::source_location::current()) {
     std::ignore = detail::local_size_in(*world_, target);
     detail::require_agreement(*world_, target);

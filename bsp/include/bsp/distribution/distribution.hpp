@@ -7,62 +7,84 @@
 
 namespace bsp {
 
-/// Says which rank owns each of n indices, and where among its own it keeps it. A rank keeps its
-/// indices in rising order, and may have none. Every call throws UsageError for an argument out of
-/// range. Nothing here communicates.
+/// Maps each of n global indices to the rank that owns it, and to a local index on that rank.
+///
+///     const auto rows = bsp::Distribution::block(10, 4);  // 3, 3, 2 and 2 indices
+///     const int owner = rows.owner(7);                    // 2
+///     const std::size_t local = rows.local(7);            // 1
+///     const std::size_t index = rows.global(2, 1);        // 7
+///
+/// A rank's local indices follow the order of its global ones, and a rank may own none. A
+/// Distribution is a copyable value that needs no World and never communicates. Every call throws
+/// UsageError for an argument out of range.
 class Distribution {
  public:
-  /// Consecutive indices. The first n % p ranks have one more than the others.
+  /// Gives each rank a range of consecutive indices. The first n % p ranks have one more than the
+  /// others.
   [[nodiscard]] static Distribution block(std::size_t n, int p);
-  /// Index i on rank i % p.
+  /// Gives index i to rank i % p.
   [[nodiscard]] static Distribution cyclic(std::size_t n, int p) { return block_cyclic(n, p, 1); }
-  /// Blocks of `block_size`, dealt out in turn.
+  /// Gives index i to rank (i / block_size) % p. `block_size` must be at least 1.
   [[nodiscard]] static Distribution block_cyclic(std::size_t n, int p, std::size_t block_size);
-  /// Consecutive indices, as many as each rank's weight is of the sum, to within one.
+  /// Gives rank k a range of consecutive indices in proportion to weights[k], to within one index.
+  /// The weights must be finite, not negative, and not all zero.
   [[nodiscard]] static Distribution weighted(std::size_t n, const std::vector<double>& weights);
-  /// Consecutive indices, sizes[k] of them on rank k.
+  /// Gives rank k a range of sizes[k] consecutive indices.
   [[nodiscard]] static Distribution with_sizes(const std::vector<std::size_t>& sizes);
-  /// An array of several dimensions over a grid of ranks, each dimension distributed on its own.
-  /// Indices, ranks and local indices all run row by row, the last axis fastest.
+  /// Distributes a multidimensional array over a grid of ranks, dimension d by axes[d]. Global
+  /// indices, ranks and local indices are all numbered in row-major order: the last axis runs
+  /// fastest.
+  ///
+  ///     const std::vector<int> grid = bsp::balanced_grid(world.size());
+  ///     const auto tiles = bsp::Distribution::product(
+  ///         {bsp::Distribution::block(100, grid[0]), bsp::Distribution::block(80, grid[1])});
+  ///     const int owner = tiles.owner(tiles.index_at({42, 7}));
   [[nodiscard]] static Distribution product(const std::vector<Distribution>& axes);
 
+  /// The number of global indices, n.
   [[nodiscard]] std::size_t size() const { return size_; }
+  /// The number of ranks, p.
   [[nodiscard]] int ranks() const { return ranks_; }
 
+  /// The rank that owns the global `index`.
   [[nodiscard]] int owner(std::size_t index) const { return locate(index).rank; }
-  /// The place of `index` among its owner's.
+  /// The local index, on its owner, of the global `index`.
   [[nodiscard]] std::size_t local(std::size_t index) const { return locate(index).local; }
+  /// The global index of `rank`'s element `local`; the inverse of `locate`.
   [[nodiscard]] std::size_t global(int rank, std::size_t local) const;
+  /// The number of indices that `rank` owns.
   [[nodiscard]] std::size_t local_size(int rank) const;
 
   struct Location {
     int rank;
     std::size_t local;
   };
-  /// `owner` and `local` at the price of one.
+  /// Computes `owner` and `local` together, at the cost of one of them.
   [[nodiscard]] Location locate(std::size_t index) const;
 
-  /// Where `rank`'s consecutive indices start, even if it has none; for rank p, where the last end.
-  /// For block, weighted and with_sizes only.
+  /// The global index at which `rank`'s range starts, even if it is empty; first(p) is n. Throws
+  /// UsageError for a cyclic, block-cyclic or multidimensional distribution.
   [[nodiscard]] std::size_t first(int rank) const;
 
+  /// The number of axes, which is 1 unless the distribution is a product.
   [[nodiscard]] std::size_t dimensions() const { return axes_.size(); }
+  /// The one-dimensional distribution along an axis.
   [[nodiscard]] Distribution axis(std::size_t dimension) const;
-  /// The index of the element at `position`, which has a number for each dimension.
+  /// The global index of the element at `position`, which has one coordinate for each dimension.
   [[nodiscard]] std::size_t index_at(const std::vector<std::size_t>& position) const;
-  /// The place of `rank` in the grid.
+  /// The coordinates of `rank` in the grid of ranks, one for each dimension.
   [[nodiscard]] std::vector<int> coordinates(int rank) const;
 
-  /// Equal for distributions that were made alike.
+  /// A hash that is equal, in every process, for distributions made by the same calls.
   [[nodiscard]] std::uint32_t signature() const;
 
  private:
   struct Axis {
     std::size_t size;
     int ranks;
-    /// Above 0 for block-cyclic.
+    /// Positive for a block-cyclic axis, and 0 for ranges of consecutive indices.
     std::size_t block_size;
-    /// For uneven consecutive indices: `first` of every rank, and of p.
+    /// For `weighted` and `with_sizes`: first(0) to first(p). Otherwise empty.
     std::vector<std::size_t> firsts;
 
     [[nodiscard]] std::size_t first(int rank) const;
@@ -79,7 +101,8 @@ class Distribution {
   int ranks_ = 1;
 };
 
-/// Factors of p for a grid of ranks, as near to each other as can be, the largest first.
+/// Factors p into the extents of a grid of ranks, as nearly equal as possible and the largest
+/// first: balanced_grid(12) is {4, 3}. Throws UsageError if an argument is less than 1.
 [[nodiscard]] std::vector<int> balanced_grid(int p, int dimensions = 2);
 
 }  // namespace bsp

@@ -8,7 +8,14 @@
 
 namespace bsp::gpu {
 
-/// Some elements of an Array, as the local end of a put or a get.
+/// A selection of a gpu::Array's elements, from `slice` or `select`: the source of a put or the
+/// destination of a get.
+///
+///     bsp::gpu::Array<double> u(device, 64);                  // an 8 x 8 matrix, row by row
+///     const bsp::gpu::Slice<double> column = u.slice(7, 8, 8);  // first, count, stride
+///     u.put_strided(world.next_rank(), 0, 8, column);
+///
+/// It copies no elements, and keeps the array's memory alive.
 template <class T>
 struct Slice {
   detail::DeviceSlice raw;
@@ -16,24 +23,37 @@ struct Slice {
   [[nodiscard]] std::size_t size() const { return raw.places.count; }
 };
 
-/// An array whose elements lie on the device, on the host or on both, as its accesses have left
-/// them. For other ranks it is a bsp::Array, and a rank without a GPU may make one of those in its
-/// place; the same promises hold. A local range that leaves the array throws UsageError.
+/// An array with a copy on the device and one on the host. Each access declares its intent, and bsp
+/// transfers only the elements that are out of date on that side.
+///
+///     bsp::gpu::Array<double> u(device, 100);
+///     std::ranges::fill(u.host_overwrite(), 1.0);
+///     u.put(world.next_rank(), 0, u.slice(98, 1));  // rank, index there, local elements
+///     world.sync();
+///     const double ghost = u.host_read()[0];
+///
+/// To other ranks it is a bsp::Array, with the same rules for construction order, timing and
+/// bounds; a rank without a GPU may construct a bsp::Array in its place. Kernels reach it through
+/// `read`, `update` and `overwrite`. A local range that is out of bounds throws UsageError at once.
+/// It can be moved but not copied.
 template <class T>
 class Array {
   using Location = std::source_location;
   using Count = std::optional<std::size_t>;
 
  public:
-  /// `size` elements, all bytes zero. It takes the device's memory when a kernel first needs it.
+  /// Makes `size` elements, with all bytes zero, as a container of the Device's World. Device
+  /// memory is allocated when a kernel first needs it. Throws Error if the array alone exceeds that
+  /// memory.
   Array(Device& device, std::size_t size, Location location = Location::current())
       : raw_(device, making(size, nullptr, false, nullptr, location)) {}
 
-  /// Likewise among the ranks of another World than the device's.
+  /// Makes the array a container of `world`, such as a group, instead of the Device's World. Throws
+  /// UsageError if the two belong to different Contexts.
   Array(Device& device, World& world, std::size_t size, Location location = Location::current())
       : raw_(device, making(size, &world, false, nullptr, location)) {}
 
-  /// Over the caller's memory on the device, which must outlive it. That memory is up to date after
+  /// Uses the caller's device memory, which must outlive the Array. That memory is up to date after
   /// every sync and `Device::wait`, and the caller may change it then.
   Array(Device& device, T* device_pointer, std::size_t size,
         Location location = Location::current())
@@ -41,7 +61,8 @@ class Array {
   Array(Device& device, std::span<T> device_memory, Location location = Location::current())
       : Array(device, device_memory.data(), device_memory.size(), location) {}
 
-  /// One that no other rank can reach, or has to make.
+  /// Makes an array for this rank alone, which the other ranks need not construct. Its remote calls
+  /// throw UsageError, but its slices may be used in those of another array.
   [[nodiscard]] static Array local(Device& device, std::size_t size,
                                    Location location = Location::current()) {
     return Array(detail::DeviceArray(device, making(size, nullptr, true, nullptr, location)));
@@ -49,30 +70,37 @@ class Array {
 
   [[nodiscard]] std::size_t size() const { return raw_.size(); }
 
-  /// `count` elements from `first` on, on the host; by default all. They wait for the device, and
-  /// copy what the host lacks. The span ends at the next launch or sync.
+  /// Returns `count` elements from `first` on, by default all, for reading on the host. Waits for
+  /// the device, and copies the elements that are out of date on the host. The span is valid until
+  /// the next launch or sync.
   [[nodiscard]] std::span<const T> host_read(std::size_t first = 0, Count count = {}) const {
-    return on_host(detail::Intent::read, first, count);
+    return on_host(detail::AccessMode::read, first, count);
   }
+  /// As `host_read`, but the elements may be changed, so the device's copy becomes out of date.
   [[nodiscard]] std::span<T> host_update(std::size_t first = 0, Count count = {}) {
-    return on_host(detail::Intent::update, first, count);
+    return on_host(detail::AccessMode::update, first, count);
   }
-  /// Copies nothing: what the caller leaves unwritten is undefined.
+  /// As `host_update`, but copies nothing: elements that the caller does not write are undefined.
   [[nodiscard]] std::span<T> host_overwrite(std::size_t first = 0, Count count = {}) {
-    return on_host(detail::Intent::overwrite, first, count);
+    return on_host(detail::AccessMode::overwrite, first, count);
   }
 
-  /// `count` elements from `first` on, `stride` apart.
+  /// Selects `count` elements from `first` on, `stride` apart. Throws UsageError if `stride` is 0.
   [[nodiscard]] Slice<T> slice(std::size_t first, std::size_t count, std::size_t stride = 1) const {
     return {raw_.slice({first, count, stride})};
   }
+  /// Selects the elements at `indices`, which are copied.
   template <IndexSpan Indices>
   [[nodiscard]] Slice<T> select(const Indices& indices) const {
-    return {raw_.slice(detail::Places::listed(detail::IndexList(indices)))};
+    return {raw_.slice(detail::Selection::listed(detail::IndexList(indices)))};
   }
 
-  /// As for bsp::Array. The values are those that the launches so far leave; the call does not
-  /// wait for them. Cost: also their copy to the host, and a kernel if they are not contiguous.
+  /// Put and accumulate from a slice of any array on this Device, delivered at the next sync as for
+  /// bsp::Array. The values sent are those that the launches issued so far leave; the call does not
+  /// wait for them. Throws UsageError if there is no such rank, the slice is on another Device,
+  /// `stride` is 0, or `indices` and `values` differ in length.
+  /// Cost: the bytes of the values towards h. Values on the device are also copied to the host,
+  /// after a packing kernel if they are not contiguous.
   void put(int rank, std::size_t index, const Slice<T>& values) {
     raw_.put(rank, {index, values.size()}, values.raw);
   }
@@ -81,12 +109,15 @@ class Array {
   }
   template <IndexSpan Indices>
   void put_indexed(int rank, const Indices& indices, const Slice<T>& values) {
-    raw_.put(rank, detail::Places::listed(detail::IndexList(indices)), values.raw);
+    raw_.put(rank, detail::Selection::listed(detail::IndexList(indices)), values.raw);
   }
   void accumulate(int rank, std::size_t index, const Slice<T>& values) {
     raw_.accumulate(rank, index, values.raw);
   }
 
+  /// Gets into a slice of any array on this Device. They read what `rank` holds on entering the
+  /// next sync, and accesses after that sync see the result. They throw as the puts do.
+  /// Cost: the bytes of the values towards h, and their copy to the device if a kernel needs them.
   void get(int rank, std::size_t index, const Slice<T>& into) {
     raw_.get(rank, {index, into.size()}, into.raw);
   }
@@ -95,10 +126,12 @@ class Array {
   }
   template <IndexSpan Indices>
   void get_indexed(int rank, const Indices& indices, const Slice<T>& into) {
-    raw_.get(rank, detail::Places::listed(detail::IndexList(indices)), into.raw);
+    raw_.get(rank, detail::Selection::listed(detail::IndexList(indices)), into.raw);
   }
 
-  /// The same with values on the host.
+  /// Put, accumulate and get with the local values in host memory, with the timing, lifetimes and
+  /// cost of bsp::Array's. To keep requests in order, they first wait for the device if a put from
+  /// a slice is still queued on this array.
   void put(int rank, std::size_t index, const T& value) { put(rank, index, {&value, 1}); }
   void put(int rank, std::size_t index, std::span<const T> values) {
     raw_.handle(rank, "put").put(rank, index, std::as_bytes(values));
@@ -117,13 +150,14 @@ class Array {
     raw_.handle(rank, "get").get(rank, index, std::as_writable_bytes(into));
   }
 
+  /// For internal use.
   [[nodiscard]] const detail::DeviceArray& raw() const { return raw_; }
 
  private:
   explicit Array(detail::DeviceArray raw) : raw_(std::move(raw)) {}
 
-  static detail::DeviceArray::Making making(std::size_t size, World* world, bool is_local,
-                                            T* wrapped, Location location) {
+  static detail::DeviceArray::Parameters making(std::size_t size, World* world, bool is_local,
+                                                T* wrapped, Location location) {
     detail::Combiner accumulator;
     if constexpr (detail::Addable<T>) {
       static constexpr std::plus<> add;
@@ -132,7 +166,8 @@ class Array {
     return {detail::element_type<T>(), size, world, is_local, wrapped, accumulator, location};
   }
 
-  [[nodiscard]] std::span<T> on_host(detail::Intent intent, std::size_t first, Count count) const {
+  [[nodiscard]] std::span<T> on_host(detail::AccessMode intent, std::size_t first,
+                                     Count count) const {
     const detail::MutableBytes bytes = raw_.on_host(intent, first, count);
     return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
@@ -140,26 +175,36 @@ class Array {
   detail::DeviceArray raw_;
 };
 
-/// The kernel reads `count` elements from `first` on; by default all. What the device lacks of
-/// them is copied there.
+/// Declares that a kernel reads `count` elements from `first` on, by default all. The launch copies
+/// those that are out of date to the device, and passes the kernel a View<const T> of them.
+///
+///     bsp::gpu::Array<double> x(device, 100), y(device, 100);
+///     device.launch({.name = "copy"}, 100, bsp::gpu::read(x), bsp::gpu::overwrite(y),
+///                   [] BSP_KERNEL(std::size_t i, bsp::gpu::View<const double> from,
+///                                 bsp::gpu::View<double> to) { to[i] = from[i]; });
+///
+/// `read`, `update` and `overwrite` throw UsageError if the range is out of bounds. Their result
+/// refers to the array, so write them inside the launch.
 template <class T>
 [[nodiscard]] Access<const T> read(const Array<T>& array, std::size_t first = 0,
                                    std::optional<std::size_t> count = {}) {
-  return {array.raw().access(detail::Intent::read, first, count)};
+  return {array.raw().access(detail::AccessMode::read, first, count)};
 }
 
-/// Likewise, and it may change them.
+/// Declares that a kernel reads and writes the elements. They are copied as for `read`, the kernel
+/// gets a View<T>, and the host's copy becomes out of date.
 template <class T>
 [[nodiscard]] Access<T> update(Array<T>& array, std::size_t first = 0,
                                std::optional<std::size_t> count = {}) {
-  return {array.raw().access(detail::Intent::update, first, count)};
+  return {array.raw().access(detail::AccessMode::update, first, count)};
 }
 
-/// The kernel only writes them, so nothing is copied. What it leaves unwritten is undefined.
+/// Declares that a kernel only writes the elements, so nothing is copied to the device. The kernel
+/// gets a View<T>; elements that it does not write are undefined.
 template <class T>
 [[nodiscard]] Access<T> overwrite(Array<T>& array, std::size_t first = 0,
                                   std::optional<std::size_t> count = {}) {
-  return {array.raw().access(detail::Intent::overwrite, first, count)};
+  return {array.raw().access(detail::AccessMode::overwrite, first, count)};
 }
 
 }  // namespace bsp::gpu

@@ -19,39 +19,60 @@ class DeviceArray;
 
 namespace bsp::gpu {
 
-/// An argument of a launch, from `read`, `update` or `overwrite`.
+/// A range of an array and how a kernel uses it: the result of `read`, `update` or `overwrite`.
 template <class T>
 struct Access {
   using Element = T;
   detail::DeviceAccess raw;
 };
 
+/// Settings of one Device.
+///
+///     bsp::gpu::DeviceOptions options;
+///     options.backend = bsp::Backend::emulated;
+///     options.memory_bytes = std::size_t{1} << 30;
+///     bsp::gpu::Device device(world, options);
 struct DeviceOptions {
-  /// Default: BSP_DEVICE, or `Options::device`.
+  /// Where kernels run. Default: `Options::device`, or else BSP_DEVICE.
   std::optional<Backend> backend = std::nullopt;
-  /// Which GPU. Default: the rank's place in its node, modulo the number of GPUs.
+  /// The number of the GPU. Default: this rank's number within its node, modulo the number of GPUs.
   std::optional<int> index = std::nullopt;
-  /// Arrays may take no more than this, as for trying out a smaller card.
+  /// A limit on the device memory that arrays may allocate, such as to try out a smaller card.
   std::optional<std::size_t> memory_bytes = std::nullopt;
 };
 
-/// One rank's queue of work on a GPU. Work runs in order and later; every sync waits for it.
-/// Nothing here communicates, so some ranks of a job may have a Device and others none.
+/// One rank's in-order, asynchronous queue of work on a GPU, or on its emulation on the host.
 ///
-/// A launch takes accesses to arrays, then a BSP_KERNEL body that captures by value. The body gets
-/// an index for each dimension, then a View for each access. Running out of the device's memory
-/// throws Error. So does a kernel's fault, from the next wait, and it fails the World.
+///     bsp::gpu::Device device(world);
+///     bsp::gpu::Array<double> x(device, 1000);
+///     device.launch({.name = "fill"}, x.size(), bsp::gpu::overwrite(x),
+///                   [] BSP_KERNEL(std::size_t i, bsp::gpu::View<double> v) { v[i] = 0.5 * i; });
+///     const double last = x.host_read()[999];  // waits for the kernel
+///
+/// Every sync waits for the queued work. No call here communicates or adds to h, so some ranks of a
+/// job may have a Device and others none.
+///
+/// The last `arguments` of a launch are accesses to arrays (`read`, `update`, `overwrite`) and then
+/// the body: a BSP_KERNEL lambda that captures by value, and is copied. The body receives one index
+/// for each dimension, and then one View for each access.
+///
+/// A launch throws UsageError if its Kernel is invalid or an array is on another Device, and Error
+/// if device memory runs out. A fault in a kernel throws Error from the next call that waits for
+/// the device, and fails the World.
 class Device {
  public:
-  /// Throws Error if the back end is `cuda` and there is no GPU.
+  /// Opens the device. Throws Error if the back end is `cuda` and no GPU can be used; `automatic`
+  /// falls back to emulation. Leave `has_gpu_code` at its default, which tells whether nvcc
+  /// compiles the calling file.
   explicit Device(World& world, const DeviceOptions& options = {},
                   bool has_gpu_code = detail::compiles_for_gpu);
 
   [[nodiscard]] bool is_emulated() const;
-  /// The card's, or "emulated".
+  /// The GPU's name, or "emulated".
   [[nodiscard]] std::string name() const;
 
-  /// Runs the body once for each item, in no order.
+  /// Queues a kernel that runs the body once for each work item, in no particular order, and
+  /// normally returns without waiting. `items` is `n`, `{nx, ny}` or `{nx, ny, nz}`.
   template <class... Arguments>
   void launch(const Kernel& kernel, Extent<1> items, const Arguments&... arguments) {
     map<1>(kernel, items, arguments...);
@@ -65,8 +86,10 @@ class Device {
     map<3>(kernel, items, arguments...);
   }
 
-  /// Likewise, and waits for what the bodies return, combined by `op` in an order that only the
-  /// number of items decides. `op` is associative and commutative, and `identity` changes nothing.
+  /// Runs the body once for each work item, waits for the device, and returns the bodies' results
+  /// combined by `op`. The reduction covers this rank only. `op` must be associative, commutative
+  /// and callable on the device, with `identity` as its neutral element. The order of combination
+  /// depends only on the number of items. T must be Sendable and of at most 128 bytes.
   template <class T, class Op, class... Arguments>
   [[nodiscard]] T reduce(const Kernel& kernel, Extent<1> items, const T& identity, const Op& op,
                          const Arguments&... arguments) {
@@ -83,8 +106,10 @@ class Device {
     return fold<3>(kernel, items, identity, op, arguments...);
   }
 
-  /// For libraries and kernels of one's own. The last argument is a host function, which is called
-  /// now with the Stream and a device pointer for each access, and queues its work on that stream.
+  /// Lets a library such as cuBLAS, or a hand-written CUDA kernel, use the arrays. The last
+  /// argument is a host function. It is called before `submit` returns, with the Stream and a
+  /// device pointer for each access, and must queue its work on that stream. On the emulated device
+  /// the stream is null and the pointers are to host memory.
   template <class... Arguments>
   void submit(const Kernel& kernel, const Arguments&... arguments) {
     issue({kernel, Form::submitted, kernel.items}, arguments...,
@@ -93,7 +118,8 @@ class Device {
           });
   }
 
-  /// Returns once all work has ended. Only timers and pointers of one's own need it.
+  /// Blocks until all queued work has finished. Syncs and host accesses wait by themselves, so this
+  /// is needed only for timing, and before touching device memory that an Array wraps.
   void wait();
 
  private:
@@ -129,7 +155,7 @@ class Device {
     return result;
   }
 
-  /// `parts` are the accesses, the body, and what starts the body.
+  /// `parts` are the accesses, then the kernel's body, then a function that dispatches the body.
   template <class... Parts>
   void issue(const Request& request, const Parts&... parts) {
     static_assert(sizeof...(Parts) >= 2, "a launch ends with the kernel's body");
@@ -154,7 +180,7 @@ class Device {
   void run(const Request& request, std::span<detail::DeviceAccess> accesses,
            FunctionRef<void(detail::Dispatch&)> start);
 
-  /// Its arrays share it.
+  /// Shared with the Device's arrays, which may outlive it.
   std::shared_ptr<detail::DeviceQueue> queue_;
 };
 

@@ -8,7 +8,7 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's own name
 
 namespace bsp::gpu {
 
-/// A cudaStream_t. Null on the emulated device, whose pointers the host can follow.
+/// A cudaStream_t. It is null on the emulated device, whose memory the host can access directly.
 using Stream = CUstream_st*;
 
 /// Sizes along three axes. Neighbouring threads differ in x.
@@ -26,21 +26,32 @@ struct Extent : Shape {
   Extent(Sizes... sizes) : Shape{static_cast<std::size_t>(sizes)...} {}
 };
 
-/// What the ledger is to say of a launch. Only `block` changes how it runs.
+/// Describes a launch, for error messages, the ledger and the GPU cost model.
+///
+///     bsp::gpu::Array<double> x(device, 1000);
+///     const bsp::gpu::Kernel scale{.name = "scale", .flops = 1000, .bytes = 16 * 1000};
+///     device.launch(scale, x.size(), bsp::gpu::update(x),
+///                   [] BSP_KERNEL(std::size_t i, bsp::gpu::View<double> v) { v[i] *= 2; });
+///
+/// Every field is optional, and only `block` changes how the kernel runs. A launch throws
+/// UsageError if a field is out of range.
 struct Kernel {
+  /// The text must stay valid until the launch call returns.
   std::string_view name = "kernel";
-  /// Of the whole launch; `bytes` is its traffic with the device's memory.
+  /// The flops of the whole launch, and its traffic to and from device memory.
   double flops = 0;
   double bytes = 0;
-  /// The threads of a block, at most 1,024. Default: 256, as 32 x 8 or 32 x 4 x 2 where it suits.
+  /// The shape of a thread block: at most 1,024 threads, and 64 along z. Default: 256, 32 x 8 or 32
+  /// x 4 x 2, in one, two or three dimensions. `reduce` ignores it and uses 256.
   Shape block{};
-  /// The share of a warp's lanes that its branches leave active.
+  /// The fraction of a warp's lanes that stay active through its branches; above 0 and at most 1.
   double branch_efficiency = 1;
-  /// The elements from one thread's access to its neighbour's.
+  /// The distance, in elements, between the accesses of neighbouring threads. 1 is fully coalesced.
   std::size_t stride = 1;
-  /// Of a thread. A real GPU knows better, for `launch` and `reduce`.
+  /// Registers per thread. On a real GPU, `launch` and `reduce` record the compiled kernel's count.
   int registers = 32;
-  /// For `submit`: a block's shared memory, all work items, and those of one block.
+  /// For `submit`, where bsp cannot see the launch: the shared memory of one block, the work items
+  /// of the whole launch, and the work items of one block.
   std::size_t shared_bytes = 0;
   Shape items{};
   Shape tile{};

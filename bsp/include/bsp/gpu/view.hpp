@@ -16,7 +16,13 @@ namespace bsp::detail {
 
 namespace bsp::gpu {
 
-/// Elements on the device, as a kernel sees them. The first of the range has index 0.
+/// A non-owning span of device memory, which a kernel's body receives for each access.
+///
+///     bsp::gpu::Array<double> x(device, 100);
+///     device.launch({}, 10, bsp::gpu::update(x, 90, 10),  // v[0] is element 90 of x
+///                   [] BSP_KERNEL(std::size_t i, bsp::gpu::View<double> v) { v[i] += 1; });
+///
+/// Index 0 is the first element of the accessed range. A View is valid only during the kernel.
 template <class T>
 class View {
  public:
@@ -26,7 +32,7 @@ class View {
     requires std::is_same_v<T, const Writable>
   BSP_KERNEL View(View<Writable> other) : View(other.data(), other.size()) {}
 
-  /// Only the emulated device checks the index.
+  /// On the emulated device an index out of range is a kernel fault. A real GPU does not check it.
   BSP_KERNEL T& operator[](std::size_t index) const {
 #ifndef __CUDA_ARCH__
     if (index >= size_) detail::throw_outside_view(index, size_);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Boost.MPI and Boost.Serialization. Link to bsp::boost.
+// Interoperability with Boost.MPI and Boost.Serialization. Link to bsp::boost.
 #include <bsp/interop/serialization.hpp>
 //
 #include <boost/mpi/communicator.hpp>
@@ -10,12 +10,20 @@
 
 namespace bsp {
 
+/// Makes an Environment on the ranks of a Boost.MPI communicator. Collective; it behaves as the
+/// `attach` of mpi.hpp does.
+///
+///     bsp::Environment env = bsp::attach(boost::mpi::communicator());
+///     env.spawn([](bsp::World& world) {
+///       bsp::boost_communicator(world).barrier();
+///     });
 [[nodiscard]] inline Environment attach(const boost::mpi::communicator& communicator,
                                         const Options& options = {}) {
   return attach(static_cast<MPI_Comm>(communicator), options);
 }
 
-/// As `mpi_communicator`, but the result frees itself.
+/// Returns the result of `mpi_communicator` as a Boost.MPI communicator, which frees it when its
+/// last copy is destroyed. Collective; ends the superstep. Throws UsageError in a rehearsal.
 [[nodiscard]] inline boost::mpi::communicator boost_communicator(
     World& world, Site site = std::source_location::current()) {
   return {mpi_communicator(world, site), boost::mpi::comm_take_ownership};

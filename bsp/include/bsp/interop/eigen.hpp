@@ -6,8 +6,14 @@
 
 #include <bsp/bsp.hpp>
 
-// Eigen's dense types in put, accumulate and get, in broadcasts and reductions, and as values of a
-// Var or a Queue. Link to bsp::eigen.
+// Lets Eigen's dense types be used in an Array's put, accumulate and get, in broadcasts and
+// reductions, and as values of a Var or a Queue. Link to bsp::eigen.
+//
+//     bsp::Array<double> a(world, 16);
+//     bsp::as_matrix(a, 4, 4).setIdentity();
+//     a.put(world.next_rank(), 0, Eigen::Matrix2d::Ones(), 4);  // the top left 2 x 2 block
+//     Eigen::VectorXd x = Eigen::VectorXd::Ones(8);
+//     bsp::all_reduce(world, x, std::plus<>());  // in place; also delivers the put
 namespace bsp {
 namespace detail {
 
@@ -23,7 +29,7 @@ struct DenseAccess<M> {
   template <class T>
   static void put(Array<T>& array, int rank, std::size_t index, const M& values,
                   std::size_t leading) {
-    const auto& lying = lying_in_memory(values);
+    const auto& lying = evaluated(values);
     for_each_line<T>(lying, index, leading, [&](std::size_t at, auto line, std::size_t stride) {
       if (stride == 1) return array.put(rank, at, line);
       array.put_strided(rank, at, 1, line, stride);
@@ -49,7 +55,8 @@ struct DenseAccess<M> {
     });
   }
 
-  /// Calls `change` with all elements in a row, and writes them back if that took a copy.
+  /// Calls `change` with all elements as one contiguous span. If they are not contiguous, it works
+  /// on a copy and writes that back.
   template <class Change>
   static void change_in_place(M& values, Change change) {
     if constexpr (has_address) {
@@ -63,7 +70,7 @@ struct DenseAccess<M> {
  private:
   static constexpr bool has_address = (M::Flags & Eigen::DirectAccessBit) != 0;
 
-  static decltype(auto) lying_in_memory(const M& values) {
+  static decltype(auto) evaluated(const M& values) {
     if constexpr (has_address) {
       return values;
     } else {
@@ -71,16 +78,17 @@ struct DenseAccess<M> {
     }
   }
 
-  template <class Lying>
-  static bool is_packed(const Lying& values) {
+  template <class Evaluated>
+  static bool is_packed(const Evaluated& values) {
     return values.innerStride() == 1 &&
            (values.outerSize() <= 1 || values.outerStride() == values.innerSize());
   }
 
-  /// Calls `visit(index, line, stride)` for each column, or row if it is row-major; or once for
-  /// all.
-  template <class T, class Lying, class Visit>
-  static void for_each_line(Lying& values, std::size_t index, std::size_t leading, Visit visit) {
+  /// Calls `visit(index, line, stride)` for each column, or each row if `values` is row-major. If
+  /// the elements are contiguous both here and in the Array, it makes one call for all of them.
+  template <class T, class Evaluated, class Visit>
+  static void for_each_line(Evaluated& values, std::size_t index, std::size_t leading,
+                            Visit visit) {
     static_assert(std::is_same_v<T, Scalar>,
                   "the Array's elements must be of the matrix's scalar type");
     const auto length = static_cast<std::size_t>(values.innerSize());
@@ -99,7 +107,7 @@ struct DenseAccess<M> {
   }
 };
 
-/// Its size, and then its elements.
+/// Serializes a matrix as its numbers of rows and columns, followed by its elements.
 template <class Plain>
 struct DenseArchiver {
   using Shape = std::array<Eigen::Index, 2>;
@@ -132,7 +140,8 @@ template <class M>
 concept OwnsElements =
     std::is_same_v<std::remove_cvref_t<M>, typename std::remove_cvref_t<M>::PlainObject>;
 
-/// The caller sees what is written to it: it is no constant, expression or temporary matrix.
+/// An argument whose modification the caller can see: not const, not a read-only expression, and
+/// not a temporary matrix.
 template <class M>
 concept DenseInPlace = Dense<M> && !std::is_const_v<std::remove_reference_t<M>> &&
                        (std::remove_cvref_t<M>::Flags & Eigen::LvalueBit) != 0 &&
@@ -141,7 +150,8 @@ concept DenseInPlace = Dense<M> && !std::is_const_v<std::remove_reference_t<M>> 
 template <class M>
 concept DenseCopied = Dense<M> && !DenseInPlace<M>;
 
-/// Changes `values` if they can be written, and else a copy. Returns the one that it changed.
+/// Applies `change` to `values` if they are DenseInPlace, and otherwise to a copy. Returns
+/// whichever it changed.
 template <class M, class Change>
 decltype(auto) changed(M&& values, Change change) {
   using Bare = std::remove_cvref_t<M>;
@@ -158,7 +168,8 @@ decltype(auto) changed(M&& values, Change change) {
 
 }  // namespace detail
 
-/// This rank's elements, with no copy. Valid until the Array is resized or rebound.
+/// Returns an Eigen::Map of this rank's elements, without copying them. It is valid until the Array
+/// is resized, rebound or destroyed.
 template <class T>
 [[nodiscard]] Eigen::Map<Eigen::VectorX<T>> as_vector(Array<T>& array) {
   return {array.data(), static_cast<Eigen::Index>(array.size())};
@@ -169,7 +180,9 @@ template <class T>
   return {array.data(), static_cast<Eigen::Index>(array.size())};
 }
 
-/// Likewise the first rows x columns of them. Throws UsageError if there are fewer.
+/// Returns an Eigen::Map of this rank's first rows * columns elements, valid as long as that of
+/// `as_vector`. `Order` is Eigen::ColMajor or Eigen::RowMajor. Throws UsageError if an extent is
+/// negative or the Array has too few elements.
 template <int Order = Eigen::ColMajor, class A>
 [[nodiscard]] auto as_matrix(A& array, Eigen::Index rows, Eigen::Index columns) {
   using T = std::remove_pointer_t<decltype(array.data())>;
@@ -182,8 +195,9 @@ template <int Order = Eigen::ColMajor, class A>
                                                                                   rows, columns);
 }
 
-// Element by element, as for a span: the size is the same on all ranks, and `op` takes scalars.
-// They work in place on what can be written, and on a copy of anything else, and return the result.
+// Broadcast, reductions and scan of a writable matrix, block or Map. They work in place, element by
+// element, and return their argument. The size must be the same on all ranks, and `op` takes
+// scalars. Timing, failures and cost are those of the forms for a span, in collectives/.
 
 template <detail::DenseInPlace M>
 decltype(auto) broadcast(World& world, M&& values, int root = 0,
@@ -199,7 +213,7 @@ decltype(auto) all_reduce(World& world, M&& values, Op op,
                          [&](auto all) { all_reduce(world, all, op, site); });
 }
 
-/// Off the root, the result is the input.
+/// On ranks other than `root`, `values` is unchanged.
 template <detail::DenseInPlace M, class Op>
 decltype(auto) reduce(World& world, M&& values, Op op, int root = 0,
                       Site site = std::source_location::current()) {
@@ -214,7 +228,8 @@ decltype(auto) inclusive_scan(World& world, M&& values, Op op,
                          [&](auto all) { inclusive_scan(world, all, op, site); });
 }
 
-// The same where the result is only in what they return.
+// The same collectives for a const matrix, a temporary matrix or a read-only expression. They leave
+// the argument unchanged, and return the result as a new matrix.
 
 template <detail::DenseCopied M>
 [[nodiscard]] auto broadcast(World& world, M&& values, int root = 0,

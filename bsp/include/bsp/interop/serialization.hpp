@@ -16,32 +16,44 @@
 
 #include <bsp/runtime/detail/codec.hpp>
 
-// Lets Var, Queue and the collectives carry what Boost.Serialization can write, as a binary
-// archive. A trivially copyable type still travels as its bytes. It does not need Boost.MPI.
+// Lets Var, Queue and the collectives carry any type that Boost.Serialization can write. Link to
+// bsp::boost; Boost.MPI is not needed. Given a struct such as
+//
+//     struct Path {
+//       std::vector<int> nodes;
+//       template <class Archive> void serialize(Archive& archive, unsigned) { archive & nodes; }
+//     };
+//
+// a `bsp::Queue<Path>` sends each value as a binary archive, whose size counts towards h. The type
+// needs a default constructor, which may be private. A Sendable type is still sent as its bytes,
+// even if it has a `serialize` function.
 namespace bsp::detail {
 
 namespace serializable {
 
-/// As general as Boost's own, so that a call is ambiguous unless the type has a better one.
+/// As general as Boost's default `serialize`, so that a call is ambiguous unless the type has a
+/// more specific overload.
 template <class Archive, class T>
 void serialize(Archive& archive, T& value, unsigned version);
 
+/// T has a free `serialize` function.
 template <class T>
 concept ByFunction = requires(boost::archive::binary_oarchive& archive, T& value) {
   serialize(archive, value, boost::serialization::version_type(0));
 };
 
-struct Rival {
+struct NameProbe {
   int serialize;
 };
 
 template <class T>
-struct WithRival : T, Rival {};
+struct WithNameProbe : T, NameProbe {};
 
-/// The member may be private; but if there is one, its name is ambiguous here.
+/// T has a member called `serialize`, which may be private: that name is then ambiguous in
+/// WithNameProbe. A final class cannot be tested in this way, and is assumed to have one.
 template <class T>
 concept ByMember =
-    std::is_class_v<T> && (std::is_final_v<T> || !requires { &WithRival<T>::serialize; });
+    std::is_class_v<T> && (std::is_final_v<T> || !requires { &WithNameProbe<T>::serialize; });
 
 }  // namespace serializable
 
@@ -64,7 +76,7 @@ struct Archiver<T> {
     };
     Reader reader({const_cast<char*>(reinterpret_cast<const char*>(bytes.data())), bytes.size()});
     boost::archive::binary_iarchive archive(reader, flags);
-    // By way of Boost's friend, since the default constructor may be private.
+    // Construct through boost::serialization::access, since the default constructor may be private.
     union Room {
       Room() {}
       ~Room() {}

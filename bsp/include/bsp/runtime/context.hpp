@@ -12,30 +12,44 @@ namespace detail {
 class Session;
 }
 
-/// The SPMD block: every rank runs it.
+/// The SPMD block: a callable that every rank runs with its own World. It is not copied.
 using Block = FunctionRef<void(World&)>;
 
-/// A World that outlives one block, for a solver that lives between its host's calls.
-/// It comes from `Environment::open`. Every rank calls `run` and `close` alike.
+/// A World that outlives a single block, for a solver that keeps its data between calls from an
+/// application.
+///
+///     bsp::Context solver = env.open();
+///     bsp::Var<int> calls(solver.world());  // lives from one run to the next
+///     for (int step = 0; step < 10; ++step) solver.run([&](bsp::World&) { ++calls.value(); });
+///     solver.close();
+///
+/// `run` and `close` are collective.
 class Context {
  public:
+  /// For internal use; call `Environment::open`.
   Context(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine);
   Context(Context&& other) noexcept;
   Context& operator=(Context&& other) noexcept;
-  /// Does not wait for any rank; those that go on to run it get an error. Without `close`, the
-  /// ledger lacks its totals and counts as partial. A host's MPI_Finalize closes one that is still
-  /// there.
+  /// Does not wait for other ranks; any that go on to use the Context fail. It is an error to
+  /// destroy a Context with requests that no sync has delivered. Without `close`, the ledger lacks
+  /// its totals and is marked as partial. If the application calls MPI_Finalize while the Context
+  /// is alive and open, that call completes the ledger.
   ~Context();
 
-  /// For making containers, which survive from one `run` to the next.
+  /// The World that `run` passes to its block, valid while the Context lives. Use it to construct
+  /// containers that survive from one `run` to the next.
   [[nodiscard]] World& world();
 
-  /// Runs `block`, whose end closes a last superstep. Time outside `run` is not recorded.
-  /// If a rank fails, a standalone program prints the first cause once and exits with status 1.
-  /// Inside a host application it throws on every rank, and the Context stays failed.
+  /// Runs `block` on this rank, and then ends a last superstep as a sync does. Collective. Time
+  /// outside `run` is not recorded in the ledger.
+  /// If any rank fails, a standalone program prints the first cause once and exits with status 1.
+  /// Where the application started MPI, `run` throws on every rank, and the Context stays failed.
+  /// Throws UsageError after `close` or MPI_Finalize, and inside this Context's own block.
   void run(Block block, std::source_location location = std::source_location::current());
 
-  /// Completes the ledger. Containers keep their local data, but can no longer communicate.
+  /// Completes the ledger and ends the World and its groups. Collective; a second call does
+  /// nothing. Containers keep their local data, but can no longer communicate. Fails as `run` does
+  /// if there are requests that no sync has delivered.
   void close();
 
  private:

@@ -13,7 +13,8 @@
 namespace bsp {
 namespace detail {
 
-/// Shared between a Future and its World, and describes the get for a message.
+/// State shared by a Future and its World. The fields after `is_ready` identify the get in error
+/// messages.
 struct FutureState {
   bool is_ready = false;
   int rank = 0;
@@ -29,6 +30,7 @@ template <class T>
   return *room;
 }
 
+/// A FutureState with storage for the result. A Sendable result is kept as raw bytes.
 template <class T>
 struct FutureCell : FutureState {
   [[nodiscard]] const T& value() { return contents_of(room); }
@@ -47,18 +49,28 @@ struct FutureCell<T> : FutureState {
 
 }  // namespace detail
 
-/// The result of a get, from the next sync on. Copies share it. One of them must live until that
-/// sync, which otherwise throws UsageError.
+/// The result of a get, which becomes available in the next sync.
+///
+///     bsp::Var<int> cell(world, world.rank());
+///     bsp::Future<int> next = cell.get(world.next_rank());
+///     world.sync();
+///     world.log(next.value());
+///
+/// Copies share one result. At least one copy must live until that sync, which otherwise throws
+/// UsageError and fails the World.
 template <class T>
 class [[nodiscard]] Future {
  public:
-  /// A placeholder to assign to; never ready.
+  /// Makes a placeholder to assign to. It never becomes ready.
   Future() = default;
+  /// For internal use.
   explicit Future(std::shared_ptr<detail::FutureCell<T>> cell) : cell_(std::move(cell)) {}
 
+  /// Whether a sync has delivered the value. Does not wait.
   [[nodiscard]] bool ready() const { return cell_ != nullptr && cell_->is_ready; }
 
-  /// Throws UsageError before the sync.
+  /// The value, valid while any copy of this Future lives. Never waits: throws UsageError if the
+  /// Future is not ready.
   [[nodiscard]] const T& value() const {
     if (!ready()) [[unlikely]]
       detail::throw_not_ready(cell_.get());

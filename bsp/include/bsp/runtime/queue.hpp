@@ -10,11 +10,20 @@
 
 namespace bsp {
 
-/// An inbox on every rank. Messages arrive at a sync, in order of source rank and of sending, and
-/// wait behind the earlier ones until they are received.
-/// T is Sendable, or a std::string, std::vector, pair or tuple of what a Queue can carry. The
-/// headers in interop/ add what Boost.Serialization can write, and Eigen's matrices. Every rank
-/// makes a World's containers in the same order; making one does not communicate.
+/// A message queue on every rank, for when the receiver does not know how much will arrive.
+///
+///     bsp::Queue<std::string> queue(world);
+///     queue.send(0, "hello from " + std::to_string(world.rank()));
+///     world.sync();
+///     for (const std::string& text : queue.receive()) world.log(text);
+///
+/// Messages arrive in the next sync, in order of source rank and then of sending, and stay queued
+/// behind earlier ones until they are received.
+///
+/// T is Sendable, or a std::string, std::vector, pair or tuple of types that a Queue can carry. The
+/// headers in interop/ add Eigen's matrices and types that Boost.Serialization can write. Every
+/// rank must construct a World's containers in the same order, between the same two syncs;
+/// construction does not communicate. A Queue can be moved but not copied.
 template <class T>
 class Queue {
  public:
@@ -23,13 +32,14 @@ class Queue {
                 Sendable<T> ? detail::ContainerKind::queue : detail::ContainerKind::encoded_queue,
                 detail::describe_type<T>(), location) {}
 
-  /// Each value is one message, and is copied now. Throws UsageError if there is no such rank.
+  /// Sends each value as one message to `rank`'s queue, at the next sync. The values are copied at
+  /// the call. Throws UsageError if there is no such rank.
   /// Cost: the bytes of the values towards h; the lengths of strings and vectors are not counted.
   void send(int rank, const T& value) {
     if constexpr (Sendable<T>) {
       handle_.send_one(rank, value);
     } else {
-      detail::Measurer sizes;
+      detail::SizeCounter sizes;
       detail::encode(value, sizes);
       detail::Encoder encoder{handle_.send_encoded(rank, sizes.size_bytes, sizes.payload_bytes),
                               sizes.archives.data()};
@@ -44,10 +54,12 @@ class Queue {
     }
   }
 
-  /// How many messages have arrived and not been received.
+  /// The number of messages that have arrived on this rank and have not been received yet.
   [[nodiscard]] std::size_t pending() const { return handle_.pending(); }
 
-  /// Takes them all. The span stays valid, through sends and syncs, until the next `receive`.
+  /// Removes all pending messages from this rank's queue and returns them. Does not wait or
+  /// communicate. The Queue owns the span's memory, which stays valid, through sends and syncs,
+  /// until the next `receive`.
   std::span<T> receive() {
     const detail::MutableBytes bytes = handle_.receive();
     if constexpr (Sendable<T>) {
@@ -62,8 +74,8 @@ class Queue {
     }
   }
 
-  /// The rank that sent the message at this place in the last `receive`. Throws UsageError past its
-  /// end.
+  /// The rank that sent the message at index `place` of the span from the last `receive`. Throws
+  /// UsageError if `place` is out of range.
   [[nodiscard]] int sender(std::size_t place) const { return handle_.sender(place); }
 
  private:

@@ -4,12 +4,17 @@
 
 namespace bsp {
 
-/// The memory that this process could still take: what the system has available, or less if its
-/// control group, as of a container or a Slurm job, allows less.
+/// The memory that this process could still allocate: what the system has available, or less if a
+/// control group, such as that of a container or a Slurm job, sets a lower limit.
 [[nodiscard]] std::uint64_t available_memory_bytes();
 
-/// Throws UsageError, naming the limit and what it would take, if this machine cannot hold so many
-/// ranks in one process with stacks of BSP_STACK. The program's own data is not counted.
+/// Checks that this machine can run `ranks` ranks in one process, with stacks of the size that
+/// BSP_STACK sets. Throws UsageError otherwise, naming the limit and what would be needed. The
+/// program's own data is not counted, so check that separately:
+///
+///     bsp::require_room_to_rehearse(4096);
+///     const std::uint64_t data_bytes = std::uint64_t{4096} << 20;  // 1 MiB for each rank
+///     if (data_bytes > bsp::available_memory_bytes()) std::cerr << "too little memory\n";
 void require_room_to_rehearse(int ranks);
 
 }  // namespace bsp

@@ -12,7 +12,8 @@
 namespace bsp {
 namespace detail {
 
-/// Looks into arrays, pairs, tuples and optionals. A struct's members cannot be seen.
+/// Whether T is or contains a pointer or a view. Looks into arrays, pairs, tuples and optionals,
+/// but cannot see the members of a struct.
 template <class T>
 [[nodiscard]] consteval bool holds_an_address() {
   if constexpr (std::is_pointer_v<T> || std::ranges::view<T>) {
@@ -32,14 +33,20 @@ template <class T>
 
 }  // namespace detail
 
-/// A type whose bytes are its value on another rank too: numbers, and structs, pairs and arrays of
-/// them. Pointers and views are not, nor is anything that owns memory.
+/// A type that can be sent by copying its bytes: numbers, and structs, pairs and arrays of them.
+///
+///     struct Particle { double x, y, z; };
+///     static_assert(bsp::Sendable<Particle>);
+///     static_assert(!bsp::Sendable<std::string> && !bsp::Sendable<double*>);
+///
+/// Pointers, views and types that own memory are not Sendable. A pointer that is a member of a
+/// struct is not detected, and is meaningless on another rank.
 template <class T>
 concept Sendable = std::is_object_v<T> && std::is_trivially_copy_constructible_v<T> &&
                    std::is_trivially_destructible_v<T> && !detail::holds_an_address<T>();
 
-/// Any contiguous range: a vector, a std::span, an array. Not Eigen's types, for some of which the
-/// mere question does not compile.
+/// Any contiguous range of known size, such as a vector, a std::span or an array. Eigen's types are
+/// excluded first, since testing some of them for being a range does not compile.
 template <class R>
 concept Span = !requires { std::remove_cvref_t<R>::RowsAtCompileTime; } &&
                std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
@@ -47,36 +54,39 @@ concept Span = !requires { std::remove_cvref_t<R>::RowsAtCompileTime; } &&
 template <Span R>
 using ElementOf = std::ranges::range_value_t<R>;
 
+/// A Span whose elements are not const.
 template <class R>
 concept WritableSpan =
     Span<R> && !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>;
 
+/// A Span of integers of any type up to the width of std::size_t, as for indices or counts.
 template <class R>
 concept IndexSpan =
     Span<R> && std::integral<ElementOf<R>> && sizeof(ElementOf<R>) <= sizeof(std::size_t);
 
 namespace detail {
 
-/// Its elements are still there after the call: it has a name, or only refers to them, and then
-/// they can be written through a constant one too.
+/// A range argument whose elements outlive the call: an lvalue, or a view. A view is recognised as
+/// a borrowed range, or by having elements that are writable even when the range is const.
 template <class R>
-concept Lasting = std::ranges::borrowed_range<R> || WritableSpan<const std::remove_cvref_t<R>&>;
+concept OutlivesCall =
+    std::ranges::borrowed_range<R> || WritableSpan<const std::remove_cvref_t<R>&>;
 
-/// <bsp/interop/eigen.hpp> specialises it for Eigen's dense types.
+/// Put and get for dense matrices. <bsp/interop/eigen.hpp> specialises it for Eigen's types.
 template <class M>
 struct DenseAccess {};
 
 template <class M>
 concept Dense = requires { typename DenseAccess<std::remove_cvref_t<M>>::Scalar; };
 
-/// What compiled code knows of a T.
+/// The run-time description of an element type, for code that is not a template.
 struct ElementType {
   ElementType(const std::type_info& type, std::size_t size, std::size_t aligned_to);
 
   const std::type_info* info;
   std::size_t size_bytes;
   std::size_t alignment;
-  /// The same in every process.
+  /// A hash of the type and its size, equal in every process, to detect ranks that disagree.
   std::uint32_t signature;
 };
 
@@ -100,7 +110,7 @@ template <Span R>
   return std::span(std::ranges::data(range), static_cast<std::size_t>(std::ranges::size(range)));
 }
 
-/// Indices of any integer type.
+/// A non-owning, type-erased view of indices of any integer type.
 struct IndexList {
   template <IndexSpan R>
   explicit IndexList(const R& indices)
@@ -109,7 +119,7 @@ struct IndexList {
         width_bytes(sizeof(ElementOf<R>)),
         is_signed(std::is_signed_v<ElementOf<R>>) {}
 
-  /// A negative one wraps to a huge one.
+  /// A negative index wraps round to a huge one, which bounds checks then reject.
   [[nodiscard]] std::size_t operator[](std::size_t place) const;
 
   const void* data;

@@ -6,8 +6,15 @@
 
 namespace bsp {
 
-/// Names a superstep in messages and in the ledger: by its source line, and by a label if the
-/// caller gives one. The last parameter of every sync and collective; pass nothing, or a label.
+/// Names a superstep in error messages and in the ledger, by source line and an optional label. It
+/// is the last parameter of every sync and collective; pass nothing, or a string.
+///
+///     world.sync();        // named by this file and line
+///     world.sync("halo");  // labelled "halo"
+///     const double sum = bsp::all_reduce(world, 1.0, std::plus<>(), "residual");
+///
+/// A Site does not copy its label, which must stay valid until the call that takes the Site
+/// returns.
 struct Site {
   Site(std::source_location where) : location(where) {}
 

@@ -8,9 +8,19 @@
 
 namespace bsp {
 
-/// One value on every rank, which the others can write and read.
-/// Every rank makes a World's containers in the same order; making one does not communicate.
-/// A call that names a rank throws UsageError if there is no such rank.
+/// One value on every rank, which the other ranks can write (put) and read (get).
+///
+///     bsp::Var<int> cell(world, -1);
+///     cell.put(world.next_rank(), world.rank());
+///     world.sync();  // cell.value() is world.prev_rank()
+///
+/// T is any type that a Queue can carry. Every rank must construct a World's containers in the same
+/// order, between the same two syncs; construction does not communicate. A Var can be moved but not
+/// copied.
+///
+/// Remote calls take effect in the next sync, even if `rank` is the caller. Gets read first; of
+/// several puts to one rank, the last from the highest source rank wins. A remote call throws
+/// UsageError at once if `rank` does not exist or the World is gone.
 template <class T>
 class Var {
  public:
@@ -20,25 +30,36 @@ class Var {
     detail::store(handle_.endpoint().data, initial);
   }
 
-  /// This rank's value.
+  /// This rank's value, which may be read and written between syncs.
   [[nodiscard]] T& value() { return handle_.at<T>(0); }
   [[nodiscard]] const T& value() const { return handle_.at<T>(0); }
 
-  /// Sets `rank`'s value at the next sync. Cost: sizeof(T) towards h.
+  /// Sets `rank`'s value at the next sync. `value` is copied at the call.
+  /// Cost: sizeof(T) bytes towards h.
   void put(int rank, const T& value) { handle_.put_one(rank, 0, value); }
 
-  /// What `rank` holds on entering the next sync. Cost: sizeof(T) towards h.
+  /// Reads the value that `rank` holds on entering the next sync. The Future must live until then.
+  /// Cost: sizeof(T) bytes towards h.
   Future<T> get(int rank) { return handle_.get_future<T>(rank, 0); }
 
-  /// A put to every rank, this one included. Cost: (p - 1) * sizeof(T) towards h.
+  /// Puts `value` to every rank, including this one. Unlike `bsp::broadcast`, it is called by the
+  /// sender alone and does not end the superstep.
+  /// Cost: (p - 1) * sizeof(T) bytes towards h.
   void broadcast(const T& value) { handle_.put_to_all(detail::bytes_of(value)); }
 
  private:
   detail::ArrayHandle handle_;
 };
 
-/// The same for all else that a Queue carries. Cost: the value's size as a message; a get takes one
-/// more exchange.
+/// A Var of a type that must be serialized, such as std::string or std::vector.
+///
+///     bsp::Var<std::vector<int>> list(world);
+///     if (world.rank() == 0) list.broadcast({2, 3, 5});
+///     world.sync();  // list.value() has three elements on every rank
+///
+/// Its calls have the timing and failures of those above. A put serializes its value at the call,
+/// and the sync replaces the target's object, which invalidates pointers into it.
+/// Cost: the serialized bytes towards h, as for a Queue. A get adds one exchange to the sync.
 template <class T>
   requires(!Sendable<T>)
 class Var<T> {

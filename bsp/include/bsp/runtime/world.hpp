@@ -18,7 +18,15 @@ class Recorder;
 [[nodiscard]] Engine& engine_of(World& world);
 }  // namespace detail
 
-/// While it lives, supersteps are recorded under its name. See `World::phase`.
+/// A scope guard from `World::phase`. The ledger groups the supersteps that end during its lifetime
+/// under its name.
+///
+///     {
+///       const bsp::Phase solving = world.phase("solve");
+///       world.sync("halo");  // recorded in the phase "solve"
+///     }
+///
+/// Phases nest, and their names are joined with '/'. Destroy them in reverse order of creation.
 class [[nodiscard]] Phase {
  public:
   Phase(Phase&&) noexcept = default;
@@ -33,47 +41,71 @@ class [[nodiscard]] Phase {
   std::size_t token_ = 0;
 };
 
-/// One rank's view of the ranks that sync together. Use it from one thread at a time.
+/// One rank's handle on a set of ranks that sync together; the counterpart of an MPI communicator.
+///
+///     bsp::Var<int> left(world);
+///     left.put(world.next_rank(), world.rank());
+///     world.sync();
+///     world.log("rank ", world.rank(), " follows rank ", left.value());
+///
+/// A block receives its World from `Environment::spawn` or `Context::run`, and `split` makes Worlds
+/// of subgroups. Only `sync` and `split` are collective. Use a World, its groups and the remote
+/// calls of their containers from one thread at a time.
 class World {
  public:
+  /// For internal use.
   explicit World(std::shared_ptr<detail::Engine> engine);
   World(World&& other) noexcept;
   World& operator=(World&& other) noexcept;
   ~World();
 
+  /// This rank's number, from 0 to size() - 1.
   [[nodiscard]] int rank() const { return rank_; }
+  /// The number of ranks, p.
   [[nodiscard]] int size() const { return size_; }
-  /// The neighbours on a ring.
+  /// This rank's neighbours on a ring: rank() + 1 and rank() - 1, modulo size().
   [[nodiscard]] int next_rank() const { return rank_ + 1 == size_ ? 0 : rank_ + 1; }
   [[nodiscard]] int prev_rank() const { return (rank_ == 0 ? size_ : rank_) - 1; }
 
-  /// Ends the superstep: waits for all ranks, and delivers every put, get and message.
-  /// Throws UsageError for a request that cannot be met, and RemoteError if another rank has
-  /// failed; either way the World stays failed.
+  /// Ends the superstep: waits for all ranks of this World, and delivers every put, get and message
+  /// issued on its containers. Collective. `site` may be a label for messages and the ledger.
+  /// Throws UsageError if a request is invalid, or if the ranks are in different collective calls
+  /// or have constructed different containers. Throws RemoteError if another rank has failed.
+  /// Either way the World stays failed.
   /// Cost: g * h + l.
   void sync(Site site = std::source_location::current());
   void sync(std::string_view label, std::source_location location) { sync(Site(label, location)); }
 
-  /// A World of the ranks that give the same `colour`, numbered in order of `key`, then of rank.
-  /// It syncs on its own, and may be split again. Ranks that share two groups sync them in the same
-  /// order. Ends this World's superstep, as `sync` does.
-  /// Cost: one superstep, h = p - 1.
+  /// Returns a World (a "group") of the ranks that pass the same `colour`, numbered in order of
+  /// `key` and then of rank. Collective; ends this World's superstep and fails as `sync` does.
+  ///
+  ///     bsp::World row = world.split(world.rank() / 4);
+  ///     const int row_sum = bsp::all_reduce(row, world.rank(), std::plus<>());
+  ///
+  /// A group syncs independently of its parent, and may be split again. Ranks that share two groups
+  /// must sync them in the same order. A group lives until its World is destroyed or its Context is
+  /// closed; sync its pending requests before that.
+  /// Cost: one superstep with h = p - 1. It also creates a communicator, so keep it out of inner
+  /// loops.
   [[nodiscard]] World split(int colour, int key, Site site = std::source_location::current());
   [[nodiscard]] World split(int colour, Site site = std::source_location::current()) {
     return split(colour, rank_, site);
   }
 
-  /// Declares flops, and bytes of memory traffic, of the present superstep. Calls add up, and go to
-  /// this rank's next sync on any World. Throws UsageError for a negative or infinite amount.
+  /// Declares the flops, and the bytes of memory traffic, of this rank's current superstep, for the
+  /// ledger and the cost model. Calls add up, and are charged to this rank's next sync on any
+  /// World. Throws UsageError if an amount is negative or not finite.
   void work(double flops, double bytes = 0);
 
-  /// Notes a size of the problem in the ledger. Rank 0's last value counts.
+  /// Records a problem size, such as "n", in the ledger. The last value that rank 0 gives for a
+  /// name is kept. Throws UsageError if `value` is not finite.
   void parameter(std::string_view name, double value);
 
-  /// Groups in the ledger the supersteps that end while the result lives. Phases nest.
+  /// Starts a phase of the ledger, which lasts until the result is destroyed. `name` is copied.
   Phase phase(std::string_view name);
 
-  /// Prints the arguments as one line of standard output, now, unbroken by other ranks' lines.
+  /// Formats the arguments with operator<< and prints them at once to standard output, as one line
+  /// in a single write. Lines from different ranks appear in no particular order.
   template <class... Parts>
   void log(const Parts&... parts) const {
     std::ostringstream line;
@@ -81,13 +113,14 @@ class World {
     print(line.view());
   }
 
-  /// Like `log`, on rank 0 only.
+  /// Calls `log` on rank 0, and does nothing on the other ranks.
   template <class... Parts>
   void log_once(const Parts&... parts) const {
     if (rank_ == 0) log(parts...);
   }
 
-  /// Fails this World on every rank: throws Error here, and RemoteError from the others' next sync.
+  /// Fails this World on every rank, together with this rank's other groups. One rank may call it
+  /// alone. Throws Error with `message` here; the other ranks get RemoteError from their next sync.
   [[noreturn]] void abort(std::string_view message,
                           std::source_location location = std::source_location::current());
 

@@ -27,7 +27,7 @@ bool is_in_private_memory(std::uint64_t address) {
 }
 
 bool is_blocked(const std::filesystem::path& thread) {
-  // The system call that the thread is in, and its arguments; or the word "running".
+  // The file holds the thread's current system call and its arguments, or the word "running".
   std::ifstream call(thread / "syscall");
   long number = 0;
   std::uint64_t address = 0;
@@ -48,7 +48,7 @@ pid_t this_thread_system_id() {
   return static_cast<pid_t>(syscall(SYS_gettid));
 }
 
-std::optional<std::uint64_t> sleeps_if_all_blocked(std::span<const pid_t> excepted) {
+std::optional<std::uint64_t> context_switches_if_all_blocked(std::span<const pid_t> excepted) {
   std::error_code error;
   std::uint64_t sleep_count = 0;
   for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", error)) {

@@ -6,14 +6,18 @@
 
 #include <sys/types.h>
 
+// Inspects /proc to detect that the threads of this process are deadlocked on locks.
+
 namespace bsp::detail {
 
-/// The calling thread, as /proc names it.
+/// The kernel's id of the calling thread, as listed in /proc/self/task.
 [[nodiscard]] pid_t this_thread_system_id();
 
-/// If every thread of this process but the `excepted` sleeps on a lock, with no time limit and
-/// where only another of its threads could wake it: how often they have gone to sleep so far. The
-/// same number from two calls proves that none of them has run in between.
-[[nodiscard]] std::optional<std::uint64_t> sleeps_if_all_blocked(std::span<const pid_t> excepted);
+/// Returns the threads' total number of voluntary context switches if every thread of this process,
+/// except those in `excepted`, is in a futex wait that has no timeout and that no other process can
+/// end. Otherwise returns nothing. The same total from two calls proves that no thread ran in
+/// between.
+[[nodiscard]] std::optional<std::uint64_t> context_switches_if_all_blocked(
+    std::span<const pid_t> excepted);
 
 }  // namespace bsp::detail

@@ -3,62 +3,70 @@
 #include <memory>
 #include <vector>
 
-#include "transport/fibers/meeting.hpp"
+#include "transport/fibers/shared_exchange.hpp"
 #include "transport/job.hpp"
 
 namespace bsp::detail {
 
-/// The transport among ranks that are fibers of one process. A few ranks read each other's
-/// postings, as in a node; more have them routed by the last to arrive.
+/// The transport among ranks that are fibers of one process.
+///
+/// A rank posts an exchange by copying its messages into its own `Postings`. With up to 8 ranks,
+/// each rank then reads the postings of all others. With more, the last rank to post routes all
+/// messages and reduces the shares for everyone, while the others wait for one signal. In a
+/// rendezvous the receiver copies directly from the sender's memory.
 class FiberTransport final : public Transport {
  public:
-  /// `fiber` is this rank's number in the crew.
-  FiberTransport(Crew& crew, int fiber, std::shared_ptr<Meeting> meeting, int rank)
-      : Transport(rank, static_cast<int>(meeting->seats.size())),
-        crew_(crew),
+  /// `fiber` is this rank's number in `scheduler`, and `rank` its number in this transport.
+  FiberTransport(FiberScheduler& scheduler, int fiber, std::shared_ptr<SharedExchange> shared,
+                 int rank)
+      : Transport(rank, static_cast<int>(shared->slots.size())),
+        scheduler_(scheduler),
         fiber_(fiber),
-        meeting_(std::move(meeting)) {
-    identify(reinterpret_cast<std::uintptr_t>(meeting_.get()), meeting_->members);
+        shared_(std::move(shared)) {
+    identify(reinterpret_cast<std::uintptr_t>(shared_.get()), shared_->members);
   }
 
   [[nodiscard]] int node_count() const override { return 1; }
-  [[nodiscard]] int worker_count() const override { return crew_.worker_count(); }
-  [[nodiscard]] bool has_copied_pieces() const override { return true; }
-  bool meet(Wait wait) override;
+  [[nodiscard]] int worker_count() const override { return scheduler_.worker_count(); }
+  [[nodiscard]] bool has_copied_segments() const override { return true; }
+  bool barrier(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }
-  void idle() override { crew_.wait_for_watched(fiber_); }
-  void give_way() override { crew_.give_way(fiber_); }
+  void idle() override { scheduler_.wait_for_watched(fiber_); }
+  void yield() override { scheduler_.yield(fiber_); }
 
-  void move(std::span<const Piece> pieces, std::span<const Landing> landings,
-            FunctionRef<void()> meanwhile) override;
-  [[nodiscard]] std::size_t least_moved_bytes() const override { return std::size_t{128} << 10; }
-  void trim() override { seat().postings.trim(sequence_); }
+  void rendezvous(std::span<const Segment> segments, std::span<const RecvSegment> destinations,
+                  FunctionRef<void()> meanwhile) override;
+  [[nodiscard]] std::size_t rendezvous_threshold_bytes() const override {
+    return std::size_t{128} << 10;
+  }
+  void trim() override { slot().postings.trim(sequence_); }
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) override;
 
  private:
   void start_exchange(const Outbound& outbound) override;
   [[nodiscard]] bool is_routed() const { return size() > 8; }
-  [[nodiscard]] Meeting::Seat& seat() const { return meeting_->seats[rank()]; }
+  [[nodiscard]] SharedExchange::RankSlot& slot() const { return shared_->slots[rank()]; }
   bool await(const Signal& signal, std::uint32_t value, Wait wait) const;
   bool read_postings(Wait wait);
-  void take(const Landing& landing) const;
+  void take(const RecvSegment& destination) const;
 
-  Crew& crew_;
+  FiberScheduler& scheduler_;
   int fiber_;
-  std::shared_ptr<Meeting> meeting_;
-  std::uint32_t sequence_ = early_wrap;
+  std::shared_ptr<SharedExchange> shared_;
+  std::uint32_t sequence_ = initial_sequence;
   int next_writer_ = 0;
   std::vector<Share> shares_;
-  /// The copy that this rank reads, since the others take the line of the posted one.
+  /// A private copy of this rank's share, since the cache line of the posted one is contended.
   Buffer own_share_;
 };
 
-/// One rank's view of a crew, as a job that belongs to whoever runs the crew.
+/// One rank's view of the job that the ranks of a FiberScheduler form. The job belongs to the code
+/// that runs the scheduler, so there is nothing to shut down here.
 class FiberJob final : public Job {
  public:
-  /// All ranks share `meeting`, and use it for nothing else.
-  FiberJob(Crew& crew, std::shared_ptr<Meeting> meeting, int rank)
-      : everyone_(crew, rank, std::move(meeting), rank) {}
+  /// All ranks must pass the same `shared`, and use it for nothing else.
+  FiberJob(FiberScheduler& scheduler, std::shared_ptr<SharedExchange> shared, int rank)
+      : everyone_(scheduler, rank, std::move(shared), rank) {}
 
   [[nodiscard]] std::unique_ptr<Transport> connect(bool /*shared_memory*/) override {
     return everyone_.split(0, 0);

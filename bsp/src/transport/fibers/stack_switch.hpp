@@ -12,22 +12,22 @@ extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const
 
 namespace bsp::detail {
 
-/// Tells AddressSanitizer which stack is in use. Otherwise an exception leaves marks on a fiber's
-/// stack, and a later call is reported for them.
+/// Tells AddressSanitizer about switches between stacks. Otherwise an exception leaves parts of a
+/// fiber's stack poisoned, and a later call triggers a false report.
 struct OtherStack {
   const void* bottom = nullptr;
   std::size_t size_bytes = 0;
 
-  /// Returns what `come_back` needs.
-  [[nodiscard]] void* go() const {
+  /// Call this before switching to the stack. Pass the result to `finish_switch`.
+  [[nodiscard]] void* start_switch() const {
     void* saved = nullptr;
     if (__sanitizer_start_switch_fiber != nullptr)
       __sanitizer_start_switch_fiber(&saved, bottom, size_bytes);
     return saved;
   }
 
-  /// Afterwards it is the stack that was left.
-  void come_back(void* saved) {
+  /// Call this after a switch. The object then describes the stack that was just left.
+  void finish_switch(void* saved) {
     if (__sanitizer_finish_switch_fiber != nullptr)
       __sanitizer_finish_switch_fiber(saved, &bottom, &size_bytes);
   }

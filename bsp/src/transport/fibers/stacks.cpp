@@ -18,13 +18,14 @@
 namespace bsp::detail {
 namespace {
 
-// A signal handler has no other way to its state.
+// Global, because a signal handler cannot be passed any state.
 thread_local const Stacks* watched_stacks = nullptr;
 struct sigaction earlier_action;
 
 void on_fault(int number, siginfo_t* info, void* /*context*/) {
   if (watched_stacks != nullptr) watched_stacks->end_if_overflow(info->si_addr);
-  // A fault comes again by itself, and a signal that was sent does not.
+  // The signal is left to the previous handler. A real fault recurs when this handler returns, but
+  // a signal that was sent by a process must be raised again.
   sigaction(number, &earlier_action, nullptr);
   if (info->si_code <= 0) raise(number);
 }
@@ -50,13 +51,13 @@ void Stacks::require_room(int count, std::size_t stack_bytes) {
   const auto refuse = [&](const std::string& need) {
     throw UsageError(fmt::format("bsp: {} ranks in one process need {}", count, need));
   };
-  // An idle rank: the top of its stack, a page table for that, and the runtime's state.
+  // Even an idle rank needs the top of its stack, a page table for it, and the runtime's state.
   const std::uint64_t least_bytes = std::uint64_t{16384} * count;
   if (const std::uint64_t spare_bytes = spare_memory_bytes(); least_bytes > spare_bytes) {
     refuse(fmt::format("at least {} MiB of memory before their own data, but {} MiB are available",
                        least_bytes >> 20, spare_bytes >> 20));
   }
-  // A stack and its gap are a mapping each, and the program needs some of its own.
+  // A stack and its guard region take one mapping each, and the program needs some of its own.
   const std::uint64_t mapping_count = (std::uint64_t{2} * count) + 1000;
   std::uint64_t most_mappings = 0;
   if (std::ifstream("/proc/sys/vm/max_map_count") >> most_mappings &&

@@ -9,25 +9,26 @@
 
 namespace bsp::detail {
 
-/// A stack for each rank, with as much unusable memory below it. Only touched pages take memory.
+/// The fiber stacks, one for each rank. Below each is a guard region at least as large as the
+/// stack. Only pages that are touched use physical memory.
 class Stacks {
  public:
-  /// Throws Error, naming the limit of the system that is in the way.
+  /// Throws Error, naming the system limit that prevents the allocation.
   Stacks(int count, std::size_t stack_bytes);
   Stacks(const Stacks&) = delete;
   Stacks& operator=(const Stacks&) = delete;
   ~Stacks();
 
-  /// Throws UsageError, with what so many ranks would need, if a limit of the system rules them
-  /// out.
+  /// Throws UsageError if a system limit rules out `count` stacks. The message says what they need.
   static void require_room(int count, std::size_t stack_bytes);
 
   [[nodiscard]] MutableBytes of(int rank) const;
 
-  /// The rank whose stack, or the gap below it, holds `address`.
+  /// The rank whose stack or guard region contains `address`.
   [[nodiscard]] std::optional<int> owner_of(const void* address) const;
 
-  /// While it lives, an overflow on this thread ends the process with a message, and status 1.
+  /// While a Watch exists, a stack overflow on its thread ends the process with a message and exit
+  /// status 1.
   class Watch {
    public:
     explicit Watch(const Stacks& stacks);
@@ -37,17 +38,18 @@ class Stacks {
 
    private:
     const Stacks* outer_;
-    /// Empty if the thread had one.
+    /// The alternate stack for the signal handler. Empty if the thread already had one.
     std::vector<std::byte> signal_stack_;
   };
 
-  /// Returns if `address` is not below one of the stacks. Safe in a signal handler.
+  /// Ends the process with a message if the faulting `address` belongs to a stack or its guard
+  /// region, and otherwise returns. Async-signal-safe.
   void end_if_overflow(const void* address) const;
 
  private:
   std::size_t stack_bytes_;
-  /// A stack and its gap. No multiple of 2 MiB, or all stacks' page-table entries would compete for
-  /// the same sets of the caches.
+  /// The size of a stack and its guard region. It avoids multiples of 2 MiB, with which the
+  /// page-table entries of all stacks would map to the same cache sets.
   std::size_t slot_bytes_;
   MutableBytes region_;
   std::string advice_;

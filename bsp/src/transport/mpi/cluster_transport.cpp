@@ -6,8 +6,9 @@ namespace bsp::detail {
 namespace {
 
 bool finish(Transport& transport, Wait wait) {
-  if (!transport.meet(wait) || !transport.collect(wait)) return false;
-  // Here the shares carry the notices, without which the exchange cannot go on.
+  if (!transport.barrier(wait) || !transport.collect(wait)) return false;
+  // In these exchanges the shares carry the envelopes, so the outer exchange cannot complete if a
+  // share was dropped for lack of memory.
   const Inbound& inbound = transport.inbound();
   if (inbound.is_incomplete &&
       std::ranges::any_of(inbound.shares, [](const Share& share) { return share.bytes.empty(); }))
@@ -18,123 +19,126 @@ bool finish(Transport& transport, Wait wait) {
 }  // namespace
 
 ClusterTransport::ClusterTransport(const Communicator& communicator, const Placement& placement,
-                                   NodeMap nodes, Neighbours neighbours)
+                                   NodeMap nodes, NodeTransports local)
     : MpiTransport(communicator, placement),
       nodes_(std::move(nodes)),
-      neighbours_(std::move(neighbours)),
-      courier_(communicator, nodes_, placement.limits),
-      rounds_(communicator, nodes_, placement.limits) {}
+      local_(std::move(local)),
+      payloads_(communicator, nodes_, placement.limits),
+      barrier_(communicator, nodes_, placement.limits) {}
 
 void ClusterTransport::start_exchange(const Outbound& outbound) {
-  near_.clear();
-  far_.clear();
-  for (const Piece& piece : outbound.pieces) {
-    if (shares_memory_with(piece.rank)) {
-      near_.push_back({nodes_.place_of(piece.rank), piece.bytes});
+  local_segments_.clear();
+  remote_segments_.clear();
+  for (const Segment& segment : outbound.segments) {
+    if (shares_memory_with(segment.rank)) {
+      local_segments_.push_back({nodes_.local_index_of(segment.rank), segment.bytes});
     } else {
-      far_.push_back(piece);
+      remote_segments_.push_back(segment);
     }
   }
 
   report_.clear();
   report_.resize(sizeof(std::uint64_t));
-  courier_.send(far_, report_);
+  payloads_.send(remote_segments_, report_);
   store<std::uint64_t>(report_.data(), report_.size() - sizeof(std::uint64_t));
   if (!outbound.share.empty()) push_share(report_, {rank(), 1, outbound.share});
 
   combiner_ = outbound.combiner;
-  if (neighbours_.up) {
-    neighbours_.up->post({.control = outbound.control, .pieces = near_, .share = report_.bytes()});
+  if (local_.up) {
+    local_.up->post(
+        {.control = outbound.control, .segments = local_segments_, .share = report_.bytes()});
     stage_ = Stage::up;
   } else {
-    rounds_.reset(outbound.control, combiner_);
-    add_to_rounds(report_.bytes());
-    rounds_.start();
+    barrier_.reset(outbound.control, combiner_);
+    add_to_barrier(report_.bytes());
+    barrier_.start();
     stage_ = Stage::across;
   }
 }
 
-bool ClusterTransport::meet(Wait wait) {
-  if (stage_ == Stage::up && finish(*neighbours_.up, wait)) after_up();
-  if (stage_ == Stage::across && rounds_.advance(wait)) after_across();
-  if (stage_ == Stage::down && finish(*neighbours_.down, wait)) after_down();
-  return stage_ == Stage::met;
+bool ClusterTransport::barrier(Wait wait) {
+  if (stage_ == Stage::up && finish(*local_.up, wait)) after_up();
+  if (stage_ == Stage::across && barrier_.advance(wait)) after_across();
+  if (stage_ == Stage::down && finish(*local_.down, wait)) after_down();
+  return stage_ == Stage::past_barrier;
 }
 
 void ClusterTransport::trim() {
-  // A rank that is alone has no other reason to call MPI.
-  if (size() == 1) keep_mpi_moving();
-  courier_.trim();
-  rounds_.trim();
-  trim_all({&report_, &leader_notices_});
-  if (neighbours_.up) neighbours_.up->trim();
-  if (neighbours_.down) neighbours_.down->trim();
+  // A single rank makes no other MPI calls, so the host's messages would make no progress.
+  if (size() == 1) progress_mpi();
+  payloads_.trim();
+  barrier_.trim();
+  trim_all({&report_, &leader_envelopes_});
+  if (local_.up) local_.up->trim();
+  if (local_.down) local_.down->trim();
 }
 
-void ClusterTransport::add_to_rounds(Bytes report) {
+void ClusterTransport::add_to_barrier(Bytes report) {
   ByteReader reader(report);
-  const Bytes notices = reader.take(reader.read<std::uint64_t>());
-  rounds_.add(notices, reader.rest());
+  const Bytes envelopes = reader.take(reader.read<std::uint64_t>());
+  barrier_.add(envelopes, reader.rest());
 }
 
 void ClusterTransport::after_up() {
-  const Inbound& from_node = neighbours_.up->inbound();
+  const Inbound& from_node = local_.up->inbound();
   if (is_leader()) {
-    rounds_.reset(from_node.control, combiner_);
-    for (const Share& report : from_node.shares) add_to_rounds(report.bytes);
-    rounds_.start();
+    barrier_.reset(from_node.control, combiner_);
+    for (const Share& report : from_node.shares) add_to_barrier(report.bytes);
+    barrier_.start();
     stage_ = Stage::across;
   } else {
-    neighbours_.down->post({.control = from_node.control});
+    local_.down->post({.control = from_node.control});
     stage_ = Stage::down;
   }
 }
 
 void ClusterTransport::after_across() {
-  if (!neighbours_.down) {
-    receive(rounds_.control(), rounds_.notices(), rounds_.packed_shares());
+  if (!local_.down) {
+    receive(barrier_.control(), barrier_.envelopes(), barrier_.packed_shares());
     return;
   }
-  near_.clear();
-  leader_notices_.clear();
-  for_each_notice(rounds_.notices(), [&](const Notice& notice) {
-    if (notice.header.target == rank()) {
-      leader_notices_.append(notice.whole);
+  local_segments_.clear();
+  leader_envelopes_.clear();
+  for_each_envelope(barrier_.envelopes(), [&](const Envelope& envelope) {
+    if (envelope.header.target == rank()) {
+      leader_envelopes_.append(envelope.whole);
     } else {
-      near_.push_back({nodes_.place_of(notice.header.target), notice.whole});
+      local_segments_.push_back({nodes_.local_index_of(envelope.header.target), envelope.whole});
     }
   });
-  std::ranges::sort(near_, {},
-                    [](const Piece& piece) { return std::pair(piece.rank, piece.bytes.data()); });
-  neighbours_.down->post(
-      {.control = rounds_.control(), .pieces = near_, .share = rounds_.packed_shares()});
+  std::ranges::sort(local_segments_, {}, [](const Segment& segment) {
+    return std::pair(segment.rank, segment.bytes.data());
+  });
+  local_.down->post({.control = barrier_.control(),
+                     .segments = local_segments_,
+                     .share = barrier_.packed_shares()});
   stage_ = Stage::down;
 }
 
 void ClusterTransport::after_down() {
-  const Inbound& from_leader = neighbours_.down->inbound();
+  const Inbound& from_leader = local_.down->inbound();
   if (from_leader.is_incomplete) throw std::bad_alloc();
   const Bytes passed_down = from_leader.messages.empty() ? Bytes{} : from_leader.messages[0].bytes;
-  receive(from_leader.control, is_leader() ? leader_notices_.bytes() : passed_down,
+  receive(from_leader.control, is_leader() ? leader_envelopes_.bytes() : passed_down,
           from_leader.shares.empty() ? Bytes{} : from_leader.shares[0].bytes);
 
-  writable_inbound().is_incomplete |= neighbours_.up->inbound().is_incomplete;
-  std::vector<Piece>& messages = writable_inbound().messages;
-  for (const Piece& message : neighbours_.up->inbound().messages) {
-    messages.push_back({nodes_.neighbour(message.rank), message.bytes});
+  writable_inbound().is_incomplete |= local_.up->inbound().is_incomplete;
+  std::vector<Segment>& messages = writable_inbound().messages;
+  for (const Segment& message : local_.up->inbound().messages) {
+    messages.push_back({nodes_.rank_at(message.rank), message.bytes});
   }
-  std::ranges::sort(messages, {}, &Piece::rank);
+  std::ranges::sort(messages, {}, &Segment::rank);
 }
 
-void ClusterTransport::receive(const Control& control, Bytes notices, Bytes packed_shares) {
+void ClusterTransport::receive(const Control& control, Bytes envelopes, Bytes packed_shares) {
   Inbound& inbound = writable_inbound();
   inbound.control = control;
   inbound.messages.clear();
   shares_.clear();
-  courier_.receive(notices, inbound);
+  payloads_.receive(envelopes, inbound);
   unpack_shares(packed_shares, shares_);
   inbound.shares = shares_;
-  stage_ = Stage::met;
+  stage_ = Stage::past_barrier;
 }
 
 }  // namespace bsp::detail

@@ -6,17 +6,17 @@
 
 #include <fmt/format.h>
 
-#include "transport/mpi/finalize_hook.hpp"
-#include "transport/mpi/requests.hpp"
+#include "transport/mpi/wrappers/finalize_hook.hpp"
+#include "transport/mpi/wrappers/mpi_requests.hpp"
 
 namespace bsp::detail {
 namespace {
 
 constexpr int tag = static_cast<int>(Tag::departure);
 
-/// Short enough for any MPI to send it at once, since its sender may never call MPI again.
+/// Short enough for any MPI to send it eagerly, since its sender may never call MPI again.
 struct Message {
-  /// The first exchange that the sender misses. Zero if it breaks off one that it has begun.
+  /// The first exchange that the sender will not post. Zero if it abandons one that it has posted.
   std::uint64_t first_missed = 0;
   std::array<char, 1000> cause{};
 };
@@ -38,7 +38,7 @@ struct DepartureRing::Link {
     return transport->exchange_count().count + 1;
   }
 
-  /// Without a `cause` of its own, this rank has done what `deed` says.
+  /// If `cause` is empty, the message is "bsp: rank N has " followed by `deed`.
   void depart(std::uint64_t first_missed, std::string_view cause, std::string_view deed) noexcept {
     if (std::exchange(has_sent, true) || has_mpi_ended()) return;
     sent.first_missed = first_missed;
@@ -53,7 +53,7 @@ struct DepartureRing::Link {
 
 namespace {
 
-/// The links of this process whose messages are not through.
+/// The links of this process whose send or receive may be incomplete. MPI_Finalize completes them.
 struct OpenLinks {
   void finish_all() {
     const std::scoped_lock lock(mutex);
@@ -72,7 +72,7 @@ struct OpenLinks {
 };
 
 OpenLinks& open_links() {
-  // Never destroyed, since a static Environment may end MPI after it.
+  // Never destroyed, since a static Environment may finalise MPI after this object's destruction.
   static auto* const all = new OpenLinks;
   return *all;
 }
@@ -84,7 +84,8 @@ DepartureRing::DepartureRing(const Transport& transport, const Communicator& com
                                         (communicator.rank() + 1) % communicator.size(),
                                         transport.job_rank(transport.rank()), &transport})) {
   const int previous_rank = (communicator.rank() + communicator.size() - 1) % communicator.size();
-  // An MPI that connects two ranks on their first message could not do so for one that has left.
+  // Some MPIs connect two ranks lazily, on their first message. The greeting forces that
+  // connection, which could not be made once a rank has left.
   constexpr int greeting = static_cast<int>(Tag::greeting);
   check_mpi(MPI_Sendrecv(nullptr, 0, MPI_BYTE, link_->next_rank, greeting, nullptr, 0, MPI_BYTE,
                          previous_rank, greeting, communicator.handle(), MPI_STATUS_IGNORE),
@@ -104,8 +105,8 @@ DepartureRing::~DepartureRing() {
   link_->depart(link_->next_exchange(), {}, "destroyed its Environment");
 }
 
-void DepartureRing::depart(std::string_view cause, bool breaks_off) noexcept {
-  link_->depart(breaks_off ? 0 : link_->next_exchange(), cause, {});
+void DepartureRing::depart(std::string_view cause, bool abandons_exchange) noexcept {
+  link_->depart(abandons_exchange ? 0 : link_->next_exchange(), cause, {});
 }
 
 std::optional<Departure> DepartureRing::fatal_departure() {

@@ -4,31 +4,32 @@
 #include <optional>
 #include <string_view>
 
-#include "transport/mpi/communicator.hpp"
+#include "transport/mpi/wrappers/communicator.hpp"
 #include "transport/transport.hpp"
 
 namespace bsp::detail {
 
-/// Tells the next rank of a transport that this one will take part in no more exchanges.
+/// Tells the next rank of a transport, in ring order, that this rank will take part in no more
+/// exchanges.
 ///
-/// Every rank sends exactly one such message, at the latest in MPI_Finalize, and its receive is
-/// posted from the start. So nobody has to wait to leave, and no message stays unmatched. One
-/// neighbour is enough: if some ranks have left and some wait, one that waits follows one that
-/// left.
+/// Every rank sends exactly one such message, at the latest in MPI_Finalize, and the matching
+/// receive is posted at construction. So a rank can leave without waiting, and no message stays
+/// unmatched. Telling one neighbour is enough: if some ranks have left and others wait, at least
+/// one waiting rank is the successor of a rank that has left.
 class DepartureRing {
  public:
   /// Collective.
   DepartureRing(const Transport& transport, const Communicator& communicator);
   DepartureRing(const DepartureRing&) = delete;
   DepartureRing& operator=(const DepartureRing&) = delete;
-  /// Departs, unless it has.
+  /// Sends the departure message, unless `depart` already has.
   ~DepartureRing();
 
   /// See Transport's functions of the same names.
-  void depart(std::string_view cause, bool breaks_off) noexcept;
+  void depart(std::string_view cause, bool abandons_exchange) noexcept;
   [[nodiscard]] std::optional<Departure> fatal_departure();
 
-  /// Outlives its ring until both messages are through.
+  /// The buffers and requests, which outlive the ring until the send and the receive are complete.
   struct Link;
 
  private:

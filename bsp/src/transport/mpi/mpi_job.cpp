@@ -13,16 +13,15 @@
 #include <bsp/core/version.hpp>
 
 #include "core/clock.hpp"
-#include "core/ending.hpp"
 #include "core/launcher.hpp"
-#include "core/running_time.hpp"
+#include "core/process_exit.hpp"
 #include "core/system.hpp"
-#include "transport/mpi/finalize_hook.hpp"
+#include "transport/mpi/wrappers/finalize_hook.hpp"
 
 namespace bsp::detail {
 namespace {
 
-/// Whether MPI has been started. Throws if it has ended, since it cannot start twice.
+/// Whether MPI has been initialised. Throws if it has been finalised, since it cannot restart.
 bool mpi_is_running() {
   if (has_mpi_ended()) {
     throw UsageError(
@@ -33,13 +32,14 @@ bool mpi_is_running() {
   return flag != 0;
 }
 
-/// An MPI that cannot talk to the launcher starts each task as a job of its own. All of them would
-/// then do the whole work, and write the same files.
+/// Ends the process if the launcher started several tasks but MPI_COMM_WORLD has only one rank.
+/// That happens when MPI cannot talk to the launcher, and every task would then do the whole work
+/// and write the same files.
 void end_if_singleton(const LaunchedJob& launch) {
   int size = 0;
   check_mpi(MPI_Comm_size(MPI_COMM_WORLD, &size), "MPI_Comm_size");
   if (size > 1 || launch.task_count <= 1) return;
-  say_last_words(fmt::format(
+  print_fatal_message(fmt::format(
       "bsp: the launcher has started {} tasks, but {} has made this one a singleton, a job of 1 "
       "rank; use this MPI's own mpirun, or give srun the --mpi that it was built for, such as "
       "--mpi=pmix. For tasks that are meant to be independent, unset {}",
@@ -48,8 +48,9 @@ void end_if_singleton(const LaunchedJob& launch) {
   exit_unwatched(EXIT_FAILURE);
 }
 
-/// Comes before MPI's blocking collectives, in which a rank could wait for ever without a word.
-/// Nothing tells here who is missing, so the ranks speak in waves that double every minute.
+/// A barrier that prints a note if it takes long. It precedes MPI's blocking collectives, in which
+/// a rank could hang silently. It cannot tell which ranks are missing, so rank 0 prints after one
+/// minute, and the number of ranks that may print doubles with each further minute.
 void wait_for_all(MPI_Comm communicator, const char* call) {
   if (is_clock_simulated()) return;
   int rank = 0;
@@ -66,11 +67,11 @@ void wait_for_all(MPI_Comm communicator, const char* call) {
   }
 }
 
-/// A forked child must not speak for its parent. And a host's own hooks in MPI_Finalize may come
-/// after ours, which have ended all transports.
+/// Stops bsp from calling MPI in a forked child, which would act as its parent, and after bsp's own
+/// hooks in MPI_Finalize. Those have shut down all transports, but a host's hooks may run later.
 void leave_mpi_on_fork_and_finalize() {
   if (is_clock_simulated()) return;
-  // Never destroyed, since a static Environment may end MPI after it.
+  // Never destroyed, since a static Environment may finalise MPI after this object's destruction.
   [[maybe_unused]] static const auto* const oldest_hook = new FinalizeHook(leave_mpi);
   [[maybe_unused]] static const int result = pthread_atfork(nullptr, nullptr, leave_mpi);
 }
@@ -78,7 +79,7 @@ void leave_mpi_on_fork_and_finalize() {
 std::unique_ptr<Job> join(MPI_Comm original, std::shared_ptr<const void> started) {
   leave_mpi_on_fork_and_finalize();
   wait_for_all(original, "make the Environment");
-  return said_if_it_fails([&] {
+  return print_if_it_throws([&] {
     const Communicator communicator = Communicator::duplicate(original);
     return std::make_unique<MpiJob>(communicator, locate(communicator), std::move(started));
   });
@@ -89,7 +90,7 @@ std::unique_ptr<Job> join(MPI_Comm original, std::shared_ptr<const void> started
 MpiJob::MpiJob(Communicator communicator, const Placement& placement,
                std::shared_ptr<const void> started)
     : started_(std::move(started)), communicator_(std::move(communicator)), placement_(placement) {
-  // A job that fails leaves notes unread, and MPI wants every message received.
+  // A failed job leaves notes unreceived, and MPI_Finalize requires every message to be received.
   if (is_standalone()) finalize_hook_ = before_finalize([this] { side_channel_.drain(); });
 }
 

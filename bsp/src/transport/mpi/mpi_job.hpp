@@ -3,14 +3,15 @@
 #include <memory>
 
 #include "transport/job.hpp"
-#include "transport/mpi/fabric.hpp"
+#include "transport/mpi/mpi_transport.hpp"
 #include "transport/mpi/side_channel.hpp"
 
 namespace bsp::detail {
 
+/// A job whose ranks are the processes of an MPI communicator.
 class MpiJob final : public Job {
  public:
-  /// `started` comes from `start_mpi`, or is null where MPI is the host's.
+  /// `started` is the result of `start_mpi`, or null if the host application initialised MPI.
   MpiJob(Communicator communicator, const Placement& placement,
          std::shared_ptr<const void> started = nullptr);
 
@@ -23,7 +24,7 @@ class MpiJob final : public Job {
   void finish() override;
 
  private:
-  // First, so that MPI ends after the communicators are freed.
+  // Declared first, so that MPI is finalised after the communicators are freed.
   std::shared_ptr<const void> started_;
   Communicator communicator_;
   Placement placement_;
@@ -33,7 +34,8 @@ class MpiJob final : public Job {
   std::shared_ptr<void> finalize_hook_;
 };
 
-/// The ranks of a host's communicator. Throws UsageError if it cannot be used.
+/// Collective: a job of the ranks of a host application's communicator. Throws UsageError if MPI is
+/// not running, or if `host` is null or an intercommunicator.
 [[nodiscard]] std::unique_ptr<Job> join_host_job(MPI_Comm host);
 
 }  // namespace bsp::detail

@@ -11,7 +11,7 @@
 namespace bsp::detail {
 namespace {
 
-using Reach = SharedFile::Reach;
+using OpenMethod = SharedFile::OpenMethod;
 using Access = SharedFile::Access;
 
 std::string shortage_text(int cause) {
@@ -36,8 +36,8 @@ void warn_of_shortage(int cause) {
        "; falling back to MPI messages and ordinary memory, which may be slower");
 }
 
-/// On failure all ranks get the same `cause`, an `errno`.
-std::optional<SharedFiles> share_files(const Communicator& ranks, Reach reach, Access access,
+/// Collective. On failure the result is empty, and all ranks get the same `errno` value in `cause`.
+std::optional<SharedFiles> share_files(const Communicator& ranks, OpenMethod reach, Access access,
                                        const FilePlan& plan, int& cause) {
   auto own = SharedFile::create(reach);
   const auto reserve = [&](Extent extent) { return own->reserve(extent); };
@@ -67,7 +67,7 @@ std::optional<SharedFiles> share_files(const Communicator& ranks, Reach reach, A
 std::shared_ptr<NodeMemory> NodeMemory::create(const Communicator& node) {
   const std::array page{Extent{0, page_bytes()}};
   int cause = 0;
-  for (const Reach reach : {Reach::by_descriptor, Reach::by_name}) {
+  for (const OpenMethod reach : {OpenMethod::by_descriptor, OpenMethod::by_name}) {
     if (auto files = share_files(node, reach, Access::write, {page_bytes(), page, page}, cause))
       return std::make_shared<NodeMemory>(reach, std::move(files->windows[0]));
   }
@@ -75,8 +75,8 @@ std::shared_ptr<NodeMemory> NodeMemory::create(const Communicator& node) {
   return nullptr;
 }
 
-NodeMemory::NodeMemory(Reach reach, Mapping notice_board)
-    : reach_(reach), notice_board_(std::move(notice_board)) {
+NodeMemory::NodeMemory(OpenMethod reach, Mapping shortage_flag)
+    : reach_(reach), shortage_flag_(std::move(shortage_flag)) {
   if (!has_heaps()) return;
   if (auto file = SharedFile::create(reach)) heap_ = std::make_shared<SharedHeap>(std::move(*file));
 }
@@ -90,7 +90,7 @@ std::optional<SharedFiles> NodeMemory::share(const Communicator& ranks,
 }
 
 void NodeMemory::report_shortage(int cause) const {
-  const std::atomic_ref has_warned(*reinterpret_cast<std::uint32_t*>(notice_board_.data()));
+  const std::atomic_ref has_warned(*reinterpret_cast<std::uint32_t*>(shortage_flag_.data()));
   if (has_warned.exchange(1) == 0) warn_of_shortage(cause);
 }
 

@@ -3,30 +3,31 @@
 #include <memory>
 
 #include "core/clock.hpp"
-#include "transport/board_exchange.hpp"
-#include "transport/mpi/fabric.hpp"
-#include "transport/mpi/requests.hpp"
+#include "transport/mpi/mpi_transport.hpp"
+#include "transport/mpi/wrappers/mpi_requests.hpp"
+#include "transport/shm/shm_exchange.hpp"
 
 namespace bsp::detail {
 
-/// The transport among the ranks of one node: boards in shared memory, and MPI for a message that
-/// has no room there.
-class NodeTransport final : public MpiTransport, private BoardExchange::Host {
+/// The transport among the ranks of one node. A ShmExchange passes the messages through shared
+/// memory. This class provides its files and mappings, and sends by MPI any message that does not
+/// fit.
+class NodeTransport final : public MpiTransport, private ShmExchange::Host {
  public:
   /// Collective. Null on every rank if any cannot set up its shared memory.
   [[nodiscard]] static std::unique_ptr<NodeTransport> create(const Communicator& node,
                                                              const Placement& placement);
 
-  NodeTransport(const Communicator& node, const Placement& placement, const BoardLayout& layout,
-                SharedFiles boards);
+  NodeTransport(const Communicator& node, const Placement& placement, const ShmLayout& layout,
+                SharedFiles regions);
 
   [[nodiscard]] int node_count() const override { return 1; }
-  [[nodiscard]] bool has_copied_pieces() const override { return requests_.empty(); }
-  bool meet(Wait wait) override { return exchange_.meet(wait); }
+  [[nodiscard]] bool has_copied_segments() const override { return requests_.empty(); }
+  bool barrier(Wait wait) override { return exchange_.barrier(wait); }
   bool collect(Wait wait) override { return requests_.complete(wait); }
-  [[nodiscard]] std::byte* room_for_next(std::size_t message_count,
-                                         std::size_t size_bytes) override {
-    return exchange_.room_for_next(message_count, size_bytes);
+  [[nodiscard]] std::byte* next_send_buffer(std::size_t message_count,
+                                            std::size_t size_bytes) override {
+    return exchange_.next_send_buffer(message_count, size_bytes);
   }
   void trim() override;
 
@@ -35,22 +36,22 @@ class NodeTransport final : public MpiTransport, private BoardExchange::Host {
   [[nodiscard]] bool shares_memory_with(int /*rank*/) const override { return true; }
 
   [[nodiscard]] bool reserve(Extent extent) override;
-  void release(Extent extent) override { boards_.own.release(extent); }
+  void release(Extent extent) override { regions_.own.release(extent); }
   [[nodiscard]] MutableBytes map_body(int writer, std::uint32_t turn,
                                       std::size_t size_bytes) override;
-  void send_aside(int reader, std::span<const Piece> pieces) override;
-  void receive_aside(MutableBytes room, int writer, bool is_share) override {
+  void send_overflow(int reader, std::span<const Segment> segments) override;
+  void receive_overflow(MutableBytes room, int writer, bool is_share) override {
     requests_.receive(room, writer, is_share ? Tag::share : Tag::payload);
   }
-  void discard_aside(std::size_t size_bytes, int writer, bool is_share) override {
+  void discard_overflow(std::size_t size_bytes, int writer, bool is_share) override {
     requests_.discard(size_bytes, writer, is_share ? Tag::share : Tag::payload);
   }
-  void keep_moving() override { keep_mpi_moving(); }
+  void progress() override { progress_mpi(); }
 
-  SharedFiles boards_;
-  Requests requests_;
+  SharedFiles regions_;
+  MpiRequests requests_;
   Nanoseconds called_mpi_ = 0;
-  BoardExchange exchange_;
+  ShmExchange exchange_;
 };
 
 }  // namespace bsp::detail

@@ -6,8 +6,8 @@
 namespace bsp::detail {
 namespace {
 
-/// The highest that every MPI has. A note that a failure leaves unread is then least likely to
-/// match anything on a later communicator that reuses this one's context.
+/// The highest tag that every MPI supports. A note left unreceived after a failure is then least
+/// likely to match a receive on a later communicator that reuses this one's context id.
 constexpr int note_tag = 32767;
 
 }  // namespace
@@ -19,7 +19,7 @@ bool MpiSideChannel::Sent::is_read() {
 MpiSideChannel::~MpiSideChannel() {
   if (unread_.empty() || has_mpi_ended()) return;
   for (Sent& sent : unread_) MPI_Request_free(&sent.request);
-  // MPI may still read their text, and to wait for that would be to communicate.
+  // The notes are leaked, since MPI may still read them and a destructor must not communicate.
   std::ignore = new std::list<Sent>(std::move(unread_));
 }
 
@@ -54,7 +54,8 @@ std::vector<bool> MpiSideChannel::ranks_with_unread_notes() {
 }
 
 void MpiSideChannel::drain() {
-  // A rank enters the barrier once its own notes are read, so none is left when that ends.
+  // A rank enters the barrier only after its own notes have been received, so none is in flight
+  // when the barrier completes.
   const auto drop_notes_until = [&](auto is_done) {
     while (!is_done()) {
       if (!receive()) std::this_thread::yield();

@@ -3,11 +3,12 @@
 #include <list>
 
 #include "transport/job.hpp"
-#include "transport/mpi/communicator_pool.hpp"
+#include "transport/mpi/wrappers/communicator_pool.hpp"
 
 namespace bsp::detail {
 
-/// Notes are synchronous sends, so that their sender knows which have been read.
+/// A SideChannel over MPI. It uses synchronous sends (MPI_Issend), so that the sender knows which
+/// notes have been received.
 class MpiSideChannel final : public SideChannel {
  public:
   MpiSideChannel(Communicator communicator, const CommunicatorPool& pool)

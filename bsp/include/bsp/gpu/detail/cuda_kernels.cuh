@@ -4,7 +4,7 @@
 
 #include <bsp/gpu/detail/dispatch.hpp>
 
-// Kernels as a GPU runs them. The caller checks cudaGetLastError.
+// The CUDA implementation of `launch` and `reduce`. The caller checks cudaGetLastError.
 namespace bsp::detail {
 
 template <int Dimensions, class Body, class... Views>
@@ -16,7 +16,7 @@ __global__ void map_items(gpu::Shape origin, gpu::Shape items, Body body, Views.
     call_at<Dimensions>(body, at, views...);
 }
 
-/// By all threads of a block, each of which gets the result.
+/// Reduces one value per thread over a block. All its threads must call it, and all get the result.
 template <class T, class Op>
 __device__ T fold_threads(const T& own, const Op& op) {
   __shared__ alignas(T) unsigned char room[reducing_threads * sizeof(T)];
@@ -32,7 +32,8 @@ __device__ T fold_threads(const T& own, const Op& op) {
   return values[0];
 }
 
-/// The block that ends last combines the others' values, which saves a second launch.
+/// Reduces all items into partials[0]. The block that finishes last combines the partial results of
+/// all blocks, which saves a second launch.
 template <int Dimensions, class T, class Op, class Body, class... Views>
 __global__ void __launch_bounds__(reducing_threads)
     reduce_items(gpu::Shape items, T* partials, unsigned* finished_count, T identity, Op op,
@@ -71,7 +72,7 @@ void map_on_gpu(Dispatch& dispatch, const Body& body, Views... views) {
   count_registers(dispatch, map_items<Dimensions, Body, Views...>);
   const gpu::Shape items = dispatch.items;
   const dim3 block(dispatch.block.x, dispatch.block.y, dispatch.block.z);
-  // A grid has no more blocks than this along y or z.
+  // CUDA's limit on the blocks of a grid along y or z. Larger extents take several launches.
   constexpr std::size_t most = 65535;
   for (std::size_t z = 0; z < items.z; z += most * block.z) {
     for (std::size_t y = 0; y < items.y; y += most * block.y) {

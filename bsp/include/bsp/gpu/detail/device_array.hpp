@@ -12,14 +12,15 @@ namespace bsp::detail {
 
 class ArrayHandle;
 
-/// Elements of an array: `count` of them, `stride` apart, or else those that `indices` name.
-struct Places {
+/// A selection of array elements: those at `indices` if there are any, and otherwise `count`
+/// elements from `first` on, `stride` apart.
+struct Selection {
   std::size_t first = 0;
   std::size_t count = 0;
   std::size_t stride = 1;
   std::vector<std::size_t> indices{};
 
-  [[nodiscard]] static Places listed(const IndexList& list);
+  [[nodiscard]] static Selection listed(const IndexList& list);
   [[nodiscard]] bool is_contiguous() const { return stride == 1 && indices.empty(); }
   [[nodiscard]] std::size_t operator[](std::size_t i) const {
     return indices.empty() ? first + (i * stride) : indices[i];
@@ -28,48 +29,50 @@ struct Places {
 
 struct DeviceSlice {
   std::shared_ptr<DeviceMemory> memory;
-  Places places;
+  Selection places;
 };
 
-/// gpu::Array without its element type.
+/// The type-erased implementation of gpu::Array.
 class DeviceArray {
  public:
-  struct Making {
+  /// The arguments of the constructor.
+  struct Parameters {
     const ElementType& type;
     std::size_t size;
-    /// Null: the device's own.
+    /// The World in which to register the array; null for the Device's World.
     World* world = nullptr;
     bool is_local = false;
-    /// Null: memory of its own.
+    /// The caller's device memory; null if the array allocates its own.
     void* wrapped = nullptr;
     Combiner accumulator{};
     std::source_location location;
   };
 
-  DeviceArray(gpu::Device& device, const Making& making);
+  DeviceArray(gpu::Device& device, const Parameters& making);
   DeviceArray(DeviceArray&& other) noexcept;
   DeviceArray& operator=(DeviceArray&& other) noexcept;
   ~DeviceArray();
 
   [[nodiscard]] std::size_t size() const;
 
-  /// Without a count, up to the end.
-  [[nodiscard]] DeviceAccess access(Intent intent, std::size_t first,
+  /// An empty `count` means all elements from `first` to the end.
+  [[nodiscard]] DeviceAccess access(AccessMode intent, std::size_t first,
                                     std::optional<std::size_t> count) const;
-  [[nodiscard]] MutableBytes on_host(Intent intent, std::size_t first,
+  [[nodiscard]] MutableBytes on_host(AccessMode intent, std::size_t first,
                                      std::optional<std::size_t> count) const;
-  [[nodiscard]] DeviceSlice slice(Places places) const;
+  [[nodiscard]] DeviceSlice slice(Selection places) const;
 
-  void put(int rank, Places remote, const DeviceSlice& values);
+  void put(int rank, Selection remote, const DeviceSlice& values);
   void accumulate(int rank, std::size_t index, const DeviceSlice& values);
-  void get(int rank, const Places& remote, const DeviceSlice& into);
-  /// For requests with data on the host, which must follow those that wait for the device.
+  void get(int rank, const Selection& remote, const DeviceSlice& into);
+  /// Returns the handle for requests whose local data is in host memory. First waits for puts that
+  /// are still queued behind device work, so that requests keep their order of issue.
   [[nodiscard]] ArrayHandle& handle(int rank, const char* call);
 
  private:
   struct State;
   [[nodiscard]] State& state() const;
-  void send(int rank, Places remote, const DeviceSlice& values, bool adds);
+  void send(int rank, Selection remote, const DeviceSlice& values, bool adds);
 
   std::unique_ptr<State> state_;
 };

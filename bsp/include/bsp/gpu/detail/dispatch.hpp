@@ -7,23 +7,23 @@
 #include <bsp/gpu/kernel.hpp>
 #include <bsp/gpu/view.hpp>
 
-// What a launch's template and the compiled code tell each other.
+// The data passed between the launch templates and the compiled part of gpu::Device.
 namespace bsp::detail {
 
 class DeviceMemory;
 
-enum class Intent : std::uint8_t { read, update, overwrite };
+enum class AccessMode : std::uint8_t { read, update, overwrite };
 
 struct DeviceAccess {
   DeviceMemory* memory;
   std::size_t first;
   std::size_t count;
-  Intent intent;
-  /// Set for the dispatch: where element `first` lies on the device.
+  AccessMode intent;
+  /// The device address of element `first`. It is set just before the dispatch.
   std::byte* data = nullptr;
 };
 
-/// A reduction's order is fixed by these two, and so is the same on every device.
+/// These two constants fix a reduction's order of combination, so it is the same on every device.
 inline constexpr unsigned reducing_threads = 256;
 inline constexpr unsigned most_reducing_blocks = 1024;
 
@@ -31,14 +31,15 @@ struct Dispatch {
   gpu::Stream stream = nullptr;
   gpu::Shape items{};
   gpu::Shape block{};
-  /// For a reduction: room for a value from each block, of which the first becomes the result, and
-  /// a counter that is 0 before and after.
+  /// For a reduction: `partials` holds one value for each block, and the first becomes the result.
+  /// `finished_count` counts the finished blocks, and is 0 before and after the kernel.
   unsigned block_count = 0;
   std::byte* partials = nullptr;
   unsigned* finished_count = nullptr;
-  /// The template replaces it by the true number, if it is above 0.
+  /// If it is positive, a launch on a GPU replaces it by the compiled kernel's registers per
+  /// thread.
   int registers = 0;
-  /// The template sets it unless it has given the kernel to `stream`.
+  /// The kernel as a host function, for the emulated device. Empty if it was queued on `stream`.
   std::function<void()> on_host{};
 };
 
@@ -53,6 +54,7 @@ BSP_KERNEL auto call_at(const Body& body, [[maybe_unused]] gpu::Shape at, Views.
   }
 }
 
+/// Converts a linear index to coordinates, with x running fastest.
 template <int Dimensions>
 BSP_KERNEL gpu::Shape item_at(std::size_t place, [[maybe_unused]] gpu::Shape items) {
   if constexpr (Dimensions == 1) {

@@ -5,10 +5,10 @@
 #include <bsp/core/bytes.hpp>
 #include <bsp/gpu/detail/dispatch.hpp>
 
-// Kernels as the emulated device runs them.
+// The emulated device's implementation of `launch` and `reduce`.
 namespace bsp::detail {
 
-/// Rows run last to first, so that a kernel which counts on an order of its threads goes wrong.
+/// Runs the items in reverse order, to expose a kernel that depends on the order of its threads.
 template <int Dimensions, class Body, class... Views>
 void map_on_host(Dispatch& dispatch, const Body& body, Views... views) {
   dispatch.on_host = [items = dispatch.items, body, views...] {
@@ -28,13 +28,13 @@ T fold_block(T* values, const Op& op) {
   return values[0];
 }
 
-/// Combines in the order of `reduce_items` in cuda_kernels.cuh.
+/// Combines the values in the same order as `reduce_items` in cuda_kernels.cuh.
 template <int Dimensions, class T, class Op, class Body, class... Views>
 void reduce_on_host(Dispatch& dispatch, const T& identity, const Op& op, const Body& body,
                     Views... views) {
   dispatch.on_host = [items = dispatch.items, block_count = dispatch.block_count,
                       result = dispatch.partials, identity, op, body, views...] {
-    // A vector of bool has no array of them.
+    // std::array, since std::vector<bool> would have no contiguous elements.
     struct Block {
       std::array<T, reducing_threads> values;
     };

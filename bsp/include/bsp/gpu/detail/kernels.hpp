@@ -5,7 +5,8 @@
 #include <bsp/gpu/detail/cuda_kernels.cuh>
 #endif
 
-// The one place that depends on which compiler reads a kernel.
+// Selects the CUDA or the emulated implementation of a launch, by which compiler reads this file.
+// The inline namespaces give the two versions different symbols.
 namespace bsp::detail {
 
 #ifdef __CUDACC__

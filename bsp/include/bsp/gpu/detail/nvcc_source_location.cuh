@@ -1,8 +1,8 @@
 #pragma once
 
-// nvcc 12.0 and 12.1 cannot evaluate std::source_location::current(), which as a consteval function
-// they must. As a constexpr one they leave it to the host compiler. bsp::gpu has those versions read
-// this file before any other.
+// nvcc 12.0 and 12.1 cannot evaluate the consteval std::source_location::current(). Declared
+// constexpr, it is left to the host compiler. For those versions the bsp::gpu target includes this
+// file before any other.
 #define consteval constexpr
 #include <source_location>
 #undef consteval

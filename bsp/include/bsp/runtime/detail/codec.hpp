@@ -8,22 +8,25 @@
 #include <bsp/core/bytes.hpp>
 #include <bsp/runtime/sendable.hpp>
 
-// Turns values that are not their bytes into bytes and back. A length takes 7 bits a byte.
+// Serialization of types that are not Sendable. A length is written as a variable-length integer,
+// with 7 bits in each byte.
 
 namespace bsp::detail {
 
-/// The headers in interop/ specialise it, with `std::string save(const T&)` and `T load(Bytes)`.
+/// The extension point for serializing further types. The headers in interop/ specialise it, with
+/// the static functions `std::string save(const T&)` and `T load(Bytes)`.
 template <class T>
 struct Archiver {};
 
 template <class T>
 concept Archivable = requires(const T& value) { Archiver<T>::save(value); };
 
-struct Measurer {
+/// The sink of `encode`'s first pass, which measures the serialized size.
+struct SizeCounter {
   std::size_t size_bytes = 0;
-  /// Without the lengths.
+  /// `size_bytes` without the length prefixes. This is what counts towards h.
   std::size_t payload_bytes = 0;
-  /// Only writing an archive tells its size, so the Encoder gets it from here.
+  /// An archive's size is known only once it is written, so it is kept here for the Encoder.
   std::vector<std::string> archives;
 
   template <class T>
@@ -38,6 +41,7 @@ struct Measurer {
   }
 };
 
+/// The sink of `encode`'s second pass, which writes at `end`, into memory sized by a SizeCounter.
 struct Encoder {
   std::byte* end;
   const std::string* next_archive = nullptr;
@@ -54,6 +58,7 @@ struct Encoder {
   void bytes(Bytes data) { end = copy_bytes(end, data); }
 };
 
+/// Reads what an Encoder wrote, without copying it and without checking bounds.
 class Decoder {
  public:
   explicit Decoder(Bytes bytes) : rest_(bytes) {}
@@ -69,8 +74,8 @@ class Decoder {
     }
   }
 
-  /// One of an encoded queue. It starts with its payload and its size, for those who do not know
-  /// its type.
+  /// Reads one message of a serialized Queue. A message starts with its payload size and its total
+  /// size, so that code which does not know its type can count and skip it.
   Bytes message() {
     length();
     return take(length());
@@ -90,11 +95,12 @@ inline constexpr bool is_sequence<std::basic_string<Parts...>> = true;
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 
+/// A vector or string whose elements can be copied as one block of bytes.
 template <class T>
 concept FlatSequence = is_sequence<T> && Span<T> && Sendable<typename T::value_type> &&
                        std::is_default_constructible_v<typename T::value_type>;
 
-/// `sink` is a Measurer or an Encoder.
+/// Serializes `value` to `sink`, which is a SizeCounter or an Encoder.
 template <class T, class Sink>
 void encode(const T& value, Sink& sink) {
   if constexpr (Sendable<T>) {
@@ -146,20 +152,21 @@ template <class T>
   } else if constexpr (Archivable<T>) {
     return Archiver<T>::load(decoder.take(decoder.length()));
   } else {
-    // Only for the sentence with which it refuses to compile.
-    Measurer refusal;
+    // T cannot be sent. Instantiate `encode` to get the messages of its static_asserts.
+    SizeCounter refusal;
     encode(load<T>(nullptr), refusal);
     __builtin_unreachable();
   }
 }
 
+/// An owning buffer of serialized values.
 struct Encoding {
   std::vector<std::byte> bytes;
   std::size_t payload_bytes = 0;
 
   template <class T>
   void add(const T& value) {
-    Measurer sizes;
+    SizeCounter sizes;
     encode(value, sizes);
     bytes.resize(bytes.size() + sizes.size_bytes);
     Encoder encoder{bytes.data() + (bytes.size() - sizes.size_bytes), sizes.archives.data()};

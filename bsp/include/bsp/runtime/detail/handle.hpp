@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <source_location>
 
-#include <bsp/runtime/detail/lanes.hpp>
+#include <bsp/runtime/detail/stream_tail.hpp>
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
 
@@ -13,7 +13,8 @@ class Container;
 
 enum class ContainerKind : std::uint8_t { var, array, queue, encoded_queue, encoded_var };
 
-/// Owns a container. The World knows the container by its address, which a move does not change.
+/// Owns a Container. The World refers to the Container by its address, which stays the same when
+/// the Handle is moved.
 class Handle {
  public:
   Handle(World& world, ContainerKind kind, const ElementType& type, std::source_location location);
@@ -24,12 +25,13 @@ class Handle {
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 
  protected:
-  /// Throws UsageError if it was moved away.
+  /// Throws UsageError, naming `call`, if the Handle has been moved from.
   [[nodiscard]] Container& container(const char* call) const;
-  /// Also throws if its World is gone, or has no such rank.
-  [[nodiscard]] Container& container_to_reach(int rank, const char* call) const;
-  /// For a constructor that is about to throw: leaves the World as if the container, which is its
-  /// newest, had never been made.
+  /// Returns the Container for a request to `rank`. Throws UsageError if the Handle has been moved
+  /// from, its World is gone, or there is no such rank.
+  [[nodiscard]] Container& container_for_request(int rank, const char* call) const;
+  /// Unregisters the container as if it had never been made, for a constructor that is about to
+  /// throw. It must be the World's newest container.
   void withdraw() noexcept;
 
  private:

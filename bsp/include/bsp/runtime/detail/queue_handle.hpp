@@ -5,7 +5,7 @@
 
 namespace bsp::detail {
 
-/// A Queue without its element type.
+/// The type-erased implementation of Queue.
 class QueueHandle : public Handle {
  public:
   using Handle::Handle;
@@ -13,16 +13,17 @@ class QueueHandle : public Handle {
   template <class T>
   void send_one(int rank, const T& value) {
     for (;; prepare_send(rank)) {
-      Lane& lane = endpoint().writes.first_probe(rank);
-      if (lane.is_ready_for(rank)) [[likely]] {
-        lane.cursor = store_in_stream(lane.cursor, value);
+      StreamTail& tail = endpoint().writes.first_probe(rank);
+      if (tail.is_ready_for(rank)) [[likely]] {
+        tail.cursor = store_in_stream(tail.cursor, value);
         return;
       }
     }
   }
 
   void send(int rank, Bytes values);
-  /// Adds one message of an encoded queue, and returns the place for its encoding.
+  /// Appends one serialized message for `rank`, and returns where the caller must write its
+  /// `size_bytes`. Of those, `payload_bytes` count towards h.
   [[nodiscard]] std::byte* send_encoded(int rank, std::size_t size_bytes,
                                         std::size_t payload_bytes);
   [[nodiscard]] std::size_t pending() const;

@@ -8,14 +8,14 @@
 
 namespace bsp::detail {
 
-/// An object that compiled code can encode and replace.
+/// A type-erased reference to an object, with functions that serialize it and that replace it.
 struct ValueAccess {
   void* object;
   Encoding (*save)(const void* object);
   void (*load)(void* object, Bytes encoded);
 };
 
-/// For a `std::optional<T>`, since a T need not be assignable.
+/// Refers to `value`. It is an optional so that `load` can replace a T that is not assignable.
 template <class T>
 [[nodiscard]] ValueAccess access_to(std::optional<T>& value) {
   using Holder = std::optional<T>;
@@ -30,7 +30,8 @@ template <class T>
           }};
 }
 
-/// A Var whose value is not its bytes, without its type.
+/// The type-erased implementation of a Var that must be serialized. Its puts and gets are sent as
+/// messages.
 class VarHandle : public QueueHandle {
  public:
   VarHandle(World& world, const ElementType& type, ValueAccess value,

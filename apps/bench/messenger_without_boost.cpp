@@ -1,9 +1,0 @@
-#include "bench/messenger.hpp"
-
-namespace apps::bench {
-
-std::unique_ptr<Messenger> make_boost_messenger() {
-  return nullptr;
-}
-
-}  // namespace apps::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+// Runs the program of a rehearsal as a child process.
+
+namespace apps::tool {
+
+struct Child {
+  /// The program and its arguments.
+  std::vector<std::string> words;
+  /// Variables to add to the inherited environment. Those of an MPI launcher are not inherited.
+  std::map<std::string, std::string> variables;
+  /// Whether to redirect the child's standard output to standard error.
+  bool stdout_to_stderr = false;
+};
+
+struct ChildResult {
+  /// How the child failed, such as "ended with status 1". Empty if it succeeded.
+  std::string failure;
+  /// SIGTERM, SIGINT or SIGHUP if this process received it and therefore ended the child; otherwise
+  /// 0.
+  int interrupting_signal = 0;
+};
+
+/// Runs `child` and waits for it. If this process is interrupted or killed, the child and all its
+/// descendants are ended.
+[[nodiscard]] ChildResult run_child(Child child);
+
+}  // namespace apps::tool

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+// Recognises the environment variables that launchers such as srun and mpirun set.
+
+namespace apps::tool {
+
+/// Whether the variable tells a process that it is one task of a parallel job.
+[[nodiscard]] bool is_launcher_variable(std::string_view name);
+
+/// Whether the environment says that a launcher has started several tasks. It also says so in a
+/// shell under `srun --pty`, where only one task runs the user's commands.
+[[nodiscard]] bool may_be_one_of_several_tasks();
+
+}  // namespace apps::tool

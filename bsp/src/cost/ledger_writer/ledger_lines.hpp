@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <bsp/cost/ledger.hpp>
+
+#include "core/buffer.hpp"
+#include "cost/ledger_writer/step_summary.hpp"
+
+// Formats the lines of a ledger (docs/ledger.md). Each `append_` function adds one line, with its
+// newline.
+
+namespace bsp::detail {
+
+/// The JSON keys that identify a superstep, without braces: the `label_keys_json` of
+/// `append_superstep`.
+[[nodiscard]] std::string label_keys(std::string_view label, std::string_view source,
+                                     std::string_view phase, std::string_view collective);
+
+void append_header(Buffer& out, int p, int node_count, int worker_count);
+/// `work_by_rank` is empty, or has the work of each rank that took part, sorted by rank.
+void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_keys_json,
+                      const StepSummary& summary, std::span<const RankWork> work_by_rank, int p);
+/// Adds the "host" and "gpu" keys to the superstep line that was appended last.
+void extend_with_gpu_work(Buffer& out, const StepSummary& summary, std::span<const GpuWork> work);
+/// `name` is empty for the emulated device.
+void append_gpu(Buffer& out, int rank, std::string_view name);
+void append_parameters(Buffer& out, const std::map<std::string, double>& values);
+/// `spans` must not be empty, and must all be of one rank.
+void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);
+void append_totals(Buffer& out, const RankTotals& totals);
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes);
+void append_rates(Buffer& out, const Rates& rates);
+void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
+                std::string_view error);
+
+}  // namespace bsp::detail

@@ -1,0 +1,182 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include <bsp/cost/ledger.hpp>
+
+#include "core/clock.hpp"
+
+// The binary record of a superstep, which each rank fills in and which is reduced over the ranks
+// before it becomes a ledger line.
+
+namespace bsp::detail {
+
+[[nodiscard]] constexpr std::uint64_t words(std::uint64_t bytes) {
+  return (bytes + 7) / 8;
+}
+
+inline constexpr std::array<std::string_view, 4> method_names{"parts", "requests", "gets",
+                                                              "direct"};
+
+[[nodiscard]] inline std::optional<Method> method_named(std::string_view name) {
+  const auto* found = std::ranges::find(method_names, name);
+  if (found == method_names.end()) return std::nullopt;
+  return static_cast<Method>(found - method_names.begin());
+}
+
+/// The counts from which `Shares` is written, for one rank or merged over several.
+struct ShareCounts {
+  std::uint64_t bytes = 0;
+  std::uint64_t rest_h = 0;
+  std::uint64_t rest_volume = 0;
+  std::uint32_t rest_partners = 0;
+  std::uint32_t count : 31 = 0;
+  std::uint32_t are_reduced : 1 = 0;
+
+  void merge(const ShareCounts& other) {
+    bytes = std::max(bytes, other.bytes);
+    rest_h = std::max(rest_h, other.rest_h);
+    rest_volume += other.rest_volume;
+    rest_partners = std::max(rest_partners, other.rest_partners);
+    count += other.count;
+  }
+};
+
+/// One rank's part in a superstep's traffic.
+struct Counts {
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t received_bytes = 0;
+  std::uint64_t requests = 0;
+  std::uint64_t partners = 0;
+  Method method = Method::parts;
+  ShareCounts shares{};
+};
+
+/// One rank's time in a superstep.
+struct Durations {
+  Nanoseconds compute = 0;
+  Nanoseconds send = 0;
+  Nanoseconds barrier = 0;
+  Nanoseconds receive = 0;
+  /// The part of `compute` spent waiting for a GPU.
+  Nanoseconds gpu_wait = 0;
+
+  [[nodiscard]] Nanoseconds transfer() const { return send + receive; }
+};
+
+/// The maximum and the sum of a value over the ranks.
+template <class T>
+struct Tally {
+  T largest{};
+  T sum{};
+
+  Tally() = default;
+  explicit Tally(T value) : largest(value), sum(value) {}
+  void merge(const Tally& other) {
+    largest = std::max(largest, other.largest);
+    sum += other.sum;
+  }
+};
+
+/// Identifies a superstep among those since the last flush of all ranks. Sorting by key puts every
+/// rank's supersteps in the order in which it took them.
+[[nodiscard]] constexpr std::uint64_t step_key(std::uint32_t order, int first_member) {
+  return (std::uint64_t{order} << 32) | static_cast<std::uint32_t>(first_member);
+}
+
+[[nodiscard]] constexpr int first_member_of(std::uint64_t key) {
+  return static_cast<int>(key & 0xffff'ffff);
+}
+
+/// One rank's work in a superstep that the ranks may start at different times, because of groups.
+struct RankWork {
+  std::uint64_t key;
+  std::int64_t rank;
+  double flops;
+  Nanoseconds compute;
+};
+
+/// The counts and times of one superstep on one rank, or merged over several.
+struct StepSummary {
+  StepSummary(int rank, std::uint32_t at_site, double flops, double memory_bytes,
+              const Counts& counts, const Durations& durations)
+      : site(at_site),
+        slowest_rank(rank),
+        w(flops),
+        bytes(memory_bytes),
+        h(words(std::max(counts.sent_bytes, counts.received_bytes))),
+        volume(words(counts.sent_bytes)),
+        requests(counts.requests),
+        partners(counts.partners),
+        compute(durations.compute),
+        host_compute(durations.compute - durations.gpu_wait),
+        transfer(durations.transfer()),
+        barrier(durations.barrier),
+        shortest_barrier(durations.barrier),
+
+        shares(counts.shares),
+        method(counts.method) {}
+
+  [[nodiscard]] std::array<double, 2> summed_logs() const {
+    if (rank_count > 1) return compute_logs;
+    const double logarithm = std::log(static_cast<double>(std::max<Nanoseconds>(compute.sum, 1)));
+    return {logarithm, logarithm * logarithm};
+  }
+
+  /// Whether all members have been merged in. A rank that failed in the sync has no record of it.
+  [[nodiscard]] bool is_whole() const { return rank_count == member_count; }
+
+  void merge(const StepSummary& other) {
+    if (member_count > 2)
+      std::ranges::transform(summed_logs(), other.summed_logs(), compute_logs.begin(), std::plus{});
+    site = std::min(site, other.site);
+    if (other.compute.largest > compute.largest) slowest_rank = other.slowest_rank;
+    rank_count += other.rank_count;
+    w.merge(other.w);
+    bytes = std::max(bytes, other.bytes);
+    h = std::max(h, other.h);
+    volume += other.volume;
+    requests = std::max(requests, other.requests);
+    partners = std::max(partners, other.partners);
+    compute.merge(other.compute);
+    host_compute.merge(other.host_compute);
+    transfer.merge(other.transfer);
+    barrier.merge(other.barrier);
+    shortest_barrier = std::min(shortest_barrier, other.shortest_barrier);
+
+    shares.merge(other.shares);
+    method = std::max(method, other.method);
+  }
+
+  static constexpr std::uint32_t no_site = 0xffff'ffff;
+
+  std::uint64_t key = 0;
+  /// The sync's call site, as an index into the first member's table of sites.
+  std::uint32_t site;
+  std::int32_t member_count = 0;
+  std::int32_t rank_count = 1;
+  std::int32_t slowest_rank;
+  Tally<double> w;
+  double bytes;
+  std::uint64_t h;
+  std::uint64_t volume;
+  std::uint64_t requests;
+  std::uint64_t partners;
+  Tally<Nanoseconds> compute;
+  Tally<Nanoseconds> host_compute;
+  Tally<Nanoseconds> transfer;
+  Tally<Nanoseconds> barrier;
+  Nanoseconds shortest_barrier;
+  /// Sums of the logarithms of the compute times, and of their squares; 0 for a single rank.
+  std::array<double, 2> compute_logs{};
+  ShareCounts shares;
+  Method method;
+};
+
+}  // namespace bsp::detail

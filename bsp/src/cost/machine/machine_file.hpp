@@ -1,0 +1,12 @@
+#pragma once
+
+#include <bsp/cost/machine.hpp>
+
+#include "cost/json/json_section.hpp"
+
+namespace bsp::detail {
+
+/// Converts a parsed machine file (docs/machines.md) to a Machine. Throws FileError.
+[[nodiscard]] Machine read_machine(const HandwrittenFile& file);
+
+}  // namespace bsp::detail

@@ -1,0 +1,79 @@
+#include "cost/pricing/core_speed.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bsp::detail {
+
+CoreSpeed CoreSpeed::on(double loaded_r, const Node& node, int busy_cores, double set_bytes) {
+  const double busy = busy_cores;
+  const double load = node.ranks > 1 ? std::min(1.0, (busy - 1) / (node.ranks - 1)) : 1;
+  const double r = std::lerp(node.r_alone > 0 ? node.r_alone : loaded_r, loaded_r, load);
+
+  // With fewer ranks each has more of the shared cache and of the memory bandwidth, up to the limit
+  // of a single core.
+  const double loaded = node.bandwidth.rate_at(set_bytes);
+  if (node.bandwidth_alone.empty() || node.ranks == 1 || busy_cores == node.ranks)
+    return {r, loaded};
+  const double alone = node.bandwidth_alone.rate_at(set_bytes);
+  if (busy_cores == 1) return {r, alone};
+  const double share = node.ranks / busy;
+  return {r, std::min(alone, node.bandwidth.rate_at(set_bytes / share) * share)};
+}
+
+double CoreSpeed::rescale(double seconds, double bytes, const CoreSpeed& recorder) const {
+  const double memory_seconds = std::min(seconds, bytes / recorder.bytes_per_second);
+  return ((seconds - memory_seconds) * recorder.r / r) +
+         (memory_seconds * recorder.bytes_per_second / bytes_per_second);
+}
+
+double working_set_bytes(const Ledger& ledger) {
+  constexpr std::uint64_t least_repeats = 4;
+  double bytes = 0;
+  for (const RankTotals& totals : ledger.totals) {
+    if (totals.count >= least_repeats)
+      bytes += totals.bytes / static_cast<double>(totals.count) / ledger.p;
+  }
+  return bytes > 0 ? std::min(bytes, ledger.data_bytes) : ledger.data_bytes;
+}
+
+Recording Recording::of(const Ledger& ledger) {
+  const double set_bytes = working_set_bytes(ledger);
+  if (!ledger.is_in_one_process())
+    return {ledger.rates, ((ledger.p - 1) / ledger.nodes) + 1, set_bytes, ledger.p == 1};
+  const int workers = std::min(ledger.workers, ledger.p);
+  return {ledger.rates, workers, set_bytes * ledger.p / workers, workers == 1};
+}
+
+const Rates* Recording::as_probed(const Machine& target) const {
+  // A ledger's rates are measured briefly on a busy machine, and can be off by this factor.
+  constexpr double widest_factor = 2.5;
+  if (!rates || rates->processor.empty() || !target.probe || !target.probe->loaded) return nullptr;
+  const Rates& probed = *target.probe->loaded;
+  const bool is_same = probed.processor == rates->processor &&
+                       std::max(probed.r / rates->r, rates->r / probed.r) < widest_factor;
+  return is_same ? &probed : nullptr;
+}
+
+std::optional<CoreSpeed> Recording::speed(const Machine& target, const Node& node) const {
+  if (const Rates* loaded = as_probed(target); loaded != nullptr && target.probe) {
+    const Rates alone = target.probe->alone.value_or(Rates{});
+    const Node probed{.ranks = node.ranks,
+                      .bandwidth = loaded->bandwidth,
+                      .r_alone = alone.r,
+                      .bandwidth_alone = alone.bandwidth};
+    return CoreSpeed::on(loaded->r, probed, busy_cores, set_bytes);
+  }
+  if (!rates) return std::nullopt;
+  return CoreSpeed{rates->r, rates->bandwidth.rate_at(set_bytes)};
+}
+
+std::optional<std::string> Recording::caveat(const Machine& target) const {
+  if (as_probed(target) != nullptr) return std::nullopt;
+  return rates ? "compute was timed on another processor, and is rescaled by flop rate and "
+                 "bandwidth; that has not been validated"
+               : "the rates of the machine that timed the compute were not recorded, so its times "
+                 "are taken as they are";
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <bsp/cost/ledger.hpp>
+#include <bsp/cost/machine.hpp>
+
+// Rescales compute times from the machine that recorded them to the target machine.
+
+namespace bsp::detail {
+
+/// The flop rate and the memory bandwidth that one rank gets.
+struct CoreSpeed {
+  double r;
+  double bytes_per_second;
+
+  /// The speed when `busy_cores` of the node's cores each work on `set_bytes`. `loaded_r` is the
+  /// flop rate with all cores busy.
+  [[nodiscard]] static CoreSpeed on(double loaded_r, const Node& node, int busy_cores,
+                                    double set_bytes);
+
+  [[nodiscard]] double roofline_seconds(double flops, double bytes) const {
+    return std::max(flops / r, bytes / bytes_per_second);
+  }
+  /// Converts `seconds` measured on `recorder` to this core. The part that `bytes` of memory
+  /// traffic explains scales with the bandwidth, and the rest with the flop rate.
+  [[nodiscard]] double rescale(double seconds, double bytes, const CoreSpeed& recorder) const;
+};
+
+/// Estimates the memory that a rank accesses repeatedly: the declared bytes of one superstep of
+/// each repeated label, limited to the rank's data size. That size alone may include memory used
+/// only during set-up.
+[[nodiscard]] double working_set_bytes(const Ledger& ledger);
+
+/// The conditions under which compute was timed.
+struct Recording {
+  std::optional<Rates> rates;
+  int busy_cores = 1;
+  /// The working set of one core, which may have run many ranks.
+  double set_bytes = 0;
+  /// If all ranks ran on one core, the times do not include the differences between cores.
+  bool is_from_one_core = false;
+
+  [[nodiscard]] static Recording of(const Ledger& ledger);
+  /// The speed of the recording core. It comes from the target's probe if that ran on the same
+  /// processor, since the probe measures for longer. Empty if the ledger has no rates.
+  [[nodiscard]] std::optional<CoreSpeed> speed(const Machine& target, const Node& node) const;
+  /// A warning, unless the compute was timed on the processor of `target`.
+  [[nodiscard]] std::optional<std::string> caveat(const Machine& target) const;
+
+ private:
+  /// The probe's rates under load. Null unless it ran on the same processor, at about the same
+  /// speed.
+  [[nodiscard]] const Rates* as_probed(const Machine& target) const;
+};
+
+}  // namespace bsp::detail

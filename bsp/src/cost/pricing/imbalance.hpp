@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <bsp/cost/ledger.hpp>
+
+namespace bsp::detail {
+
+/// The phase, label and source line that identify a row of a Profile.
+using RowName = std::tuple<std::string, std::string, std::string>;
+
+/// Estimates the compute time of a superstep's slowest rank without the operating system's noise.
+/// The longest of a thousand short times is that of whichever rank met an interrupt. So a rank
+/// counts as slower than the mean only as far as there is other evidence: its declared work, its
+/// being slow repeatedly, many ranks being slow, or a delay that dwarfs all other work.
+class Imbalance {
+ public:
+  /// Reads only `records.totals`.
+  explicit Imbalance(const Ledger& records);
+
+  /// Call it for each timed superstep, in order. `row` is the index of the superstep's label.
+  [[nodiscard]] double slowest_seconds(const Superstep& step, const Timing& timing,
+                                       std::size_t row);
+
+ private:
+  struct Row {
+    double steady_ratio = 1;
+    bool had_straggler = true;
+  };
+
+  int p_;
+  std::map<RowName, double, std::less<>> steady_ratios_;
+  std::map<std::size_t, Row> rows_;
+};
+
+}  // namespace bsp::detail

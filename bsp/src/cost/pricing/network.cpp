@@ -1,0 +1,236 @@
+#include "cost/pricing/network.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/collective_thresholds.hpp"
+
+namespace bsp::detail {
+namespace {
+
+constexpr double word_bytes = 8;
+/// Making a group takes one exchange of bsp's own and three MPI collectives.
+constexpr double barriers_in_split = 4;
+
+/// The relative uncertainty outside the probed range, and when one link substitutes for the other.
+constexpr double doubt_of_extrapolation = 0.25;
+constexpr double doubt_of_stand_in = 0.75;
+
+double rounds_among(double nodes) {
+  return std::ceil(std::log2(nodes));
+}
+
+/// The time of a dissemination barrier among `count` nodes. It depends on the number of rounds;
+/// beyond the last probed point, each further round adds the mean cost of one.
+double dissemination_seconds(const Curve& l, double count) {
+  const double rounds = rounds_among(count);
+  const Curve::Point& first = l.points.front();
+  const Curve::Point& last = l.points.back();
+  if (rounds <= rounds_among(first.x)) return first.y * rounds / rounds_among(first.x);
+  if (count <= last.x) return l.rate_at(std::min(std::exp2(rounds), last.x));
+  const double span = rounds_among(last.x) - rounds_among(first.x);
+  const double each =
+      span > 0 ? std::max(0.0, last.y - first.y) / span : last.y / rounds_among(last.x);
+  return last.y + (each * (rounds - rounds_among(last.x)));
+}
+
+/// 0 for a lone sender, and 1 if all ranks send as much.
+double balance_of(const Exchange& exchange) {
+  const auto [h, volume, partners] = exchange.addressed;
+  if (volume == 0 || h == 0) return 1;
+  return std::clamp(((volume / h) - 1) / (exchange.layout.ranks - 1), 0.0, 1.0);
+}
+
+}  // namespace
+
+Exchange Exchange::of(const Superstep& step, const Layout& layout) {
+  return {
+      .layout = layout,
+      .locality = std::nullopt,
+      .method = step.method,
+      .addressed = step.shares ? step.shares->rest : Addressed{step.h, step.volume, step.partners},
+      .requests = step.requests,
+      .shares = step.shares,
+      .collective = step.collective,
+      .fresh_words = 0};
+}
+
+Network::Network(const Machine& machine, const Node& node)
+    : machine_(machine),
+      node_(node),
+      classic_{.l = {{{2, machine.l}}}, .message = {{{word_bytes, machine.g}}}} {}
+
+void Network::doubt(double uncertainty, std::string caveat) {
+  uncertainty_ = std::max(uncertainty_, uncertainty);
+  if (!caveat.empty()) caveats_.insert(std::move(caveat));
+}
+
+const Link& Network::inside() {
+  if (machine_.inside) {
+    uncertainty_ = std::max(uncertainty_, machine_.inside->spread);
+    return *machine_.inside;
+  }
+  doubt(doubt_of_stand_in,
+        "the machine was probed with one rank a node, so traffic inside a node is priced as that "
+        "between nodes");
+  return machine_.between ? *machine_.between : classic_;
+}
+
+const Link& Network::between() {
+  if (machine_.between) {
+    uncertainty_ = std::max(uncertainty_, machine_.between->spread);
+    return *machine_.between;
+  }
+  doubt(doubt_of_stand_in,
+        "the machine was probed on one node, so traffic between nodes is priced as that inside "
+        "one, which is too cheap; probe two nodes or more");
+  return machine_.inside ? *machine_.inside : classic_;
+}
+
+ExchangeCost Network::price(const Exchange& exchange) {
+  if (exchange.layout.ranks <= 1) return {};
+  double exchange_count = exchange.collective == "split" ? 1 + barriers_in_split : 1;
+  double seconds = exchange.addressed.h > 0 ? addressed_seconds(exchange, exchange_count) : 0;
+  if (exchange.shares) seconds += shares_seconds(exchange.layout, *exchange.shares);
+  const Curve& cold = (exchange.layout.nodes > 1 ? between() : inside()).cold;
+  const double coldness =
+      cold.empty() ? 0 : std::min(1.0, exchange.compute_seconds / cold.points[0].x);
+  return {seconds, (exchange_count * barrier_seconds(exchange.layout)) +
+                       (coldness * cold.rate_at(exchange.compute_seconds))};
+}
+
+double Network::barrier_seconds(const Layout& layout) {
+  double seconds = 0;
+  if (layout.per_node > 1) {
+    const Curve& l = inside().l;
+    if (machine_.inside && layout.per_node > l.last_x())
+      doubt(doubt_of_extrapolation,
+            fmt::format("l is extrapolated from {} ranks in a node", l.last_x()));
+    // With several nodes, a node's ranks synchronise before their leader's rounds and again after.
+    seconds = (layout.nodes > 1 ? 2 : 1) * l.cost_at(layout.per_node);
+  }
+  if (layout.nodes > 1) {
+    const Curve& l = between().l;
+    if (machine_.between && layout.nodes > l.last_x())
+      doubt(doubt_of_extrapolation,
+            fmt::format(
+                "l is extrapolated from {} nodes, and the network is taken to keep its bandwidth",
+                l.last_x()));
+    seconds += dissemination_seconds(l, layout.nodes);
+  }
+  return seconds;
+}
+
+double Network::addressed_seconds(const Exchange& exchange, double& exchange_count) {
+  const Layout& layout = exchange.layout;
+  const double balance = balance_of(exchange);
+  const Locality locality =
+      layout.nodes <= 1 ? Locality{0, 0, 0}
+                        : exchange.locality.value_or(Locality::spread_evenly(layout, balance));
+  const double partners = exchange.addressed.partners > 0
+                              ? exchange.addressed.partners
+                              : std::min(exchange.addressed.h, layout.ranks - 1);
+  const double bytes = word_bytes * exchange.addressed.h;
+
+  double chunk_count = 1;
+  if (exchange.method == Method::parts) {
+    const auto chunk_bytes = static_cast<double>(
+        collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));
+    chunk_count = std::ceil(bytes / std::max(partners, 1.0) / chunk_bytes);
+  }
+  if (chunk_count > 1) exchange_count += chunk_count;
+  if (exchange.method >= Method::gets) exchange_count += 1;
+
+  const auto seconds_on = [&](const Link& link, double bytes_share, double partners_share) {
+    const Messages messages{bytes * bytes_share / chunk_count, partners * partners_share,
+                            exchange.requests * bytes_share / chunk_count};
+    return chunk_count * messages_seconds(link, messages, exchange.method, balance);
+  };
+  double seconds = memory_seconds(exchange, partners, chunk_count);
+  if (locality.far_bytes_share < 1)
+    seconds += seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share);
+  if (locality.far_bytes_share == 0) return seconds;
+
+  const Link& link = between();
+  double far_seconds = seconds_on(link, locality.far_bytes_share, locality.far_partners_share);
+  if (locality.link_load > 1 && machine_.between) {
+    const Curve& fastest = link.direct.empty() ? link.message : link.direct;
+    const double byte_seconds = link.node_bandwidth > 0
+                                    ? 1 / link.node_bandwidth
+                                    : fastest.points.back().y / fastest.last_x();
+    far_seconds =
+        std::max(far_seconds, locality.link_load * locality.far_bytes_share * bytes * byte_seconds);
+  }
+  // Buffered messages are sent before the barrier, so they overlap with its later rounds.
+  const double later_rounds_seconds =
+      dissemination_seconds(link.l, layout.nodes) - dissemination_seconds(link.l, 2);
+  const double hidden =
+      exchange.method == Method::direct
+          ? 0
+          : link.overlap * std::min(far_seconds, chunk_count * later_rounds_seconds);
+  return seconds + far_seconds - std::max(hidden, 0.0);
+}
+
+double Network::memory_seconds(const Exchange& exchange, double partners,
+                               double chunk_count) const {
+  constexpr std::array<std::string_view, 4> with_own_part{"all_to_all", "all_gather", "gather",
+                                                          "scatter"};
+  const double own_share =
+      std::ranges::count(with_own_part, exchange.collective) > 0 ? 1 / std::max(partners, 1.0) : 0;
+  // Fresh pages are touched in the destination, which includes the rank's own part, and in the
+  // transport's buffer.
+  const double touches = 1 + own_share + (exchange.method == Method::direct ? 0 : 1 / chunk_count);
+  return word_bytes * ((node_.first_touch * touches * exchange.fresh_words) +
+                       (node_.put_byte * own_share * exchange.addressed.h));
+}
+
+double Network::messages_seconds(const Link& link, const Messages& messages, Method method,
+                                 double balance) {
+  const double partners = std::max(messages.partners, 1.0);
+  const double each_bytes = messages.bytes / partners;
+  const bool is_direct =
+      method == Method::direct && !link.direct.empty() && each_bytes >= link.direct.points[0].x;
+  const Curve& first = is_direct ? link.direct : link.message;
+  const Curve& further = is_direct || link.further.empty() || each_bytes > link.further.last_x()
+                             ? first
+                             : link.further;
+  // Time is proportional to size well before 64 times the largest probed size, so only longer
+  // messages get a warning.
+  if (each_bytes > 64 * first.last_x() && &link != &classic_)
+    doubt(
+        doubt_of_extrapolation,
+        fmt::format("messages are far longer than the {} bytes that were probed", first.last_x()));
+
+  const double requests_seconds =
+      messages.requests * (method == Method::gets ? link.get_request : link.put_request);
+  const double seconds =
+      first.cost_at(each_bytes) + ((partners - 1) * further.cost_at(each_bytes)) + requests_seconds;
+  return seconds * std::lerp(link.one_way, 1, balance);
+}
+
+double Network::shares_seconds(const Layout& layout, const Shares& shares) {
+  const double balance = std::clamp((shares.count - 1) / (layout.ranks - 1), 0.0, 1.0);
+  const auto carry = [&](const Link& link, double values) {
+    return link.message.cost_at(values * shares.bytes) * std::lerp(link.one_way, 1, balance);
+  };
+  if (layout.nodes <= 1) return carry(inside(), std::min(shares.count, layout.ranks - 1));
+
+  // Round k carries the values of 2^k nodes. In a reduction it carries only the partial results of
+  // the subtrees that cover those nodes.
+  double seconds = 0;
+  for (int round = 0; round < rounds_among(layout.nodes); ++round) {
+    const double ranks_covered = std::exp2(round) * layout.per_node;
+    seconds +=
+        carry(between(), shares.are_reduced ? 1 + round : std::min(shares.count, ranks_covered));
+  }
+  if (layout.per_node > 1) {
+    seconds += carry(inside(), std::min(shares.count, layout.per_node - 1)) +
+               carry(inside(), shares.are_reduced ? 1 : shares.count);
+  }
+  return seconds;
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include <bsp/cost/machine.hpp>
+
+#include "cost/pricing/locality.hpp"
+
+namespace bsp::detail {
+
+/// The traffic of one superstep, as the refined model needs it.
+struct Exchange {
+  Layout layout;
+  /// None if the ledger does not say who sent to whom.
+  std::optional<Locality> locality;
+  Method method;
+  Addressed addressed;
+  double requests;
+  std::optional<Shares> shares;
+  std::string_view collective;
+  /// The words of `addressed.h` that are received into memory used for the first time.
+  double fresh_words;
+  /// The compute time before the sync, which determines how cold the caches are.
+  double compute_seconds = 0;
+
+  [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
+};
+
+struct ExchangeCost {
+  double communication_seconds = 0;
+  /// The time of all barriers of the exchange.
+  double latency_seconds = 0;
+};
+
+/// The communication part of the refined model. It prices an Exchange by following the transports'
+/// protocols.
+class Network {
+ public:
+  /// If the machine lacks one of its two links, the other is used for it. `machine` and `node` must
+  /// outlive this object.
+  Network(const Machine& machine, const Node& node);
+
+  [[nodiscard]] ExchangeCost price(const Exchange& exchange);
+  /// Warnings about exchanges so far that lay outside what was probed.
+  [[nodiscard]] const std::set<std::string>& caveats() const { return caveats_; }
+  /// The fraction by which the prices so far may be off.
+  [[nodiscard]] double uncertainty() const { return uncertainty_; }
+
+ private:
+  struct Messages {
+    double bytes;
+    double partners;
+    double requests;
+  };
+
+  [[nodiscard]] const Link& inside();
+  [[nodiscard]] const Link& between();
+  [[nodiscard]] double barrier_seconds(const Layout& layout);
+  [[nodiscard]] double addressed_seconds(const Exchange& exchange, double& exchange_count);
+  /// The time for page faults, and for the part of a collective that a rank copies to itself.
+  [[nodiscard]] double memory_seconds(const Exchange& exchange, double partners,
+                                      double chunk_count) const;
+  [[nodiscard]] double messages_seconds(const Link& link, const Messages& messages, Method method,
+                                        double balance);
+  [[nodiscard]] double shares_seconds(const Layout& layout, const Shares& shares);
+  void doubt(double uncertainty, std::string caveat);
+
+  const Machine& machine_;
+  const Node& node_;
+  /// A Link made from the classic g and l, for a machine that has neither link.
+  Link classic_;
+  std::set<std::string> caveats_;
+  double uncertainty_ = 0;
+};
+
+}  // namespace bsp::detail

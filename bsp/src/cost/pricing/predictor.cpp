@@ -1,0 +1,149 @@
+#include "cost/pricing/predictor.hpp"
+
+#include <algorithm>
+
+#include "cost/pricing/classic.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// Fills `price.by_rank` in proportion to each rank's work. Clocks needs that where groups make the
+/// ranks' clocks differ.
+void set_work_by_rank(const Superstep& step, Price& price) {
+  const bool is_timed = step.timing && !step.compute_seconds_by_rank.empty();
+  const std::vector<double>& amounts = is_timed ? step.compute_seconds_by_rank : step.w_by_rank;
+  const double largest = amounts.empty() ? 0 : std::ranges::max(amounts);
+  if (largest == 0) return;
+  for (std::size_t place = 0; place < amounts.size(); ++place) {
+    const double w = place < step.w_by_rank.size() ? step.w_by_rank[place] : step.w;
+    price.by_rank.push_back({w, price.slowest.seconds * amounts[place] / largest});
+  }
+}
+
+}  // namespace
+
+RefinedPricer::RefinedPricer(const Ledger& records, const Machine& machine, const Node& node,
+                             const PredictOptions& options, const Localities& localities)
+    : p_(records.p),
+      has_set_size_(records.data_bytes > 0),
+      machine_(machine),
+      node_(node),
+      target_(machine, node, p_, options, {records.data_bytes, working_set_bytes(records)},
+              Recording::of(records)),
+      imbalance_(records),
+      localities_(localities.by_row()) {}
+
+Price RefinedPricer::price(const Superstep& step, std::size_t row) {
+  const int per_node = target_.ranks_per_node();
+  Exchange exchange = Exchange::of(
+      step, step.group.empty() ? Layout::of(p_, per_node) : Layout::of(step.group, per_node));
+  const auto known = localities_.find(std::tie(step.phase, step.label, step.source));
+  if (known != localities_.end()) exchange.locality = known->second;
+  if (row == largest_h_.size()) largest_h_.push_back(0);
+  exchange.fresh_words =
+      std::max(0.0, exchange.addressed.h - largest_h_[row]) / static_cast<double>(step.count);
+  largest_h_[row] = std::max(largest_h_[row], exchange.addressed.h);
+
+  Price price = price_compute(step, exchange, row);
+  exchange.compute_seconds = price.slowest.seconds;
+  const auto [communication, latency] = target_.network().price(exchange);
+  price.communication_seconds = communication;
+  price.latency_seconds = latency;
+  set_work_by_rank(step, price);
+  return price;
+}
+
+Price RefinedPricer::price_compute(const Superstep& step, const Exchange& exchange,
+                                   std::size_t row) {
+  if (step.timing && step.timing->compute.largest > 0) {
+    has_timed_ = true;
+    const double slowest = imbalance_.slowest_seconds(step, *step.timing, row);
+    return Price::of_work({step.w, target_.timed_seconds(slowest, step.bytes)},
+                          {slowest, step.timing->compute.mean});
+  }
+  const auto on = [&](const Target& target) {
+    return Price::of_work({step.w, target.untimed_seconds(step.w, step.bytes, exchange)},
+                          {step.w, step.w_mean});
+  };
+  if (has_set_size_) return on(target_);
+  // The ledger gives no working set, so assume that the superstep passes over its data once.
+  return on(
+      {machine_, node_, p_, {.ranks_per_node = target_.ranks_per_node()}, {0, step.bytes}, {}});
+}
+
+Predictor::Predictor(const Ledger& records, const Machine& machine, const PredictOptions& options,
+                     const Localities& localities)
+    : p_(records.p),
+      machine_(classic_machine(machine, p_)),
+      gpu_pricer_(options.gpu, machine, p_),
+      declares_work_(std::ranges::any_of(
+          records.totals, [](const RankTotals& totals) { return totals.flops > 0; })) {
+  if (const Node* node = node_to_refine_on(machine, options))
+    pricer_.emplace(records, machine, *node, options, localities);
+}
+
+Price Predictor::add(const Superstep& step, std::size_t row) {
+  gpu_pricer_.add(step);
+  return step.gpu.empty() ? add_with_host_times(step, row)
+                          : add_with_host_times(without_gpu_time(step), row);
+}
+
+Price Predictor::add_with_host_times(const Superstep& step, std::size_t row) {
+  has_groups_ = has_groups_ || step.rank_fraction(p_) < 1;
+  declares_work_ = declares_work_ || step.w > 0;
+  const auto counted = [&](Clocks& clocks, Price price) {
+    gpu_pricer_.extend(price, step, &clocks != &declared_);
+    clocks.add(step, price, p_, row);
+    return price;
+  };
+  Price declared = counted(declared_, classic_price(step, machine_, WorkSource::declared));
+  Price timed = counted(timed_, classic_price(step, machine_, WorkSource::timed));
+  if (pricer_) return counted(refined_, pricer_->price(step, row));
+  return std::move(declares_work_ ? declared : timed);
+}
+
+Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const {
+  const StepSums& total = profile.total();
+  Prediction prediction;
+  prediction.p = ledger.p;
+  prediction.machine = machine_;
+  prediction.w_is_timed = total.w == 0 && total.timing && total.timing->compute.largest > 0;
+  prediction.has_groups = has_groups_;
+  prediction.is_partial = ledger.is_partial;
+  prediction.warnings = machine_.warnings;
+
+  const Clocks& classic = prediction.w_is_timed ? timed_ : declared_;
+  const auto priced = [&](Cost cost, const Cost& refined, const StepSums& sums) {
+    if (pricer_) {
+      cost.classic_seconds = cost.predicted_seconds;
+      cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
+      cost.imbalance_seconds = refined.imbalance_seconds;
+      cost.gpu_seconds = refined.gpu_seconds;
+      add_seconds(cost, refined.compute_seconds, refined.communication_seconds,
+                  refined.latency_seconds);
+    }
+    if (sums.timing && !ledger.is_rehearsal()) {
+      cost.measured_seconds = sums.timing->seconds;
+      cost.measured_communication_seconds = sums.timing->communication_seconds();
+    }
+    return cost;
+  };
+  Cost chain = classic.total();
+  apply_classic_formula(chain, machine_);
+  static_cast<Cost&>(prediction) = priced(chain, refined_.total(), total);
+  for (std::size_t i = 0; i < profile.rows().size(); ++i) {
+    const ProfileRow& row = profile.rows()[i];
+    prediction.rows.push_back(
+        {row, priced(classic.row(i), pricer_ ? refined_.row(i) : Cost{}, row.sums)});
+    prediction.imbalance_seconds += prediction.rows.back().cost.imbalance_seconds;
+  }
+  prediction.imbalance_seconds = std::min(prediction.imbalance_seconds, prediction.compute_seconds);
+
+  pricer_ ? pricer_->conclude(prediction) : conclude_classic(prediction);
+  gpu_pricer_.conclude(prediction);
+  if (ledger.is_partial)
+    prediction.warnings.emplace_back("the ledger is partial: its run did not finish");
+  return prediction;
+}
+
+}  // namespace bsp::detail

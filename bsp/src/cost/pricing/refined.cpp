@@ -1,0 +1,94 @@
+#include "cost/pricing/refined.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+
+namespace bsp::detail {
+namespace {
+
+/// Relative uncertainties. The first two remain even on a quiet machine that was probed in full.
+constexpr double doubt_of_compute = 0.15;
+constexpr double doubt_of_communication = 0.25;
+constexpr double doubt_of_other_processor = 0.5;
+constexpr double doubt_of_roofline = 2;
+
+}  // namespace
+
+const Node* node_to_refine_on(const Machine& machine, const PredictOptions& options) {
+  if (options.ranks_per_node < 0) throw UsageError("ranks_per_node must not be negative");
+  if (options.model == CostModel::refined && !machine.node) {
+    throw UsageError(
+        "the refined model needs a machine with a \"node\" section, as bsp probe writes it; this "
+        "one has only r, g and l");
+  }
+  return options.model != CostModel::classic && machine.node ? &*machine.node : nullptr;
+}
+
+Localities localities_for(const Machine& machine, const PredictOptions& options) {
+  const bool is_refined = node_to_refine_on(machine, options) != nullptr;
+  return Localities(is_refined ? options.ranks_per_node_of(machine) : 0);
+}
+
+Target::Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
+               Footprint footprint, Recording recording)
+    : machine_(machine),
+      node_(node),
+      p_(p),
+      ranks_per_node_(options.ranks_per_node_of(machine)),
+      busy_cores_(std::min(p, ranks_per_node_)),
+      peak_bytes_(footprint.peak_bytes),
+      speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes)),
+      recording_(std::move(recording)),
+      recorder_speed_(recording_.speed(machine, node).value_or(speed_)),
+      network_(machine, node) {}
+
+double Target::timed_seconds(double seconds, double bytes) const {
+  const double for_slowest_core = recording_.is_from_one_core && p_ > 1 ? 1 + node_.unevenness : 1;
+  return for_slowest_core * speed_.rescale(seconds, bytes, recorder_speed_);
+}
+
+double Target::untimed_seconds(double flops, double bytes, const Exchange& exchange) const {
+  const double copied_bytes = exchange.method == Method::requests ? 8 * exchange.addressed.h : 0;
+  return speed_.roofline_seconds(flops, bytes) + (exchange.requests * node_.put_call) +
+         (copied_bytes * node_.put_byte);
+}
+
+void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) const {
+  prediction.model = "refined";
+  prediction.ranks_per_node = ranks_per_node_;
+  prediction.reads_compute_times = is_timed;
+  std::vector<std::string>& warnings = prediction.warnings;
+
+  double compute_doubt = is_timed ? doubt_of_compute : doubt_of_roofline;
+  if (const auto caveat = is_timed ? recording_.caveat(machine_) : std::nullopt) {
+    compute_doubt = doubt_of_other_processor;
+    warnings.push_back(*caveat);
+  }
+  if (busy_cores_ > node_.ranks) {
+    compute_doubt = std::max(compute_doubt, doubt_of_other_processor);
+    warnings.push_back(fmt::format("the machine was probed with {} to a node, not {} ranks",
+                                   node_.ranks, busy_cores_));
+  }
+  if (node_.memory_bytes > 0 && peak_bytes_ * busy_cores_ > node_.memory_bytes) {
+    warnings.push_back(
+        fmt::format("with {} ranks a node would need {:.3g} GiB of memory, but has {:.3g}",
+                    prediction.p, peak_bytes_ * busy_cores_ / 0x1p30, node_.memory_bytes / 0x1p30));
+  }
+  warnings.insert(warnings.end(), network_.caveats().begin(), network_.caveats().end());
+
+  const double compute = prediction.compute_seconds - prediction.gpu_seconds;
+  const double rest = prediction.communication_seconds + prediction.latency_seconds;
+  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread, errors.compute);
+  const double rest_factor =
+      1 + std::hypot(doubt_of_communication, network_.uncertainty(), errors.traffic);
+  // The roofline is already a lower bound, so for untimed compute the interval extends downwards
+  // only by the probe's spread.
+  prediction.interval = {
+      (compute / (is_timed ? compute_factor : 1 + node_.spread)) + (rest / rest_factor),
+      (compute * compute_factor) + (rest * rest_factor)};
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <bsp/cost/prediction.hpp>
+
+#include "cost/pricing/core_speed.hpp"
+#include "cost/pricing/network.hpp"
+
+// The parts of the refined model that predictions from ledgers and from fitted models share.
+
+namespace bsp::detail {
+
+/// The machine's node if the refined model is to be used, or null for the classic model. Throws
+/// UsageError if the options are invalid for this machine.
+[[nodiscard]] const Node* node_to_refine_on(const Machine& machine, const PredictOptions& options);
+
+/// An empty Localities for this placement. For the classic model it ignores what is added.
+[[nodiscard]] Localities localities_for(const Machine& machine, const PredictOptions& options);
+
+/// The peak memory and the working set of one rank.
+struct Footprint {
+  double peak_bytes;
+  double set_bytes;
+};
+
+/// The relative errors of the fitted formulas that a prediction comes from.
+struct FitErrors {
+  double compute = 0;
+  double traffic = 0;
+};
+
+/// A job of p ranks placed on a machine: the speed of its cores, and its Network.
+class Target {
+ public:
+  Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
+         Footprint footprint, Recording recording);
+
+  [[nodiscard]] int ranks_per_node() const { return ranks_per_node_; }
+  [[nodiscard]] Network& network() { return network_; }
+  /// The time on the target of compute that took `seconds` when recorded, with `bytes` of memory
+  /// traffic.
+  [[nodiscard]] double timed_seconds(double seconds, double bytes) const;
+  /// The roofline time, plus that of the calls of `put`, which a measured compute time would
+  /// include.
+  [[nodiscard]] double untimed_seconds(double flops, double bytes, const Exchange& exchange) const;
+
+  /// Sets the model's name, the interval and the warnings. `is_timed` says whether any compute was
+  /// priced from measured times.
+  void conclude(Prediction& prediction, bool is_timed, FitErrors errors = {}) const;
+
+ private:
+  const Machine& machine_;
+  const Node& node_;
+  int p_;
+  int ranks_per_node_;
+  int busy_cores_;
+  double peak_bytes_;
+  CoreSpeed speed_;
+  Recording recording_;
+  CoreSpeed recorder_speed_;
+  Network network_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/recording/record_forwarder.hpp"
+
+namespace bsp::detail {
+
+/// The times at which one rank passed the stages of one sync.
+struct Timestamps {
+  Nanoseconds entered = 0;
+  Nanoseconds posted = 0;
+  Nanoseconds past_barrier = 0;
+  Nanoseconds left = 0;
+};
+
+/// The ranks that took part in a sync, and its logical time (Control::order).
+struct Participants {
+  /// The group's members, as ranks of the Context. Empty for the Context's own World.
+  std::span<const int> members;
+  std::uint32_t order;
+  /// Set if some member's previous sync was a group's, so that the members did not all start this
+  /// superstep together.
+  bool is_uneven;
+};
+
+/// Records the supersteps of one rank of one context, on all its Worlds.
+class Recorder {
+ public:
+  /// `file` is null except on rank 0. `is_first` says that this rank has recorded no other Context.
+  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
+           std::uint64_t start_bytes);
+  /// The resident memory at the start, for the constructor. Where ranks share a process it must be
+  /// read before an exchange, since after one the others may already be allocating.
+  [[nodiscard]] static std::uint64_t start_bytes_of(const Transport& transport);
+
+  void add_work(double flops, double bytes) {
+    flops_ += flops;
+    bytes_ += bytes;
+  }
+  void set_parameter(std::string_view name, double value);
+
+  /// Records which device is in use. `name` is empty for the emulated device.
+  void note_gpu(std::string_view name);
+  /// Records a completed copy or kernel launch.
+  void add_gpu_operation(const GpuOperation& operation) {
+    add_operation(gpu_operations_, operation);
+  }
+  /// These add time of the present compute phase that was spent waiting for a GPU, or emulating
+  /// one.
+  void add_gpu_wait(Nanoseconds time) { gpu_wait_ += time; }
+  void add_emulation(Nanoseconds time) { emulation_ += time; }
+  /// Returns a token for `leave_phase`.
+  [[nodiscard]] std::size_t enter_phase(std::string_view name);
+  void leave_phase(std::size_t token) noexcept;
+
+  /// Time counts as compute only between `resume` and `pause`.
+  void resume() { compute_start_ = now(); }
+  void pause() { compute_start_.reset(); }
+
+  /// Records a completed superstep, and clears `counter`.
+  void record(const Site& site, std::string_view collective, TrafficCounter& counter,
+              const Timestamps& stamps, const Participants& participants);
+  /// The values that this rank contributes to its next sync; see Participants.
+  [[nodiscard]] std::uint32_t next_order() const { return next_order_; }
+  [[nodiscard]] bool comes_from_group() const { return comes_from_group_; }
+
+  /// Collective over the context's own `channel`, before any group is made. From then on records
+  /// reach the ledger without a `flush` too.
+  void expect_groups(Channel& channel);
+  /// Whether this rank has to call `forward_while_waiting`.
+  [[nodiscard]] bool needs_polling() const { return forwarder_ && forwarder_->needs_polling(); }
+  void forward_while_waiting() { forwarder_->forward(now()); }
+
+  void ask_for_flush() { wants_flush_ = true; }
+  /// Whether this rank wants a `flush` after the sync that it entered at `time`.
+  [[nodiscard]] bool is_due(Nanoseconds time) const;
+  /// Collective: writes what has been recorded.
+  void flush(Channel& channel);
+  /// Collective: flushes, and also writes the totals and the last line. `error` is empty if the run
+  /// succeeded.
+  void close(Channel& channel, std::string_view error);
+
+ private:
+  /// Whether the present superstep of this rank is included in the timeline.
+  [[nodiscard]] bool is_sampled() const;
+  void add_step(std::uint32_t site, Nanoseconds start, const Counts& counts,
+                const Durations& durations, const Participants& participants);
+  /// Counts `worked` as time spent on the ledger, and restarts the compute phase so as to exclude
+  /// it.
+  void exclude_ledger_time(Nanoseconds worked);
+  void describe_machine(bool has_failed);
+  /// Keeps the forwarder away from the records until the flush ends.
+  void claim_records();
+  void flush(Channel& channel, std::optional<std::string_view> error);
+
+  int rank_;
+  int size_;
+  int worker_count_;
+  std::size_t block_steps_;
+  bool measures_rates_;
+  std::uint64_t start_bytes_;
+  bool is_on_timeline_;
+  Nanoseconds opened_ = now();
+  Nanoseconds flushed_ = opened_;
+  Nanoseconds flushing_ = 0;
+  std::optional<Nanoseconds> compute_start_;
+
+  double flops_ = 0;
+  double bytes_ = 0;
+  Nanoseconds gpu_wait_ = 0;
+  Nanoseconds emulation_ = 0;
+  std::vector<GpuOperation> gpu_operations_;
+  bool has_noted_gpu_ = false;
+  std::string phase_;
+
+  std::uint64_t step_ = 0;
+  std::uint32_t next_order_ = 0;
+  bool comes_from_group_ = false;
+  bool wants_flush_ = false;
+  bool is_closing_ = false;
+  std::shared_ptr<RecordBuffer> records_;
+  /// Null except on rank 0.
+  std::shared_ptr<LedgerWriter> writer_;
+  std::unique_ptr<RecordForwarder> forwarder_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,25 @@
+#include "runtime/requests/stream_memory.hpp"
+
+namespace bsp::detail {
+
+void StreamMemory::trim() {
+  earlier_bytes_ = std::exchange(recent_bytes_, 0);
+  if (resident_bytes_ <= kept_bytes) return;
+  // Skip the lent buffers: inlined code may write up to their capacity without notice.
+  for (const auto& buffer : std::span(buffers_).subspan(lent_count_)) buffer->copied().trim(0);
+  count_resident();
+}
+
+void StreamMemory::keep_to_budget() {
+  // The budget is exceeded when a different buffer holds the long stream in each superstep.
+  if (resident_bytes_ <= (2 * std::max(recent_bytes_, earlier_bytes_)) + kept_bytes) return;
+  for (const auto& buffer : buffers_) buffer->copied().shrink_to(0);
+  count_resident();
+}
+
+void StreamMemory::count_resident() {
+  resident_bytes_ = 0;
+  for (const auto& buffer : buffers_) resident_bytes_ += buffer->copied().resident_bytes();
+}
+
+}  // namespace bsp::detail

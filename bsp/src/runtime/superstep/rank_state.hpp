@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/settings.hpp"
+
+namespace bsp::detail {
+
+/// State shared by all Contexts that one rank opens from one Environment.
+struct RankState {
+  Settings settings;
+  int rank = 0;
+  int rank_in_node = 0;
+  bool is_in_block = false;
+  // So that each of these messages is printed once.
+  bool has_named_device = false;
+  bool has_warned_of_lost_requests = false;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,411 @@
+#include "transport/fibers/fiber_scheduler.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <future>
+#include <set>
+#include <thread>
+
+#include <boost/context/fiber.hpp>
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include "core/buffer.hpp"
+#include "core/cpu_hints.hpp"
+#include "core/interruptible_sleep.hpp"
+#include "core/process_exit.hpp"
+#include "core/system.hpp"
+#include "transport/fibers/blocked_threads.hpp"
+#include "transport/fibers/stack_switch.hpp"
+
+// Null unless the program uses OpenMP.
+extern "C" [[gnu::weak]] int omp_get_level();
+
+namespace bsp::detail {
+namespace {
+
+constexpr int worker_spins_before_yielding = 2000;
+constexpr auto yielding_before_sleeping = std::chrono::milliseconds(5);
+constexpr auto nap = std::chrono::microseconds(100);
+
+/// Thread-local state of the C++ runtime that each rank needs its own copy of. Otherwise a sync
+/// inside a `catch` block would hand one rank's exception to the next.
+struct ThreadState {
+  /// Has the layout of `__cxa_eh_globals` in the Itanium ABI.
+  struct Exceptions {
+    void* caught = nullptr;
+    unsigned uncaught_count = 0;
+  };
+
+  void swap_with_threads() {
+    std::swap(exceptions, *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()));
+    std::swap(error_number, errno);
+  }
+
+  Exceptions exceptions;
+  int error_number = 0;
+};
+
+/// How many OpenMP parallel regions this thread is in.
+int openmp_level() {
+  return omp_get_level != nullptr ? omp_get_level() : 0;
+}
+
+/// A Boost.Context stack allocator that hands out memory owned by `Stacks`.
+struct LentStack {
+  [[nodiscard]] boost::context::stack_context allocate() const {
+    boost::context::stack_context context;
+    context.size = bytes.size();
+    context.sp = bytes.data() + bytes.size();
+    return context;
+  }
+  void deallocate(boost::context::stack_context& /*context*/) const noexcept {}
+
+  MutableBytes bytes;
+};
+
+/// Measures how long a counter has been unchanged.
+struct Standstill {
+  void update(std::uint64_t count, double elapsed_seconds) {
+    seconds = std::exchange(seen_count, count) == count ? seconds + elapsed_seconds : 0;
+  }
+
+  std::uint64_t seen_count = 0;
+  double seconds = 0;
+};
+
+}  // namespace
+
+struct alignas(cache_line_bytes) FiberScheduler::Fiber {
+  /// The suspended context: the rank's while it waits, and its worker's while it runs. Empty once
+  /// the rank has finished.
+  boost::context::fiber other_side;
+  const Signal* awaited = nullptr;
+  std::uint32_t seen = 0;
+  std::uint32_t turn_count = 0;
+  ThreadState state;
+  /// The stack frame in which the rank waits, which is prefetched before it resumes.
+  const std::byte* frame = nullptr;
+  bool awaits_watched = false;
+  OtherStack other_stack;
+  std::vector<std::pair<std::shared_ptr<const Signal>, std::uint32_t>> watched;
+
+  [[nodiscard]] bool is_ready() const {
+    if (!other_side) return false;
+    if (awaited != nullptr) return awaited->load(std::memory_order_acquire) != seen;
+    return !awaits_watched || std::ranges::any_of(watched, [](const auto& item) {
+      return item.first->load(std::memory_order_acquire) != item.second;
+    });
+  }
+
+  void take_turn() {
+    ++turn_count;
+    state.swap_with_threads();
+    switch_sides();
+    state.swap_with_threads();
+  }
+  void prefetch_stack() const {
+    constexpr std::ptrdiff_t line = cache_line_bytes;
+    for (std::ptrdiff_t at = -2 * line; frame != nullptr && at < 8 * line; at += line)
+      prefetch_to_read(frame + at);
+  }
+  void switch_sides() {
+    void* saved = other_stack.start_switch();
+    other_side = std::move(other_side).resume();
+    other_stack.finish_switch(saved);
+  }
+};
+
+struct alignas(cache_line_bytes) FiberScheduler::Worker {
+  /// Only the worker writes these, and the monitor reads them.
+  std::atomic<const Fiber*> running = nullptr;
+  std::atomic<std::uint64_t> event_count = 0;
+  std::atomic<pid_t> system_id = 0;
+  std::thread::id thread;
+  int outer_openmp_level = 0;
+
+  void count_event() {
+    event_count.store(event_count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+};
+
+FiberScheduler::FiberScheduler(int rank_count, int worker_count, std::size_t stack_bytes)
+    : rank_count_(rank_count),
+      worker_count_(std::min(worker_count, rank_count)),
+      spin_count_(worker_count_ > available_cores() ? 0 : worker_spins_before_yielding),
+      stacks_(rank_count, stack_bytes),
+      workers_(worker_count_) {}
+
+FiberScheduler::~FiberScheduler() = default;
+
+void FiberScheduler::run(FunctionRef<void(int)> task, int active_count) {
+  active_count_ = std::min(active_count, rank_count_);
+  // No rank starts until all threads exist. Otherwise a failure to create one would leave the other
+  // ranks waiting for ever.
+  std::promise<bool> all_made;
+  const std::shared_future<bool> starts = all_made.get_future();
+  std::vector<std::jthread> threads;
+  std::jthread timer;
+  try {
+    for (int worker = 1; worker < worker_count_; ++worker) {
+      threads.emplace_back([this, worker, starts] {
+        if (starts.get()) work(worker);
+      });
+    }
+    if (describe_stall_ && rank_count_ > 1) {
+      timer = std::jthread([this, starts](const std::stop_token& stop) {
+        if (starts.get()) monitor(stop);
+      });
+    }
+    fibers_.resize(rank_count_);
+  } catch (...) {
+    all_made.set_value(false);
+    throw;
+  }
+  stalled_count_ = finished_count_ = 0;
+  for (int rank = 0; rank < rank_count_; ++rank) {
+    // The tops of the stacks are staggered. Otherwise the frames in which the ranks wait would all
+    // map to the same few cache sets.
+    const MutableBytes stack = stacks_.of(rank);
+    const std::size_t shift_bytes = std::size_t{256} * (rank / worker_count_ % 16);
+    fibers_[rank].other_stack = {stack.data(), stack.size()};
+    fibers_[rank].other_side = {std::allocator_arg,
+                                LentStack{stack.first(stack.size() - shift_bytes)},
+                                [this, rank, task](boost::context::fiber&& worker) {
+                                  fibers_[rank].other_side = std::move(worker);
+                                  fibers_[rank].other_stack.finish_switch(nullptr);
+                                  task(rank);
+                                  std::ignore = fibers_[rank].other_stack.start_switch();
+                                  return std::move(fibers_[rank].other_side);
+                                }};
+  }
+  all_made.set_value(true);
+  work(0);
+  threads.clear();
+  timer = {};
+  fibers_.clear();
+}
+
+void FiberScheduler::note_exchange(int rank) {
+  Worker& worker = workers_[rank % worker_count_];
+  // OpenMP keeps a team's state in its primary thread, so the worker's next rank would inherit it.
+  const bool is_in_region =
+      rank_count_ > worker_count_ && openmp_level() > worker.outer_openmp_level;
+  if (is_in_region || worker.thread != std::this_thread::get_id()) [[unlikely]] {
+    print_fatal_message(
+        is_in_region
+            ? fmt::format(
+                  "bsp: rank {} syncs inside an OpenMP parallel region, which ranks that "
+                  "share a thread cannot do; give each its own with BSP_WORKERS={}, or sync "
+                  "outside the region",
+                  rank, rank_count_)
+            : fmt::format(
+                  "bsp: rank {} syncs on a thread that it has started, as in OpenMP's single "
+                  "construct; with BSP_RANKS only the rank's first thread may",
+                  rank));
+    std::_Exit(EXIT_FAILURE);
+  }
+  worker.count_event();
+}
+
+void FiberScheduler::wait(int rank, const Signal& signal, std::uint32_t seen) {
+  const auto has_changed = [&] { return signal.load(std::memory_order_acquire) != seen; };
+  for (int spins = rank_count_ == worker_count_ ? spin_count_ : 0; spins > 0; --spins) {
+    if (has_changed()) return;
+    pause_in_spin();
+  }
+  if (has_changed()) return;
+  Fiber& fiber = fibers_[rank];
+  fiber.awaited = &signal;
+  fiber.seen = seen;
+  fiber.frame = static_cast<const std::byte*>(__builtin_frame_address(0));
+  fiber.switch_sides();
+  fiber.awaited = nullptr;
+}
+
+void FiberScheduler::watch(int rank, std::shared_ptr<const Signal> signal, std::uint32_t seen) {
+  auto& watched = fibers_[rank].watched;
+  std::erase_if(watched, [&](const auto& item) { return item.first == signal; });
+  watched.emplace_back(std::move(signal), seen);
+}
+
+void FiberScheduler::wait_for_watched(int rank) {
+  Fiber& fiber = fibers_[rank];
+  fiber.awaits_watched = !fiber.watched.empty();
+  fiber.switch_sides();
+  fiber.awaits_watched = false;
+  fiber.watched.clear();
+}
+
+void FiberScheduler::yield(int rank) {
+  fibers_[rank].switch_sides();
+}
+
+void FiberScheduler::work(int worker) {
+  const Stacks::Watch watch(stacks_);
+  workers_[worker].system_id = this_thread_system_id();
+  workers_[worker].thread = std::this_thread::get_id();
+  workers_[worker].outer_openmp_level = openmp_level();
+  int unfinished_count = (rank_count_ - worker + worker_count_ - 1) / worker_count_;
+  while (unfinished_count > 0) {
+    if (!take_turns(worker, unfinished_count)) idle(worker);
+  }
+  const std::scoped_lock lock(stall_mutex_);
+  ++finished_count_;
+  note_stall();
+}
+
+bool FiberScheduler::take_turns(int worker, int& unfinished_count) {
+  bool has_run = false;
+  for (int rank = worker; rank < rank_count_; rank += worker_count_) {
+    Fiber& fiber = fibers_[rank];
+    if (!fiber.is_ready()) continue;
+    if (const int later = rank + (2 * worker_count_); later < rank_count_)
+      fibers_[later].prefetch_stack();
+    take_turn(workers_[worker], fiber);
+    if (!fiber.other_side) --unfinished_count;
+    has_run = true;
+  }
+  return has_run;
+}
+
+bool FiberScheduler::has_ready(int first_rank, int stride) const {
+  for (int rank = first_rank; rank < rank_count_; rank += stride) {
+    if (fibers_[rank].is_ready()) return true;
+  }
+  return false;
+}
+
+void FiberScheduler::idle(int worker) {
+  const auto can_go_on = [&] { return has_ready(worker, worker_count_); };
+  for (int spins = spin_count_ * worker_count_ / rank_count_; spins > 0; --spins) {
+    if (can_go_on()) return;
+    pause_in_spin();
+  }
+  const auto bedtime = std::chrono::steady_clock::now() + yielding_before_sleeping;
+  while (std::chrono::steady_clock::now() < bedtime) {
+    if (can_go_on()) return;
+    std::this_thread::yield();
+  }
+  std::unique_lock lock(stall_mutex_);
+  note_stall();
+  lock.unlock();
+  while (!can_go_on()) std::this_thread::sleep_for(nap);
+  lock.lock();
+  --stalled_count_;
+}
+
+void FiberScheduler::note_stall() {
+  if (++stalled_count_ < worker_count_ || finished_count_ == worker_count_ || has_ready(0, 1))
+    return;
+  report(Stall::deadlock, 0);
+}
+
+void FiberScheduler::take_turn(Worker& worker, Fiber& fiber) {
+  // Both accesses are sequentially consistent, so either `inspect` sees that this rank is running,
+  // or the worker sees the flag and waits for `inspect` to finish.
+  worker.running.store(&fiber);
+  if (is_reporting_.load()) [[unlikely]] {
+    const std::scoped_lock wait(report_mutex_);
+  }
+  worker.count_event();
+  fiber.take_turn();
+  worker.running.store(nullptr, std::memory_order_release);
+}
+
+void FiberScheduler::monitor(const std::stop_token& stop) {
+  constexpr double seconds_before_seeking_locks = 1;
+  constexpr double seconds_between_cycle_checks = 2;
+  // Time is counted in ticks, so that a suspension of the process is not mistaken for a stall.
+  const double tick_seconds = timeout_seconds_ > 0 ? std::min(timeout_seconds_ / 8, 0.5) : 0.5;
+  std::vector<Standstill> of_workers(worker_count_);
+  std::vector<Standstill> of_ranks(rank_count_);
+  double seconds_since_cycle_check = 0;
+  std::optional<std::uint64_t> seen_sleeps;
+  bool has_noted = false;
+  while (sleep_unless_stopped(tick_seconds, stop)) {
+    for (int worker = 0; worker < worker_count_; ++worker)
+      of_workers[worker].update(workers_[worker].event_count, tick_seconds);
+    const bool is_all_still = std::ranges::all_of(of_workers, [](const Standstill& worker) {
+      return worker.seconds >= seconds_before_seeking_locks;
+    });
+    const auto sleeps = is_all_still ? sleeps_if_blocked_on_locks() : std::nullopt;
+    if (std::exchange(seen_sleeps, sleeps) == sleeps && sleeps) report(Stall::lock, 0);
+
+    double running_seconds = 0;
+    double held_up_seconds = 0;
+    std::set<const void*> long_awaited;
+    inspect([&](std::span<const FiberState> states) {
+      for (int rank = 0; rank < active_count_; ++rank) {
+        if (states[rank] == FiberState::running)
+          running_seconds = std::max(running_seconds, of_workers[rank % worker_count_].seconds);
+        if (states[rank] == FiberState::running || states[rank] == FiberState::finished) continue;
+        const Fiber& fiber = fibers_[rank];
+        of_ranks[rank].update(fiber.turn_count, tick_seconds);
+        held_up_seconds = std::max(held_up_seconds, of_ranks[rank].seconds);
+        if (states[rank] == FiberState::waiting &&
+            of_ranks[rank].seconds >= seconds_between_cycle_checks)
+          long_awaited.insert(fiber.awaits_watched ? static_cast<const void*>(&fiber)
+                                                   : fiber.awaited);
+      }
+    });
+
+    seconds_since_cycle_check += tick_seconds;
+    if (long_awaited.size() > 1 && seconds_since_cycle_check >= seconds_between_cycle_checks) {
+      seconds_since_cycle_check = 0;
+      report(Stall::suspected_cycle, 0);
+    }
+    const double stalled_seconds = std::min(running_seconds, held_up_seconds);
+    if (timeout_seconds_ > 0 && stalled_seconds >= timeout_seconds_)
+      report(Stall::timeout, timeout_seconds_);
+    has_noted = has_noted && stalled_seconds > 0;
+    if (stalled_seconds >= note_seconds_ && !std::exchange(has_noted, true)) {
+      report(Stall::long_wait, note_seconds_);
+      note_seconds_ *= 2;
+    }
+  }
+}
+
+std::optional<std::uint64_t> FiberScheduler::sleeps_if_blocked_on_locks() const {
+  // A worker that is not running a rank only polls for a ready one, so it cannot release a lock.
+  std::vector<pid_t> harmless{this_thread_system_id()};
+  for (const Worker& worker : workers_) {
+    if (worker.running == nullptr) harmless.push_back(worker.system_id);
+  }
+  return harmless.size() > workers_.size() ? std::nullopt
+                                           : context_switches_if_all_blocked(harmless);
+}
+
+void FiberScheduler::inspect(FunctionRef<void(std::span<const FiberState>)> visit) {
+  const std::scoped_lock lock(report_mutex_);
+  is_reporting_.store(true);
+  std::vector<const Fiber*> running;
+  running.reserve(workers_.size());
+  for (const Worker& worker : workers_) running.push_back(worker.running.load());
+
+  std::vector<FiberState> states(rank_count_, FiberState::running);
+  for (int rank = 0; rank < rank_count_; ++rank) {
+    const Fiber& fiber = fibers_[rank];
+    if (running[rank % worker_count_] == &fiber) continue;
+    states[rank] = fiber.is_ready() ? FiberState::queued : FiberState::waiting;
+    if (!fiber.other_side) states[rank] = FiberState::finished;
+  }
+  visit(states);
+  is_reporting_.store(false);
+}
+
+void FiberScheduler::report(Stall stall, double seconds) {
+  inspect([&](std::span<const FiberState> states) {
+    const std::string message =
+        describe_stall_ ? describe_stall_(stall, states, seconds) : "bsp: deadlock";
+    if (message.empty()) return;
+    if (stall != Stall::long_wait) {
+      print_fatal_message(message);
+      std::_Exit(EXIT_FAILURE);
+    }
+    print_error_line(message);
+  });
+}
+
+}  // namespace bsp::detail
