@@ -40,7 +40,8 @@ set(mpi_environment
 function(bsp_add_job name ranks program)
   add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}> ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds_to_pass} ENVIRONMENT "${mpi_environment}")
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT ${seconds_to_pass} PROCESSORS ${ranks} ENVIRONMENT "${mpi_environment}")
 endfunction()
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
@@ -93,7 +94,7 @@ bsp_add_job(property.3 3 property-test)
 function(bsp_add_testbed_job name)
   add_test(NAME parallel.testbed.${name}
            COMMAND ${PROJECT_SOURCE_DIR}/scripts/testbed ${ARGN} -- $<TARGET_FILE:parallel-tests> ${own_inputs})
-  set_tests_properties(parallel.testbed.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+  set_tests_properties(parallel.testbed.${name} PROPERTIES TIMEOUT 300 RUN_SERIAL ON SKIP_RETURN_CODE 77)
 endfunction()
 bsp_add_testbed_job(2+1 --nodes 2,1)
 bsp_add_testbed_job(3+2+1 --nodes 3,2,1)
@@ -192,9 +193,10 @@ target_link_libraries(job-tests PRIVATE bsp_test_support GTest::gtest_main)
 list(JOIN mpi_environment " " mpi_assignments)
 target_compile_definitions(bsp_test_support PRIVATE BSP_MPI_ENVIRONMENT="${mpi_assignments}")
 set(quick_jobs "Bsplib.*:Tool.*:Reporting.*:Applications.*:Examples.*")
-gtest_discover_tests(job-tests TEST_PREFIX job. TEST_FILTER ${quick_jobs}
-                     PROPERTIES TIMEOUT ${seconds_to_pass} LABELS quick)
-gtest_discover_tests(job-tests TEST_PREFIX job. TEST_FILTER -${quick_jobs} PROPERTIES TIMEOUT ${seconds_to_pass})
+# These check how soon a job ends, so they cannot share cores with another job's spinning ranks.
+set(job_properties TIMEOUT ${seconds_to_pass} RUN_SERIAL ON)
+gtest_discover_tests(job-tests TEST_PREFIX job. TEST_FILTER ${quick_jobs} PROPERTIES ${job_properties} LABELS quick)
+gtest_discover_tests(job-tests TEST_PREFIX job. TEST_FILTER -${quick_jobs} PROPERTIES ${job_properties})
 
 foreach(target unit-tests parallel-tests property-test gpu-tests job-tests)
   bsp_compile_by_folder(${target})
