@@ -57,7 +57,7 @@ void expect_failure(const Outcome& outcome, int status, const std::string& cause
 }
 
 void skip_for_lack_of(const std::string& tool) {
-  if (std::getenv("BSP_TEST_REQUIRE_TOOLS") != nullptr) FAIL() << "needs " << tool;
+  if (std::getenv("REQUIRE_TEST_TOOLS") != nullptr) FAIL() << "needs " << tool;
   GTEST_SKIP() << "needs " << tool;
 }
 

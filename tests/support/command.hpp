@@ -37,7 +37,7 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 /// Expects `status`, and `cause` exactly once on standard error.
 void expect_failure(const Outcome& outcome, int status, const std::string& cause);
 
-/// Skips the running test, or fails it if BSP_TEST_REQUIRE_TOOLS is set, as it is in CI. The caller
+/// Skips the running test, or fails it if REQUIRE_TEST_TOOLS is set, as it is in CI. The caller
 /// must return.
 void skip_for_lack_of(const std::string& tool);
 
