@@ -16,7 +16,7 @@ function costColumns(on_machine) {
   ];
   if (on_machine.prediction.measured_seconds === undefined) return columns;
   const error = on_machine.judges_whole_time ? {name: 'error', key: 'error'} :
-                                            {name: 'error\u2020', key: 'communication_error'};
+                                               {name: 'error\u2020', key: 'communication_error'};
   return [
     ...columns, {name: 'measured', key: 'measured_seconds', format: formatSeconds},
     {...error, format: formatError}
@@ -72,8 +72,8 @@ function showTable({run, on_machine, breakdown, sorting}) {
     return {row, choose, values: {...cost, name}};
   };
   const rows = run.rows.map(
-      (names, i) =>
-          rowOf(rowName(names), names.source === names.label ? '' : names.source, on_machine.rows[i]));
+      (names, i) => rowOf(
+          rowName(names), names.source === names.label ? '' : names.source, on_machine.rows[i]));
   if (breakdown.culprit !== undefined) {
     rows[breakdown.culprit].row.firstChild.prepend(element('span', {
       class: 'swatch',
