@@ -73,7 +73,7 @@ class LayoutFinder {
       read_names_from_comment();
     }
     if (choice_) {
-      take_chosen_columns();
+      take_chosen_columns(*choice_);
     } else if (!layout_.names.empty() && !take_named_ends()) {
       take_first_unexplained_columns();
     }
@@ -176,16 +176,16 @@ class LayoutFinder {
     if (has_ids_after_first &&
         (has_row_names() || ((is_no_title || line.text.starts_with(' ')) && has_row_numbers()))) {
       names.insert(names.begin(), "");
-    } else if (chosen_place(0) && chosen_place(1)) {
-      return;
-    } else if (has_ids_after_first && (has_distinct_first_fields() || layout_.separator == ',')) {
-      refuse_unequal_counts(names,
-                            "give --columns 2,3 if the first is a row name, or else --columns 1,2");
-    } else if (names_both_ends(names)) {
-      names.emplace_back();
-    } else {
+      layout_.names = std::move(names);
       return;
     }
+    if (chosen_place(0) && chosen_place(1)) return;
+    if (has_ids_after_first && (has_distinct_first_fields() || layout_.separator == ',')) {
+      refuse_unequal_counts(names,
+                            "give --columns 2,3 if the first is a row name, or else --columns 1,2");
+    }
+    if (!names_both_ends(names)) return;
+    names.emplace_back();
     layout_.names = std::move(names);
   }
 
@@ -229,9 +229,9 @@ class LayoutFinder {
     }
   }
 
-  void take_chosen_columns() {
+  void take_chosen_columns(const std::array<std::string, 2>& choice) {
     for (const std::size_t end : {0, 1}) {
-      const std::string& wanted = (*choice_)[end];
+      const std::string& wanted = choice[end];
       const auto place =
           chosen_place(end) ? chosen_place(end) : place_of_name(layout_.names, wanted);
       if (place && *place >= row_.size())

@@ -75,7 +75,7 @@ class RowParser {
           "this row is separated by {}, but line {} by {}; use one separator in a file",
           separator_name(own), first_.number(), separator_name(layout_.separator));
     }
-    const std::string uneven = fmt::format(
+    std::string uneven = fmt::format(
         "the rows are uneven: {} has {} field{}, but line {} has {}. Every row of an edge list has "
         "the same number",
         bsp::excerpt(line), fields_.size(), fields_.size() == 1 ? "" : "s", first_.number(),

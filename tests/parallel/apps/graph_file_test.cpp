@@ -53,8 +53,8 @@ TEST_ON_RANKS(GraphFile, ReadsOneListInAllItsSpellings) {
           "7.0e+00,2\r3.0E1,4\r0,7\r",
           "7 2 {}\n30 4 {'weight': 3, 'kind': 'a; b'}\n0 7 {'weight': 1}\n",
           "7,2,{'a': 1, 'b': 2}\n30,4,{}\n0,7,{}\n",
-          "\xEF\xBB\xBF\"a\",\"b\",\"note\"\r\n\"7\",\"2\",\"x; \"\"y\"\", z\"\r\n,,\r\n30, "
-          "4,\r\n0.0,7.0,a 1 2\r\n",
+          ("\xEF\xBB\xBF\"a\",\"b\",\"note\"\r\n\"7\",\"2\",\"x; \"\"y\"\", z\"\r\n,,\r\n30, "
+           "4,\r\n0.0,7.0,a 1 2\r\n"),
           "sep=;\nExport of 2024;;\nvon;nach;Gewicht\n7;2;0,5\n;;\n30;4;\n0;7;1;\n",
           "Links from A to B\n\n7 2\n30 4\n0 7\n",
           "# edges from A to B\n7 2 1 1 1\n30 4 1 1 1\n0 7 1 1 1\n",

@@ -106,6 +106,16 @@ bool has_all_of_step(const Inbound& inbound, int step, int rank) {
   return is_right;
 }
 
+/// A rank starts with all of its own bodies, and the least window of the others'.
+std::vector<ShmExchange::Bodies> as_first_mapped(std::vector<ShmExchange::Bodies> bodies, int rank,
+                                                 const ShmLayout& layout) {
+  for (int writer = 0; writer < p; ++writer) {
+    for (MutableBytes& body : bodies[writer])
+      if (writer != rank) body = body.first(layout.least_window_bytes());
+  }
+  return bodies;
+}
+
 TEST(ShmRegions, CarryEveryExchangeBetweenThreadsAndPastTheCountersWrap) {
   const ShmLayout layout(p, std::size_t{1} << 20);
   std::array<Buffer, p> memory;
@@ -123,11 +133,7 @@ TEST(ShmRegions, CarryEveryExchangeBetweenThreadsAndPastTheCountersWrap) {
   for (int rank = 0; rank < p; ++rank) {
     threads[rank] = std::thread([&, rank] {
       ThreadHost host(mail, rank, regions[rank], whole);
-      std::vector<ShmExchange::Bodies> mapped = whole;
-      for (int writer = 0; writer < p; ++writer) {
-        for (MutableBytes& body : mapped[writer])
-          if (writer != rank) body = body.first(layout.least_window_bytes());
-      }
+      const auto mapped = as_first_mapped(whole, rank, layout);
       Inbound inbound;
       ShmExchange exchange(host, inbound, rank, mapped, layout, true);
       for (int step = 0; step < 3000; ++step) {

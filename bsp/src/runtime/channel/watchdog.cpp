@@ -48,7 +48,7 @@ std::optional<std::string> Watchdog::check(Transport& awaited, WaitPolicy policy
   listen();
   if (!wait_.deadlock.empty()) return wait_.deadlock;
   if (const auto departure = awaited.fatal_departure()) {
-    const std::string message =
+    std::string message =
         departure->left_between_exchanges
             ? fmt::format("{}, while rank {} waits for it in {}", departure->cause, rank_,
                           wait_state().value_or(WaitState()).place)

@@ -28,6 +28,7 @@ namespace {
 constexpr int worker_spins_before_yielding = 2000;
 constexpr auto yielding_before_sleeping = std::chrono::milliseconds(5);
 constexpr auto nap = std::chrono::microseconds(100);
+constexpr double seconds_between_cycle_checks = 2;
 
 /// Thread-local state of the C++ runtime that each rank needs its own copy of. Otherwise a sync
 /// inside a `catch` block would hand one rank's exception to the next.
@@ -314,49 +315,69 @@ void FiberScheduler::take_turn(Worker& worker, Fiber& fiber) {
   worker.running.store(nullptr, std::memory_order_release);
 }
 
+struct FiberScheduler::Standstills {
+  std::vector<Standstill> of_workers;
+  std::vector<Standstill> of_ranks;
+};
+
+struct FiberScheduler::RankWaits {
+  /// The longest that a rank has been running without a break.
+  double running_seconds = 0;
+  /// The longest that an unfinished rank has gone without a turn.
+  double held_up_seconds = 0;
+  /// What ranks have long been waiting for. A cycle needs at least two such things.
+  std::set<const void*> long_awaited;
+};
+
+FiberScheduler::RankWaits FiberScheduler::measure_waits(Standstills& standstills,
+                                                        double tick_seconds) {
+  RankWaits waits;
+  inspect([&](std::span<const FiberState> states) {
+    for (int rank = 0; rank < active_count_; ++rank) {
+      if (states[rank] == FiberState::finished) continue;
+      if (states[rank] == FiberState::running) {
+        waits.running_seconds =
+            std::max(waits.running_seconds, standstills.of_workers[rank % worker_count_].seconds);
+        continue;
+      }
+      const Fiber& fiber = fibers_[rank];
+      Standstill& standstill = standstills.of_ranks[rank];
+      standstill.update(fiber.turn_count, tick_seconds);
+      waits.held_up_seconds = std::max(waits.held_up_seconds, standstill.seconds);
+      if (states[rank] == FiberState::waiting && standstill.seconds >= seconds_between_cycle_checks)
+        waits.long_awaited.insert(fiber.awaits_watched ? static_cast<const void*>(&fiber)
+                                                       : fiber.awaited);
+    }
+  });
+  return waits;
+}
+
 void FiberScheduler::monitor(const std::stop_token& stop) {
   constexpr double seconds_before_seeking_locks = 1;
-  constexpr double seconds_between_cycle_checks = 2;
   // Time is counted in ticks, so that a suspension of the process is not mistaken for a stall.
   const double tick_seconds = timeout_seconds_ > 0 ? std::min(timeout_seconds_ / 8, 0.5) : 0.5;
-  std::vector<Standstill> of_workers(worker_count_);
-  std::vector<Standstill> of_ranks(rank_count_);
+  Standstills standstills{std::vector<Standstill>(worker_count_),
+                          std::vector<Standstill>(rank_count_)};
   double seconds_since_cycle_check = 0;
   std::optional<std::uint64_t> seen_sleeps;
   bool has_noted = false;
   while (sleep_unless_stopped(tick_seconds, stop)) {
     for (int worker = 0; worker < worker_count_; ++worker)
-      of_workers[worker].update(workers_[worker].event_count, tick_seconds);
-    const bool is_all_still = std::ranges::all_of(of_workers, [](const Standstill& worker) {
-      return worker.seconds >= seconds_before_seeking_locks;
-    });
+      standstills.of_workers[worker].update(workers_[worker].event_count, tick_seconds);
+    const bool is_all_still = std::ranges::all_of(
+        standstills.of_workers,
+        [](const Standstill& worker) { return worker.seconds >= seconds_before_seeking_locks; });
     const auto sleeps = is_all_still ? sleeps_if_blocked_on_locks() : std::nullopt;
     if (std::exchange(seen_sleeps, sleeps) == sleeps && sleeps) report(Stall::lock, 0);
 
-    double running_seconds = 0;
-    double held_up_seconds = 0;
-    std::set<const void*> long_awaited;
-    inspect([&](std::span<const FiberState> states) {
-      for (int rank = 0; rank < active_count_; ++rank) {
-        if (states[rank] == FiberState::running)
-          running_seconds = std::max(running_seconds, of_workers[rank % worker_count_].seconds);
-        if (states[rank] == FiberState::running || states[rank] == FiberState::finished) continue;
-        const Fiber& fiber = fibers_[rank];
-        of_ranks[rank].update(fiber.turn_count, tick_seconds);
-        held_up_seconds = std::max(held_up_seconds, of_ranks[rank].seconds);
-        if (states[rank] == FiberState::waiting &&
-            of_ranks[rank].seconds >= seconds_between_cycle_checks)
-          long_awaited.insert(fiber.awaits_watched ? static_cast<const void*>(&fiber)
-                                                   : fiber.awaited);
-      }
-    });
-
+    const RankWaits waits = measure_waits(standstills, tick_seconds);
     seconds_since_cycle_check += tick_seconds;
-    if (long_awaited.size() > 1 && seconds_since_cycle_check >= seconds_between_cycle_checks) {
+    if (waits.long_awaited.size() > 1 &&
+        seconds_since_cycle_check >= seconds_between_cycle_checks) {
       seconds_since_cycle_check = 0;
       report(Stall::suspected_cycle, 0);
     }
-    const double stalled_seconds = std::min(running_seconds, held_up_seconds);
+    const double stalled_seconds = std::min(waits.running_seconds, waits.held_up_seconds);
     if (timeout_seconds_ > 0 && stalled_seconds >= timeout_seconds_)
       report(Stall::timeout, timeout_seconds_);
     has_noted = has_noted && stalled_seconds > 0;

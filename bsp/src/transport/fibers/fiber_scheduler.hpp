@@ -87,6 +87,8 @@ class FiberScheduler {
  private:
   struct Fiber;
   struct Worker;
+  struct Standstills;
+  struct RankWaits;
 
   void work(int worker);
   /// Gives a turn to each of the worker's ranks that is ready. Returns whether any was.
@@ -99,6 +101,8 @@ class FiberScheduler {
   /// The body of the monitor thread, which detects the stalls that the workers cannot detect
   /// because they are busy or blocked.
   void monitor(const std::stop_token& stop);
+  /// Adds a tick to the standstill of each rank that has had no turn since the last one.
+  RankWaits measure_waits(Standstills& standstills, double tick_seconds);
   [[nodiscard]] std::optional<std::uint64_t> sleeps_if_blocked_on_locks() const;
   /// Calls `visit` with the state of each rank. No turn starts until `visit` returns.
   void inspect(FunctionRef<void(std::span<const FiberState>)> visit);

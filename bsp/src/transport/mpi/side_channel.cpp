@@ -20,8 +20,9 @@ MpiSideChannel::~MpiSideChannel() {
   if (unread_.empty() || has_mpi_ended()) return;
   for (Sent& sent : unread_) MPI_Request_free(&sent.request);
   // The notes are leaked, since MPI may still read them and a destructor must not communicate.
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): freeing them instead would be worse
   std::ignore = new std::list<Sent>(std::move(unread_));
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): see above
 
 void MpiSideChannel::send(Note note) {
   while (!unread_.empty() && unread_.front().is_read()) unread_.pop_front();
