@@ -53,7 +53,8 @@ TEST(Memory, ThatAWorldMapsDoesNotGrowByItsRanksBuffers) {
 
 TEST(Memory, ThatMpiHasSeenLeavesOnlyByMunmap) {
   for (const std::string setting : {"BSP_SHARED_MEMORY=1", "BSP_SHARED_MEMORY=0"}) {
-    const auto outcome = run_on(2, setting + " registration-job");
+    // Open MPI's own hook would take the calls of munmap before the job's hears of them.
+    const auto outcome = run_on(2, setting + " OMPI_MCA_memory=^patcher registration-job");
     int handed_pages = 0;
     int lost_pages = 0;
     ASSERT_TRUE(std::istringstream(outcome.out) >> handed_pages >> lost_pages) << outcome;

@@ -210,6 +210,14 @@ wait)");
   EXPECT_TRUE(bsp::Ledger::load(scratch.path("d15/p2.partial")).is_partial);
 }
 
+TEST_F(Rehearse, OutlivesAHangupUnderNohup) {
+  std::ignore = scratch.write("wrapper", "kill -HUP $(cat tool); exec bsp-heat --size 8");
+  const auto outcome =
+      in_folder("sh -c 'echo $$ >tool; exec nohup bsp rehearse --ranks 2 -o d -- sh wrapper'");
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_FALSE(bsp::Ledger::load(scratch.path("d/p2.jsonl")).is_partial);
+}
+
 TEST_F(Rehearse, WorksUnderALauncher) {
   const std::string command = "bsp rehearse --ranks 3 -o d -- bsp-heat --size 8";
   for (const std::string& launched :

@@ -60,7 +60,7 @@ TEST_F(Tool, ExplainWritesOutTheSums) {
 }
 
 TEST_F(Tool, WrongUsageHasStatus2) {
-  expect_failure(run("bsp"), 2, "Usage");
+  expect_failure(run("bsp"), 2, "bsp [OPTIONS] [SUBCOMMAND]");
   expect_failure(run("bsp frobnicate"), 2, "frobnicate");
   expect_failure(run("bsp show"), 2, "LEDGER is required");
   expect_failure(predict("--r 1e9"), 2, "needs --machine");

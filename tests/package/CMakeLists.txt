@@ -21,7 +21,7 @@ set(includes "$<TARGET_PROPERTY:MPI::MPI_CXX,INTERFACE_INCLUDE_DIRECTORIES>"
              "$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
 add_test(NAME package.headers COMMAND_EXPAND_LISTS
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers ${CMAKE_CXX_COMPILER} -I. "-isystem$<JOIN:${includes},;-isystem>"
-                 -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX $<$<BOOL:${BSP_HAS_BOOST_MPI}>:-DHAS_BOOST_MPI>)
+                 -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX -D$<IF:$<BOOL:${BSP_HAS_BOOST_MPI}>,HAS,NO>_BOOST_MPI)
 set_tests_properties(package.headers PROPERTIES TIMEOUT 600)
 
 # Only so that clang-tidy knows how to read them.

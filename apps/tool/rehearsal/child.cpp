@@ -59,6 +59,13 @@ std::vector<std::string> environment_of(const Child& child) {
   return environment;
 }
 
+/// What SIGHUP did when the process started. UCX, which many MPIs link, takes the signal for its
+/// debug mode as soon as it is loaded, even under nohup. Only .preinit_array runs before that.
+struct sigaction inherited_hangup;
+[[gnu::used, gnu::section(".preinit_array")]] void (*const save_hangup)() = [] {
+  sigaction(SIGHUP, nullptr, &inherited_hangup);
+};
+
 /// SIGCHLD, and those of SIGTERM, SIGINT and SIGHUP that are not ignored (nohup ignores SIGHUP).
 sigset_t awaited_signals() {
   sigset_t signals;
@@ -192,6 +199,7 @@ ChildResult run_child(Child child) {
 
   // SIGCHLD may have been inherited as ignored, and then there would be no status to wait for.
   std::signal(SIGCHLD, SIG_DFL);
+  sigaction(SIGHUP, &inherited_hangup, nullptr);
   const sigset_t signals = awaited_signals();
   sigset_t earlier_mask;
   sigprocmask(SIG_BLOCK, &signals, &earlier_mask);
