@@ -88,8 +88,11 @@ endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp tool/rehearsal/*.cpp)
+list(FILTER tool_sources EXCLUDE REGEX "/preinit.cpp$")
 bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
   SOURCES ${tool_sources})
+# Only an executable may have a .preinit_array, and SimGrid loads the tool as a module.
+target_sources(bsp-tool PRIVATE tool/preinit.cpp)
 foreach(target bsp_app_common bsp_app_io bsp_app_cg bsp-tool-objects)
   bsp_compile_by_folder(${target})
 endforeach()

@@ -32,6 +32,8 @@ namespace {
 constexpr int tool_has_died = SIGUSR1;
 constexpr double seconds_to_end = 2;
 
+struct sigaction inherited_hangup;
+
 /// The outcome of the child, in memory that the tool, the supervisor and the child share.
 struct Report {
   int start_error = 0;
@@ -58,13 +60,6 @@ std::vector<std::string> environment_of(const Child& child) {
     environment.push_back(fmt::format("{}={}", name, value));
   return environment;
 }
-
-/// What SIGHUP did when the process started. UCX, which many MPIs link, takes the signal for its
-/// debug mode as soon as it is loaded, even under nohup. Only .preinit_array runs before that.
-struct sigaction inherited_hangup;
-[[gnu::used, gnu::section(".preinit_array")]] void (*const save_hangup)() = [] {
-  sigaction(SIGHUP, nullptr, &inherited_hangup);
-};
 
 /// SIGCHLD, and those of SIGTERM, SIGINT and SIGHUP that are not ignored (nohup ignores SIGHUP).
 sigset_t awaited_signals() {
@@ -188,6 +183,10 @@ std::string failure_of(const Report& report, bool was_memory_short) {
 }
 
 }  // namespace
+
+void save_inherited_hangup() {
+  sigaction(SIGHUP, nullptr, &inherited_hangup);
+}
 
 ChildResult run_child(Child child) {
   void* const memory =

@@ -25,6 +25,10 @@ struct ChildResult {
   int interrupting_signal = 0;
 };
 
+/// Saves what SIGHUP does, for run_child to restore. UCX, which many MPIs link, takes that signal
+/// for its debug mode even under nohup, so this must run before the libraries' initialisers.
+void save_inherited_hangup();
+
 /// Runs `child` and waits for it. If this process is interrupted or killed, the child and all its
 /// descendants are ended.
 [[nodiscard]] ChildResult run_child(Child child);
