@@ -62,12 +62,12 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   // Prepare.
   context_->finish_device_work();
   requests_.check_before_sync(call.site);
+  Control own{.flags = contribution.has_more_chunks ? flag::has_more_chunks : 0};
+  // The clock is read before the Outbound is filled: the other order is measurably slower.
+  meter_.on_enter(own);
   const Agreement agreement(call, requests_.registry());
-  Outbound outbound{.control = {.signature = agreement.signature(),
-                                .flags = contribution.has_more_chunks ? flag::has_more_chunks : 0},
-                    .share = contribution.share,
-                    .combiner = contribution.combiner};
-  meter_.on_enter(outbound.control);
+  own.signature = agreement.signature();
+  Outbound outbound{.control = own, .share = contribution.share, .combiner = contribution.combiner};
 
   // Send. Up to the end of this phase nothing waits for another rank.
   requests_.seal_into(outbound, contribution.segments);
