@@ -166,7 +166,7 @@ if(BSP_SANITIZE)
   add_executable(transport-tests
     parallel/runtime/direct_test.cpp parallel/runtime/error_test.cpp parallel/runtime/get_test.cpp
     parallel/runtime/group_ledger_test.cpp parallel/runtime/group_test.cpp parallel/runtime/put_test.cpp
-    parallel/collectives/reduce_test.cpp unit/transport/shm_exchange_test.cpp)
+    parallel/collectives/reduce_test.cpp unit/transport/fiber_stacks_test.cpp unit/transport/shm_exchange_test.cpp)
   target_link_libraries(transport-tests PRIVATE bsp_test_ranks)
   bsp_compile_by_folder(transport-tests)
   # GCC 12's sanitizers cannot start under the address randomisation of newer kernels.

@@ -77,26 +77,24 @@ void Rehearsal::start_grace(const std::string& cause) {
   }).detach();
 }
 
-std::string Rehearsal::describe(FiberScheduler::Stall stall,
-                                std::span<const FiberScheduler::FiberState> ranks, double seconds) {
-  using enum FiberScheduler::FiberState;
+std::string Rehearsal::describe(Stall stall, std::span<const FiberState> ranks, double seconds) {
+  using enum FiberState;
   const std::scoped_lock lock(failure_mutex_);
   if (!first_failure_.empty()) return first_failure_;
   WaitStates waits;
-  std::map<FiberScheduler::FiberState, std::vector<int>> by_state;
+  std::map<FiberState, std::vector<int>> by_state;
   for (int rank = 0; rank < size(); ++rank) {
     by_state[ranks[rank]].push_back(rank);
     if (auto wait =
             ranks[rank] == waiting ? sessions_[rank]->watchdog().wait_state() : std::nullopt)
       waits[rank] = std::move(*wait);
   }
-  const bool is_suspicion = stall == FiberScheduler::Stall::suspected_cycle;
+  const bool is_suspicion = stall == Stall::suspected_cycle;
   if (is_suspicion && deadlocked_ranks(waits).empty()) return {};
   const std::string report = stall_report(waits, size(), by_state[queued]);
-  if (stall == FiberScheduler::Stall::deadlock || is_suspicion)
-    return std::string(deadlock_headline) + report;
-  if (stall == FiberScheduler::Stall::long_wait) return long_wait_headline(seconds) + report;
-  if (stall == FiberScheduler::Stall::timeout) {
+  if (stall == Stall::deadlock || is_suspicion) return std::string(deadlock_headline) + report;
+  if (stall == Stall::long_wait) return long_wait_headline(seconds) + report;
+  if (stall == Stall::timeout) {
     return fmt::format("bsp: timeout: a rank has reached no sync within BSP_TIMEOUT, {} s{}",
                        seconds, report);
   }

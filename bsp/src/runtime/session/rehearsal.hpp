@@ -28,8 +28,7 @@ class Rehearsal {
   void start_grace(const std::string& cause);
   /// Returns the message for a stall that the scheduler has found, or an empty string if a
   /// suspected cycle is not a deadlock.
-  [[nodiscard]] std::string describe(FiberScheduler::Stall stall,
-                                     std::span<const FiberScheduler::FiberState> ranks,
+  [[nodiscard]] std::string describe(Stall stall, std::span<const FiberState> ranks,
                                      double seconds);
   void on_exit_call(int status) const;
 

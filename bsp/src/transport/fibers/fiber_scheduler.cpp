@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <chrono>
 #include <future>
-#include <set>
 #include <thread>
 
 #include <boost/context/fiber.hpp>
@@ -28,7 +27,6 @@ namespace {
 constexpr int worker_spins_before_yielding = 2000;
 constexpr auto yielding_before_sleeping = std::chrono::milliseconds(5);
 constexpr auto nap = std::chrono::microseconds(100);
-constexpr double seconds_between_cycle_checks = 2;
 
 /// Thread-local state of the C++ runtime that each rank needs its own copy of. Otherwise a sync
 /// inside a `catch` block would hand one rank's exception to the next.
@@ -66,16 +64,6 @@ struct LentStack {
   MutableBytes bytes;
 };
 
-/// Measures how long a counter has been unchanged.
-struct Standstill {
-  void update(std::uint64_t count, double elapsed_seconds) {
-    seconds = std::exchange(seen_count, count) == count ? seconds + elapsed_seconds : 0;
-  }
-
-  std::uint64_t seen_count = 0;
-  double seconds = 0;
-};
-
 }  // namespace
 
 struct alignas(cache_line_bytes) FiberScheduler::Fiber {
@@ -98,6 +86,10 @@ struct alignas(cache_line_bytes) FiberScheduler::Fiber {
     return !awaits_watched || std::ranges::any_of(watched, [](const auto& item) {
       return item.first->load(std::memory_order_acquire) != item.second;
     });
+  }
+
+  [[nodiscard]] RankSample sample(FiberState present) const {
+    return {present, turn_count, awaits_watched ? static_cast<const void*>(this) : awaited};
   }
 
   void take_turn() {
@@ -141,7 +133,6 @@ FiberScheduler::FiberScheduler(int rank_count, int worker_count, std::size_t sta
 FiberScheduler::~FiberScheduler() = default;
 
 void FiberScheduler::run(FunctionRef<void(int)> task, int active_count) {
-  active_count_ = std::min(active_count, rank_count_);
   // No rank starts until all threads exist. Otherwise a failure to create one would leave the other
   // ranks waiting for ever.
   std::promise<bool> all_made;
@@ -154,9 +145,10 @@ void FiberScheduler::run(FunctionRef<void(int)> task, int active_count) {
         if (starts.get()) work(worker);
       });
     }
-    if (describe_stall_ && rank_count_ > 1) {
-      timer = std::jthread([this, starts](const std::stop_token& stop) {
-        if (starts.get()) monitor(stop);
+    if (stall_monitor_ && rank_count_ > 1) {
+      stall_monitor_->start(worker_count_, std::min(active_count, rank_count_));
+      timer = std::jthread([this, starts, &stalls = *stall_monitor_](const std::stop_token& stop) {
+        if (starts.get()) monitor(stalls, stop);
       });
     }
     fibers_.resize(rank_count_);
@@ -186,6 +178,7 @@ void FiberScheduler::run(FunctionRef<void(int)> task, int active_count) {
   threads.clear();
   timer = {};
   fibers_.clear();
+  for (int rank = 0; rank < rank_count_; ++rank) forget_outermost_frames(stacks_.of(rank));
 }
 
 void FiberScheduler::note_exchange(int rank) {
@@ -315,87 +308,21 @@ void FiberScheduler::take_turn(Worker& worker, Fiber& fiber) {
   worker.running.store(nullptr, std::memory_order_release);
 }
 
-struct FiberScheduler::Standstills {
-  std::vector<Standstill> of_workers;
-  std::vector<Standstill> of_ranks;
-};
-
-struct FiberScheduler::RankWaits {
-  /// The longest that a rank has been running without a break.
-  double running_seconds = 0;
-  /// The longest that an unfinished rank has gone without a turn.
-  double held_up_seconds = 0;
-  /// What ranks have long been waiting for. A cycle needs at least two such things.
-  std::set<const void*> long_awaited;
-};
-
-FiberScheduler::RankWaits FiberScheduler::measure_waits(Standstills& standstills,
-                                                        double tick_seconds) {
-  RankWaits waits;
-  inspect([&](std::span<const FiberState> states) {
-    for (int rank = 0; rank < active_count_; ++rank) {
-      if (states[rank] == FiberState::finished) continue;
-      if (states[rank] == FiberState::running) {
-        waits.running_seconds =
-            std::max(waits.running_seconds, standstills.of_workers[rank % worker_count_].seconds);
-        continue;
+void FiberScheduler::monitor(StallMonitor& stalls, const std::stop_token& stop) {
+  std::vector<WorkerSample> workers;
+  std::vector<RankSample> ranks(rank_count_);
+  while (sleep_unless_stopped(stalls.tick_seconds(), stop)) {
+    workers.clear();
+    for (const Worker& worker : workers_)
+      workers.push_back({worker.event_count, worker.running != nullptr, worker.system_id});
+    inspect([&](std::span<const FiberState> states) {
+      for (int rank = 0; rank < rank_count_; ++rank) {
+        ranks[rank] =
+            states[rank] == FiberState::running ? RankSample{} : fibers_[rank].sample(states[rank]);
       }
-      const Fiber& fiber = fibers_[rank];
-      Standstill& standstill = standstills.of_ranks[rank];
-      standstill.update(fiber.turn_count, tick_seconds);
-      waits.held_up_seconds = std::max(waits.held_up_seconds, standstill.seconds);
-      if (states[rank] == FiberState::waiting && standstill.seconds >= seconds_between_cycle_checks)
-        waits.long_awaited.insert(fiber.awaits_watched ? static_cast<const void*>(&fiber)
-                                                       : fiber.awaited);
-    }
-  });
-  return waits;
-}
-
-void FiberScheduler::monitor(const std::stop_token& stop) {
-  constexpr double seconds_before_seeking_locks = 1;
-  // Time is counted in ticks, so that a suspension of the process is not mistaken for a stall.
-  const double tick_seconds = timeout_seconds_ > 0 ? std::min(timeout_seconds_ / 8, 0.5) : 0.5;
-  Standstills standstills{std::vector<Standstill>(worker_count_),
-                          std::vector<Standstill>(rank_count_)};
-  double seconds_since_cycle_check = 0;
-  std::optional<std::uint64_t> seen_sleeps;
-  bool has_noted = false;
-  while (sleep_unless_stopped(tick_seconds, stop)) {
-    for (int worker = 0; worker < worker_count_; ++worker)
-      standstills.of_workers[worker].update(workers_[worker].event_count, tick_seconds);
-    const bool is_all_still = std::ranges::all_of(
-        standstills.of_workers,
-        [](const Standstill& worker) { return worker.seconds >= seconds_before_seeking_locks; });
-    const auto sleeps = is_all_still ? sleeps_if_blocked_on_locks() : std::nullopt;
-    if (std::exchange(seen_sleeps, sleeps) == sleeps && sleeps) report(Stall::lock, 0);
-
-    const RankWaits waits = measure_waits(standstills, tick_seconds);
-    seconds_since_cycle_check += tick_seconds;
-    if (waits.long_awaited.size() > 1 &&
-        seconds_since_cycle_check >= seconds_between_cycle_checks) {
-      seconds_since_cycle_check = 0;
-      report(Stall::suspected_cycle, 0);
-    }
-    const double stalled_seconds = std::min(waits.running_seconds, waits.held_up_seconds);
-    if (timeout_seconds_ > 0 && stalled_seconds >= timeout_seconds_)
-      report(Stall::timeout, timeout_seconds_);
-    has_noted = has_noted && stalled_seconds > 0;
-    if (stalled_seconds >= note_seconds_ && !std::exchange(has_noted, true)) {
-      report(Stall::long_wait, note_seconds_);
-      note_seconds_ *= 2;
-    }
+    });
+    for (const auto& [stall, seconds] : stalls.tick(workers, ranks)) report(stall, seconds);
   }
-}
-
-std::optional<std::uint64_t> FiberScheduler::sleeps_if_blocked_on_locks() const {
-  // A worker that is not running a rank only polls for a ready one, so it cannot release a lock.
-  std::vector<pid_t> harmless{this_thread_system_id()};
-  for (const Worker& worker : workers_) {
-    if (worker.running == nullptr) harmless.push_back(worker.system_id);
-  }
-  return harmless.size() > workers_.size() ? std::nullopt
-                                           : context_switches_if_all_blocked(harmless);
 }
 
 void FiberScheduler::inspect(FunctionRef<void(std::span<const FiberState>)> visit) {

@@ -15,6 +15,7 @@
 #include <bsp/core/function_ref.hpp>
 
 #include "transport/fibers/stacks.hpp"
+#include "transport/fibers/stall_monitor.hpp"
 
 namespace bsp::detail {
 
@@ -35,32 +36,16 @@ class FiberScheduler {
   [[nodiscard]] int worker_count() const { return worker_count_; }
   [[nodiscard]] bool is_running() const { return !fibers_.empty(); }
 
-  enum class Stall : std::uint8_t {
-    /// Every rank waits for another.
-    deadlock,
-    /// Some ranks have waited in different places for a while. Only their states can tell whether
-    /// that is a deadlock.
-    suspected_cycle,
-    /// The ranks that run are blocked on locks that no thread is left to release.
-    lock,
-    timeout,
-    /// A wait is long enough for a note. This is the only stall that is reported without ending the
-    /// process.
-    long_wait
-  };
-  enum class FiberState : std::uint8_t { running, waiting, queued, finished };
   /// Returns the message for a stall, or an empty string for a false alarm. No waiting rank is
   /// resumed during the call.
   using DescribeStall =
       std::function<std::string(Stall, std::span<const FiberState>, double seconds)>;
 
-  /// Enables the monitor thread. A stall's duration is the time for which one rank has run without
-  /// posting an exchange while another has had no turn. A note is printed after `note_seconds`, and
-  /// the process ends after `timeout_seconds`, unless that is 0.
+  /// Enables the monitor thread. A note is printed after a stall of `note_seconds`, and the process
+  /// ends after one of `timeout_seconds`, unless that is 0.
   void on_stall(DescribeStall describe, double timeout_seconds, double note_seconds) {
     describe_stall_ = std::move(describe);
-    timeout_seconds_ = timeout_seconds;
-    note_seconds_ = note_seconds;
+    stall_monitor_.emplace(timeout_seconds, note_seconds);
   }
 
   /// Calls `task(rank)` for every rank; the calling thread is the first worker. `task` must not
@@ -87,8 +72,6 @@ class FiberScheduler {
  private:
   struct Fiber;
   struct Worker;
-  struct Standstills;
-  struct RankWaits;
 
   void work(int worker);
   /// Gives a turn to each of the worker's ranks that is ready. Returns whether any was.
@@ -98,12 +81,8 @@ class FiberScheduler {
   void note_stall();
   void take_turn(Worker& worker, Fiber& fiber);
 
-  /// The body of the monitor thread, which detects the stalls that the workers cannot detect
-  /// because they are busy or blocked.
-  void monitor(const std::stop_token& stop);
-  /// Adds a tick to the standstill of each rank that has had no turn since the last one.
-  RankWaits measure_waits(Standstills& standstills, double tick_seconds);
-  [[nodiscard]] std::optional<std::uint64_t> sleeps_if_blocked_on_locks() const;
+  /// The body of the monitor thread.
+  void monitor(StallMonitor& stalls, const std::stop_token& stop);
   /// Calls `visit` with the state of each rank. No turn starts until `visit` returns.
   void inspect(FunctionRef<void(std::span<const FiberState>)> visit);
   /// Prints the stall's message and ends the process, or only prints it for `Stall::long_wait`.
@@ -111,7 +90,6 @@ class FiberScheduler {
   void report(Stall stall, double seconds);
 
   int rank_count_;
-  int active_count_ = 0;
   int worker_count_;
   /// Zero if there are more workers than cores, since spinning would then only delay the others.
   int spin_count_;
@@ -126,8 +104,7 @@ class FiberScheduler {
   int finished_count_ = 0;
 
   DescribeStall describe_stall_;
-  double timeout_seconds_ = 0;
-  double note_seconds_ = 0;
+  std::optional<StallMonitor> stall_monitor_;
   /// `inspect` holds the mutex and sets the flag while it reads the fibers, so that no turn starts.
   std::mutex report_mutex_;
   std::atomic<bool> is_reporting_ = false;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+
+#include <bsp/core/bytes.hpp>
 
 // AddressSanitizer's own functions, which are null in a program without it.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
@@ -8,6 +11,8 @@ extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const
                                                              std::size_t size);
 extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** bottom,
                                                               std::size_t* size);
+extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start,
+                                                            std::size_t size);
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace bsp::detail {
@@ -32,5 +37,14 @@ struct OtherStack {
       __sanitizer_finish_switch_fiber(saved, &bottom, &size_bytes);
   }
 };
+
+/// Call this once the fiber on `stack` has finished. Its outermost frames never return, so
+/// AddressSanitizer would go on guarding them, even in what is mapped at that address later.
+inline void forget_outermost_frames(MutableBytes stack) {
+  // Clearing the whole stack would touch an eighth of its size in the sanitizer's memory.
+  const MutableBytes top = stack.last(std::min(stack.size(), std::size_t{32} << 10));
+  if (__asan_unpoison_memory_region != nullptr)
+    __asan_unpoison_memory_region(top.data(), top.size());
+}
 
 }  // namespace bsp::detail
