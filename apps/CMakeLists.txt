@@ -93,6 +93,10 @@ bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_js
   SOURCES ${tool_sources})
 # Only an executable may have a .preinit_array, and SimGrid loads the tool as a module.
 target_sources(bsp-tool PRIVATE tool/preinit.cpp)
+add_dependencies(bsp-tool bsp_heap_counter)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(tool/rehearsal/heap_counting.cpp PROPERTIES
+  COMPILE_DEFINITIONS BSP_BIN_TO_LIB="${bin_to_lib}")
 foreach(target bsp_app_common bsp_app_io bsp_app_cg bsp-tool-objects)
   bsp_compile_by_folder(${target})
 endforeach()

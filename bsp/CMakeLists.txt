@@ -8,7 +8,7 @@ function(bsp_sources_in variable)
 endfunction()
 
 bsp_sources_in(runtime_sources
-  core core/files cost/ledger_writer transport transport/shm transport/fibers
+  core core/files core/memory cost/ledger_writer transport transport/shm transport/fibers
   runtime/channel runtime/requests runtime/containers runtime/delivery runtime/recording
   runtime/superstep runtime/session collectives distribution)
 bsp_sources_in(mpi_sources transport/mpi transport/mpi/wrappers interop)
@@ -30,7 +30,7 @@ function(bsp_add_part name kind)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
-  target_link_libraries(${name} PRIVATE ${BSP_RUNTIME_LIBRARIES} Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${BSP_RUNTIME_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS})
   bsp_compile_by_folder(${name})
   # So that a large local array cannot jump over the gap below a rank's stack, into another's.
   target_compile_options(${name} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fstack-clash-protection>)
@@ -86,6 +86,15 @@ install(DIRECTORY include/ TYPE INCLUDE)
 if(BSP_RUNTIME_ONLY)
   return()
 endif()
+
+# Not linked to anything: bsp rehearse preloads it.
+add_library(bsp_heap_counter MODULE src/heap_counter/heap_counter.cpp)
+set_target_properties(bsp_heap_counter PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_include_directories(bsp_heap_counter PRIVATE src)
+target_compile_options(bsp_heap_counter PRIVATE -O2 -fno-builtin -fno-exceptions -fno-sanitize=all)
+target_link_options(bsp_heap_counter PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(bsp_heap_counter PRIVATE ${CMAKE_DL_LIBS})
+install(TARGETS bsp_heap_counter LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/bsp)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embedded_files.cmake)
 bsp_add_part(bsp_cost_portable OBJECT ${cost_sources})

@@ -16,6 +16,7 @@
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
 #include "tool/rehearsal/child.hpp"
+#include "tool/rehearsal/heap_counting.hpp"
 #include "tool/rehearsal/launcher.hpp"
 #include "tool/rehearsal/memory_forecast.hpp"
 #include "tool/rehearsal/provenance.hpp"
@@ -113,6 +114,7 @@ RunLedgers::Kept rehearse_once(const Run& run, const RehearseArguments& argument
               {{"BSP_RANKS", std::to_string(run.p)}, {"BSP_LEDGER", ledgers.recording_path()}},
               arguments.json};
   if (arguments.workers > 0) child.variables["BSP_WORKERS"] = std::to_string(arguments.workers);
+  preload_heap_counter(child);
 
   ChildResult result = run_child(child);
   try {

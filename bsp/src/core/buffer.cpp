@@ -12,6 +12,11 @@ void Buffer::grow(std::size_t wanted_bytes) {
   memory_ = std::move(larger);
 }
 
+void Buffer::use_more(std::size_t size) {
+  reserve(size);
+  charge_.raise_to(size, capacity(), &RankMemory::runtime);
+}
+
 bool Buffer::try_to_reserve(std::size_t wanted_bytes) noexcept {
   try {
     reserve(wanted_bytes);
@@ -25,6 +30,7 @@ void Buffer::shrink_to(std::size_t kept_bytes) {
   kept_bytes = std::max(kept_bytes, size_);
   if (kept_bytes >= resident_bytes()) return;
   memory_.shrink_to(kept_bytes);
+  charge_.lower_to(std::min(kept_bytes, capacity()));
   recent_bytes_ = std::min(recent_bytes_, kept_bytes);
   earlier_bytes_ = kept_bytes;
 }

@@ -8,6 +8,7 @@
 
 #include <bsp/core/bytes.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/memory_block.hpp"
 
 namespace bsp::detail {
@@ -47,11 +48,10 @@ class Buffer {
   /// Like `reserve`, but returns false if there is not enough memory.
   [[nodiscard]] bool try_to_reserve(std::size_t wanted_bytes) noexcept;
   void resize(std::size_t size) {
-    reserve(size);
+    if (size > charge_.covered_bytes()) [[unlikely]]
+      use_more(size);
     size_ = size;
   }
-  /// Like `resize`, for a `size` that is known not to exceed the capacity.
-  void set_size(std::size_t size) { size_ = size; }
   /// Adds `count` unwritten bytes, and returns their address.
   std::byte* extend(std::size_t count) {
     resize(size_ + count);
@@ -92,6 +92,7 @@ class Buffer {
 
   void swap(Buffer& other) noexcept {
     memory_.swap(other.memory_);
+    charge_.swap(other.charge_);
     std::swap(size_, other.size_);
     std::swap(use_, other.use_);
     std::swap(recent_bytes_, other.recent_bytes_);
@@ -100,8 +101,11 @@ class Buffer {
 
  private:
   void grow(std::size_t wanted_bytes);
+  void use_more(std::size_t size);
 
   MemoryBlock memory_;
+  /// Never covers more than the capacity.
+  MemoryCharge charge_;
   std::size_t size_ = 0;
   /// The largest size at any `clear` since the last `trim`.
   std::size_t recent_bytes_ = 0;

@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 
 namespace bsp::detail {
@@ -25,6 +26,8 @@ MemoryBlock::MemoryBlock(std::size_t size_bytes, std::size_t alignment, Use use)
       return;
     }
   }
+  // The owner charges for the part that it uses.
+  const RuntimeMemory for_runtime;
   data_ = static_cast<std::byte*>(::operator new(size_bytes, std::align_val_t{alignment}));
   heap_alignment_ = alignment;
 }

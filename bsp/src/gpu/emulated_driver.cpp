@@ -6,6 +6,7 @@
 
 #include <bsp/gpu/view.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "gpu/driver.hpp"
 #include "runtime/channel/error_text.hpp"
@@ -25,6 +26,8 @@ class EmulatedDriver final : public Driver {
   [[nodiscard]] gpu::Stream stream() override { return nullptr; }
 
   [[nodiscard]] Allocation allocate(std::size_t size_bytes) override {
+    // On a real GPU this is not the memory of the host.
+    const UncountedMemory uncounted;
     auto* data = static_cast<std::byte*>(::operator new(size_bytes, alignment, std::nothrow));
     if (data == nullptr) return nullptr;
     poison({data, size_bytes});

@@ -49,6 +49,10 @@ OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
   add_sums(object, profile.total());
   if (ledger.peak_memory_bytes > 0)
     object["peak_memory_bytes"] = json_count(ledger.peak_memory_bytes);
+  if (ledger.program_bytes > 0) {
+    object["program_bytes"] = json_count(ledger.program_bytes);
+    object["runtime_bytes"] = json_count(ledger.runtime_bytes);
+  }
 
   OrderedJson& rows = object["labels"] = OrderedJson::array();
   for (const ProfileRow& row : profile.rows()) add_sums(rows.emplace_back(naming(row)), row.sums);

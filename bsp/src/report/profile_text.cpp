@@ -71,7 +71,15 @@ std::string profile_table(const Ledger& ledger, const Profile& profile) {
 }
 
 std::string memory_line(const Ledger& ledger) {
+  if (ledger.program_bytes > 0) {
+    return fmt::format("\nPeak memory of the fullest rank: {} of the program, {} of buffers\n",
+                       format_bytes(ledger.program_bytes), format_bytes(ledger.runtime_bytes));
+  }
   if (ledger.peak_memory_bytes == 0) return "";
+  if (ledger.is_in_one_process()) {
+    return fmt::format("\nPeak memory of a rank: {} on average; the fullest was not counted\n",
+                       format_bytes(ledger.peak_memory_bytes));
+  }
   return "\nPeak memory of a rank: " + format_bytes(ledger.peak_memory_bytes) + "\n";
 }
 

@@ -217,7 +217,18 @@ struct Ledger {
   /// The model name of a real GPU that a rank used. Empty if none did.
   std::string gpu_name{};
   bool has_emulated_gpu = false;
+  /// The largest peak, over the ranks, of the bytes that the program allocated: on the heap, and in
+  /// Arrays and Queues. What it held outside the block counts for every rank. Only `bsp rehearse`
+  /// counts it, and it is otherwise 0.
+  double program_bytes = 0;
+  /// Likewise for a rank's send and receive buffers.
+  double runtime_bytes = 0;
 
+  /// The memory that the fullest rank needs for its data. Where allocations were not counted it is
+  /// `data_bytes`.
+  [[nodiscard]] double rank_bytes() const {
+    return program_bytes > 0 ? program_bytes + runtime_bytes : data_bytes;
+  }
   /// Whether all ranks ran inside one process.
   [[nodiscard]] bool is_in_one_process() const { return workers > 0; }
   /// Whether there were more ranks than workers, so that only the compute times are meaningful.

@@ -90,7 +90,7 @@ struct Prediction : Cost {
   bool has_groups = false;
   /// As `Ledger::is_partial`.
   bool is_partial = false;
-  /// The peak memory of one rank. Set only in a prediction from a fitted Model.
+  /// The peak memory of the fullest rank; 0 if it is not known.
   double memory_bytes = 0;
   /// Whether the refined model used measured compute times.
   bool reads_compute_times = false;

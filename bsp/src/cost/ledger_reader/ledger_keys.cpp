@@ -43,7 +43,8 @@ struct Vocabulary {
        {{"record", "label", "source", "phase"},
         {"rank", "count", "flops", "bytes", "sent_bytes", "received_bytes", "requests", "compute",
          "steady_compute", "barrier", "transfer", "traffic", "traffic_ranges"}}},
-      {"memory", {{"record"}, {"rank", "peak_bytes", "data_bytes"}}},
+      {"memory",
+       {{"record"}, {"rank", "peak_bytes", "data_bytes", "program_bytes", "runtime_bytes"}}},
       {"rates", {{"record", "processor"}, {"r", "bandwidth"}}},
       {"gpu", {{"record", "device", "name"}, {"rank"}}},
       {"end", {{"record", "error"}, {"supersteps", "recording_seconds"}}}};

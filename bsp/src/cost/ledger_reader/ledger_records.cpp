@@ -206,6 +206,8 @@ void read_record(Element line, std::string_view kind, Ledger& ledger) {
   } else if (kind == "memory") {
     ledger.peak_memory_bytes = std::max(ledger.peak_memory_bytes, amount(line, "peak_bytes"));
     ledger.data_bytes = std::max(ledger.data_bytes, amount(line, "data_bytes"));
+    ledger.program_bytes = std::max(ledger.program_bytes, amount(line, "program_bytes"));
+    ledger.runtime_bytes = std::max(ledger.runtime_bytes, amount(line, "runtime_bytes"));
   } else if (kind == "rates") {
     ledger.rates = read_rates(as_json(line));
   } else if (kind == "gpu" && text(line, "device") == "emulated") {

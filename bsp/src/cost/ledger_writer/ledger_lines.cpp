@@ -198,11 +198,15 @@ void append_totals(Buffer& out, const RankTotals& totals) {
   append_line(out, line);
 }
 
-void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes) {
-  append_line(out, {{"record", "memory"},
-                    {"rank", rank},
-                    {"peak_bytes", peak_bytes},
-                    {"data_bytes", data_bytes}});
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes,
+                   MemoryPeaks counted) {
+  OrderedJson line{
+      {"record", "memory"}, {"rank", rank}, {"peak_bytes", peak_bytes}, {"data_bytes", data_bytes}};
+  if (counted.program_bytes > 0) {
+    line["program_bytes"] = counted.program_bytes;
+    line["runtime_bytes"] = counted.runtime_bytes;
+  }
+  append_line(out, line);
 }
 
 void append_rates(Buffer& out, const Rates& rates) {

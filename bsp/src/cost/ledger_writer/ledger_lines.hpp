@@ -8,6 +8,7 @@
 #include <bsp/cost/ledger.hpp>
 
 #include "core/buffer.hpp"
+#include "core/memory/memory_count.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
 
 // Formats the lines of a ledger (docs/ledger.md). Each `append_` function adds one line, with its
@@ -32,7 +33,8 @@ void append_parameters(Buffer& out, const std::map<std::string, double>& values)
 /// `spans` must not be empty, and must all be of one rank.
 void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);
 void append_totals(Buffer& out, const RankTotals& totals);
-void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes);
+void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes,
+                   MemoryPeaks counted = {});
 void append_rates(Buffer& out, const Rates& rates);
 void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
                 std::string_view error);

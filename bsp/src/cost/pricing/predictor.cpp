@@ -28,7 +28,7 @@ RefinedPricer::RefinedPricer(const Ledger& records, const Machine& machine, cons
       has_set_size_(records.data_bytes > 0),
       machine_(machine),
       node_(node),
-      target_(machine, node, p_, options, {records.data_bytes, working_set_bytes(records)},
+      target_(machine, node, p_, options, {records.rank_bytes(), working_set_bytes(records)},
               Recording::of(records)),
       imbalance_(records),
       localities_(localities.by_row()) {}
@@ -110,6 +110,7 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
   prediction.w_is_timed = total.w == 0 && total.timing && total.timing->compute.largest > 0;
   prediction.has_groups = has_groups_;
   prediction.is_partial = ledger.is_partial;
+  prediction.memory_bytes = ledger.rank_bytes();
   prediction.warnings = machine_.warnings;
 
   const Clocks& classic = prediction.w_is_timed ? timed_ : declared_;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/memory/memory_scope.hpp"
 #include "runtime/channel/error_text.hpp"
 
 namespace bsp::detail {
@@ -15,6 +16,11 @@ struct ReplyHeader {
   std::uint64_t size_bytes;
   std::uint64_t payload_bytes;
 };
+
+void load_value(const ValueAccess& value, Bytes encoded) {
+  const ProgramMemory for_program;
+  value.load(value.object, encoded);
+}
 
 /// Every get is answered with the value from before this superstep, and the last put wins.
 void serve(Container& var, std::vector<EncodedReply>& replies, TrafficCounter* counter) {
@@ -36,7 +42,7 @@ void serve(Container& var, std::vector<EncodedReply>& replies, TrafficCounter* c
     reply.append(before->bytes);
     if (counter != nullptr) counter->sent(reader, before->payload_bytes);
   }
-  if (last_put) value.load(value.object, *last_put);
+  if (last_put) load_value(value, *last_put);
 }
 
 void load_replies(const Segment& replies, std::span<EncodedGet> gets, TrafficCounter* counter) {
@@ -45,7 +51,7 @@ void load_replies(const Segment& replies, std::span<EncodedGet> gets, TrafficCou
     const Bytes bytes = reader.take(header.size_bytes);
     EncodedGet& get = gets[header.get];
     get.is_answered = true;
-    if (!get.state.expired()) get.into.load(get.into.object, bytes);
+    if (!get.state.expired()) load_value(get.into, bytes);
     if (counter != nullptr) counter->received(replies.rank, header.payload_bytes);
   }
 }

@@ -6,6 +6,7 @@
 
 #include <malloc.h>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "cost/ledger_writer/core_rates.hpp"
 #include "cost/ledger_writer/ledger_lines.hpp"
@@ -51,7 +52,7 @@ std::uint64_t Recorder::start_bytes_of(const Transport& transport) {
 }
 
 Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
-                   std::uint64_t start_bytes)
+                   std::uint64_t start_bytes, const MemoryCount* memory)
     : rank_(transport.rank()),
       size_(transport.size()),
       worker_count_(transport.worker_count()),
@@ -61,6 +62,7 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
       measures_rates_((file ? !file->is_started() : is_first) && !is_clock_simulated() &&
                       (worker_count_ == 0 || rank_ < worker_count_)),
       start_bytes_(start_bytes),
+      memory_(memory),
       is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
       records_(std::make_shared<RecordBuffer>(rank_, size_)),
       writer_(file ? std::make_shared<LedgerWriter>(std::move(file), size_, transport.node_count(),
@@ -68,15 +70,18 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
                    : nullptr) {}
 
 void Recorder::set_parameter(std::string_view name, double value) {
+  const UncountedMemory uncounted;
   if (writer_) writer_->set_parameter(name, value);
 }
 
 void Recorder::note_gpu(std::string_view name) {
+  const UncountedMemory uncounted;
   const auto lock = records_->lock();
   if (!std::exchange(has_noted_gpu_, true)) append_gpu(records_->block.lines, rank_, name);
 }
 
 std::size_t Recorder::enter_phase(std::string_view name) {
+  const UncountedMemory uncounted;
   const std::size_t token = phase_.size();
   phase_.append(phase_.empty() ? "" : "/").append(name);
   return token;
@@ -88,6 +93,7 @@ void Recorder::leave_phase(std::size_t token) noexcept {
 
 void Recorder::record(const Site& site, std::string_view collective, TrafficCounter& counter,
                       const Timestamps& stamps, const Participants& participants) {
+  const UncountedMemory uncounted;
   const Nanoseconds start = compute_start_.value_or(stamps.entered);
   if (compute_start_) compute_start_ = stamps.left;
   // Compute time is not measured outside a block, so the emulation and GPU wait times can exceed
@@ -151,6 +157,7 @@ void Recorder::exclude_ledger_time(Nanoseconds worked) {
 }
 
 void Recorder::expect_groups(Channel& channel) {
+  const UncountedMemory uncounted;
   // With twice the flush threshold, a program that regularly syncs all ranks flushes before it has
   // to forward.
   if (!forwarder_) forwarder_ = make_forwarder(channel, records_, writer_, 2 * block_steps_);
@@ -172,6 +179,7 @@ void Recorder::flush(Channel& channel) {
 }
 
 void Recorder::close(Channel& channel, std::string_view error) {
+  const UncountedMemory uncounted;
   claim_records();
   Buffer& lines = records_->block.lines;
   // A failure may have cut short an earlier attempt.
@@ -189,7 +197,8 @@ void Recorder::describe_machine(bool has_failed) {
   if (worker_count_ == 0) {
     append_memory(lines, rank_, peak_bytes, data_bytes);
   } else if (rank_ == 0) {
-    append_memory(lines, rank_, data_bytes / size_, data_bytes / size_);
+    append_memory(lines, rank_, data_bytes / size_, data_bytes / size_,
+                  memory_ != nullptr ? memory_->peaks() : MemoryPeaks{});
   }
   if (!measures_rates_ || has_failed) return;
   // Return freed memory first, or the measurement's buffers would add to all that thousands of
@@ -206,6 +215,7 @@ void Recorder::claim_records() {
 }
 
 void Recorder::flush(Channel& channel, std::optional<std::string_view> error) {
+  const UncountedMemory uncounted;
   const Nanoseconds start = now();
   claim_records();
   records_->name_steps();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/memory/memory_count.hpp"
 #include "runtime/recording/record_forwarder.hpp"
 
 namespace bsp::detail {
@@ -31,8 +32,9 @@ struct Participants {
 class Recorder {
  public:
   /// `file` is null except on rank 0. `is_first` says that this rank has recorded no other Context.
+  /// `memory` is null unless allocations are counted.
   Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
-           std::uint64_t start_bytes);
+           std::uint64_t start_bytes, const MemoryCount* memory);
   /// The resident memory at the start, for the constructor. Where ranks share a process it must be
   /// read before an exchange, since after one the others may already be allocating.
   [[nodiscard]] static std::uint64_t start_bytes_of(const Transport& transport);
@@ -103,6 +105,7 @@ class Recorder {
   std::size_t block_steps_;
   bool measures_rates_;
   std::uint64_t start_bytes_;
+  const MemoryCount* memory_;
   bool is_on_timeline_;
   Nanoseconds opened_ = now();
   Nanoseconds flushed_ = opened_;

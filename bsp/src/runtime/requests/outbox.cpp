@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "core/memory/memory_scope.hpp"
+
 namespace bsp::detail {
 
 Stream& Outbox::prepare(Stream& stream) {
   if (stream.is_open()) {
     stream.reserve(0);
   } else {
+    const RuntimeMemory for_runtime;
     // Reserve first: if push_back threw, the open stream would be unlisted and lose its requests.
     if (streams_.size() == streams_.capacity()) streams_.reserve((2 * streams_.size()) + 8);
     stream.open(memory_);

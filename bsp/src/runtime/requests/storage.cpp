@@ -15,11 +15,13 @@ void Storage::grow(std::size_t size_bytes, Transport* transport) {
   if (!larger.shared_) larger.private_ = MemoryBlock(larger.capacity_bytes_, alignment_);
   larger.data_ = larger.shared_ ? larger.shared_->data() : larger.private_.data();
   copy_bytes(larger.data_, bytes());
+  larger.charge_ = std::move(charge_);
   *this = std::move(larger);
 }
 
 void Storage::shrink_to_fit() {
   capacity_bytes_ = size_bytes_;
+  charge_.lower_to(size_bytes_);
   if (size_bytes_ == 0) {
     release();
   } else if (shared_) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/memory_block.hpp"
 #include "transport/transport.hpp"
 
@@ -22,7 +23,11 @@ class Storage {
       grow(size_bytes, transport);
   }
   /// `size_bytes` must not exceed the capacity. New bytes are uninitialised.
-  void set_size(std::size_t size_bytes) { size_bytes_ = size_bytes; }
+  void set_size(std::size_t size_bytes) {
+    if (size_bytes > charge_.covered_bytes()) [[unlikely]]
+      charge_.raise_to(size_bytes, capacity_bytes_, &RankMemory::program);
+    size_bytes_ = size_bytes;
+  }
   /// Returns the spare capacity to the system, without moving the values.
   void shrink_to_fit();
   void release() noexcept { *this = Storage(alignment_); }
@@ -37,6 +42,7 @@ class Storage {
   /// One of the two holds the values.
   std::unique_ptr<SharedBlock> shared_;
   MemoryBlock private_;
+  MemoryCharge charge_;
 };
 
 }  // namespace bsp::detail

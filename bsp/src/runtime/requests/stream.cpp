@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/memory/memory_scope.hpp"
+
 namespace bsp::detail {
 
 std::byte* Stream::append_short() {
@@ -55,6 +57,7 @@ void Stream::append_reply_length() {
 
 Stream& StreamTable::find_or_add(int rank, TailTable& view) {
   if (slots_.empty() || slot_of(rank).rank < 0) {
+    const RuntimeMemory for_runtime;
     // At most half full, so that most ranks are found by the one probe that inlined code makes.
     if (2 * (streams_.size() + 1) > slots_.size()) grow();
     view = {slots_.data(), static_cast<std::uint32_t>(slots_.size() - 1)};

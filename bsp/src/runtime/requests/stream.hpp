@@ -124,8 +124,8 @@ class Stream {
   }
   /// Updates the sizes of the buffers from the tail's cursors, which inlined code advances.
   void update_sizes() {
-    bytes_->copied().set_size(end() - bytes_->copied().data());
-    if (is_reading()) destinations_->set_size(tail_->destination - destinations_->data());
+    bytes_->copied().resize(end() - bytes_->copied().data());
+    if (is_reading()) destinations_->resize(tail_->destination - destinations_->data());
   }
   void make_room(std::size_t size_bytes) {
     Buffer& buffer = bytes_->copied();

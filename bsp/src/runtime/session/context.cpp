@@ -1,6 +1,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/runtime/context.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/session/session.hpp"
@@ -57,7 +58,10 @@ class Context::State {
     guarded([&] {
       channel_.require_usable();
       if (engine_->recorder()) engine_->recorder()->resume();
-      block(world_);
+      {
+        const detail::ProgramMemory for_program;
+        block(world_);
+      }
       // A block may have assigned a group to its World, as in recursive halving.
       world_ = World(engine_);
       engine_->end_block(Site("end", location));

@@ -3,6 +3,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/runtime/environment.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/session/rehearsal.hpp"
 #include "runtime/session/session.hpp"
@@ -30,7 +31,9 @@ Environment::Environment(int argc, char** argv, const Options& options) {
 
 void Environment::start(int* argc, char*** argv, const Options& options) {
   if (detail::asks_for_ranks_in_process(options)) {
-    rehearsal_ = std::make_shared<detail::Rehearsal>(options);
+    const bool counts_memory = detail::MemoryCount::is_possible();
+    const detail::UncountedMemory uncounted;
+    rehearsal_ = std::make_shared<detail::Rehearsal>(options, counts_memory);
   } else {
     session_ = std::make_shared<Session>(detail::join_launched_job(argc, argv), options);
   }

@@ -8,6 +8,7 @@
 #include <bsp/core/error.hpp>
 
 #include "core/launcher.hpp"
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/channel/stall_report.hpp"
@@ -32,7 +33,7 @@ std::string present_cause() {
 
 }  // namespace
 
-Rehearsal::Rehearsal(const Options& options) {
+Rehearsal::Rehearsal(const Options& options, bool counts_memory) {
   std::string cause;
   try {
     const Settings settings = resolve(options);
@@ -43,6 +44,7 @@ Rehearsal::Rehearsal(const Options& options) {
     FiberScheduler& scheduler = *scheduler_;
     if (scheduler.worker_count() > cores && !settings.ledger.empty())
       warn("with more workers than cores, the ledger's compute times include waiting for one");
+    if (counts_memory) memory_ = &MemoryCount::create(size(), scheduler.worker_count());
     sessions_.resize(size());
     const auto shared = std::make_shared<SharedExchange>(size());
     scheduler.run([&](int rank) {
@@ -116,8 +118,11 @@ void Rehearsal::on_exit_call(int status) const {
 void Rehearsal::spawn(int p, Block block, std::source_location location) {
   if (scheduler_->is_running())
     throw UsageError("spawn was called from inside a block, which BSP_RANKS does not allow");
+  const UncountedMemory uncounted;
+  if (memory_ != nullptr) memory_->begin_block();
   std::string cause;
   const auto spawn_as = [&](int rank) {
+    if (memory_ != nullptr) memory_->enter(rank);
     try {
       Environment(sessions_[rank]).spawn(p, block, location);
     } catch (...) {

@@ -7,6 +7,7 @@
 
 #include <bsp/runtime/environment.hpp>
 
+#include "core/memory/memory_count.hpp"
 #include "core/process_exit.hpp"
 #include "transport/fibers/fiber_scheduler.hpp"
 
@@ -16,7 +17,7 @@ namespace bsp::detail {
 /// inside, each rank has an Environment of its own. Any failure is printed, and ends the process.
 class Rehearsal {
  public:
-  explicit Rehearsal(const Options& options);
+  Rehearsal(const Options& options, bool counts_memory);
 
   [[nodiscard]] int size() const { return scheduler_->rank_count(); }
   void spawn(int p, Block block, std::source_location location);
@@ -34,6 +35,8 @@ class Rehearsal {
 
   std::unique_ptr<FiberScheduler> scheduler_;
   std::vector<std::shared_ptr<Session>> sessions_;
+  /// Null if memory is not counted.
+  MemoryCount* memory_ = nullptr;
   std::mutex failure_mutex_;
   std::string first_failure_;
   std::optional<ExitWatch> exit_watch_;

@@ -7,6 +7,7 @@
 
 #include <bsp/core/error.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "runtime/channel/error_text.hpp"
 
@@ -208,6 +209,8 @@ void Session::on_exit_call(int status) {
 std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transport) {
   std::shared_ptr<Recorder> recorder;
   if (is_recording_) {
+    const MemoryCount* memory = MemoryCount::of_running_rank();
+    const UncountedMemory uncounted;
     const int p = transport->size();
     const std::uint64_t start_bytes = Recorder::start_bytes_of(*transport);
     std::shared_ptr<LedgerFile> file;
@@ -219,7 +222,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
     }
     transport = channel.release();
     recorder = std::make_shared<Recorder>(*transport, std::move(file),
-                                          !std::exchange(has_recorded_, true), start_bytes);
+                                          !std::exchange(has_recorded_, true), start_bytes, memory);
   }
   auto context = std::make_shared<ContextState>(rank_state_, std::move(recorder));
   return std::make_unique<Engine>(

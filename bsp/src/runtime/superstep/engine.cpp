@@ -4,6 +4,7 @@
 
 #include <bsp/core/error.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/delivery/array_access.hpp"
@@ -88,6 +89,8 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
   context_->notify_devices(requests_);
   requests_.check_after_sync(call.site);
   if (finish != nullptr) {
+    // A collective allocates its result here.
+    const ProgramMemory for_program;
     (*finish)(received);
     delivery_.release_saved_input();
   }
@@ -101,6 +104,7 @@ void Engine::run_superstep(const Call& call, const Contribution& contribution,
 void Engine::superstep(const Call& call, const Contribution& contribution,
                        const Team::Finish* finish) {
   channel_->require_usable();
+  const RuntimeMemory for_runtime;
   try {
     run_superstep(call, contribution, finish);
   } catch (const RequestFault& cause) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/memory/memory_scope.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/superstep/engine.hpp"
 
@@ -29,6 +30,7 @@ std::unique_ptr<Engine> Engine::split(int colour, int key, const Site& site) {
   std::unique_ptr<Engine> group;
   team_.collective(
       {"split", site}, {.share = bytes_of(own)}, [&](const ReceivedContributions& all) {
+        const RuntimeMemory for_runtime;
         // The transport excludes ranks with a negative colour, so each colour is replaced by the
         // lowest rank that has it.
         const int lowest = std::ranges::find(all.shares, colour, [](const Share& share) {

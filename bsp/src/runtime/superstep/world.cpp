@@ -6,6 +6,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/runtime/world.hpp>
 
+#include "core/memory/memory_scope.hpp"
 #include "runtime/superstep/engine.hpp"
 
 namespace bsp {
@@ -80,6 +81,8 @@ void World::abort(std::string_view message, std::source_location location) {
 }
 
 void World::print(std::string_view text) {
+  // Or whichever rank prints first would pay for the buffer of stdout.
+  const detail::UncountedMemory uncounted;
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
 }

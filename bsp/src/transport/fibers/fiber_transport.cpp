@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "core/cpu_hints.hpp"
+#include "core/memory/memory_scope.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -37,10 +38,23 @@ void assign_groups(SharedExchange& shared, std::span<const Share> shares) {
   }
 }
 
+/// Here a rank reads its messages where the senders posted them. A process would hold a copy of
+/// what it sends and of what it receives.
+void charge_for_exchange(std::size_t posted_bytes, const Inbound& inbound) {
+  RankMemory* const rank = running_rank_memory();
+  if (rank == nullptr) return;
+  std::size_t bytes = posted_bytes + total_bytes(inbound.messages);
+  for (const Share& share : inbound.shares) bytes += share.bytes.size();
+  rank->runtime.add_briefly(static_cast<std::int64_t>(bytes));
+}
+
 }  // namespace
 
 void FiberTransport::start_exchange(const Outbound& outbound) {
+  const UncountedMemory uncounted;
   scheduler_.note_exchange(fiber_);
+  if (payer_of_thread != nullptr) [[unlikely]]
+    posted_bytes_ = total_bytes(outbound.segments) + outbound.share.size();
   slot().postings.write(++sequence_, outbound);
   if (is_routed()) {
     if (shared_->posted_count.fetch_add(1, std::memory_order_acq_rel) == size() - 1)
@@ -59,7 +73,26 @@ void FiberTransport::start_exchange(const Outbound& outbound) {
 }
 
 bool FiberTransport::barrier(Wait wait) {
-  if (!is_routed()) return read_postings(wait);
+  {
+    const UncountedMemory uncounted;
+    if (!(is_routed() ? await_routing(wait) : read_postings(wait))) return false;
+  }
+  if (payer_of_thread != nullptr) [[unlikely]]
+    charge_for_exchange(posted_bytes_, inbound());
+  return true;
+}
+
+void FiberTransport::idle() {
+  const UncountedMemory uncounted;
+  scheduler_.wait_for_watched(fiber_);
+}
+
+void FiberTransport::yield() {
+  const UncountedMemory uncounted;
+  scheduler_.yield(fiber_);
+}
+
+bool FiberTransport::await_routing(Wait wait) {
   if (!await(shared_->routed, sequence_, wait)) return false;
   Inbound& inbound = writable_inbound();
   inbound.control = shared_->control;
@@ -107,6 +140,7 @@ void FiberTransport::rendezvous(std::span<const Segment> segments,
   std::uint32_t all_taken = taken_count.load(std::memory_order_relaxed);
   for (const auto& [target, bytes] : segments) {
     if (bytes.empty()) continue;
+    const UncountedMemory uncounted;
     SharedExchange::RankSlot& its_slot = shared_->slots[target];
     const std::scoped_lock lock(its_slot.offers_mutex);
     its_slot.offers_by_source.emplace(rank(), SharedExchange::Offer{bytes, &taken_count});
@@ -114,6 +148,7 @@ void FiberTransport::rendezvous(std::span<const Segment> segments,
     ++all_taken;
   }
   meanwhile();
+  const UncountedMemory uncounted;
   for (const RecvSegment& destination : destinations) {
     if (!destination.bytes.empty()) take(destination);
   }
@@ -139,6 +174,7 @@ void FiberTransport::take(const RecvSegment& destination) const {
 }
 
 std::unique_ptr<Transport> FiberTransport::split(int colour, int key) {
+  const UncountedMemory uncounted;
   const SplitKey own{colour, key, rank()};
   const std::span<const Share> split_keys = exchange({.share = bytes_of(own)}).shares;
   if (rank() == 0) assign_groups(*shared_, split_keys);

@@ -31,8 +31,8 @@ class FiberTransport final : public Transport {
   [[nodiscard]] bool has_copied_segments() const override { return true; }
   bool barrier(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }
-  void idle() override { scheduler_.wait_for_watched(fiber_); }
-  void yield() override { scheduler_.yield(fiber_); }
+  void idle() override;
+  void yield() override;
 
   void rendezvous(std::span<const Segment> segments, std::span<const RecvSegment> destinations,
                   FunctionRef<void()> meanwhile) override;
@@ -48,6 +48,7 @@ class FiberTransport final : public Transport {
   [[nodiscard]] SharedExchange::RankSlot& slot() const { return shared_->slots[rank()]; }
   bool await(const Signal& signal, std::uint32_t value, Wait wait) const;
   bool read_postings(Wait wait);
+  bool await_routing(Wait wait);
   void take(const RecvSegment& destination) const;
 
   FiberScheduler& scheduler_;
@@ -58,6 +59,7 @@ class FiberTransport final : public Transport {
   std::vector<Share> shares_;
   /// A private copy of this rank's share, since the cache line of the posted one is contended.
   Buffer own_share_;
+  std::size_t posted_bytes_ = 0;
 };
 
 /// One rank's view of the job that the ranks of a FiberScheduler form. The job belongs to the code
