@@ -23,7 +23,7 @@ bsp_quote_files(gpus ${gpu_files})
 file(CONFIGURE OUTPUT generated/bundled_gpus.inc CONTENT "@gpus@" @ONLY)
 
 # The script that starts the others comes last.
-set(page_scripts format dom chart answer scaling table timeline heat_map efficiency gpu machine main)
+set(page_scripts format dom chart allocation answer laws scaling table timeline heat_map efficiency gpu machine main)
 list(TRANSFORM page_scripts REPLACE "(.+)" "page/\\1.js")
 bsp_quote_files(scripts ${page_scripts})
 bsp_quote_files(template page/page.html)

@@ -6,7 +6,6 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
-#include "tool/rehearsal/provenance.hpp"
 
 namespace apps::tool {
 namespace {
@@ -21,9 +20,7 @@ int fit(const FitArguments& arguments) {
   const std::vector<std::string> paths = expand_folders(arguments.ledgers);
   std::optional<bsp::OutputFile> output;
   if (!arguments.output.empty()) output.emplace(arguments.output, paths);
-  warn_of_later_runs(paths);
-  require_one_command(paths);
-  const bsp::Model model = bsp::fit_model(paths);
+  const bsp::Model model = fit_ledgers(paths);
   print_warnings(model.warnings);
   if (output) {
     output->write(model.to_json());
@@ -41,7 +38,7 @@ Action define_fit(CommandLine& command) {
   command.texts("LEDGER", arguments->ledgers, "Ledgers of one program, or their folder",
                 CommandLine::Need::required);
   command.text("-o,--output", arguments->output, "Write the model there");
-  command.flag("--json", arguments->json, "Print the model file, not the formulas");
+  command.flag("--json", arguments->json, "Print the model file, not the laws");
   return [arguments] { return fit(*arguments); };
 }
 

@@ -9,6 +9,7 @@
 #include <bsp/core/ledger_detection.hpp>
 
 #include "common/application.hpp"
+#include "tool/rehearsal/provenance.hpp"
 
 namespace apps::tool {
 
@@ -52,6 +53,12 @@ void warn_of_later_runs(const std::vector<std::string>& ledger_paths) {
           path, later)});
     }
   }
+}
+
+bsp::Model fit_ledgers(const std::vector<std::string>& ledger_paths) {
+  warn_of_later_runs(ledger_paths);
+  require_one_command(ledger_paths);
+  return bsp::fit_model(ledger_paths);
 }
 
 }  // namespace apps::tool

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <bsp/cost/model.hpp>
+
 #include "tool/target.hpp"
 
 // Finds and checks the input files of a command.
@@ -20,5 +22,8 @@ namespace apps::tool {
 /// Warns of each ledger that is out of date because a later run to the same path failed or is still
 /// going.
 void warn_of_later_runs(const std::vector<std::string>& ledger_paths);
+
+/// Fits a model, after checking that the ledgers are current and of one command.
+[[nodiscard]] bsp::Model fit_ledgers(const std::vector<std::string>& ledger_paths);
 
 }  // namespace apps::tool

@@ -1,16 +1,19 @@
+#include <filesystem>
+
 #include <fmt/format.h>
 
 #include <bsp/report/report.hpp>
 
 #include "common/application.hpp"
 #include "tool/commands.hpp"
+#include "tool/inputs.hpp"
 #include "tool/target.hpp"
 
 namespace apps::tool {
 namespace {
 
 struct PredictArguments {
-  std::string file;
+  std::vector<std::string> inputs;
   std::string cost;
   Target target;
   Sizes sizes;
@@ -44,6 +47,12 @@ void print_one(const bsp::Prediction& prediction, const PredictArguments& argume
   }
 }
 
+bsp::Model model_of(const std::vector<std::string>& inputs) {
+  const std::vector<std::string> paths = expand_folders(inputs);
+  if (paths.size() == 1 && bsp::Model::is_model_file(paths[0])) return bsp::Model::load(paths[0]);
+  return fit_ledgers(paths);
+}
+
 void predict_from_formulas(const PredictArguments& arguments) {
   const bsp::PredictOptions options = arguments.target.options();
   if (options.gpu) throw WrongUsage("--gpu needs a ledger; a model or a formula has no GPU phases");
@@ -53,9 +62,11 @@ void predict_from_formulas(const PredictArguments& arguments) {
   const int ranks_per_node = options.ranks_per_node_of(machine);
   const std::vector<int> counts = arguments.sizes.rank_counts(ranks_per_node);
   if (counts.empty())
-    throw WrongUsage("a model or a formula needs either --ranks or --nodes, as in --ranks 1..4096");
+    throw WrongUsage(
+        "a folder of ledgers, a model or a formula needs either --ranks or --nodes, as in --ranks "
+        "1..4096");
   const bsp::Variables parameters = arguments.sizes.parameters();
-  const bsp::Model model = arguments.cost.empty() ? bsp::Model::load(arguments.file) : bsp::Model{};
+  const bsp::Model model = arguments.cost.empty() ? model_of(arguments.inputs) : bsp::Model{};
   print_warnings(model.warnings);
 
   std::vector<bsp::Prediction> predictions;
@@ -77,19 +88,23 @@ void predict_from_formulas(const PredictArguments& arguments) {
 }
 
 int predict(const PredictArguments& arguments) {
-  if (arguments.file.empty() == arguments.cost.empty())
-    throw WrongUsage("predict needs either a ledger, a model or --cost; --help has the options");
-  if (arguments.file.empty() || bsp::Model::is_model_file(arguments.file)) {
+  const std::vector<std::string>& inputs = arguments.inputs;
+  if (inputs.empty() == arguments.cost.empty())
+    throw WrongUsage("predict needs either ledgers, a model or --cost; --help has the options");
+  std::error_code ignored;
+  if (inputs.size() != 1 || std::filesystem::is_directory(inputs[0], ignored) ||
+      bsp::Model::is_model_file(inputs[0])) {
     predict_from_formulas(arguments);
     return exit_done;
   }
   if (arguments.sizes.is_given()) {
-    std::ignore = bsp::Ledger::scan_records(arguments.file);
+    std::ignore = bsp::Ledger::scan_records(inputs[0]);
     throw WrongUsage(
-        "a ledger is of one run; --set, --ranks and --nodes need a model from bsp fit");
+        "a ledger is of one run; --set, --ranks and --nodes need a folder of several, or a model "
+        "from bsp fit");
   }
   const bsp::PredictOptions options = arguments.target.options();
-  print_one(bsp::predict_file(arguments.file, choose_machine(arguments), options), arguments);
+  print_one(bsp::predict_file(inputs[0], choose_machine(arguments), options), arguments);
   return exit_done;
 }
 
@@ -97,7 +112,8 @@ int predict(const PredictArguments& arguments) {
 
 Action define_predict(CommandLine& command) {
   const auto arguments = std::make_shared<PredictArguments>();
-  command.text("FILE", arguments->file, "A ledger, or a model from bsp fit");
+  command.texts("FILE", arguments->inputs,
+                "A ledger; or several, or their folder, to fit; or a model from bsp fit");
   command.text("--cost", arguments->cost, "Instead, seconds as a formula: '2*n/p/r + (p-1)*g + l'");
   arguments->target.define(command, "A machine file, or a name from bsp machines");
   arguments->sizes.define(command);

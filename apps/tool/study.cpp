@@ -52,10 +52,10 @@ bsp::Study make_study(const StudyArguments& arguments, std::vector<bsp::Machine>
       throw WrongUsage("give at most one model; " + path + " is a second");
     }
   }
-  if (arguments.sizes.is_given() && !request.model)
-    throw WrongUsage("--set, --ranks and --nodes need a model from bsp fit");
   warn_of_later_runs(request.ledger_paths);
   require_one_command(request.ledger_paths);
+  if (arguments.sizes.is_given() && !request.model)
+    request.model = bsp::fit_model(request.ledger_paths);
   bsp::Study study = bsp::Study::of(request);
   print_warnings(study.warnings);
   if (!study.are_machines_assumed) {

@@ -25,7 +25,10 @@ function figure(id, caption, seconds) {
 function showAnswer({data, run, on_machine, breakdown}) {
   const {prediction} = on_machine;
   const interval = prediction.interval_seconds?.map(formatSeconds).join(' to ');
-  const caveats = [...data.warnings, ...(run.uses_measured_times ? [] : prediction.warnings)];
+  // The allocation lists those of a model's runs.
+  const caveats = run.origin === 'fitted' ?
+      [] :
+      [...data.warnings, ...(run.uses_measured_times ? [] : prediction.warnings)];
   show(
       'answer',
       run.partial &&

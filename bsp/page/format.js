@@ -7,17 +7,20 @@ function scaled(value, step, units) {
 }
 
 function formatSeconds(seconds) {
+  if (seconds === null) return 'unknown';
   if (!Number.isFinite(seconds)) return '-';
   return seconds === 0 ? '0' : scaled(seconds * 1e9, 1000, [' ns', ' us', ' ms', ' s']);
 }
 
 function formatCount(count) {
+  if (count === null) return 'unknown';
   if (!Number.isFinite(count)) return '-';
   if (count < 1e5 && (Number.isInteger(count) || count >= 100)) return count.toFixed(0);
   return scaled(count, 1000, ['', 'k', 'M', 'G', 'T', 'P']);
 }
 
 function formatBytes(bytes) {
+  if (bytes === null) return 'unknown';
   if (bytes < 1000) return `${Math.round(bytes)} B`;
   return scaled(bytes / 1024, 1024, [' KiB', ' MiB', ' GiB', ' TiB']);
 }

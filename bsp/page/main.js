@@ -31,8 +31,8 @@ function startPage() {
     };
     show('title', run.title);
     for (const part
-             of [showAnswer, showScaling, showTable, showGpu, showTimeline, showHeatMap,
-                 showEfficiency, showMachine])
+             of [showAllocation, showAnswer, showScaling, showTable, showLaws, showGpu,
+                 showTimeline, showHeatMap, showEfficiency, showMachine])
       part(view);
     show(
         'footer',

@@ -15,7 +15,7 @@ function scalingPoint(name, values) {
       values;
   const tip = [
     `${name}, ${p} ranks: ${ORIGINS[mark]}`,
-    `${formatSeconds(time)}, speed-up ${formatCount(speedup)}, efficiency ${
+    `${formatSeconds(time)}, speed-up ${formatCount(speedup ?? NaN)}, efficiency ${
         formatShare(efficiency)}`,
     nodes &&
         `${nodes} node${nodes === 1 ? '' : 's'}, ${

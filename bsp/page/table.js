@@ -24,6 +24,10 @@ function costColumns(on_machine) {
 }
 
 function showFormula(name, cost, {prediction, has_groups: hasGroups}) {
+  if ([cost.W, cost.H, cost.supersteps, cost.predicted_seconds].includes(null)) {
+    show('formula', element('h3', {}, name), note('The laws leave a figure of this sum unknown.'));
+    return;
+  }
   const {r, g, l} = prediction.machine;
   const sum = terms => `  = ${terms.map(formatExact).join('\n    + ')}\n  = ${
       formatExact(terms.reduce((a, b) => a + b))} s`;

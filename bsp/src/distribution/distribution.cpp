@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <bsp/core/error.hpp>
+#include <bsp/core/factors.hpp>
 #include <bsp/distribution/distribution.hpp>
 
 #include "runtime/channel/error_text.hpp"
@@ -17,21 +18,6 @@ namespace {
 [[noreturn]] void throw_outside(std::string_view what, std::size_t value, std::size_t count) {
   throw UsageError(fmt::format("{} {} is outside a distribution that has {}", what,
                                detail::index_text(value), count));
-}
-
-/// Splits `product` into `count` factors, in falling order and none above `most`, so that the
-/// largest is as small as possible. Empty if there is no such split.
-std::vector<int> flattest_factors(int product, int count, int most) {
-  if (count == 1) return product <= most ? std::vector{product} : std::vector<int>();
-  for (int factor = std::max(1, static_cast<int>(std::pow(product, 1.0 / count))); factor <= most;
-       ++factor) {
-    if (product % factor != 0) continue;
-    std::vector<int> rest = flattest_factors(product / factor, count - 1, factor);
-    if (rest.empty()) continue;
-    rest.insert(rest.begin(), factor);
-    return rest;
-  }
-  return {};
 }
 
 }  // namespace
@@ -224,7 +210,7 @@ std::vector<int> balanced_grid(int p, int dimensions) {
     throw UsageError(
         fmt::format("balanced_grid({}, {}) needs numbers of at least 1", p, dimensions));
   }
-  return flattest_factors(p, dimensions, p);
+  return detail::flattest_factors(p, dimensions, p);
 }
 
 }  // namespace bsp

@@ -146,19 +146,29 @@ std::string scaling_paragraph(const Study& study, std::size_t place, std::size_t
 
 }  // namespace
 
-std::string headline(const Diagnosis& diagnosis) {
+std::string headline(const Study& study, const Run& run, std::size_t machine) {
+  if (!run.on_machines[machine].prediction.known_seconds()) return "The time is unknown";
+  const Diagnosis& diagnosis = study.breakdown(run, machine).diagnosis;
   if (!diagnosis.culprit()) return "No time to account for";
   return std::string("Bound by ") + cause_of(diagnosis.whole.bound()).name;
 }
 
 std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t machine) {
+  if (const Prediction& prediction = study.runs[run].on_machines[machine].prediction;
+      !prediction.known_seconds()) {
+    const auto [low, high] = prediction.figures().seconds.interval;
+    return {fmt::format("On {} the laws that fit the runs give anything from {} to {}.",
+                        counted(prediction.p, "rank"), format_seconds(low), format_seconds(high))};
+  }
   std::vector<std::string> paragraphs{time_paragraph(study, run, machine)};
   const Diagnosis& diagnosis = study.breakdown(study.runs[run], machine).diagnosis;
   if (const auto culprit = diagnosis.culprit())
     paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
   if (const auto& gpu = study.runs[run].on_machines[machine].prediction.gpu)
     paragraphs.push_back(gpu_paragraph(*gpu));
-  paragraphs.push_back(scaling_paragraph(study, run, machine));
+  // For a model's runs the allocation answers that.
+  if (study.runs[run].origin != Origin::fitted)
+    paragraphs.push_back(scaling_paragraph(study, run, machine));
   return paragraphs;
 }
 

@@ -10,7 +10,7 @@
 namespace bsp::report {
 
 /// The bottleneck in a few words, such as "Bound by load imbalance".
-[[nodiscard]] std::string headline(const Diagnosis& diagnosis);
+[[nodiscard]] std::string headline(const Study& study, const Run& run, std::size_t machine);
 
 /// Paragraphs on one run on one machine: its time, its bottleneck, any GPU work, and its scaling.
 [[nodiscard]] std::vector<std::string> answer(const Study& study, std::size_t run,

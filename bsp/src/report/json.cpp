@@ -1,5 +1,6 @@
 #include <bsp/report/report.hpp>
 
+#include "report/allocation.hpp"
 #include "report/answer.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
@@ -31,14 +32,20 @@ void add_sums(OrderedJson& object, const StepSums& sums) {
   }
 }
 
-OrderedJson summary_of(const Prediction& prediction) {
-  OrderedJson object{{"model", prediction.model}, {"p", prediction.p}};
-  add_cost(object, prediction, prediction);
-  if (const auto& interval = prediction.interval)
-    object["interval_seconds"] = {interval->low, interval->high};
-  if (prediction.ranks_per_node > 0) object["ranks_per_node"] = prediction.ranks_per_node;
-  if (prediction.memory_bytes > 0) object["memory_bytes"] = prediction.memory_bytes;
-  return object;
+OrderedJson count_if_known(const Estimate& estimate) {
+  return estimate.known() ? json_count(estimate.value) : OrderedJson();
+}
+
+void add_counts(OrderedJson& object, const Cost& cost) {
+  const CostEstimates figures = cost.figures();
+  object.update(
+      {{"supersteps", figures.supersteps.known() ? OrderedJson(cost.supersteps) : OrderedJson()},
+       {"W", count_if_known(figures.w)},
+       {"H", count_if_known(figures.h)}});
+}
+
+OrderedJson if_timed(const Cost& cost, double figure) {
+  return cost.known_seconds() ? OrderedJson(figure) : OrderedJson();
 }
 
 OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
@@ -83,23 +90,64 @@ OrderedJson changes_object(OrderedJson object, const Changes& changes) {
 }  // namespace
 
 void add_cost(OrderedJson& object, const Cost& cost, const Prediction& prediction) {
-  object.update({{"supersteps", cost.supersteps},
-                 {"W", json_count(cost.w)},
-                 {"H", json_count(cost.h)},
-                 {"predicted_seconds", cost.predicted_seconds},
-                 {"compute_seconds", cost.compute_seconds},
-                 {"imbalance_seconds", cost.imbalance_seconds},
-                 {"communication_seconds", cost.communication_seconds},
-                 {"latency_seconds", cost.latency_seconds}});
+  add_counts(object, cost);
+  object.update({{"predicted_seconds", if_timed(cost, cost.predicted_seconds)},
+                 {"compute_seconds", if_timed(cost, cost.compute_seconds)},
+                 {"imbalance_seconds", if_timed(cost, cost.imbalance_seconds)},
+                 {"communication_seconds", if_timed(cost, cost.communication_seconds)},
+                 {"latency_seconds", if_timed(cost, cost.latency_seconds)}});
+  if (cost.classic_seconds) object["classic_seconds"] = nullptr;
   const auto add_if_known = [&](const char* key, std::optional<double> value) {
     if (value) object[key] = *value;
   };
   if (prediction.gpu) object["gpu_seconds"] = cost.gpu_seconds;
-  add_if_known("classic_seconds", cost.classic_seconds);
+  add_if_known("classic_seconds", cost.known_classic_seconds());
   add_if_known("measured_seconds", cost.measured_seconds);
   add_if_known("measured_communication_seconds", cost.measured_communication_seconds);
   add_if_known("error", prediction.error_of(cost));
   add_if_known("communication_error", cost.communication_error());
+}
+
+OrderedJson json_of(const Interval& interval) {
+  return {interval.low, interval.high};
+}
+
+OrderedJson summary_of(const Prediction& prediction) {
+  OrderedJson object{{"model", prediction.model}, {"p", prediction.p}};
+  add_cost(object, prediction, prediction);
+  if (prediction.interval || prediction.estimates)
+    object["interval_seconds"] = json_of(prediction.time().interval);
+  if (prediction.ranks_per_node > 0) object["ranks_per_node"] = prediction.ranks_per_node;
+  const Estimate memory = prediction.rank_memory();
+  if (memory.interval.high > 0) object["memory_bytes"] = count_if_known(memory);
+  if (const auto& estimates = prediction.estimates) {
+    object["intervals"] = {{"supersteps", json_of(estimates->supersteps.interval)},
+                           {"W", json_of(estimates->w.interval)},
+                           {"H", json_of(estimates->h.interval)},
+                           {"predicted_seconds", json_of(estimates->seconds.interval)},
+                           {"memory_bytes", json_of(memory.interval)}};
+  }
+  if (prediction.has_unknown() && !prediction.next_rehearsal.empty())
+    object["next_rehearsal"] = prediction.next_rehearsal;
+  return object;
+}
+
+OrderedJson json_of(const ScalingRow& row) {
+  const Prediction& prediction = row.prediction;
+  OrderedJson object{
+      {"nodes", row.nodes},
+      {"speedup", if_timed(prediction, row.speedup)},
+      {"efficiency", if_timed(prediction, row.efficiency)},
+      {"node_hours", if_timed(prediction, row.node_hours)},
+      {"interval_node_hours", json_of((prediction.time() * (row.nodes / 3600.0)).interval)},
+      {"fits_in_memory", row.memory_fit == MemoryFit::unknown
+                             ? OrderedJson()
+                             : OrderedJson(row.memory_fit == MemoryFit::fits)}};
+  if (row.node_memory.interval.high > 0) {
+    object["memory_bytes_per_node"] = count_if_known(row.node_memory);
+    object["interval_memory_bytes_per_node"] = json_of(row.node_memory.interval);
+  }
+  return object;
 }
 
 OrderedJson json_of(const Prediction& prediction) {
@@ -141,13 +189,11 @@ std::string study_json(const Study& study) {
   const Prediction& prediction = run.on_machines[0].prediction;
   const Diagnosis& diagnosis = study.breakdown(run, 0).diagnosis;
   OrderedJson object = profile_object(run.ledger, run.profile);
-  if (run.origin == Origin::fitted)
-    object.update({{"supersteps", prediction.supersteps},
-                   {"W", json_count(prediction.w)},
-                   {"H", json_count(prediction.h)}});
+  if (run.origin == Origin::fitted) add_counts(object, prediction);
   object["basis"] = study.uses_measured_times(run) ? "measured" : "predicted";
   object.update(json_of(diagnosis));
-  if (const auto culprit = diagnosis.culprit()) {
+  if (!prediction.known_seconds()) object["bound"] = object["breakdown"] = nullptr;
+  if (const auto culprit = diagnosis.culprit(); culprit && prediction.known_seconds()) {
     object["culprit"] = naming(prediction.rows[*culprit].steps);
     object["gain_seconds"] = diagnosis.rows[*culprit].seconds_of(diagnosis.whole.bound());
   }
@@ -156,6 +202,7 @@ std::string study_json(const Study& study) {
   if (const auto efficient = series.largest_efficient(0);
       efficient && rows.front().prediction.p < rows.back().prediction.p)
     object["efficient_ranks"] = rows[*efficient].prediction.p;
+  if (!study.allocations.empty()) object["allocation"] = json_of(study.allocations[0]);
   object["answer"] = answer(study, study.focus, 0);
   if (!study.uses_measured_times(run)) object["prediction"] = prediction_object(prediction);
   return detail::json_text(object, 2) + "\n";
@@ -168,29 +215,6 @@ std::string difference_json(const Difference& difference) {
   for (const Difference::Row& row : difference.rows)
     rows.push_back(changes_object({{"label", row.label}, {"phase", row.phase}}, row));
   return detail::json_text(object, 2) + "\n";
-}
-
-std::string scaling_json(const Scaling& scaling) {
-  const Prediction& first = scaling.rows.at(0).prediction;
-  const auto ranks_at = [&](std::optional<std::size_t> place) {
-    return place ? OrderedJson(scaling.rows[*place].prediction.p) : OrderedJson();
-  };
-  OrderedJson object{{"model", first.model},
-                     {"machine", first.machine.name},
-                     {"ranks_per_node", scaling.ranks_per_node},
-                     {"recommended_ranks", ranks_at(scaling.recommended)},
-                     {"fastest_ranks", ranks_at(scaling.fastest)},
-                     {"warnings", scaling.warnings}};
-  for (const ScalingRow& row : scaling.rows) {
-    OrderedJson& entry = object["rows"].emplace_back(summary_of(row.prediction));
-    entry.update({{"nodes", row.nodes},
-                  {"speedup", row.speedup},
-                  {"efficiency", row.efficiency},
-                  {"node_hours", row.node_hours},
-                  {"fits_in_memory", row.fits_in_memory}});
-    if (row.memory_bytes_per_node > 0) entry["memory_bytes_per_node"] = row.memory_bytes_per_node;
-  }
-  return detail::json_document(object);
 }
 
 std::string machines_json(const std::vector<Machine>& machines) {

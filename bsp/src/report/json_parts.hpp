@@ -12,6 +12,11 @@ namespace bsp::report {
 using detail::OrderedJson;
 
 void add_cost(OrderedJson& object, const Cost& cost, const Prediction& prediction);
+/// The totals of a prediction, with their intervals.
+[[nodiscard]] OrderedJson summary_of(const Prediction& prediction);
+[[nodiscard]] OrderedJson json_of(const Interval& interval);
+/// What a row adds to its prediction.
+[[nodiscard]] OrderedJson json_of(const ScalingRow& row);
 /// A prediction without its rows.
 [[nodiscard]] OrderedJson json_of(const Prediction& prediction);
 /// A diagnosis without its rows.

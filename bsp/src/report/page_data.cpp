@@ -6,8 +6,10 @@
 
 #include <bsp/core/version.hpp>
 
+#include "report/allocation.hpp"
 #include "report/answer.hpp"
 #include "report/json_parts.hpp"
+#include "report/law_plots.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
@@ -129,15 +131,19 @@ class RunWriter {
     const Prediction& prediction = on_machine.prediction;
     OrderedJson object =
         breakdown_json(on_machine, !run_.measured || run_.measured->timeline.spans.empty());
-    object["headline"] = headline(study_.breakdown(run_, machine).diagnosis);
+    object["headline"] = headline(study_, run_, machine);
+    if (!prediction.known_seconds()) object["breakdown"] = OrderedJson::object();
     object["answer"] = answer(study_, place_, machine);
     object["prediction"] = json_of(prediction);
     object["judges_whole_time"] = prediction.judges_whole_time();
     object["has_groups"] = prediction.has_groups;
 
     std::vector<Cost> costs(kept_.size() + (left_out_ > 0 ? 1 : 0));
-    for (std::size_t row = 0; row < prediction.rows.size(); ++row)
-      add_to(costs[shown_row(row)], prediction.rows[row].cost);
+    for (std::size_t row = 0; row < prediction.rows.size(); ++row) {
+      Cost& sum = costs[shown_row(row)];
+      add_to(sum, prediction.rows[row].cost);
+      if (shown_row(row) < kept_.size()) sum.estimates = prediction.rows[row].cost.estimates;
+    }
     OrderedJson& rows = object["rows"] = OrderedJson::array();
     for (const Cost& cost : costs)
       add_cost(rows.emplace_back(OrderedJson::object()), cost, prediction);
@@ -205,14 +211,15 @@ OrderedJson series_json(const Series& series) {
   OrderedJson object{{"weak", series.is_weak_scaling}, {"runs", series.runs}};
   for (const Scaling& scaling : series.scalings) {
     OrderedJson& rows = object["scalings"].emplace_back();
-    for (const ScalingRow& row : scaling.rows) {
-      rows.push_back({{"speedup", row.speedup},
-                      {"efficiency", row.efficiency},
-                      {"nodes", row.nodes},
-                      {"node_hours", row.node_hours},
-                      {"fits_in_memory", row.fits_in_memory}});
-    }
+    for (const ScalingRow& row : scaling.rows) rows.push_back(json_of(row));
   }
+  return object;
+}
+
+OrderedJson allocation_json(const Scaling& scaling) {
+  OrderedJson object = json_of(scaling);
+  object["headline"] = allocation_headline(scaling);
+  object["paragraphs"] = allocation_paragraphs(scaling);
   return object;
 }
 
@@ -225,6 +232,9 @@ std::string data_in(const Study& study, Detail detail) {
     OrderedJson& entry = object["machines"].emplace_back(OrderedJson::parse(machine.to_json()));
     entry["name"] = machine.name.empty() ? "the given machine" : shortened(machine.name);
   }
+  for (const Scaling& scaling : study.allocations)
+    object["allocations"].push_back(allocation_json(scaling));
+  if (study.model) object["laws"] = law_plots(study, *study.model);
   for (const Series& series : study.series) object["series"].push_back(series_json(series));
   for (std::size_t place = 0; place < study.runs.size(); ++place) {
     Detail own = detail;

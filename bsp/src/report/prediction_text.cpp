@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,6 +7,7 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/report.hpp>
 
+#include "report/allocation.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/text_parts.hpp"
 #include "report/wording.hpp"
@@ -13,7 +15,18 @@
 namespace bsp::report {
 namespace {
 
+/// The lines on memory, and on what the laws of a model leave open.
+std::string open_points(const Prediction& prediction) {
+  std::string text;
+  if (const Estimate memory = prediction.rank_memory(); memory.interval.high > 0)
+    text = "Memory of a rank: " + known_with_interval(memory, format_bytes) + "\n";
+  return prediction.has_unknown() ? text + rehearsal_advice(prediction.next_rehearsal) : text;
+}
+
 std::string verdict(const Prediction& prediction) {
+  if (!prediction.known_seconds())
+    return "Time: " + known_with_interval(prediction.figures().seconds, seconds_text) + "\n" +
+           open_points(prediction);
   const bool is_refined = prediction.classic_seconds.has_value();
   std::string text = fmt::format(
       fmt::runtime(is_refined ? "Predicted {} = {} compute + {} communication + {} latency\n"
@@ -24,12 +37,13 @@ std::string verdict(const Prediction& prediction) {
   if (prediction.gpu_seconds > 0)
     text += fmt::format("          + {} on GPUs\n", format_seconds(prediction.gpu_seconds));
   if (const auto& interval = prediction.interval) {
-    text += fmt::format("Likely between {} and {}; the classic model says {}\n",
-                        format_seconds(interval->low), format_seconds(interval->high),
-                        format_seconds(prediction.classic_seconds));
+    text +=
+        fmt::format("Likely between {} and {}; the classic model says {}\n",
+                    format_seconds(interval->low), format_seconds(interval->high),
+                    prediction.known_classic_seconds() ? format_seconds(prediction.classic_seconds)
+                                                       : "nothing");
   }
-  if (prediction.memory_bytes > 0)
-    text += "Memory of a rank: " + format_bytes(prediction.memory_bytes) + "\n";
+  text += open_points(prediction);
   if (prediction.has_groups)
     text += "Groups run side by side, so the total is the longest chain of supersteps.\n";
   if (!prediction.measured_seconds) return text;
@@ -131,14 +145,21 @@ std::string prediction_text(const Prediction& prediction) {
                                     prediction.w_is_timed && !is_refined ? "w*" : "w", "h"};
   if (is_refined || is_timed) headings.emplace_back(is_refined ? "classic" : "l");
   headings.emplace_back("predicted");
-  if (is_timed) headings.insert(headings.end(), {"measured", "error"});
+  if (is_timed)
+    headings.insert(headings.end(),
+                    {"measured", prediction.judges_whole_time() ? "error" : "comm. error"});
 
   const auto cells = [&](const std::string& name, const Cost& cost, double divisor, double l) {
-    std::vector<std::string> row{name, format_count(static_cast<double>(cost.supersteps)),
-                                 format_count(cost.w / divisor), format_count(cost.h / divisor)};
+    const CostEstimates figures = cost.figures();
+    std::vector<std::string> row{
+        name,
+        known_text(figures.supersteps,
+                   [](double count) { return format_count(std::round(count)); }),
+        known_text(figures.w * (1 / divisor), format_count),
+        known_text(figures.h * (1 / divisor), format_count)};
     if (is_refined || is_timed)
-      row.push_back(format_seconds(cost.classic_seconds.value_or(l / divisor)));
-    row.push_back(format_seconds(cost.predicted_seconds));
+      row.push_back(format_seconds(is_refined ? cost.known_classic_seconds() : l / divisor));
+    row.push_back(known_text(figures.seconds, seconds_text));
     if (is_timed) {
       row.push_back(format_seconds(cost.measured_seconds));
       row.push_back(format_error(judged_error(prediction, cost)));
@@ -173,6 +194,8 @@ std::string explanation_text(const Prediction& prediction) {
   const auto sum = [&](const std::string& name, const Cost& cost) {
     return printable(name) + "\n" + classic_sum(machine, cost);
   };
+  if (prediction.has_unknown())
+    return "There are no sums to write out while a figure is unknown.\n";
   if (prediction.model == "formula")
     return fmt::format("p = {}, r = {:g}, g = {:g}, l = {:g}\n", prediction.p, machine.r, machine.g,
                        machine.l);

@@ -4,6 +4,7 @@
 
 #include <bsp/report/report.hpp>
 
+#include "report/allocation.hpp"
 #include "report/answer.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/text_parts.hpp"
@@ -19,11 +20,15 @@ std::string terms_table(const Prediction& prediction) {
     headings.insert(headings.end(),
                     {"measured", prediction.judges_whole_time() ? "error" : "error*"});
   const auto cells = [&](const std::string& name, const Cost& cost) {
-    std::vector<std::string> row{name, format_count(static_cast<double>(cost.supersteps)),
-                                 format_count(cost.w), format_count(cost.h)};
-    for (const double seconds : {cost.compute_seconds, cost.communication_seconds,
-                                 cost.latency_seconds, cost.predicted_seconds})
-      row.push_back(format_seconds(seconds));
+    const CostEstimates figures = cost.figures();
+    std::vector<std::string> row{
+        name,
+        figures.supersteps.known() ? format_count(static_cast<double>(cost.supersteps)) : "unknown",
+        known_text(figures.w, format_count), known_text(figures.h, format_count)};
+    for (const double seconds :
+         {cost.compute_seconds, cost.communication_seconds, cost.latency_seconds})
+      row.push_back(cost.known_seconds() ? format_seconds(seconds) : "-");
+    row.push_back(known_text(figures.seconds, seconds_text));
     if (is_timed)
       row.insert(row.end(), {format_seconds(cost.measured_seconds),
                              format_error(judged_error(prediction, cost))});
@@ -37,6 +42,7 @@ std::string terms_table(const Prediction& prediction) {
   std::string text = table.text() + "\n" + left_out;
   if (is_timed && !prediction.judges_whole_time())
     text += "* Of g*h + l alone, since compute is priced by this run's own times.\n";
+  if (prediction.has_unknown()) return text;
   if (prediction.classic_seconds)
     text += "The table has the refined model's terms. The classic one says:\n";
   return text + "T = W / r + g * H + l * S\n" + classic_sum(prediction.machine, prediction);
@@ -71,8 +77,19 @@ std::string efficiencies_table(const Study& study, const Run& run) {
 }  // namespace
 
 std::string answer_text(const Study& study, bool has_colour) {
-  const std::string verdict = headline(study.breakdown(study.runs[study.focus], 0).diagnosis);
-  std::string text = (has_colour ? "\x1b[1;36m" + verdict + "\x1b[0m" : verdict) + "\n";
+  const auto heading = [&](const std::string& words) {
+    return (has_colour ? "\x1b[1;36m" + words + "\x1b[0m" : words) + "\n";
+  };
+  const Run& run = study.runs[study.focus];
+  std::string text;
+  if (run.origin == Origin::fitted) {
+    const Scaling& allocation = study.allocations[0];
+    text = heading(allocation_headline(allocation));
+    for (const std::string& paragraph : allocation_paragraphs(allocation))
+      text += wrapped(paragraph);
+    text += rehearsal_advice(deciding_rehearsal(allocation)) + "\n";
+  }
+  text += heading(headline(study, run, 0));
   for (const std::string& paragraph : answer(study, study.focus, 0))
     text += wrapped(paragraph) + "\n";
   return text;

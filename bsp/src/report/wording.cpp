@@ -1,5 +1,7 @@
 #include "report/wording.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include <bsp/core/input_file.hpp>
@@ -50,6 +52,34 @@ std::string wrapped(std::string_view paragraph, std::size_t width) {
     paragraph.remove_prefix(length + (has_space ? 1 : 0));
   }
   return text.append(paragraph).append("\n");
+}
+
+std::string seconds_text(double seconds) {
+  return format_seconds(seconds);
+}
+
+std::string known_text(const Estimate& estimate, Format format) {
+  return estimate.known() ? format(estimate.value) : "unknown";
+}
+
+std::string with_interval(const Estimate& estimate, Format format) {
+  const std::string low = format(estimate.interval.low);
+  const std::string high = format(estimate.interval.high);
+  return low == high ? low : fmt::format("{} ({} to {})", format(estimate.value), low, high);
+}
+
+std::string known_with_interval(const Estimate& estimate, Format format) {
+  if (estimate.known()) return with_interval(estimate, format);
+  if (std::isinf(estimate.interval.high)) return "unknown";
+  return fmt::format("unknown ({} to {})", format(estimate.interval.low),
+                     format(estimate.interval.high));
+}
+
+std::string verdict_on(const Law& law) {
+  const std::string rivals = law.rivals.empty() ? "" : fmt::format(" +{}", law.rivals.size());
+  if (law.is_exact) return "exact" + rivals;
+  if (law.error == 0) return rivals;
+  return (law.error < 1e-3 ? "<0.1%" : percent(law.error)) + rivals;
 }
 
 }  // namespace bsp::report

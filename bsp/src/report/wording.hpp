@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <bsp/cost/law.hpp>
 #include <bsp/cost/prediction.hpp>
 #include <bsp/report/table.hpp>
 
@@ -19,6 +20,17 @@ namespace bsp::report {
 [[nodiscard]] std::string shortened(std::string_view text);
 /// Wraps `paragraph` into lines of at most `width` columns, each ending in a newline.
 [[nodiscard]] std::string wrapped(std::string_view paragraph, std::size_t width = 80);
+
+using Format = std::string (*)(double);
+[[nodiscard]] std::string seconds_text(double seconds);
+/// The value, or "unknown".
+[[nodiscard]] std::string known_text(const Estimate& estimate, Format format);
+/// Such as "2 s (1 s to 4 s)", or only the value if there is no doubt.
+[[nodiscard]] std::string with_interval(const Estimate& estimate, Format format);
+/// Likewise, but with "unknown" for a value that is.
+[[nodiscard]] std::string known_with_interval(const Estimate& estimate, Format format);
+/// "exact" or the error, and the number of rivals, as in "3% +2".
+[[nodiscard]] std::string verdict_on(const Law& law);
 
 /// A count with its noun, such as "1 rank" or "4 ranks".
 [[nodiscard]] inline std::string counted(std::uint64_t count, std::string_view noun) {

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <random>
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -8,46 +7,12 @@
 #include <bsp/cost/model.hpp>
 #include <bsp/cost/scaling.hpp>
 
-#include "cost/fit/closed_form.hpp"
 #include "support/files.hpp"
 
 namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-bsp::FittedFormula rediscover(const std::string& law, double noise = 0) {
-  std::mt19937 random(1);
-  std::uniform_real_distribution<double> factor(1 - noise, 1 + noise);
-  std::vector<bsp::detail::Observation> observations;
-  for (const double p : {4, 16, 64, 128, 256}) {
-    for (const double n : {1e5, 2e5, 4e5, 8e5}) {
-      const bsp::Variables point{{"p", p}, {"n", n}};
-      observations.push_back({point, bsp::Formula(law)(point) * factor(random)});
-    }
-  }
-  return bsp::detail::find_closed_form(observations, {"p", "n"}, noise > 0);
-}
-
-TEST(ClosedForm, FindsTheLawsOfCommonAlgorithms) {
-  for (const char* law : {"2*n/p", "4*sqrt(n)/sqrt(p)", "p - 1", "3*log2(p)", "n*log2(n)/p",
-                          "5*n*log2(n/p)/p", "7"}) {
-    const auto [formula, error] = rediscover(law);
-    EXPECT_EQ(formula.text(), law);
-    EXPECT_EQ(error, 0);
-  }
-}
-
-TEST(ClosedForm, LetsFewRanksFollowAnotherLaw) {
-  EXPECT_THAT(rediscover("(p < 16 ? 2 : 4)*n/sqrt(p)").formula.text(),
-              testing::StartsWith("p >= 16 ? 4*n/sqrt(p) :"));
-}
-
-TEST(ClosedForm, DoesNotFitNoiseAndReportsIt) {
-  const auto [formula, error] = rediscover("1e-9*n/p", 0.2);
-  EXPECT_NEAR(formula({{"n", 1e9}, {"p", 4096}}) / (1.0 / 4096), 1, 0.1);
-  EXPECT_NEAR(error, 0.12, 0.05);
-}
 
 class Model : public testing::Test {
  protected:
@@ -115,7 +80,7 @@ TEST_F(Model, CanBeTypedAndNamesABadFormula) {
   for (const int p : {16, 64, 256})
     predictions.push_back(predict(load("n/sqrt(p)"), machine, p, {{"n", 1e9}}));
   const auto scaling = bsp::compare_rank_counts(predictions, 4, false);
-  EXPECT_FALSE(scaling.rows[0].fits_in_memory);
+  EXPECT_EQ(scaling.rows[0].memory_fit, bsp::MemoryFit::exceeds);
   EXPECT_EQ(scaling.recommended, 1);
   EXPECT_EQ(scaling.fastest, 2);
   EXPECT_DOUBLE_EQ(scaling.rows[1].node_hours, 16 * predictions[1].predicted_seconds / 3600);

@@ -10,7 +10,7 @@ namespace bsp {
 using Variables = std::map<std::string, double>;
 
 /// An arithmetic expression in muParser's syntax: + - * / ^, `a < b ? x : y`, sqrt, log2, ln, min
-/// and max, with ceil and floor added.
+/// and max, with ceil, floor and the functions of process grids in docs/scaling.md added.
 ///
 ///     const bsp::Formula flops("2*n/p");
 ///     const bsp::Variables variables{{"n", 1e6}, {"p", 4}};

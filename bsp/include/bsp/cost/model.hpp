@@ -6,56 +6,75 @@
 #include <string>
 #include <vector>
 
-#include <bsp/cost/formula.hpp>
+#include <bsp/cost/law.hpp>
 #include <bsp/cost/prediction.hpp>
+#include <bsp/cost/run_summary.hpp>
 
 namespace bsp {
 
-/// A formula found by least squares, with its cross-validation error.
-struct FittedFormula {
-  Formula formula{};
-  /// The root mean square of the relative error at each ledger, when that ledger is left out of the
-  /// fit.
-  double error = 0;
+/// How the distances between ranks that trade messages grow with p.
+enum class Topology : std::uint8_t {
+  /// Not at all, as on a ring or along a space-filling curve.
+  line,
+  /// As on a `balanced_grid`, whose last axis runs fastest.
+  grid_2d,
+  grid_3d,
+  /// The same with the axes in reverse order.
+  reversed_grid_2d,
+  reversed_grid_3d,
+  /// In proportion to p, as in an all-to-all.
+  global,
 };
 
-/// The cost formulas for the supersteps of one phase and label. docs/scaling.md defines them.
+/// The laws of the supersteps with one phase, label and collective. docs/scaling.md defines them.
 struct ModelPart {
   std::string phase{};
   std::string label{};
   std::string collective{};
+  /// Where no run says otherwise.
   Method method = Method::requests;
   /// As `Shares::are_reduced`.
   bool are_shares_reduced = false;
+  Topology topology = Topology::line;
   /// By name: "S", "W", "H", "compute" and others. A missing one is 0, or has the default that
   /// docs/scaling.md gives.
-  std::map<std::string, FittedFormula> formulas{};
+  std::map<std::string, Law> laws{};
 };
 
-/// The costs of a program as formulas in p and its parameters.
+/// The `bsp rehearse` command that made a model's ledgers.
+struct RehearsalCommand {
+  /// The program and its arguments, with placeholders such as {n}.
+  std::vector<std::string> words{};
+  std::string folder{};
+  /// The value of each placeholder but {p}, in the model's variables.
+  std::map<std::string, Formula> settings{};
+};
+
+/// The costs of a program as laws in p and its parameters.
 ///
 ///     const std::vector<std::string> paths{"p4.jsonl", "p16.jsonl", "p64.jsonl"};
 ///     const bsp::Model model = bsp::fit_model(paths);
 ///     const bsp::Machine machine = bsp::Machine::find("infiniband-200g");
-///     const double seconds = bsp::predict(model, machine, 1024, {}).predicted_seconds;
+///     const std::optional<double> seconds = bsp::predict(model, machine, 1024,
+///     {}).known_seconds();
 struct Model {
   std::string program{};
   /// The smallest and largest value in the ledgers of each variable: p and the parameters.
   std::map<std::string, Interval> ranges{};
   /// The variables that had the same value in all ledgers. A prediction cannot change them.
   Variables constants{};
-  /// Whether the problem grew with p, so that the formulas express its size through p alone.
+  /// Whether the problem grew with p, so that the laws express its size through p alone.
   bool is_weak_scaling = false;
   std::vector<ModelPart> parts{};
-  /// The peak memory of one rank, in bytes.
-  FittedFormula memory{};
-  /// The bytes that one rank accesses repeatedly. Where this is 0, `memory` is used.
-  FittedFormula working_set{};
-  /// The speed of the machine that timed the "compute" formulas, and the busy cores of its nodes.
-  std::optional<Rates> rates = std::nullopt;
-  int busy_cores = 1;
-  /// Whether all ranks were timed on a single core.
-  bool is_from_one_core = false;
+  /// In bytes: "memory", the program's peak on its fullest rank; "buffers", the runtime's own on a
+  /// rank; and "working_set", what a rank accesses repeatedly.
+  std::map<std::string, Law> memory{};
+  /// The conditions for which the "compute" laws hold.
+  TimingConditions timing{};
+  /// The runs that were fitted, with the most ranks and data first. Empty for a typed model.
+  std::vector<RunSummary> runs{};
+  /// Present if all ledgers are from one `bsp rehearse` command line.
+  std::optional<RehearsalCommand> rehearsal = std::nullopt;
   /// Messages about the quality of the fit, or about unknown fields in the model file.
   std::vector<std::string> warnings{};
 
@@ -68,13 +87,14 @@ struct Model {
   [[nodiscard]] std::string to_json() const;
 };
 
-/// Fits formulas to three or more ledgers of one program, reading each twice. Throws FileError for
-/// a ledger that is unreadable, partial, has GPU work or does not match the others. Throws
-/// UsageError if there are too few, or neither p nor a parameter varies.
+/// Fits laws to three or more ledgers of one program, reading each twice. Throws FileError for a
+/// ledger that is unreadable, partial, has GPU work or does not match the others. Throws UsageError
+/// if there are too few, or neither p nor a parameter varies.
 [[nodiscard]] Model fit_model(std::span<const std::string> ledger_paths);
 
-/// Predicts a run on `p` ranks. Throws UsageError if `p` is below 1, if a parameter is missing or
-/// is one that the model cannot vary, or if the machine does not suit the options.
+/// Predicts a run on `p` ranks. Figures that the laws leave too open are marked in
+/// `Cost::estimates`. Throws UsageError if `p` is below 1, if a parameter is missing or is one that
+/// the model cannot vary, or if the machine does not suit the options.
 [[nodiscard]] Prediction predict(const Model& model, const Machine& machine, int p,
                                  const Variables& parameters, const PredictOptions& options = {});
 

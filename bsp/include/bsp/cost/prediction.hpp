@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <bsp/cost/estimate.hpp>
 #include <bsp/cost/gpu.hpp>
 #include <bsp/cost/ledger.hpp>
 #include <bsp/cost/machine.hpp>
@@ -36,6 +37,15 @@ struct PredictOptions {
   }
 };
 
+/// The main figures of a Cost, with how far the laws of a fitted Model leave them open. Doubts
+/// about the machine are not in these intervals.
+struct CostEstimates {
+  Estimate supersteps;
+  Estimate w;
+  Estimate h;
+  Estimate seconds;
+};
+
 /// The cost of a set of supersteps. In the classic model the compute, communication and latency
 /// times are W / r, g * H and l * S.
 struct Cost {
@@ -59,7 +69,24 @@ struct Cost {
   double imbalance_seconds = 0;
   /// The part of `compute_seconds` that is due to GPU work.
   double gpu_seconds = 0;
+  /// Set in a prediction from a fitted Model. Where one of these is not known, the figure above is
+  /// only the middle of a wide range.
+  std::optional<CostEstimates> estimates = std::nullopt;
 
+  /// `estimates`, or else the figures above with no doubt.
+  [[nodiscard]] CostEstimates figures() const {
+    return estimates.value_or(CostEstimates{Estimate::exactly(static_cast<double>(supersteps)),
+                                            Estimate::exactly(w), Estimate::exactly(h),
+                                            Estimate::exactly(predicted_seconds)});
+  }
+  /// `predicted_seconds`, unless the laws leave it unknown.
+  [[nodiscard]] std::optional<double> known_seconds() const { return figures().seconds.known(); }
+  /// `classic_seconds`, unless the laws leave S, W or H unknown.
+  [[nodiscard]] std::optional<double> known_classic_seconds() const {
+    const CostEstimates all = figures();
+    return all.supersteps.known() && all.w.known() && all.h.known() ? classic_seconds
+                                                                    : std::nullopt;
+  }
   /// (predicted - measured) / measured, for communication and latency alone. Empty without a
   /// measurement.
   [[nodiscard]] std::optional<double> communication_error() const;
@@ -92,6 +119,11 @@ struct Prediction : Cost {
   bool is_partial = false;
   /// The peak memory of the fullest rank; 0 if it is not known.
   double memory_bytes = 0;
+  /// Set in a prediction from a fitted Model.
+  std::optional<Interval> memory_interval;
+  /// From a fitted Model whose laws leave anything open: a `bsp rehearse` command for the run that
+  /// would tell most, or a description of it.
+  std::string next_rehearsal;
   /// Whether the refined model used measured compute times.
   bool reads_compute_times = false;
   /// Set only by the refined model.
@@ -104,6 +136,20 @@ struct Prediction : Cost {
   /// Present if the run has GPU work, or the options name a GPU.
   std::optional<GpuPrediction> gpu;
 
+  /// `memory_bytes` with its interval.
+  [[nodiscard]] Estimate rank_memory() const {
+    return {memory_bytes, memory_interval.value_or(Interval{memory_bytes, memory_bytes})};
+  }
+  /// `predicted_seconds` with `interval`, or else with that of the laws.
+  [[nodiscard]] Estimate time() const {
+    return {predicted_seconds, interval.value_or(figures().seconds.interval)};
+  }
+  /// Whether the laws leave the time, the memory, S, W or H unknown.
+  [[nodiscard]] bool has_unknown() const {
+    const CostEstimates all = figures();
+    return !(all.supersteps.known() && all.w.known() && all.h.known() && all.seconds.known() &&
+             rank_memory().known());
+  }
   /// Whether comparing the whole predicted and measured times is meaningful. It is not if the
   /// prediction was made from measured compute times.
   [[nodiscard]] bool judges_whole_time() const { return !w_is_timed && !reads_compute_times; }

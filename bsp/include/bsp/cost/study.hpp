@@ -37,7 +37,7 @@ struct Series {
   /// One for each machine, with a row for each of `runs`.
   std::vector<Scaling> scalings;
 
-  /// The index of the row with the most ranks that fits in memory and is at least
+  /// The index of the row with the most ranks that may fit in memory and is known to be at least
   /// `Scaling::least_efficiency` efficient, on the machine with that index. Empty if none is.
   [[nodiscard]] std::optional<std::size_t> largest_efficient(std::size_t machine) const;
 };
@@ -56,6 +56,10 @@ struct Study {
   std::vector<Run> runs;
   /// The runs grouped by problem. Each run is in exactly one series.
   std::vector<Series> series;
+  /// As in StudyRequest.
+  std::optional<Model> model;
+  /// With a model: its runs alone, which are the last in `runs`, compared on each machine.
+  std::vector<Scaling> allocations;
   /// The index of the run that a report shows first.
   std::size_t focus = 0;
   std::vector<std::string> warnings;

@@ -48,7 +48,7 @@ namespace bsp::report {
 [[nodiscard]] std::string scaling_text(const Scaling& scaling);
 /// The figures of `scaling_text`, and the warnings. Throws likewise.
 [[nodiscard]] std::string scaling_json(const Scaling& scaling);
-/// The main formulas of each label, each with its cross-validation error.
+/// The main laws of each label, each with its error at the largest runs.
 [[nodiscard]] std::string model_text(const Model& model);
 
 /// The machine's r, g and l, and a summary of its memory and links.

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include <bsp/core/error.hpp>
 #include <bsp/cost/scaling.hpp>
@@ -14,25 +16,92 @@ std::string gist_of(std::string warning) {
   return warning;
 }
 
-void choose(Scaling& scaling, bool is_weak_scaling) {
+using RowFilter = bool (*)(const ScalingRow&);
+
+bool is_timed(const ScalingRow& row) {
+  return row.prediction.known_seconds().has_value();
+}
+bool may_fit(const ScalingRow& row) {
+  return is_timed(row) && row.memory_fit != MemoryFit::exceeds;
+}
+bool surely_fits(const ScalingRow& row) {
+  return is_timed(row) && (row.memory_fit == MemoryFit::fits || row.prediction.model == "formula");
+}
+
+/// The time with compute at the high end of the interval and the rest at the low one, for a `tilt`
+/// of 1, and the reverse for -1.
+double tilted_seconds(const Prediction& prediction, double tilt) {
+  const Interval range = prediction.interval.value_or(prediction.figures().seconds.interval);
+  const double factor = range.low > 0 ? std::pow(range.high / range.low, tilt / 2) : 1;
+  return (prediction.compute_seconds * factor) +
+         ((prediction.predicted_seconds - prediction.compute_seconds) / factor);
+}
+
+std::optional<std::size_t> choose(const Scaling& scaling, RowFilter is_eligible, double tilt = 0) {
   const auto seconds = [&](std::size_t place) {
-    return scaling.rows[place].prediction.predicted_seconds;
+    return tilted_seconds(scaling.rows[place].prediction, tilt);
   };
-  const auto price = [&](const ScalingRow& row) {
-    return row.node_hours / (is_weak_scaling ? row.prediction.p : 1);
+  const auto price = [&](std::size_t place) {
+    const ScalingRow& row = scaling.rows[place];
+    return row.nodes * seconds(place) / (scaling.is_weak ? row.prediction.p : 1);
   };
-  double least_price = HUGE_VAL;
-  for (const ScalingRow& row : scaling.rows) {
-    if (row.fits_in_memory) least_price = std::min(least_price, price(row));
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < scaling.rows.size(); ++place) {
+    if (is_eligible(scaling.rows[place])) places.push_back(place);
   }
+  if (places.empty()) return std::nullopt;
+  const double least_price = price(std::ranges::min(places, {}, price));
+  std::erase_if(places, [&](std::size_t place) {
+    return Scaling::least_efficiency * price(place) > least_price;
+  });
+  return scaling.is_weak ? places.back() : std::ranges::min(places, {}, seconds);
+}
+
+std::optional<ScalingLimit> find_limit(const Scaling& scaling, std::size_t efficient) {
+  const std::size_t beyond = efficient + 1;
+  if (beyond == scaling.rows.size() || !is_timed(scaling.rows[beyond])) return std::nullopt;
+  std::map<std::tuple<Bound, std::string, std::string>, double> growths;
+  for (const std::size_t place : {efficient, beyond}) {
+    const Prediction& prediction = scaling.rows[place].prediction;
+    const double weight = (place == beyond ? 1.0 : -1.0) * (scaling.is_weak ? 1 : prediction.p);
+    for (const auto& [steps, cost] : prediction.rows) {
+      growths[{Bound::work, steps.phase, steps.label}] += weight * cost.compute_seconds;
+      growths[{Bound::communication, steps.phase, steps.label}] +=
+          weight * cost.communication_seconds;
+      growths[{Bound::latency, steps.phase, steps.label}] += weight * cost.latency_seconds;
+    }
+  }
+  if (growths.empty()) return std::nullopt;
+  const auto& [cause, phase, label] =
+      std::ranges::max_element(growths, {}, [](const auto& item) { return item.second; })->first;
+  return ScalingLimit{beyond, cause, phase, label};
+}
+
+void recommend(Scaling& scaling) {
+  scaling.recommended = choose(scaling, surely_fits);
+  scaling.efficient = choose(scaling, may_fit);
   for (std::size_t place = 0; place < scaling.rows.size(); ++place) {
     const ScalingRow& row = scaling.rows[place];
-    if (!row.fits_in_memory) continue;
-    if (!scaling.fastest || seconds(place) < seconds(*scaling.fastest)) scaling.fastest = place;
-    const bool gains =
-        !scaling.recommended || is_weak_scaling || seconds(place) < seconds(*scaling.recommended);
-    if (gains && Scaling::least_efficiency * price(row) <= least_price) scaling.recommended = place;
+    if (may_fit(row) &&
+        (!scaling.fastest || row.prediction.predicted_seconds <
+                                 scaling.rows[*scaling.fastest].prediction.predicted_seconds))
+      scaling.fastest = place;
   }
+  if (const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient)
+    scaling.limit = find_limit(scaling, *chosen);
+  if (!scaling.recommended) return;
+  const auto nodes_at = [&](double tilt) -> double {
+    return scaling.rows[choose(scaling, surely_fits, tilt).value_or(0)].nodes;
+  };
+  std::tie(scaling.recommended_nodes.low, scaling.recommended_nodes.high) =
+      std::minmax({nodes_at(-1), nodes_at(0), nodes_at(1)});
+}
+
+MemoryFit fit_of(const Estimate& need, const Machine& machine) {
+  const double limit_bytes = machine.node ? machine.node->memory_bytes : 0;
+  if (limit_bytes == 0 || need.interval.high == 0) return MemoryFit::unknown;
+  if (need.interval.high <= limit_bytes) return MemoryFit::fits;
+  return need.interval.low > limit_bytes ? MemoryFit::exceeds : MemoryFit::unknown;
 }
 
 }  // namespace
@@ -43,10 +112,11 @@ Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_n
   Scaling scaling;
   scaling.is_weak = is_weak_scaling;
   scaling.ranks_per_node = ranks_per_node;
-  for (Prediction& each : predictions) {
-    ScalingRow& row = scaling.rows.emplace_back(ScalingRow{std::move(each)});
+  for (Prediction& each : predictions) scaling.rows.push_back({std::move(each)});
+  const auto base = std::ranges::find_if(scaling.rows, is_timed);
+  for (ScalingRow& row : scaling.rows) {
     const Prediction& prediction = row.prediction;
-    const Prediction& first = scaling.rows[0].prediction;
+    const Prediction& first = base == scaling.rows.end() ? prediction : base->prediction;
     const double gain = prediction.predicted_seconds > 0
                             ? first.predicted_seconds / prediction.predicted_seconds
                             : 1;
@@ -54,15 +124,14 @@ Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_n
     row.speedup = gain * (is_weak_scaling ? prediction.p : first.p);
     row.efficiency = row.speedup / prediction.p;
     row.node_hours = row.nodes * prediction.predicted_seconds / 3600;
-    row.memory_bytes_per_node = prediction.memory_bytes * std::min(prediction.p, ranks_per_node);
-    const double limit_bytes = prediction.machine.node ? prediction.machine.node->memory_bytes : 0;
-    row.fits_in_memory = limit_bytes == 0 || row.memory_bytes_per_node <= limit_bytes;
+    row.node_memory = prediction.rank_memory() * std::min(prediction.p, ranks_per_node);
+    row.memory_fit = fit_of(row.node_memory, prediction.machine);
     for (const std::string& warning : prediction.warnings) {
       if (std::ranges::count(scaling.warnings, gist_of(warning), gist_of) == 0)
         scaling.warnings.push_back(warning);
     }
   }
-  choose(scaling, is_weak_scaling);
+  recommend(scaling);
   return scaling;
 }
 

@@ -76,6 +76,15 @@ void add_fitted_runs(Study& study, const StudyRequest& request, const Model& mod
     study.runs.back().path = "the model";
   }
   study.warnings = model.warnings;
+  study.model = model;
+  for (std::size_t machine = 0; machine < study.machines.size(); ++machine) {
+    std::vector<Prediction> predictions;
+    for (const Run& run : std::span(study.runs).last(counts.size()))
+      predictions.push_back(run.on_machines[machine].prediction);
+    study.allocations.push_back(compare_rank_counts(
+        std::move(predictions), request.options.ranks_per_node_of(study.machines[machine]),
+        model.is_weak_scaling));
+  }
 }
 
 /// Whether each problem size was run on a rank count of its own, and the size grows with p.
@@ -136,7 +145,8 @@ std::optional<std::size_t> Series::largest_efficient(std::size_t machine) const 
   std::optional<std::size_t> largest;
   for (std::size_t place = 0; place < rows.size(); ++place) {
     const bool is_repeat = place > 0 && rows[place].prediction.p == rows[place - 1].prediction.p;
-    if (!is_repeat && rows[place].fits_in_memory &&
+    if (!is_repeat && rows[place].memory_fit != MemoryFit::exceeds &&
+        rows[place].prediction.known_seconds() &&
         rows[place].efficiency >= Scaling::least_efficiency)
       largest = place;
   }
@@ -175,9 +185,11 @@ Study Study::of(const StudyRequest& request) {
   }
   for (Series& series : study.series) add_scalings(series, study, request.options);
 
-  if (request.model && (ledger_count == 0 || !request.parameters.empty())) {
-    const Series& fitted = study.series_of(ledger_count);
-    study.focus = fitted.runs[fitted.largest_efficient(0).value_or(fitted.runs.size() - 1)];
+  if (request.model &&
+      (ledger_count == 0 || !request.parameters.empty() || !request.rank_counts.empty())) {
+    const Scaling& allocation = study.allocations[0];
+    study.focus = ledger_count + allocation.recommended.value_or(
+                                     allocation.efficient.value_or(allocation.rows.size() - 1));
   }
   return study;
 }

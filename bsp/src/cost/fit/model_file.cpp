@@ -3,11 +3,13 @@
 #include <filesystem>
 #include <fstream>
 
+#include <fmt/ranges.h>
+
 #include <bsp/core/error.hpp>
 #include <bsp/cost/model.hpp>
 
-#include "cost/json/json_output.hpp"
-#include "cost/json/json_section.hpp"
+#include "cost/fit/amounts.hpp"
+#include "cost/fit/run_summary_json.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
 
 namespace bsp {
@@ -15,73 +17,120 @@ namespace {
 
 using namespace detail;
 
-constexpr std::array formula_names{"S",        "W",       "H",      "compute", "bytes",
-                                   "requests", "members", "span",   "calls",   "value",
-                                   "partners", "volume",  "shared", "sharers", "addressed"};
+constexpr int newest_version = 2;
+constexpr std::array<std::string_view, 6> topology_names{
+    "line", "grid_2d", "grid_3d", "reversed_grid_2d", "reversed_grid_3d", "global"};
 
-FittedFormula read_formula(const Json& value, std::string_view key, const Json* errors) {
+Formula read_formula(const Json& value, std::string_view key) {
   if (!value.is_string() && !value.is_number())
     throw FieldError(key, "must be a formula in quotes");
   try {
-    return {Formula(value.is_string() ? value.get<std::string>() : value.dump()),
-            errors != nullptr ? amount(*errors, key) : 0};
+    return Formula(value.is_string() ? value.get<std::string>() : value.dump());
   } catch (const UsageError& error) {
     throw FieldError(key, std::string("cannot be used: ") + error.what());
   }
 }
 
+std::vector<std::string> read_texts(const Json& list, std::string_view key) {
+  std::vector<std::string> texts;
+  for (const Json& item : as_list(list, key)) {
+    if (!item.is_string()) throw FieldError(key, "must be a list of texts");
+    texts.push_back(item.get<std::string>());
+  }
+  return texts;
+}
+
+std::map<std::string, Law> read_laws(JsonSection& section, std::span<const char* const> names) {
+  std::map<std::string, Law> laws;
+  const Json* errors = section.find("errors");
+  const Json* rivals = section.find("rivals");
+  std::vector<std::string> exact;
+  section.optional("exact", exact, read_texts);
+  for (const char* name : names) {
+    const Json* value = section.find(name);
+    if (value == nullptr) continue;
+    Law& law = laws[name] = {read_formula(*value, name),
+                             {},
+                             errors != nullptr ? amount(*errors, name) : 0,
+                             std::ranges::count(exact, name) > 0};
+    if (rivals == nullptr || !rivals->contains(name)) continue;
+    for (const Json& rival : as_list(rivals->at(name), name))
+      law.rivals.push_back(read_formula(rival, name));
+  }
+  return laws;
+}
+
+void add_laws(OrderedJson& object, const std::map<std::string, Law>& laws,
+              std::span<const char* const> names) {
+  OrderedJson notes = OrderedJson::object();
+  for (const char* name : names) {
+    const auto found = laws.find(name);
+    if (found == laws.end()) continue;
+    const Law& law = found->second;
+    object[name] = law.formula.text();
+    notes["errors"][name] = law.error;
+    if (law.is_exact) notes["exact"].push_back(name);
+    for (const Formula& rival : law.rivals) notes["rivals"][name].push_back(rival.text());
+  }
+  object.update(notes);
+}
+
 ModelPart read_part(const Json& object, std::vector<std::string>& warnings) {
   JsonSection section(object, "phases");
-  // The prediction depends on these two keys, so a misspelling of either must be an error.
-  for (const char* key : {"collective", "method"}) std::ignore = section.find(key);
+  // The prediction depends on these keys, so a misspelling must be an error.
+  for (const char* key : {"collective", "method", "topology"}) std::ignore = section.find(key);
   ModelPart part{section.text("phase"), section.text("label"), section.text("collective")};
   if (const std::string method = section.text("method"); !method.empty()) {
     const auto known = method_named(method);
     if (!known) throw FieldError("method", "must be requests, gets, direct or parts");
     part.method = *known;
   }
+  if (const std::string topology = section.text("topology"); !topology.empty()) {
+    const auto* known = std::ranges::find(topology_names, topology);
+    if (known == topology_names.end())
+      throw FieldError("topology",
+                       fmt::format("must be one of {}", fmt::join(topology_names, ", ")));
+    part.topology = static_cast<Topology>(known - topology_names.begin());
+  }
   section.optional("reduced", part.are_shares_reduced, as_flag);
   std::ignore = section.required("S");
-  const Json* errors = section.find("errors");
-  for (const char* name : formula_names) {
-    if (const Json* value = section.find(name))
-      part.formulas[name] = read_formula(*value, name, errors);
-  }
+  part.laws = read_laws(section, amount_names);
   section.warn_of_the_rest(warnings);
   return part;
 }
 
-const Json::object_t& members_of(const Json* value, std::string_view key) {
-  static const Json::object_t none;
-  if (value != nullptr && !value->is_object()) throw FieldError(key, "must be an object, {...}");
-  return value == nullptr ? none : value->get_ref<const Json::object_t&>();
+RehearsalCommand read_rehearsal(const Json& object) {
+  JsonSection section(object, "rehearsal");
+  RehearsalCommand command{read_texts(section.required("command"), "command"),
+                           section.text("folder")};
+  for (const auto& [name, value] : members_of(section.find("set"), "set"))
+    command.settings[name] = read_formula(value, name);
+  return command;
 }
 
 Model read_model(const Json& object) {
-  require_format(object, "bsp-model", 1);
+  require_format(object, "bsp-model", newest_version);
   JsonSection file(object, "");
   for (const char* key : {"format", "version"}) std::ignore = file.find(key);
   Model model{.program = file.text("program")};
   for (const auto& [name, value] : members_of(file.find("ranges"), "ranges")) {
     const auto& ends = as_list(value, name, 2);
     model.ranges[name] = {as_amount(ends[0], name), as_amount(ends[1], name)};
+    if (ends[0] > ends[1]) throw FieldError(name, "must be a range from low to high");
   }
   for (const auto& [name, value] : members_of(file.find("constants"), "constants")) {
     if (!value.is_number()) throw FieldError(name, "must be a number");
     model.constants[name] = value.get<double>();
   }
   file.optional("weak_scaling", model.is_weak_scaling, as_flag);
-  file.optional("one_core", model.is_from_one_core, as_flag);
-  const Json* errors = file.find("errors");
-  if (const Json* memory = file.find("memory"))
-    model.memory = read_formula(*memory, "memory", errors);
-  if (const Json* set = file.find("working_set"))
-    model.working_set = read_formula(*set, "working_set", errors);
-  if (const Json* rates = file.find("rates")) model.rates = read_rates(*rates);
-  if (const Json* cores = file.find("busy_cores"))
-    model.busy_cores = static_cast<int>(as_whole(*cores, "busy_cores", 1, 1 << 30));
+  model.memory = read_laws(file, memory_names);
+  model.timing = read_timing(file);
+  if (const Json* rehearsal = file.find("rehearsal")) model.rehearsal = read_rehearsal(*rehearsal);
   for (const Json& part : as_list(file.required("phases"), "phases"))
     model.parts.push_back(read_part(part, model.warnings));
+  if (const Json* runs = file.find("runs")) {
+    for (const Json& run : as_list(*runs, "runs")) model.runs.push_back(read_run(run, model));
+  }
   file.warn_of_the_rest(model.warnings);
   return model;
 }
@@ -91,14 +140,8 @@ OrderedJson json_of(const ModelPart& part) {
   if (!part.collective.empty()) object["collective"] = part.collective;
   object["method"] = method_names[static_cast<int>(part.method)];
   if (part.are_shares_reduced) object["reduced"] = true;
-  OrderedJson errors = OrderedJson::object();
-  for (const char* name : formula_names) {
-    const auto found = part.formulas.find(name);
-    if (found == part.formulas.end()) continue;
-    object[name] = found->second.formula.text();
-    errors[name] = found->second.error;
-  }
-  object["errors"] = errors;
+  object["topology"] = topology_names[static_cast<int>(part.topology)];
+  add_laws(object, part.laws, amount_names);
   return object;
 }
 
@@ -122,20 +165,21 @@ Model Model::load(const std::string& path) {
 }
 
 std::string Model::to_json() const {
-  OrderedJson object{{"format", "bsp-model"}, {"version", 1}, {"program", program}};
+  OrderedJson object{{"format", "bsp-model"}, {"version", newest_version}, {"program", program}};
   for (const auto& [name, range] : ranges)
     object["ranges"][name] = {json_count(range.low), json_count(range.high)};
   for (const auto& [name, value] : constants) object["constants"][name] = json_count(value);
   if (is_weak_scaling) object["weak_scaling"] = true;
-  object["memory"] = memory.formula.text();
-  object["errors"]["memory"] = memory.error;
-  object["working_set"] = working_set.formula.text();
-  object["errors"]["working_set"] = working_set.error;
+  add_laws(object, memory, memory_names);
   object["phases"] = OrderedJson::array();
   for (const ModelPart& part : parts) object["phases"].push_back(json_of(part));
-  object["busy_cores"] = busy_cores;
-  object["one_core"] = is_from_one_core;
-  if (rates) object["rates"] = json_rates(*rates);
+  add_timing(object, timing);
+  if (rehearsal) {
+    object["rehearsal"] = {{"command", rehearsal->words}, {"folder", rehearsal->folder}};
+    for (const auto& [name, value] : rehearsal->settings)
+      object["rehearsal"]["set"][name] = value.text();
+  }
+  for (const RunSummary& run : runs) object["runs"].push_back(json_of(run));
   return json_document(object);
 }
 

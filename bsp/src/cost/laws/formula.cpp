@@ -7,16 +7,33 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/cost/formula.hpp>
 
+#include "cost/laws/process_grid.hpp"
+
 namespace bsp {
 namespace {
+
+mu::Parser make_parser() {
+  mu::Parser parser;
+  // muParser's own log2 divides two logarithms, which can miss a whole number.
+  parser.DefineFun("log2", +[](double x) { return std::log2(x); });
+  parser.DefineFun("ceil", +[](double x) { return std::ceil(x); });
+  parser.DefineFun("floor", +[](double x) { return std::floor(x); });
+  parser.DefineFun("extent", detail::grid_extent);
+  parser.DefineFun("surface", detail::block_surface);
+  parser.DefineFun("shared_surface", detail::shared_surface);
+  parser.DefineFun("periodic_surface", detail::periodic_surface);
+  parser.DefineFun("face_neighbours", detail::face_neighbours);
+  parser.DefineFun("neighbours", detail::all_neighbours);
+  return parser;
+}
 
 /// Calls `use` with a parser of `text`.
 template <class Use>
 void with_parser(const std::string& text, Use use) {
   try {
-    mu::Parser parser;
-    parser.DefineFun("ceil", +[](double x) { return std::ceil(x); });
-    parser.DefineFun("floor", +[](double x) { return std::floor(x); });
+    // Making a parser takes far longer than parsing.
+    thread_local mu::Parser parser = make_parser();
+    parser.ClearVar();
     parser.SetExpr(text);
     use(parser);
   } catch (const mu::ParserError& error) {

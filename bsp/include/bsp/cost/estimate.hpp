@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include <bsp/cost/machine.hpp>
+
+namespace bsp {
+
+/// A figure that was extrapolated, with the range in which the truth is expected nine times in ten.
+///
+///     const bsp::Estimate words = bsp::predict(model, machine, 1024, {}).estimates.value().h;
+///     if (words.known()) std::cout << words.value << " words\n";
+struct Estimate {
+  /// A figure whose interval reaches further than this factor from it is unknown.
+  static constexpr double widest_factor = 2;
+
+  double value = 0;
+  Interval interval{};
+
+  /// An estimate with no doubt.
+  [[nodiscard]] static Estimate exactly(double value) { return {value, {value, value}}; }
+
+  /// The value, or nothing if the interval is too wide to decide on.
+  [[nodiscard]] std::optional<double> known() const {
+    if (interval.high > widest_factor * value || widest_factor * interval.low < value)
+      return std::nullopt;
+    return value;
+  }
+
+  /// Adds the values and the ends, so that errors are taken never to cancel.
+  Estimate& operator+=(const Estimate& other) {
+    value += other.value;
+    interval = {interval.low + other.interval.low, interval.high + other.interval.high};
+    return *this;
+  }
+  /// `factor` must be above zero.
+  [[nodiscard]] Estimate operator*(double factor) const {
+    return {value * factor, {interval.low * factor, interval.high * factor}};
+  }
+};
+
+}  // namespace bsp

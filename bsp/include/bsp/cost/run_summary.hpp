@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <bsp/cost/formula.hpp>
+#include <bsp/cost/ledger.hpp>
+
+// What a Model keeps of each ledger that it was fitted on (docs/scaling.md).
+
+namespace bsp {
+
+/// Supersteps of one label that are alike in size and protocol. The figures are those of Superstep,
+/// as means for one of them.
+struct StepClass {
+  double count = 0;
+  Method method = Method::requests;
+  /// The ranks that sync, and the stretch of ranks over which they are evenly spaced.
+  double members = 1;
+  double span = 1;
+  double w = 0;
+  double bytes = 0;
+  double compute_seconds = 0;
+  double h = 0;
+  double requests = 0;
+  /// The traffic that is not shared.
+  Addressed addressed{};
+  /// As `Shares::bytes` and `Shares::count`.
+  double shared_bytes = 0;
+  double sharers = 0;
+};
+
+/// The messages of one label by the difference between the sender's and the receiver's rank.
+struct TrafficPattern {
+  /// Fractions of all the label's bytes and messages.
+  struct Band {
+    double distance = 0;
+    double bytes = 0;
+    double messages = 0;
+  };
+
+  /// By rising distance. Empty if the ledger does not say who sent to whom.
+  std::vector<Band> bands{};
+  /// The mean rank's bytes as a fraction of the busiest's.
+  double evenness = 1;
+};
+
+/// The supersteps of one ModelPart in one run, along the run's critical path.
+struct PartSummary {
+  std::vector<StepClass> steps{};
+  TrafficPattern traffic{};
+};
+
+/// How compute was timed.
+struct TimingConditions {
+  std::optional<Rates> rates = std::nullopt;
+  /// The busy cores of a node.
+  int busy_cores = 1;
+  /// The working set of one core, which may have run many ranks.
+  double set_bytes = 0;
+  /// If all ranks ran on one core, the times do not include the differences between cores.
+  bool is_from_one_core = false;
+};
+
+/// One ledger in brief.
+///
+///     for (const bsp::RunSummary& run : model.runs) std::cout << run.variables.at("p") << '\n';
+struct RunSummary {
+  /// "p", and the parameters under names that a formula can hold.
+  Variables variables{};
+  /// One for each of `Model::parts`.
+  std::vector<PartSummary> parts{};
+  /// The sizes in bytes that `Model::memory` has laws for, by their names.
+  Variables memory{};
+  TimingConditions timing{};
+};
+
+}  // namespace bsp

@@ -1,0 +1,176 @@
+#include "cost/fit/amounts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cost/pricing/core_speed.hpp"
+
+namespace bsp::detail {
+namespace {
+
+struct CallPart {
+  double calls = 0;
+  double value_bytes = 0;
+};
+
+/// The fraction of a collective call that one of these supersteps is, and the size of the call's
+/// value. A broadcast, reduction or scan of a long value takes two supersteps. Zero for any other.
+CallPart call_part_of(const StepClass& steps, const std::string& collective) {
+  if (collective != "broadcast" && !collective.ends_with("_scan") &&
+      !collective.ends_with("reduce"))
+    return {};
+  if (steps.shared_bytes > 0 && (collective != "broadcast" || steps.sharers == 1) &&
+      steps.addressed.h == 0)
+    return {1, steps.shared_bytes};
+  return steps.members > 2 ? CallPart{0.5, 8 * steps.h * steps.members / (steps.members - 1)}
+                           : CallPart{1, 8 * steps.h};
+}
+
+/// The logarithm of the ratio of the variable's largest value in the runs to the one before.
+double last_step_of(const Model& model, const std::string& name, double largest) {
+  double before = model.runs.empty() ? largest / 2 : 0;
+  for (const RunSummary& run : model.runs) {
+    if (run.variables.at(name) < largest) before = std::max(before, run.variables.at(name));
+  }
+  return std::log(largest / before);
+}
+
+}  // namespace
+
+Variables amounts_of(std::span<const StepClass> steps, const std::string& collective) {
+  Variables sums;
+  for (const char* name : amount_names) sums[name] = 0;
+  double sending = 0;
+  double sharing = 0;
+  for (const StepClass& each : steps) {
+    const auto [calls, value_bytes] = call_part_of(each, collective);
+    const auto amounts = {std::pair("S", 1.0),
+                          {"W", each.w},
+                          {"H", each.h},
+                          {"compute", each.compute_seconds},
+                          {"bytes", each.bytes},
+                          {"requests", each.requests},
+                          {"addressed", each.addressed.h},
+                          {"volume", each.addressed.volume},
+                          {"members", each.members},
+                          {"span", each.span},
+                          {"calls", calls},
+                          {"value", calls * value_bytes},
+                          {"partners", each.addressed.partners},
+                          {"shared", each.shared_bytes},
+                          {"sharers", each.sharers}};
+    for (const auto& [name, amount] : amounts) sums[name] += each.count * amount;
+    sums["largest"] = std::max(sums["largest"], each.addressed.h);
+    sending += each.addressed.h > 0 ? each.count : 0;
+    sharing += each.shared_bytes > 0 ? each.count : 0;
+  }
+  const auto counts = {
+      std::pair("members", sums["S"]), {"span", sums["S"]}, {"value", sums["calls"]},
+      {"partners", sending},           {"shared", sharing}, {"sharers", sharing}};
+  for (const auto& [name, count] : counts) sums[name] = count > 0 ? sums[name] / count : 0;
+  return sums;
+}
+
+Variables observed_amounts(const Model& model, const RunSummary& run, std::size_t part) {
+  std::vector<StepClass> all = run.parts[part].steps;
+  if (const std::optional<Rates>& rates = model.timing.rates) {
+    const CoreSpeed common{rates->r, rates->bandwidth.rate_at(model.timing.set_bytes)};
+    const CoreSpeed own{rates->r, rates->bandwidth.rate_at(run.timing.set_bytes)};
+    for (StepClass& steps : all)
+      steps.compute_seconds = common.rescale(steps.compute_seconds, steps.bytes, own);
+  }
+  return amounts_of(all, model.parts[part].collective);
+}
+
+void Scenarios::set(const std::string& name, const Estimate& estimate) {
+  low[name] = estimate.interval.low;
+  likely[name] = estimate.value;
+  high[name] = estimate.interval.high;
+}
+
+Estimate Scenarios::of(const std::string& name) const {
+  return {likely.at(name), {low.at(name), high.at(name)}};
+}
+
+double distance_between(const Model& model, const Variables& one, const Variables& other) {
+  double sum = 0;
+  for (const auto& [name, range] : model.ranges)
+    sum += std::abs(std::log(one.at(name) / other.at(name)));
+  return sum;
+}
+
+ModelPoint::ModelPoint(const Model& model, Variables variables)
+    : model_(model), variables_(std::move(variables)) {
+  for (const RunSummary& run : model.runs) {
+    if (run_ == nullptr && distance_between(model, run.variables, variables_) < 1e-12) run_ = &run;
+  }
+  for (const auto& [name, range] : model.ranges) {
+    const double value = variables_.at(name);
+    const double beyond = std::max(value / range.high, range.low / value);
+    if (beyond > 1) reach_ += std::log(beyond) / last_step_of(model, name, range.high);
+  }
+}
+
+Estimate ModelPoint::estimate(const Law& law, const Scenarios& known) const {
+  const bool uses_doubtful = known.low != known.high;
+  const auto at = [](const Formula& formula, const Variables& variables) {
+    return std::max(0.0, formula(variables));
+  };
+  Estimate estimate = Estimate::exactly(at(law.formula, known.likely));
+  const auto include = [&](const Formula& formula) {
+    for (const Variables* variables : {&known.likely, &known.low, &known.high}) {
+      const double value = at(formula, *variables);
+      estimate.interval = {std::min(estimate.interval.low, value),
+                           std::max(estimate.interval.high, value)};
+      if (!uses_doubtful) break;
+    }
+  };
+  include(law.formula);
+  for (const Formula& rival : law.rivals) include(rival);
+  // The errors of successive steps beyond the runs add up as in a random walk.
+  const double factor = std::exp(std::min(law.error * std::sqrt(1 + reach_), 10.0));
+  estimate.interval = {std::min(estimate.interval.low, estimate.value / factor),
+                       std::max(estimate.interval.high, estimate.value * factor)};
+  return estimate;
+}
+
+Scenarios ModelPoint::amounts(std::size_t part) const {
+  const ModelPart& own = model_.parts[part];
+  if (run_ != nullptr) {
+    const Variables seen = amounts_of(run_->parts[part].steps, own.collective);
+    return {seen, seen, seen};
+  }
+  const double p = variables_.at("p");
+  Scenarios known{variables_, variables_, variables_};
+  Scenarios amounts;
+  for (std::size_t i = 0; i < amount_names.size(); ++i) {
+    const std::string name = amount_names[i];
+    const auto law = own.laws.find(name);
+    Estimate amount = law == own.laws.end() ? Estimate{} : estimate(law->second, known);
+    if (name == "members")
+      amount = Estimate::exactly(law == own.laws.end() ? p : std::clamp(amount.value, 1.0, p));
+    if (name == "addressed" && !own.laws.contains("shared")) amount = amounts.of("H");
+    if ((name == "H" || name == "addressed") && amounts.likely.at("members") == 1) amount = {};
+    amounts.set(name, amount);
+    // A parameter of the same name comes first, as it did before "bytes" could be used.
+    if (i < usable_amount_count && !variables_.contains(name)) known.set(name, amount);
+  }
+  return amounts;
+}
+
+Scenarios ModelPoint::memory() const {
+  Scenarios sizes;
+  for (const char* name : memory_names) {
+    const auto law = model_.memory.find(name);
+    if (law == model_.memory.end()) {
+      sizes.set(name, {});
+    } else if (run_ != nullptr && run_->memory.contains(name)) {
+      sizes.set(name, Estimate::exactly(run_->memory.at(name)));
+    } else {
+      sizes.set(name, estimate(law->second, {variables_, variables_, variables_}));
+    }
+  }
+  return sizes;
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include <bsp/cost/model.hpp>
+
+// The quantities that a Model has laws for, as a run shows them and as the laws give them.
+
+namespace bsp::detail {
+
+/// The laws of a part. Each of the first `usable_amount_count` may be used by those after it.
+inline constexpr std::array amount_names{
+    "members",  "calls", "value",    "S",      "W",      "H",       "bytes",     "compute",
+    "requests", "span",  "partners", "volume", "shared", "sharers", "addressed", "largest"};
+inline constexpr std::size_t usable_amount_count = 7;
+inline constexpr std::array memory_names{"memory", "buffers", "working_set"};
+
+/// The value of each of `amount_names` in these supersteps, which end in `collective`.
+[[nodiscard]] Variables amounts_of(std::span<const StepClass> steps, const std::string& collective);
+
+/// The amounts of `model.parts[part]` in a run, as its laws are meant to give them: with the
+/// compute time as it would be under `model.timing`. The measured time jumps where the working set
+/// outgrows a cache, which no law follows.
+[[nodiscard]] Variables observed_amounts(const Model& model, const RunSummary& run,
+                                         std::size_t part);
+
+/// Amounts by name, at the low end of their intervals, as estimated, and at the high end.
+struct Scenarios {
+  Variables low;
+  Variables likely;
+  Variables high;
+
+  void set(const std::string& name, const Estimate& estimate);
+  [[nodiscard]] Estimate of(const std::string& name) const;
+};
+
+/// The sum of the distances, in logarithms, between two points along the variables of `model`.
+[[nodiscard]] double distance_between(const Model& model, const Variables& one,
+                                      const Variables& other);
+
+/// A model at one p and one set of parameters.
+class ModelPoint {
+ public:
+  /// `variables` has a value for p and each parameter. `model` must outlive this.
+  ModelPoint(const Model& model, Variables variables);
+
+  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Variables& variables() const { return variables_; }
+  /// The run that was fitted at this very point, or null. Its amounts stand in for the laws'.
+  [[nodiscard]] const RunSummary* run() const { return run_; }
+
+  /// All of `amount_names`, for `model.parts[part]`.
+  [[nodiscard]] Scenarios amounts(std::size_t part) const;
+  /// All of `memory_names`.
+  [[nodiscard]] Scenarios memory() const;
+
+ private:
+  /// `known` holds the variables, and the amounts that the law may use.
+  [[nodiscard]] Estimate estimate(const Law& law, const Scenarios& known) const;
+
+  const Model& model_;
+  Variables variables_;
+  const RunSummary* run_ = nullptr;
+  /// How many steps like that to the largest runs lead from the runs to this point.
+  double reach_ = 0;
+};
+
+}  // namespace bsp::detail

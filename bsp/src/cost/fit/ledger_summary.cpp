@@ -1,0 +1,191 @@
+#include "cost/fit/ledger_summary.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/input_file.hpp>
+
+#include "cost/fit/critical_path.hpp"
+#include "cost/fit/parameters.hpp"
+#include "cost/fit/traffic_pattern.hpp"
+#include "cost/ledger_reader/ledger_source.hpp"
+#include "cost/pricing/core_speed.hpp"
+
+namespace bsp::detail {
+namespace {
+
+constexpr std::size_t most_parts = 256;
+
+/// A phase, a label and a collective.
+using PartName = std::array<std::string, 3>;
+
+struct Label {
+  PartName name;
+  /// The name with '#' for each number.
+  PartName family;
+  bool are_shares_reduced = false;
+  TrafficSums traffic{};
+};
+
+/// One ledger, with its own labels.
+struct Digest {
+  std::string path;
+  std::string program;
+  RunSummary run;
+  bool is_memory_counted = false;
+  std::vector<Label> labels;
+  StepClasses steps;
+};
+
+std::string without_numbers(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c >= '0' && c <= '9'; }, '#');
+  text.erase(std::ranges::unique(text, [](char a, char b) { return a == '#' && b == '#'; }).begin(),
+             text.end());
+  return text;
+}
+
+Label label_of(const Superstep& step) {
+  // A sync without a label is named by its line, whose number is no counter.
+  return {{step.phase, step.label, step.collective},
+          {without_numbers(step.phase),
+           step.label == step.source ? step.label : without_numbers(step.label), step.collective}};
+}
+
+Variables memory_of(const Ledger& ledger) {
+  return {{"memory", ledger.rank_bytes() - ledger.runtime_bytes},
+          {"buffers", ledger.runtime_bytes},
+          {"working_set", working_set_bytes(ledger)}};
+}
+
+Digest digest_of(const std::string& path) {
+  std::error_code ignored;
+  if (is_fifo(std::filesystem::status(path, ignored)))
+    throw FileError(path, "is a pipe, but fitting reads a ledger twice");
+  std::map<RowName, TrafficSums, std::less<>> traffic;
+  LedgerSource source(path, [&](const Ledger&, const RankTotals& totals) {
+    traffic[{totals.phase, totals.label, totals.source}].add(totals);
+  });
+  const Ledger& ledger = source.records();
+  Imbalance imbalance(ledger);
+  CriticalPath critical(
+      ledger.p, ledger.totals.empty() ||
+                    std::ranges::any_of(ledger.totals,
+                                        [](const RankTotals& totals) { return totals.flops > 0; }));
+  std::vector<Label> labels;
+  std::map<PartName, std::size_t> places;
+  Profile profile;
+  source.for_each_superstep([&](const Superstep& step) {
+    if (!step.gpu.empty())
+      throw FileError(path,
+                      "has GPU phases, for which a model has no formulas; bsp predict prices the "
+                      "ledger itself");
+    Label label = label_of(step);
+    // Past this many the ledger has no totals for a label either.
+    if (labels.size() >= Profile::most_labels && !places.contains(label.name))
+      label.name = label.family;
+    const auto [place, is_new] = places.try_emplace(label.name, labels.size());
+    if (is_new) labels.push_back(std::move(label));
+    Label& own = labels[place->second];
+    own.are_shares_reduced |= step.shares && step.shares->are_reduced;
+    if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
+        found != traffic.end()) {
+      own.traffic.add(found->second);
+      traffic.erase(found);
+    }
+    const std::size_t row = profile.add(step, ledger.p);
+    critical.add(step, place->second,
+                 step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0);
+  });
+  if (ledger.is_partial)
+    throw FileError(path, "is partial: its run did not finish, and would spoil the fit");
+  const Recording timing = Recording::of(ledger);
+  RunSummary run{as_variables(ledger.parameters),
+                 {},
+                 memory_of(ledger),
+                 {timing.rates, timing.busy_cores, timing.set_bytes, timing.is_from_one_core}};
+  run.variables["p"] = ledger.p;
+  return {path,
+          ledger.program,
+          std::move(run),
+          ledger.program_bytes > 0,
+          std::move(labels),
+          critical.finish()};
+}
+
+/// The families whose numbers count something, such as levels, that differs between the runs.
+std::set<PartName> counting_families(const std::vector<Digest>& digests) {
+  std::map<PartName, std::map<PartName, std::size_t>> run_counts;
+  for (const Digest& digest : digests) {
+    for (const Label& label : digest.labels) ++run_counts[label.family][label.name];
+  }
+  std::set<PartName> families;
+  for (const auto& [family, names] : run_counts) {
+    const bool differs =
+        std::ranges::any_of(names, [&](const auto& item) { return item.second < digests.size(); });
+    if (names.size() > (differs ? 1 : 8)) families.insert(family);
+  }
+  return families;
+}
+
+/// Gives the digest's run a summary of each part, and adds the parts that the model lacks.
+void add_run(Model& model, const Digest& digest, const std::set<PartName>& families) {
+  StepClasses steps;
+  std::map<std::size_t, TrafficSums> traffic;
+  for (std::size_t place = 0; place < digest.labels.size(); ++place) {
+    const Label& label = digest.labels[place];
+    const PartName& name = families.contains(label.family) ? label.family : label.name;
+    const std::size_t part =
+        std::ranges::find(model.parts, name,
+                          [](const ModelPart& each) {
+                            return PartName{each.phase, each.label, each.collective};
+                          }) -
+        model.parts.begin();
+    if (part == most_parts)
+      throw UsageError(
+          fmt::format("the ledgers have more than the {} labels that can be fitted", most_parts));
+    if (part == model.parts.size())
+      model.parts.push_back({name[0], name[1], name[2], Method::parts});
+    model.parts[part].are_shares_reduced |= label.are_shares_reduced;
+    for (const StepClass& each : digest.steps.of(place)) steps.add(part, each);
+    traffic[part].add(label.traffic);
+  }
+  RunSummary& run = model.runs.emplace_back(digest.run);
+  for (std::size_t part = 0; part < model.parts.size(); ++part)
+    run.parts.push_back(
+        {steps.of(part), traffic[part].pattern(static_cast<int>(run.variables.at("p")))});
+}
+
+}  // namespace
+
+LedgerSummaries summarise_ledgers(std::span<const std::string> paths) {
+  std::vector<Digest> digests;
+  for (const std::string& path : paths) {
+    const Digest& digest = digests.emplace_back(digest_of(path));
+    const Digest& first = digests[0];
+    if (digest.program != first.program)
+      throw FileError(path,
+                      fmt::format("is of the program {}, but {} is of {}", excerpt(digest.program),
+                                  first.path, excerpt(first.program)));
+    require_variables(digest.run.variables, path, first.run.variables, first.path);
+    require_variables(first.run.variables, first.path, digest.run.variables, path);
+  }
+  std::ranges::stable_sort(digests, std::greater{}, [](const Digest& digest) {
+    return std::tie(digest.run.variables.at("p"), digest.run.variables);
+  });
+  LedgerSummaries summaries{{.program = digests[0].program}, {}};
+  const std::set<PartName> families = counting_families(digests);
+  for (const Digest& digest : digests) {
+    add_run(summaries.model, digest, families);
+    summaries.paths.push_back(digest.path);
+    summaries.is_memory_counted &= digest.is_memory_counted;
+  }
+  for (RunSummary& run : summaries.model.runs) run.parts.resize(summaries.model.parts.size());
+  return summaries;
+}
+
+}  // namespace bsp::detail

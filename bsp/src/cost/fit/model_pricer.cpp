@@ -1,0 +1,187 @@
+#include "cost/fit/model_pricer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cost/fit/step_synthesis.hpp"
+#include "cost/pricing/classic.hpp"
+#include "cost/pricing/refined.hpp"
+
+namespace bsp::detail {
+namespace {
+
+bool any_part_has(const Model& model, const std::string& name) {
+  return std::ranges::any_of(model.parts,
+                             [&](const ModelPart& part) { return part.laws.contains(name); });
+}
+
+std::uint64_t whole_count(double count) {
+  return static_cast<std::uint64_t>(std::clamp(std::round(count), 0.0, 0x1p62));
+}
+
+Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_per_node) {
+  std::optional<Shares> shares;
+  if (steps.shared_bytes > 0)
+    shares = {steps.shared_bytes, steps.sharers, part.are_shares_reduced, steps.addressed};
+  return {
+      .layout = Layout::spanning(std::round(steps.members), std::round(steps.span), ranks_per_node),
+      .locality = std::nullopt,
+      .method = steps.method,
+      .addressed = steps.addressed,
+      .requests = steps.requests,
+      .shares = shares,
+      .collective = part.collective,
+      .fresh_words = 0};
+}
+
+/// Prices a model's parts at one point on one machine.
+class ModelPricer {
+ public:
+  ModelPricer(const ModelPoint& point, const Machine& machine, const PredictOptions& options,
+              const Prediction& prediction, double set_bytes)
+      : point_(point), prediction_(prediction) {
+    if (const Node* node = node_to_refine_on(machine, options)) {
+      const TimingConditions& timing =
+          point.run() != nullptr ? point.run()->timing : point.model().timing;
+      target_.emplace(
+          machine, *node, prediction.p, options, Footprint{prediction.memory_bytes, set_bytes},
+          Recording{timing.rates, timing.busy_cores, timing.set_bytes, timing.is_from_one_core});
+    }
+  }
+
+  /// Empty if the part has no supersteps here.
+  [[nodiscard]] std::optional<Cost> price(std::size_t part) {
+    const Scenarios amounts = point_.amounts(part);
+    if (amounts.high.at("S") == 0) return std::nullopt;
+    const StepSynthesis synthesis(point_, part);
+    Cost cost = price(part, synthesis, amounts.likely);
+    const auto [low, high] =
+        std::minmax({cost.predicted_seconds, price(part, synthesis, amounts.low).predicted_seconds,
+                     price(part, synthesis, amounts.high).predicted_seconds});
+    cost.estimates = {
+        amounts.of("S"),
+        prediction_.w_is_timed ? amounts.of("compute") * prediction_.machine.r : amounts.of("W"),
+        amounts.of("H"),
+        {cost.predicted_seconds, {low, high}}};
+    return cost;
+  }
+
+  void conclude(Prediction& prediction, const Estimate& seconds) const {
+    if (!target_) {
+      conclude_classic(prediction);
+      return;
+    }
+    target_->conclude(prediction, any_part_has(point_.model(), "compute"));
+    if (!prediction.interval || seconds.value <= 0) return;
+    // The doubts about the machine and about the laws are independent.
+    const auto factor = [&](double of_machine, double of_laws) {
+      return std::exp(
+          std::hypot(std::log(of_machine / seconds.value), std::log(of_laws / seconds.value)));
+    };
+    Interval& interval = *prediction.interval;
+    interval = {seconds.value / factor(interval.low, seconds.interval.low),
+                seconds.value * factor(interval.high, seconds.interval.high)};
+    if (!guesses_locality_) return;
+    prediction.warnings.emplace_back(
+        "the model does not say who sends to whom, and spreads partners evenly over the nodes, "
+        "which overprices halos");
+    interval.low *= 1 - (prediction.communication_seconds / prediction.predicted_seconds);
+  }
+
+ private:
+  [[nodiscard]] Cost price(std::size_t part, const StepSynthesis& synthesis,
+                           const Variables& amounts) {
+    const Machine& classic = prediction_.machine;
+    Cost cost;
+    cost.supersteps = std::max<std::uint64_t>(whole_count(amounts.at("S")), 1);
+    cost.w = prediction_.w_is_timed ? amounts.at("compute") * classic.r : amounts.at("W");
+    cost.h = amounts.at("H");
+    add_seconds(cost, cost.w / classic.r, classic.g * cost.h, classic.l * amounts.at("S"));
+    if (!target_) return cost;
+
+    cost.classic_seconds = cost.predicted_seconds;
+    cost.compute_seconds = cost.communication_seconds = cost.latency_seconds =
+        cost.predicted_seconds = 0;
+    std::vector<StepClass> all = synthesis.steps(amounts);
+    std::ranges::stable_sort(all, {}, [](const StepClass& steps) { return steps.addressed.h; });
+    const ModelPart& own = point_.model().parts[part];
+    const std::optional<Locality> locality = synthesis.locality(target_->ranks_per_node());
+    double largest_h = 0;
+    for (const StepClass& steps : all) {
+      Exchange exchange = exchange_of(steps, own, target_->ranks_per_node());
+      exchange.locality = locality ? *locality : guessed_locality(exchange, *target_);
+      exchange.fresh_words = (steps.addressed.h - std::exchange(largest_h, steps.addressed.h)) /
+                             std::max(steps.count, 1.0);
+      exchange.compute_seconds = own.laws.contains("compute")
+                                     ? target_->timed_seconds(steps.compute_seconds, steps.bytes)
+                                     : target_->untimed_seconds(steps.w, steps.bytes, exchange);
+      const auto [communication, latency] = target_->network().price(exchange);
+      add_seconds(cost, steps.count * exchange.compute_seconds, steps.count * communication,
+                  steps.count * latency);
+    }
+    return cost;
+  }
+
+  [[nodiscard]] std::optional<Locality> guessed_locality(const Exchange& exchange,
+                                                         const Target& target) {
+    const Layout& layout = exchange.layout;
+    if (layout.nodes <= 1 || exchange.addressed.h == 0) return std::nullopt;
+    guesses_locality_ |= layout.per_node > 1 && exchange.addressed.partners < layout.ranks / 2;
+    if (layout.ranks == prediction_.p) return std::nullopt;
+    // The other groups on a node send at the same time.
+    Locality locality = Locality::spread_evenly(layout, 1);
+    locality.link_load = target.ranks_per_node();
+    return locality;
+  }
+
+  const ModelPoint& point_;
+  const Prediction& prediction_;
+  std::optional<Target> target_;
+  bool guesses_locality_ = false;
+};
+
+}  // namespace
+
+void price_model(const ModelPoint& point, const Machine& machine, const PredictOptions& options,
+                 Prediction& prediction) {
+  const Model& model = point.model();
+  const Scenarios sizes = point.memory();
+  Estimate memory = sizes.of("memory");
+  memory += sizes.of("buffers");
+  prediction.memory_bytes = memory.value;
+  prediction.memory_interval = memory.interval;
+  prediction.w_is_timed = !any_part_has(model, "W") && any_part_has(model, "compute");
+  const double set_bytes = sizes.likely.at("working_set");
+  ModelPricer pricer(point, machine, options, prediction, set_bytes > 0 ? set_bytes : memory.value);
+
+  CostEstimates sums;
+  for (std::size_t place = 0; place < model.parts.size(); ++place) {
+    const std::optional<Cost> cost = pricer.price(place);
+    if (!cost || !cost->estimates) continue;
+    for (const auto figure : {&CostEstimates::supersteps, &CostEstimates::w, &CostEstimates::h,
+                              &CostEstimates::seconds})
+      sums.*figure += *cost->estimates.*figure;
+    if (cost->estimates->supersteps.value == 0) continue;
+    const ModelPart& part = model.parts[place];
+    prediction.rows.push_back({{part.phase, part.label, "", part.collective, {}}, *cost});
+    add_seconds(prediction, cost->compute_seconds, cost->communication_seconds,
+                cost->latency_seconds);
+    if (cost->classic_seconds)
+      prediction.classic_seconds = prediction.classic_seconds.value_or(0) + *cost->classic_seconds;
+  }
+  prediction.supersteps = whole_count(sums.supersteps.value);
+  prediction.w = sums.w.value;
+  prediction.h = sums.h.value;
+  sums.seconds.value = prediction.predicted_seconds;
+  prediction.estimates = sums;
+  pricer.conclude(prediction, sums.seconds);
+}
+
+double recorded_compute_seconds(const ModelPoint& point) {
+  double seconds = 0;
+  for (std::size_t part = 0; part < point.model().parts.size(); ++part)
+    seconds += point.amounts(part).likely.at("compute");
+  return seconds;
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,151 @@
+#include "cost/fit/part_fitting.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/collective_thresholds.hpp"
+#include "cost/fit/amounts.hpp"
+#include "cost/fit/traffic_pattern.hpp"
+
+namespace bsp::detail {
+namespace {
+
+/// A broadcast, reduction or scan switches algorithm with the size of its value, perhaps only far
+/// beyond the runs. These follow from that size by the collective's rule.
+std::map<std::string, Law> rule_of(const std::string& collective) {
+  const auto by_length = [](const char* when_short, const char* when_long) {
+    return Law{Formula(fmt::format("value < {} || members < 3 ? {} : {}", two_stage_bytes,
+                                   when_short, when_long))};
+  };
+  return {{"S", by_length("calls", "2*calls")},
+          {"H", by_length("S*value/8*(members - 1)", "S*value/8*(members - 1)/members")},
+          {"shared", by_length("value", "0")},
+          {"addressed", by_length("0", "H")},
+          {"sharers", {Formula(collective == "broadcast" ? "1" : "members")}},
+          {"partners", {Formula("members - 1")}}};
+}
+
+class PartFitter {
+ public:
+  PartFitter(Model& model, std::size_t part, const LawFinder& finder)
+      : model_(model), place_(part), part_(model.parts[part]), finder_(finder) {
+    for (const RunSummary& run : model.runs) amounts_.push_back(observed_amounts(model, run, part));
+  }
+
+  void fit() {
+    for (const char* name : {"W", "bytes"}) add(name, find(name, Among::all_runs, 3));
+    if (has_groups()) {
+      for (const char* name : {"members", "span"}) add(name, find(name, Among::runs_with_it, 2));
+    }
+    if (!fit_as_collective()) fit_traffic();
+    add("compute", find_compute());
+    for (const RunSummary& run : model_.runs) {
+      for (const StepClass& steps : run.parts[place_].steps)
+        part_.method = std::max(part_.method, steps.method);
+    }
+    part_.topology = find_topology(model_, place_);
+  }
+
+ private:
+  /// Which runs a law is found from. Runs on one rank never communicate, and the shape of a
+  /// superstep is not told by a run in which it does not occur.
+  enum class Among : std::uint8_t { all_runs, parallel_runs, runs_with_it };
+
+  void add(const std::string& name, const Law& law) {
+    if (law.formula.text() != "0" || name == "S") part_.laws[name] = law;
+  }
+
+  [[nodiscard]] double p_of(std::size_t run) const { return model_.runs[run].variables.at("p"); }
+
+  [[nodiscard]] bool has_groups() const {
+    for (std::size_t run = 0; run < amounts_.size(); ++run) {
+      if (amounts_[run].at("S") > 0 && amounts_[run].at("members") < p_of(run) - 1e-6) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] Law find(const std::string& name, Among among, int most_terms) const {
+    LawFinder::Question question{.values = {}, .most_terms = most_terms};
+    for (std::size_t run = 0; run < amounts_.size(); ++run) {
+      const double value = amounts_[run].at(name);
+      const bool tells = among == Among::all_runs ||
+                         (p_of(run) > 1 && (among == Among::parallel_runs || value > 0));
+      question.values.push_back(tells ? std::optional(value) : std::nullopt);
+    }
+    return finder_.find(question);
+  }
+
+  void fit_traffic() {
+    add("S", find("S", Among::all_runs, 3));
+    add("H", find("H", Among::parallel_runs, 3));
+    add("requests", find("requests", Among::parallel_runs, 2));
+    for (const char* name : {"partners", "shared"}) add(name, find(name, Among::runs_with_it, 2));
+    if (part_.laws.contains("shared")) add("addressed", find("addressed", Among::parallel_runs, 3));
+    if (std::ranges::any_of(
+            model_.runs, [&](const RunSummary& run) { return run.parts[place_].steps.size() > 1; }))
+      add("largest", find("largest", Among::runs_with_it, 2));
+  }
+
+  /// Fits the size of a collective's value, if that varies and the collective's rule then gives the
+  /// supersteps and the words of each run. Otherwise returns false.
+  bool fit_as_collective() {
+    std::map<std::string, Law> laws = rule_of(part_.collective);
+    const auto follows_rule = [&](const Variables& seen) {
+      const auto is_near = [&](const char* name, double slack) {
+        return std::abs(laws.at(name).formula(seen) - seen.at(name)) <=
+               (0.05 * seen.at(name)) + slack;
+      };
+      return seen.at("H") == 0 || (seen.at("calls") > 0 && seen.at("requests") == 0 &&
+                                   is_near("S", 0) && is_near("H", seen.at("S")));
+    };
+    if (!std::ranges::all_of(amounts_, follows_rule)) return false;
+    const Law value = find("value", Among::runs_with_it, 3);
+    if (value.formula.variable_names().empty()) return false;
+    add("value", value);
+    add("calls", find("calls", Among::all_runs, 3));
+    part_.laws.merge(laws);
+    part_.are_shares_reduced = part_.collective.ends_with("reduce");
+    return true;
+  }
+
+  /// Counts are exact, so a time that is a multiple of them extrapolates better than one with a law
+  /// of its own, found in noise.
+  [[nodiscard]] std::vector<LawFinder::Driver> drivers() const {
+    std::vector<LawFinder::Driver> drivers;
+    const std::vector<Variables>& points = finder_.points();
+    for (const auto& [name, complexity] :
+         {std::pair("W", -2.5), {"bytes", -1.5}, {"S", -1.0}, {"H", 0.5}}) {
+      if (!part_.laws.contains(name) || points[0].contains(name)) continue;
+      drivers.push_back({name, {}, complexity});
+      for (const Variables& amounts : amounts_) drivers.back().values.push_back(amounts.at(name));
+    }
+    for (std::size_t point = amounts_.size(); point < points.size(); ++point) {
+      const Variables amounts = ModelPoint(model_, points[point]).amounts(place_).likely;
+      for (LawFinder::Driver& driver : drivers) driver.values.push_back(amounts.at(driver.name));
+    }
+    return drivers;
+  }
+
+  [[nodiscard]] Law find_compute() const {
+    LawFinder::Question question{{}, Noise::measured, 3, drivers()};
+    for (std::size_t run = 0; run < amounts_.size(); ++run)
+      question.values.emplace_back(amounts_[run].at("compute"));
+    return finder_.find(question);
+  }
+
+  Model& model_;
+  std::size_t place_;
+  ModelPart& part_;
+  const LawFinder& finder_;
+  std::vector<Variables> amounts_;
+};
+
+}  // namespace
+
+void fit_part(Model& model, std::size_t part, const LawFinder& finder) {
+  PartFitter(model, part, finder).fit();
+}
+
+}  // namespace bsp::detail

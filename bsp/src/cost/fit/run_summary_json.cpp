@@ -1,0 +1,126 @@
+#include "cost/fit/run_summary_json.hpp"
+
+#include <array>
+
+namespace bsp::detail {
+namespace {
+
+/// The figures of a StepClass in the order of its list, in which the method follows them.
+template <class Steps>
+auto figures_of(Steps& steps) {
+  return std::array{&steps.count,
+                    &steps.members,
+                    &steps.span,
+                    &steps.w,
+                    &steps.bytes,
+                    &steps.compute_seconds,
+                    &steps.h,
+                    &steps.requests,
+                    &steps.addressed.h,
+                    &steps.addressed.volume,
+                    &steps.addressed.partners,
+                    &steps.shared_bytes,
+                    &steps.sharers};
+}
+
+StepClass read_steps(const Json& value, double p) {
+  StepClass steps;
+  const auto figures = figures_of(steps);
+  const Json::array_t& list = as_list(value, "steps", figures.size() + 1);
+  for (std::size_t i = 0; i < figures.size(); ++i) *figures[i] = as_amount(list[i], "steps");
+  steps.method =
+      static_cast<Method>(as_whole(list.back(), "steps", 0, static_cast<int>(Method::direct)));
+  if (steps.count == 0 || steps.members < 1 || steps.members > p || steps.span < 1)
+    throw FieldError("steps", "must have a count above 0, and from 1 to p members");
+  return steps;
+}
+
+PartSummary read_part_summary(const Json& object, double p, std::vector<std::string>& warnings) {
+  JsonSection section(object, "phases");
+  PartSummary part;
+  for (const Json& steps : as_list(section.required("steps"), "steps"))
+    part.steps.push_back(read_steps(steps, p));
+  if (const Json* bands = section.find("traffic")) {
+    for (const Json& band : as_list(*bands, "traffic")) {
+      const Json::array_t& list = as_list(band, "traffic", 3);
+      part.traffic.bands.push_back({as_positive(list[0], "traffic"), as_amount(list[1], "traffic"),
+                                    as_amount(list[2], "traffic")});
+    }
+  }
+  section.optional("evenness", part.traffic.evenness, as_amount);
+  section.warn_of_the_rest(warnings);
+  return part;
+}
+
+}  // namespace
+
+const Json::object_t& members_of(const Json* value, std::string_view key) {
+  static const Json::object_t none;
+  if (value != nullptr && !value->is_object()) throw FieldError(key, "must be an object, {...}");
+  return value == nullptr ? none : value->get_ref<const Json::object_t&>();
+}
+
+TimingConditions read_timing(JsonSection& section) {
+  TimingConditions timing;
+  if (const Json* rates = section.find("rates")) timing.rates = read_rates(*rates);
+  if (const Json* cores = section.find("busy_cores"))
+    timing.busy_cores = static_cast<int>(as_whole(*cores, "busy_cores", 1, 1 << 30));
+  section.optional("timed_set", timing.set_bytes, as_amount);
+  section.optional("one_core", timing.is_from_one_core, as_flag);
+  return timing;
+}
+
+void add_timing(OrderedJson& object, const TimingConditions& timing) {
+  object.update({{"busy_cores", timing.busy_cores},
+                 {"timed_set", json_count(timing.set_bytes)},
+                 {"one_core", timing.is_from_one_core}});
+  if (timing.rates) object["rates"] = json_rates(*timing.rates);
+}
+
+RunSummary read_run(const Json& object, Model& model) {
+  JsonSection section(object, "runs");
+  RunSummary run;
+  const Json& at = section.required("at");
+  for (const auto& [name, value] : members_of(&at, "at")) {
+    if (!value.is_number()) throw FieldError(name, "must be a number");
+    run.variables[name] = value.get<double>();
+  }
+  const double p = rank_count(at);
+  for (const auto& [name, range] : model.ranges) {
+    const double value = as_positive(required(at, name), name);
+    if (value < range.low || value > range.high)
+      throw FieldError(name, "is outside the model's range in a run");
+  }
+  for (const auto& [name, value] : members_of(section.find("sizes"), "sizes"))
+    run.memory[name] = as_amount(value, name);
+  run.timing = read_timing(section);
+  const Json::array_t& parts = as_list(section.required("phases"), "phases");
+  if (parts.size() != model.parts.size())
+    throw FieldError(
+        "runs", "must each have as many phases as the model; remove them to add or remove a phase");
+  for (const Json& part : parts) run.parts.push_back(read_part_summary(part, p, model.warnings));
+  section.warn_of_the_rest(model.warnings);
+  return run;
+}
+
+OrderedJson json_of(const RunSummary& run) {
+  OrderedJson object;
+  for (const auto& [name, value] : run.variables) object["at"][name] = json_count(value);
+  for (const auto& [name, value] : run.memory) object["sizes"][name] = json_count(value);
+  add_timing(object, run.timing);
+  OrderedJson& parts = object["phases"] = OrderedJson::array();
+  for (const auto& [all_steps, traffic] : run.parts) {
+    OrderedJson& part = parts.emplace_back(OrderedJson{{"steps", OrderedJson::array()}});
+    for (const StepClass& steps : all_steps) {
+      OrderedJson& list = part["steps"].emplace_back();
+      for (const double* figure : figures_of(steps)) list.push_back(json_count(*figure));
+      list.push_back(static_cast<int>(steps.method));
+    }
+    for (const auto& [distance, bytes, messages] : traffic.bands)
+      part["traffic"].push_back({json_count(distance), bytes, messages});
+    if (!traffic.bands.empty()) part["evenness"] = traffic.evenness;
+  }
+  return object;
+}
+
+}  // namespace bsp::detail

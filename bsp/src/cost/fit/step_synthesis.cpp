@@ -1,0 +1,167 @@
+#include "cost/fit/step_synthesis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cost/fit/traffic_pattern.hpp"
+
+namespace bsp::detail {
+namespace {
+
+StepClass mean_step(const Variables& amounts, Method method, double p) {
+  const auto each = [&](const char* name) { return amounts.at(name) / amounts.at("S"); };
+  const double members = std::round(amounts.at("members"));
+  return {.count = amounts.at("S"),
+          .method = method,
+          .members = members,
+          .span = std::clamp(std::round(amounts.at("span")), members, p),
+          .w = each("W"),
+          .bytes = each("bytes"),
+          .compute_seconds = each("compute"),
+          .h = each("H"),
+          .requests = each("requests"),
+          .addressed = {each("addressed"), each("volume"),
+                        std::min(amounts.at("partners"), members - 1)},
+          .shared_bytes = amounts.at("shared"),
+          .sharers = std::clamp(amounts.at("sharers"), 1.0, members)};
+}
+
+/// Scales one figure of the supersteps so that it adds up to `sum`.
+void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double sum) {
+  double present = 0;
+  double count = 0;
+  for (const StepClass& each : steps) {
+    present += each.count * each.*figure;
+    count += each.count;
+  }
+  for (StepClass& each : steps)
+    each.*figure = present > 0 ? each.*figure * sum / present : sum / count;
+}
+
+/// Gives the addressed traffic this sum, and as nearly as may be this largest value. Raising the
+/// sizes to a power keeps their order, and keeps a geometric series of levels geometric.
+void stretch_traffic(std::vector<StepClass>& steps, double sum, double largest) {
+  const double top = std::ranges::max(steps, {}, [](const StepClass& each) {
+                       return each.addressed.h;
+                     }).addressed.h;
+  const auto sum_at = [&](double power) {
+    double total = 0;
+    for (const StepClass& each : steps)
+      total += each.count * std::pow(each.addressed.h / top, power);
+    return total;
+  };
+  Interval powers{0.25, 4};
+  for (int halving = 0; halving < 30; ++halving) {
+    const double middle = std::sqrt(powers.low * powers.high);
+    (largest * sum_at(middle) > sum ? powers.low : powers.high) = middle;
+  }
+  const double factor = sum / sum_at(powers.low);
+  for (StepClass& each : steps)
+    each.addressed.h = factor * std::pow(each.addressed.h / top, powers.low);
+}
+
+/// A count of ranks, from 1 to all `members`, as the same part of the way to `new_members`.
+double carried_count(double count, double members, double new_members) {
+  return members > 1 ? 1 + ((count - 1) / (members - 1) * (new_members - 1)) : new_members;
+}
+
+double message_words(const StepClass& steps) {
+  return steps.addressed.h / std::max(steps.addressed.partners, 1.0);
+}
+
+}  // namespace
+
+StepSynthesis::StepSynthesis(const ModelPoint& point, std::size_t part)
+    : point_(point), part_(part), nearest_(point.run()) {
+  const Model& model = point.model();
+  double least = HUGE_VAL;
+  for (const RunSummary& run : model.runs) {
+    if (point.run() != nullptr || run.parts[part].steps.empty()) continue;
+    // A run on one rank shows no traffic.
+    const double distance = distance_between(model, run.variables, point.variables()) +
+                            (run.variables.at("p") == 1 ? 100 : 0);
+    if (distance < least) std::tie(least, nearest_) = std::pair(distance, &run);
+  }
+}
+
+std::vector<StepClass> StepSynthesis::steps(const Variables& amounts) const {
+  if (point_.run() != nullptr) return point_.run()->parts[part_].steps;
+  if (amounts.at("S") == 0) return {};
+  const ModelPart& part = point_.model().parts[part_];
+  // Such a collective follows its own rule, also into a protocol that no run shows.
+  if (nearest_ == nullptr || part.laws.contains("value"))
+    return {mean_step(amounts, part.method, point_.variables().at("p"))};
+  return stretched(amounts);
+}
+
+std::vector<StepClass> StepSynthesis::stretched(const Variables& amounts) const {
+  const double p = point_.variables().at("p");
+  const ModelPart& part = point_.model().parts[part_];
+  const std::vector<StepClass>& seen_steps = nearest_->parts[part_].steps;
+  const Variables seen = amounts_of(seen_steps, part.collective);
+  if (seen.at("addressed") == 0 && amounts.at("addressed") > 0)
+    return {mean_step(amounts, part.method, p)};
+  const auto growth = [&](const char* name) {
+    return seen.at(name) > 0 ? amounts.at(name) / seen.at(name) : 1;
+  };
+
+  std::vector<StepClass> steps = seen_steps;
+  for (StepClass& each : steps) each.count *= growth("S");
+  if (seen.at("addressed") > 0)
+    stretch_traffic(steps, amounts.at("addressed"), amounts.at("largest"));
+  for (const auto& [figure, name] : {std::pair(&StepClass::w, "W"),
+                                     {&StepClass::bytes, "bytes"},
+                                     {&StepClass::compute_seconds, "compute"},
+                                     {&StepClass::h, "H"},
+                                     {&StepClass::requests, "requests"}})
+    scale_to(steps, figure, amounts.at(name));
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    StepClass& each = steps[i];
+    const StepClass& before = seen_steps[i];
+    const bool is_world =
+        before.members == nearest_->variables.at("p") && !part.laws.contains("members");
+    each.members =
+        is_world ? p : std::clamp(std::round(before.members * growth("members")), 1.0, p);
+    each.span =
+        is_world ? p : std::clamp(std::round(before.span * growth("span")), each.members, p);
+    each.shared_bytes *= growth("shared");
+    each.sharers = carried_count(before.sharers, before.members, each.members);
+    if (before.addressed.h == 0) continue;
+    each.addressed.partners =
+        std::min(before.addressed.partners * growth("partners"), each.members - 1);
+    if (before.addressed.volume > 0)
+      each.addressed.volume =
+          each.addressed.h *
+          carried_count(before.addressed.volume / before.addressed.h, before.members, each.members);
+    each.method = method_for(each);
+  }
+  return steps;
+}
+
+Method StepSynthesis::method_for(const StepClass& steps) const {
+  Method method = steps.method;
+  double least = HUGE_VAL;
+  for (const RunSummary& run : point_.model().runs) {
+    for (const StepClass& other : run.parts[part_].steps) {
+      // Size decides only whether a transfer is direct.
+      if (other.method != steps.method && other.method != Method::direct &&
+          steps.method != Method::direct)
+        continue;
+      const double distance = std::abs(std::log(message_words(other) / message_words(steps)));
+      if (distance < least) std::tie(least, method) = std::pair(distance, other.method);
+    }
+  }
+  return method;
+}
+
+std::optional<Locality> StepSynthesis::locality(int ranks_per_node) const {
+  if (nearest_ == nullptr || nearest_->parts[part_].traffic.bands.empty()) return std::nullopt;
+  const ModelPart& part = point_.model().parts[part_];
+  const PartSummary& seen = nearest_->parts[part_];
+  const Variables amounts = amounts_of(seen.steps, part.collective);
+  return locality_at({seen.traffic, nearest_->variables.at("p"), part.topology,
+                      2 * amounts.at("partners") > amounts.at("members")},
+                     static_cast<int>(point_.variables().at("p")), ranks_per_node);
+}
+
+}  // namespace bsp::detail

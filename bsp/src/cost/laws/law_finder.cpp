@@ -1,0 +1,239 @@
+#include "cost/laws/law_finder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "cost/laws/consensus.hpp"
+
+namespace bsp::detail {
+namespace {
+
+bool are_equal(double one, double other) {
+  return std::abs(one - other) <= 1e-12 * std::abs(one);
+}
+
+/// Whether samples that differ only in `variable` exist, and always have equal values.
+bool is_free_of(const std::vector<Sample>& samples, std::size_t variable) {
+  std::map<std::vector<int>, double> values;
+  std::set<int> levels;
+  for (const Sample& sample : samples) {
+    std::vector<int> others = sample.levels;
+    levels.insert(std::exchange(others[variable], 0));
+    if (!are_equal(values.try_emplace(others, sample.value).first->second, sample.value))
+      return false;
+  }
+  return samples.size() + 1 >= values.size() + levels.size();
+}
+
+std::set<int> levels_in(const std::vector<Sample>& samples, std::size_t variable) {
+  std::set<int> levels;
+  for (const Sample& sample : samples) levels.insert(sample.levels[variable]);
+  return levels;
+}
+
+}  // namespace
+
+/// The search for one law.
+class LawFinder::Inquiry {
+ public:
+  Inquiry(const LawFinder& finder, const Question& question, std::vector<Sample> samples)
+      : finder_(finder), question_(question), samples_(std::move(samples)) {}
+
+  /// With `may_skip`, the smallest values of a variable may get a law of their own.
+  [[nodiscard]] Law law(bool may_skip) {
+    if (samples_.empty()) return {};
+    if (std::ranges::all_of(samples_, [&](const Sample& sample) {
+          return are_equal(sample.value, samples_[0].value);
+        }))
+      return {.formula = Formula(fmt::format("{:.12g}", samples_[0].value)),
+              .is_exact = samples_.size() > 1};
+    choose_terms();
+    std::vector<Candidate> candidates;
+    std::vector<Regime> regimes;
+    for (const Regime& regime : may_skip ? possible_regimes() : std::vector<Regime>(1)) {
+      for (Candidate& candidate : candidates_in(regime)) {
+        candidates.push_back(std::move(candidate));
+        regimes.push_back(regime);
+      }
+      // Nothing is gained by giving up runs that an exact law explains.
+      if (regime.skipped == 0 && std::ranges::any_of(candidates, &Candidate::is_exact)) break;
+    }
+    const auto [chosen, rivals] =
+        find_consensus(candidates, finder_.run_count_, finder_.points_.size());
+    Law law{.error = candidates[chosen].is_exact ? 0 : candidates[chosen].error,
+            .is_exact = candidates[chosen].is_exact};
+    law.formula = whole_formula(candidates[chosen], regimes[chosen], law.is_exact);
+    for (const std::size_t rival : rivals) {
+      bool ignored = false;
+      law.rivals.push_back(whole_formula(candidates[rival], regimes[rival], ignored));
+    }
+    return law;
+  }
+
+ private:
+  /// The runs in which `variable` has at least the value with the index `first_level`.
+  struct Regime {
+    std::size_t variable = 0;
+    int first_level = 0;
+    int skipped = 0;
+
+    [[nodiscard]] bool holds(const Sample& sample) const {
+      return sample.levels[variable] >= first_level;
+    }
+  };
+
+  /// Leaves out the variables that the values do not depend on, with the samples that then repeat.
+  void choose_terms() {
+    std::set<std::string> unused;
+    for (std::size_t variable = 0; variable < finder_.names_.size(); ++variable) {
+      if (!is_free_of(samples_, variable)) continue;
+      unused.insert(finder_.names_[variable]);
+      for (Sample& sample : samples_) sample.levels[variable] = 0;
+      std::set<std::vector<int>> seen;
+      std::erase_if(samples_,
+                    [&](const Sample& sample) { return !seen.insert(sample.levels).second; });
+    }
+    for (const Driver& driver : question_.drivers) {
+      Term& term = own_terms_.emplace_back(
+          Term{std::vector<std::string>(finder_.names_.size()), driver.complexity, driver.values});
+      term.factors[0] = "*" + driver.name;
+    }
+    for (std::size_t variable = 0;
+         question_.noise == Noise::none && variable < finder_.names_.size(); ++variable) {
+      for (const SuggestedFactor& cap : caps_of(variable))
+        std::ranges::move(terms_with(cap, finder_.terms_, finder_.points_),
+                          std::back_inserter(own_terms_));
+    }
+    for (const std::vector<Term>* terms : {&finder_.terms_, &std::as_const(own_terms_)}) {
+      for (const Term& term : *terms) {
+        if (std::ranges::none_of(term.variables,
+                                 [&](const std::string& name) { return unused.contains(name); }))
+          terms_.push_back(&term);
+      }
+    }
+  }
+
+  /// If the values rise in proportion to the variable at first and fall behind later, the caps that
+  /// would explain the last one.
+  [[nodiscard]] std::vector<SuggestedFactor> caps_of(std::size_t variable) const {
+    const Sample& last = *std::ranges::max_element(samples_, {}, &Sample::levels);
+    const Sample* first = &last;
+    for (const Sample& sample : samples_) {
+      std::vector<int> levels = sample.levels;
+      levels[variable] = last.levels[variable];
+      if (levels == last.levels && sample.value > 0 && sample.levels < first->levels)
+        first = &sample;
+    }
+    std::vector<SuggestedFactor> caps;
+    if (last.value <= first->value) return caps;
+    const std::string& name = finder_.names_[variable];
+    for (const int less : {0, 1}) {
+      const double start = finder_.points_[first->point].at(name) - less;
+      const double cap = std::round(start * last.value / first->value);
+      if (start > 0 && cap < finder_.points_[last.point].at(name) - less)
+        caps.push_back(
+            {variable, fmt::format("*min({}{}, {})", name, less > 0 ? " - 1" : "", cap)});
+    }
+    return caps;
+  }
+
+  [[nodiscard]] std::vector<Regime> possible_regimes() const {
+    std::vector<Regime> regimes(1);
+    for (std::size_t variable = 0;
+         question_.noise == Noise::none && variable < finder_.names_.size(); ++variable) {
+      const std::set<int> levels = levels_in(samples_, variable);
+      // Two values must be left, to tell anything. Beyond four skipped, only the last are tried.
+      int skipped = 0;
+      for (const int level : levels) {
+        const auto left = std::ssize(levels) - skipped;
+        if (skipped > 0 && left >= 2 && (skipped <= 2 || left <= 3))
+          regimes.push_back({variable, level, skipped});
+        ++skipped;
+      }
+    }
+    return regimes;
+  }
+
+  [[nodiscard]] std::vector<Candidate> candidates_in(const Regime& regime) const {
+    Evidence evidence{{},
+                      question_.noise,
+                      question_.most_terms,
+                      std::vector<int>(finder_.names_.size()),
+                      samples_.size()};
+    evidence.skipped_levels[regime.variable] = regime.skipped;
+    std::ranges::copy_if(samples_, std::back_inserter(evidence.samples),
+                         [&](const Sample& sample) { return regime.holds(sample); });
+    return candidates_for(evidence, terms_);
+  }
+
+  /// Adds a formula for the runs outside the regime. Clears `is_exact` if that misses any of them.
+  [[nodiscard]] Formula whole_formula(const Candidate& candidate, const Regime& regime,
+                                      bool& is_exact) const {
+    if (regime.skipped == 0) return Formula(candidate.text());
+    std::vector<Sample> others = samples_;
+    std::erase_if(others, [&](const Sample& sample) { return regime.holds(sample); });
+    const bool is_one_run = others.size() == 1;
+    const Law below = Inquiry(finder_, question_, std::move(others)).law(false);
+    is_exact = is_exact && (below.is_exact || is_one_run);
+    return Formula(fmt::format("{} >= {} ? {} : {}", finder_.names_[regime.variable],
+                               finder_.levels_[regime.variable][regime.first_level],
+                               candidate.text(), below.formula.text()));
+  }
+
+  const LawFinder& finder_;
+  const Question& question_;
+  std::vector<Sample> samples_;
+  std::vector<Term> own_terms_;
+  std::vector<const Term*> terms_;
+};
+
+LawFinder::LawFinder(std::vector<std::string> names, std::span<const Variables> runs)
+    : names_(std::move(names)), run_count_(runs.size()), points_(runs.begin(), runs.end()) {
+  for (const std::string& name : names_) {
+    std::set<double> values;
+    for (const Variables& run : runs) values.insert(run.at(name));
+    levels_.emplace_back(values.begin(), values.end());
+  }
+  add_far_points();
+  terms_ = common_terms(names_, points_);
+}
+
+void LawFinder::add_far_points() {
+  // Factors for p and for the sizes. Some are no powers of two, at which many laws agree.
+  constexpr std::array<std::pair<double, double>, 7> growths{
+      {{16, 4}, {16, 32}, {6, 3}, {240, 20}, {24, 1}, {1, 12}, {1.0 / 16, 12}}};
+  for (const auto& [of_p, of_sizes] : growths) {
+    Variables point = points_[0];
+    for (std::size_t variable = 0; variable < names_.size(); ++variable) {
+      const std::vector<double>& levels = levels_[variable];
+      point[names_[variable]] =
+          names_[variable] == "p"
+              ? std::clamp(std::round(of_p * levels.back()), levels.front(), 0x1p31)
+              : of_sizes * levels.back();
+    }
+    points_.push_back(std::move(point));
+  }
+}
+
+Law LawFinder::find(const Question& question) const {
+  std::vector<Sample> samples;
+  for (std::size_t run = 0; run < run_count_; ++run) {
+    const std::optional<double>& value = question.values[run];
+    if (!value) continue;
+    Sample& sample = samples.emplace_back(Sample{run, *value, {}});
+    for (std::size_t variable = 0; variable < names_.size(); ++variable) {
+      const std::vector<double>& levels = levels_[variable];
+      sample.levels.push_back(static_cast<int>(
+          std::ranges::find(levels, points_[run].at(names_[variable])) - levels.begin()));
+    }
+  }
+  return Inquiry(*this, question, std::move(samples)).law(true);
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <bsp/cost/law.hpp>
+
+#include "cost/laws/candidates.hpp"
+
+namespace bsp::detail {
+
+/// Finds the laws of quantities that were observed in one set of runs.
+///
+///     const LawFinder finder({"p", "n"}, points);
+///     const Law words = finder.find({.values = words_by_run});
+class LawFinder {
+ public:
+  /// A quantity whose law is known, and of which another may be a multiple.
+  struct Driver {
+    std::string name;
+    /// At `points()`.
+    std::vector<double> values;
+    double complexity;
+  };
+
+  struct Question {
+    /// One for each run. Empty where the run does not tell.
+    std::vector<std::optional<double>> values;
+    Noise noise = Noise::none;
+    int most_terms = 3;
+    std::vector<Driver> drivers{};
+  };
+
+  /// `names` are the variables, with "p" first if it is one. They are above zero in all `runs`.
+  LawFinder(std::vector<std::string> names, std::span<const Variables> runs);
+
+  /// The runs, followed by points far beyond them at which laws are compared.
+  [[nodiscard]] const std::vector<Variables>& points() const { return points_; }
+  [[nodiscard]] Law find(const Question& question) const;
+
+ private:
+  class Inquiry;
+
+  void add_far_points();
+
+  std::vector<std::string> names_;
+  std::size_t run_count_;
+  std::vector<Variables> points_;
+  /// The values that each variable takes, rising.
+  std::vector<std::vector<double>> levels_;
+  std::vector<Term> terms_;
+};
+
+}  // namespace bsp::detail

@@ -1,0 +1,170 @@
+#include "report/allocation.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/core/input_file.hpp>
+#include <bsp/report/report.hpp>
+
+#include "report/json_parts.hpp"
+#include "report/wording.hpp"
+
+namespace bsp::report {
+namespace {
+
+std::string job_of(const ScalingRow& row) {
+  return counted(row.prediction.p, "rank") + " on " + counted(row.nodes, "node");
+}
+
+std::string hours_text(double hours) {
+  return fmt::format("{:.3g}", hours);
+}
+
+Estimate node_hours_of(const ScalingRow& row) {
+  return row.prediction.time() * (row.nodes / 3600.0);
+}
+
+std::string figures_of(const ScalingRow& row) {
+  std::string text =
+      fmt::format("Time {}, node-hours {}", with_interval(row.prediction.time(), seconds_text),
+                  with_interval(node_hours_of(row), hours_text));
+  if (row.node_memory.interval.high > 0)
+    text += ", memory a node " + known_with_interval(row.node_memory, format_bytes);
+  return text + ".";
+}
+
+std::string why_none(const Scaling& scaling) {
+  const auto exceeds = [](const ScalingRow& row) { return row.memory_fit == MemoryFit::exceeds; };
+  const std::optional<Node>& node = scaling.rows[0].prediction.machine.node;
+  if (std::ranges::all_of(scaling.rows, exceeds)) return "none of these fits in the nodes' memory";
+  if (!scaling.efficient) return "the time is unknown wherever the memory may suffice";
+  if (!node || node->memory_bytes == 0)
+    return "the machine does not say how much memory a node has";
+  return "it is unknown whether the program fits in memory";
+}
+
+std::string limit_sentence(const Scaling& scaling, const ScalingLimit& limit) {
+  const ScalingRow& row = scaling.rows[limit.row];
+  const std::string_view cause =
+      limit.cause == Bound::work ? "compute that more ranks do not shorten" : name_of(limit.cause);
+  return fmt::format("What limits scaling is {}, above all in \"{}\". On {} the run takes {}.",
+                     cause, shortened(name_of(limit.phase, limit.label)),
+                     counted(row.nodes, "node"), format_seconds(row.prediction.predicted_seconds));
+}
+
+}  // namespace
+
+std::string allocation_headline(const Scaling& scaling) {
+  return scaling.recommended ? "Recommended: " + job_of(scaling.rows[*scaling.recommended])
+                             : "No recommendation: " + why_none(scaling);
+}
+
+std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
+  const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient;
+  const ScalingRow& last = scaling.rows.back();
+  if (!chosen) {
+    if (last.memory_fit != MemoryFit::exceeds) return {};
+    return {fmt::format("With {}, a node needs {}.", job_of(last),
+                        known_with_interval(last.node_memory, format_bytes))};
+  }
+  const ScalingRow& row = scaling.rows[*chosen];
+  const std::string rule =
+      fmt::format("the {} here that uses its node-hours at least {} as well as the cheapest",
+                  scaling.is_weak ? "largest" : "fastest", percent(Scaling::least_efficiency));
+  std::string reason = scaling.recommended ? "It is " + rule + "."
+                                           : "Memory aside, " + rule + " is " + job_of(row) + ".";
+  if (const auto [least, most] = scaling.recommended_nodes; least < most)
+    reason += fmt::format(" Within the intervals that could be from {} to {} nodes.", least, most);
+  if (row.prediction.model == "formula") reason += " A formula says nothing of memory.";
+  std::vector<std::string> paragraphs{figures_of(row), reason};
+  if (!scaling.recommended) std::swap(paragraphs[0], paragraphs[1]);
+  if (scaling.limit) paragraphs.push_back(limit_sentence(scaling, *scaling.limit));
+  if (&row == &last) paragraphs.emplace_back("More nodes were not tried.");
+  if (scaling.fastest && scaling.fastest != chosen) {
+    const ScalingRow& fastest = scaling.rows[*scaling.fastest];
+    paragraphs.push_back("Fastest: " + job_of(fastest) + ": " +
+                         with_interval(fastest.prediction.time(), seconds_text));
+  }
+  return paragraphs;
+}
+
+std::string deciding_rehearsal(const Scaling& scaling) {
+  for (const ScalingRow& row : scaling.rows) {
+    const std::optional<Node>& node = row.prediction.machine.node;
+    const bool is_fit_open = row.memory_fit == MemoryFit::unknown && node && node->memory_bytes > 0;
+    if (row.memory_fit != MemoryFit::exceeds && (is_fit_open || row.prediction.has_unknown()))
+      return row.prediction.next_rehearsal;
+  }
+  return "";
+}
+
+std::string rehearsal_advice(const std::string& rehearsal) {
+  return rehearsal.empty() ? ""
+                           : "The runs so far leave this open. The one that would tell most:\n  " +
+                                 rehearsal + "\n";
+}
+
+OrderedJson json_of(const Scaling& scaling) {
+  const Prediction& first = scaling.rows.at(0).prediction;
+  const auto ranks_at = [&](std::optional<std::size_t> place) {
+    return place ? OrderedJson(scaling.rows[*place].prediction.p) : OrderedJson();
+  };
+  OrderedJson object{{"model", first.model},
+                     {"machine", first.machine.name},
+                     {"ranks_per_node", scaling.ranks_per_node},
+                     {"recommended_ranks", ranks_at(scaling.recommended)},
+                     {"efficient_ranks", ranks_at(scaling.efficient)},
+                     {"fastest_ranks", ranks_at(scaling.fastest)},
+                     {"warnings", scaling.warnings}};
+  if (scaling.recommended) object["interval_nodes"] = json_of(scaling.recommended_nodes);
+  if (const auto& limit = scaling.limit)
+    object["limit"] = {
+        {"cause", name_of(limit->cause)}, {"phase", limit->phase}, {"label", limit->label}};
+  if (const std::string rehearsal = deciding_rehearsal(scaling); !rehearsal.empty())
+    object["next_rehearsal"] = rehearsal;
+  for (const ScalingRow& row : scaling.rows) {
+    object["rows"].emplace_back(summary_of(row.prediction)).update(json_of(row));
+  }
+  return object;
+}
+
+std::string scaling_json(const Scaling& scaling) {
+  return detail::json_document(json_of(scaling));
+}
+
+std::string scaling_text(const Scaling& scaling) {
+  const Prediction& first = scaling.rows.at(0).prediction;
+  const bool has_classic = first.classic_seconds.has_value();
+  std::vector<std::string> headings{"ranks",      "nodes",      "time",       "speed-up",
+                                    "efficiency", "node-hours", "memory/node"};
+  if (has_classic) headings.emplace_back("classic");
+  Table table(headings);
+  bool is_any_too_large = false;
+  for (const ScalingRow& row : scaling.rows) {
+    const bool exceeds = row.memory_fit == MemoryFit::exceeds;
+    is_any_too_large |= exceeds;
+    const auto if_timed = [&](const std::string& text) {
+      return row.prediction.known_seconds() ? text : "-";
+    };
+    std::vector<std::string> cells{
+        std::to_string(row.prediction.p),
+        std::to_string(row.nodes),
+        known_text(row.prediction.figures().seconds, seconds_text),
+        if_timed(fmt::format("{:.1f}", row.speedup)),
+        if_timed(percent(row.efficiency)),
+        if_timed(hours_text(row.node_hours)),
+        (exceeds ? "!" : "") +
+            (row.node_memory.interval.high > 0 ? known_text(row.node_memory, format_bytes) : "-")};
+    if (has_classic) cells.push_back(format_seconds(row.prediction.known_classic_seconds()));
+    table.add(cells);
+  }
+  std::string text =
+      fmt::format("Model: {}{}, {} a node\n\n{}\n{}{}", first.model,
+                  first.machine.name.empty() ? "" : ", on " + printable(first.machine.name),
+                  counted(scaling.ranks_per_node, "rank"), table.text(),
+                  is_any_too_large ? "! is more than a node has.\n" : "",
+                  wrapped(allocation_headline(scaling)));
+  for (const std::string& paragraph : allocation_paragraphs(scaling)) text += wrapped(paragraph);
+  return text + rehearsal_advice(deciding_rehearsal(scaling));
+}
+
+}  // namespace bsp::report

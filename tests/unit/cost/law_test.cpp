@@ -1,0 +1,88 @@
+#include <cmath>
+#include <random>
+
+#include <gmock/gmock.h>
+
+#include "cost/laws/law_finder.hpp"
+
+namespace {
+
+using bsp::detail::LawFinder;
+using bsp::detail::Noise;
+
+struct Runs {
+  std::vector<double> ranks{4, 16, 64, 128, 256};
+  std::vector<double> sizes{1e5, 2e5, 4e5, 8e5};
+  double noise = 0;
+};
+
+bsp::Law rediscover(const std::string& truth, const Runs& runs = {}) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> factor(1 - runs.noise, 1 + runs.noise);
+  std::vector<bsp::Variables> points;
+  LawFinder::Question question{{}, runs.noise > 0 ? Noise::measured : Noise::none};
+  for (const double p : runs.ranks) {
+    for (const double n : runs.sizes) {
+      points.push_back({{"p", p}, {"n", n}});
+      question.values.emplace_back(bsp::Formula(truth)(points.back()) * factor(random));
+    }
+  }
+  return LawFinder({"p", "n"}, points).find(question);
+}
+
+/// The law's value far beyond the runs, as a multiple of the truth's.
+double ratio_far_out(const bsp::Formula& found, const std::string& truth, double n = 5.12e7) {
+  const bsp::Variables far{{"p", 32768}, {"n", n}};
+  return found(far) / bsp::Formula(truth)(far);
+}
+
+TEST(Law, OfACommonAlgorithmIsFoundExactly) {
+  for (const char* truth : {"2*n/p", "4*sqrt(n)/sqrt(p)", "6*n^2/p^(2/3)", "3*log2(p)",
+                            "n*log2(n)/p", "5*n*log2(n/p)/p", "7"}) {
+    const bsp::Law law = rediscover(truth);
+    EXPECT_EQ(law.formula.text(), truth);
+    EXPECT_TRUE(law.is_exact) << truth;
+  }
+}
+
+TEST(Law, FollowsCapsWholeLevelsAndTheStepsOfAGrid) {
+  const Runs runs{{2, 4, 8, 12, 16, 32, 64, 96}, {24, 40, 64, 100, 180}};
+  for (const char* truth :
+       {"100*min(p - 1, 31)", "12*ceil(log2(n)) + 3", "n^2*shared_surface(p, 3)",
+        "2*n/extent(p, 2, 1) + 2*n/extent(p, 2, 2) + 4",
+        "ceil(n/extent(p, 2, 1))*ceil(n/extent(p, 2, 2))", "8*n^3/p + 300*p + 4e6"}) {
+    const bsp::Law law = rediscover(truth, runs);
+    EXPECT_TRUE(law.is_exact) << truth << " as " << law.formula.text();
+    EXPECT_NEAR(ratio_far_out(law.formula, truth, 3000), 1, 1e-6)
+        << truth << " as " << law.formula.text();
+  }
+}
+
+TEST(Law, OfASumOverLevelsIsNearlyRight) {
+  const std::string truth = "6*n^2/p^(2/3)*(1 - 1/n^2)*4/3 + 48*n/p^(1/3) + 8*log2(n) + 5*log2(p)";
+  const bsp::Law law = rediscover(truth, {{8, 27, 64, 125}, {64, 128, 256, 512}});
+  EXPECT_FALSE(law.is_exact);
+  EXPECT_NEAR(ratio_far_out(law.formula, truth, 8192), 1, 0.02) << law.formula.text();
+}
+
+TEST(Law, LetsFewRanksFollowAnother) {
+  EXPECT_THAT(rediscover("(p < 16 ? 2 : 4)*n/sqrt(p)").formula.text(),
+              testing::StartsWith("p >= 16 ? 4*n/sqrt(p) :"));
+}
+
+TEST(Law, KeepsARivalThatTheRunsCannotRuleOut) {
+  // From 8 to 64 ranks the neighbours of a block in three dimensions happen to number log2(p).
+  const bsp::Law law = rediscover("log2(p)", {.ranks = {8, 16, 32, 64}});
+  std::vector<double> far{law.formula({{"p", 4096}})};
+  for (const bsp::Formula& rival : law.rivals) far.push_back(rival({{"p", 4096}}));
+  EXPECT_THAT(far, testing::IsSupersetOf({6.0, 12.0}));
+}
+
+TEST(Law, DoesNotFitNoiseAndReportsIt) {
+  const bsp::Law law = rediscover("1e-9*n/p", {.noise = 0.2});
+  EXPECT_FALSE(law.is_exact);
+  EXPECT_NEAR(ratio_far_out(law.formula, "1e-9*n/p"), 1, 0.1);
+  EXPECT_NEAR(law.error, 0.12, 0.05);
+}
+
+}  // namespace
