@@ -149,6 +149,12 @@ endif()
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::runtime)
 
+# Programs of kinds that bsp does not bundle, on which scripts/validate judges the fit.
+foreach(program multigrid particles wavefront fft treecode amr)
+  add_executable(validation-${program} EXCLUDE_FROM_ALL validation/${program}.cpp)
+  target_link_libraries(validation-${program} PRIVATE bsp::runtime)
+endforeach()
+
 add_executable(bsplib-life bsplib/life.c)
 add_executable(bsplib-rules bsplib/rules.c)
 add_executable(bsplib-rules-mcbsp bsplib/rules.c)
