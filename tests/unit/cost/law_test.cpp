@@ -13,6 +13,7 @@ using bsp::detail::Noise;
 struct Runs {
   std::vector<double> ranks{4, 16, 64, 128, 256};
   std::vector<double> sizes{1e5, 2e5, 4e5, 8e5};
+  double dimension = 1;
   double noise = 0;
 };
 
@@ -27,7 +28,7 @@ bsp::Law rediscover(const std::string& truth, const Runs& runs = {}) {
       question.values.emplace_back(bsp::Formula(truth)(points.back()) * factor(random));
     }
   }
-  return LawFinder({"p", "n"}, points).find(question);
+  return LawFinder({{"p"}, {"n", runs.dimension}}, points).find(question);
 }
 
 /// The law's value far beyond the runs, as a multiple of the truth's.
@@ -46,7 +47,7 @@ TEST(Law, OfACommonAlgorithmIsFoundExactly) {
 }
 
 TEST(Law, FollowsCapsWholeLevelsAndTheStepsOfAGrid) {
-  const Runs runs{{2, 4, 8, 12, 16, 32, 64, 96}, {24, 40, 64, 100, 180}};
+  const Runs runs{{2, 4, 8, 12, 16, 32, 64, 96}, {24, 40, 64, 100, 180}, 3};
   for (const char* truth :
        {"100*min(p - 1, 31)", "12*ceil(log2(n)) + 3", "n^2*shared_surface(p, 3)",
         "2*n/extent(p, 2, 1) + 2*n/extent(p, 2, 2) + 4",
@@ -60,7 +61,7 @@ TEST(Law, FollowsCapsWholeLevelsAndTheStepsOfAGrid) {
 
 TEST(Law, OfASumOverLevelsIsNearlyRight) {
   const std::string truth = "6*n^2/p^(2/3)*(1 - 1/n^2)*4/3 + 48*n/p^(1/3) + 8*log2(n) + 5*log2(p)";
-  const bsp::Law law = rediscover(truth, {{8, 27, 64, 125}, {64, 128, 256, 512}});
+  const bsp::Law law = rediscover(truth, {{8, 27, 64, 125}, {64, 128, 256, 512}, 3});
   EXPECT_FALSE(law.is_exact);
   EXPECT_NEAR(ratio_far_out(law.formula, truth, 8192), 1, 0.02) << law.formula.text();
 }

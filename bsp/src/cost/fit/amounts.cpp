@@ -8,6 +8,10 @@
 namespace bsp::detail {
 namespace {
 
+/// A law that is not exact lacks some term, which may grow by this much with each step beyond the
+/// runs.
+constexpr double hidden_growth = 0.01;
+
 struct CallPart {
   double calls = 0;
   double value_bytes = 0;
@@ -27,12 +31,13 @@ CallPart call_part_of(const StepClass& steps, const std::string& collective) {
 }
 
 /// The logarithm of the ratio of the variable's largest value in the runs to the one before.
+/// Over a shorter step than 1.5 the error is mostly scatter, which does not add up.
 double last_step_of(const Model& model, const std::string& name, double largest) {
   double before = model.runs.empty() ? largest / 2 : 0;
   for (const RunSummary& run : model.runs) {
     if (run.variables.at(name) < largest) before = std::max(before, run.variables.at(name));
   }
-  return std::log(largest / before);
+  return std::log(std::max(largest / before, 1.5));
 }
 
 }  // namespace
@@ -128,7 +133,9 @@ Estimate ModelPoint::estimate(const Law& law, const Scenarios& known) const {
   include(law.formula);
   for (const Formula& rival : law.rivals) include(rival);
   // The errors of successive steps beyond the runs add up as in a random walk.
-  const double factor = std::exp(std::min(law.error * std::sqrt(1 + reach_), 10.0));
+  const double error =
+      std::hypot(law.error, std::min(hidden_growth, 3 * law.error) * std::sqrt(reach_));
+  const double factor = std::exp(std::min(error * std::sqrt(1 + reach_), 10.0));
   estimate.interval = {std::min(estimate.interval.low, estimate.value / factor),
                        std::max(estimate.interval.high, estimate.value * factor)};
   return estimate;

@@ -61,6 +61,28 @@ void StepClasses::add(const StepClasses& other) {
   for (const auto& [key, steps] : other.classes_) merge(classes_[key], steps);
 }
 
+void StepClasses::take_compute_from(const StepClasses& other) {
+  const auto seconds_by_label = [](const StepClasses& all) {
+    std::map<std::size_t, double> sums;
+    for (const auto& [key, steps] : all.classes_)
+      sums[std::get<0>(key)] += steps.count * steps.compute_seconds;
+    return sums;
+  };
+  std::map<std::size_t, double> own = seconds_by_label(*this);
+  std::map<std::size_t, double> wanted = seconds_by_label(other);
+  double whole = 0;
+  double in_common = 0;
+  for (const auto& [label, seconds] : wanted) {
+    whole += seconds;
+    in_common += own[label] > 0 ? seconds : 0;
+  }
+  for (auto& [key, steps] : classes_) {
+    const std::size_t label = std::get<0>(key);
+    if (own[label] > 0 && in_common > 0)
+      steps.compute_seconds *= wanted[label] / own[label] * whole / in_common;
+  }
+}
+
 std::vector<StepClass> StepClasses::of(std::size_t label) const {
   std::vector<StepClass> steps;
   for (auto item = classes_.lower_bound({label, Method::parts, -3000, 0, 0});

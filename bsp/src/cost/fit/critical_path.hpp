@@ -6,6 +6,8 @@
 
 #include <bsp/cost/run_summary.hpp>
 
+#include "cost/pricing/classic.hpp"
+
 namespace bsp::detail {
 
 /// Adds the supersteps of `other` to those of `sum`.
@@ -16,6 +18,8 @@ class StepClasses {
  public:
   void add(std::size_t label, const StepClass& steps);
   void add(const StepClasses& other);
+  /// Gives each label the compute time that it has in `other`, and the whole that of `other`.
+  void take_compute_from(const StepClasses& other);
   /// The classes of one label, by rising size within each protocol.
   [[nodiscard]] std::vector<StepClass> of(std::size_t label) const;
 
@@ -27,11 +31,10 @@ class StepClasses {
 };
 
 /// Collects the supersteps on the chain that ends last, as Clocks sums their prices. The chain is
-/// chosen on a nominal machine, and from declared work if there is any, so that it is the same in
-/// every repetition of the run.
+/// chosen on a nominal machine. From declared work it is the same in every repetition of the run.
 class CriticalPath {
  public:
-  CriticalPath(int p, bool declares_work) : p_(p), declares_work_(declares_work) {}
+  CriticalPath(int p, WorkSource source) : p_(p), declares_work_(source == WorkSource::declared) {}
 
   /// `compute_seconds` is the time of the superstep's slowest rank.
   void add(const Superstep& step, std::size_t label, double compute_seconds);

@@ -72,10 +72,8 @@ Digest digest_of(const std::string& path) {
   });
   const Ledger& ledger = source.records();
   Imbalance imbalance(ledger);
-  CriticalPath critical(
-      ledger.p, ledger.totals.empty() ||
-                    std::ranges::any_of(ledger.totals,
-                                        [](const RankTotals& totals) { return totals.flops > 0; }));
+  CriticalPath by_counts(ledger.p, WorkSource::declared);
+  CriticalPath by_times(ledger.p, WorkSource::timed);
   std::vector<Label> labels;
   std::map<PartName, std::size_t> places;
   Profile profile;
@@ -98,8 +96,8 @@ Digest digest_of(const std::string& path) {
       traffic.erase(found);
     }
     const std::size_t row = profile.add(step, ledger.p);
-    critical.add(step, place->second,
-                 step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0);
+    const double seconds = step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0;
+    for (CriticalPath* chain : {&by_counts, &by_times}) chain->add(step, place->second, seconds);
   });
   if (ledger.is_partial)
     throw FileError(path, "is partial: its run did not finish, and would spoil the fit");
@@ -109,12 +107,14 @@ Digest digest_of(const std::string& path) {
                  memory_of(ledger),
                  {timing.rates, timing.busy_cores, timing.set_bytes, timing.is_from_one_core}};
   run.variables["p"] = ledger.p;
+  StepClasses steps = by_counts.finish();
+  steps.take_compute_from(by_times.finish());
   return {path,
           ledger.program,
           std::move(run),
           ledger.program_bytes > 0,
           std::move(labels),
-          critical.finish()};
+          std::move(steps)};
 }
 
 /// The families whose numbers count something, such as levels, that differs between the runs.

@@ -75,6 +75,27 @@ bool grows_with_p(Runs runs) {
                               p_factor);
 }
 
+/// The power of `name` with which the work grows, as a whole number, between the two runs that
+/// differ only in it and have the most work on a rank.
+double dimension_of(const std::string& name, Runs runs, const Names& names) {
+  const auto figure =
+      sum_over(runs[0], &StepClass::w) > 0 ? &StepClass::w : &StepClass::compute_seconds;
+  double dimension = 1;
+  double most_work = 0;
+  for (const RunSummary& small : runs) {
+    for (const RunSummary& large : runs) {
+      const double ratio = large.variables.at(name) / small.variables.at(name);
+      const bool are_others_equal = std::ranges::all_of(names, [&](const std::string& other) {
+        return other == name || small.variables.at(other) == large.variables.at(other);
+      });
+      if (ratio <= 1 || !are_others_equal || sum_over(small, figure) <= most_work) continue;
+      most_work = sum_over(small, figure);
+      dimension = std::log(sum_over(large, figure) / most_work) / std::log(ratio);
+    }
+  }
+  return std::clamp(std::round(dimension), 1.0, 4.0);
+}
+
 double median_of(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -104,8 +125,9 @@ std::optional<Rates> common_rates(Runs runs, const Names& paths) {
 
 void fit_memory(Model& model, const LawFinder& finder, bool is_counted) {
   for (const std::string name : memory_names) {
-    LawFinder::Question question{
-        {}, is_counted && name != "working_set" ? Noise::none : Noise::measured};
+    // Buffers grow by doubling, which is as good as noise.
+    LawFinder::Question question{{},
+                                 is_counted && name == "memory" ? Noise::none : Noise::measured};
     for (const RunSummary& run : model.runs) {
       const auto found = run.memory.find(name);
       question.values.push_back(found == run.memory.end() ? std::nullopt
@@ -151,7 +173,10 @@ Model fit_model(std::span<const std::string> ledger_paths) {
   model.is_weak_scaling = names == Names{"p"} && has_other_sizes && grows_with_p(model.runs);
   require_enough(model.runs, names, model);
 
-  const LawFinder finder(names, points);
+  std::vector<FitVariable> variables;
+  for (const std::string& name : names)
+    variables.push_back({name, name == "p" ? 1 : dimension_of(name, model.runs, names)});
+  const LawFinder finder(variables, points);
   for (std::size_t part = 0; part < model.parts.size(); ++part) fit_part(model, part, finder);
   fit_memory(model, finder, is_memory_counted);
   model.rehearsal = common_command(paths, finder);

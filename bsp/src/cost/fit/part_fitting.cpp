@@ -35,11 +35,11 @@ class PartFitter {
   }
 
   void fit() {
-    for (const char* name : {"W", "bytes"}) add(name, find(name, Among::all_runs, 3));
     if (has_groups()) {
       for (const char* name : {"members", "span"}) add(name, find(name, Among::runs_with_it, 2));
     }
     if (!fit_as_collective()) fit_traffic();
+    for (const char* name : {"W", "bytes"}) add(name, find_sum(name, Among::all_runs, 3));
     add("compute", find_compute());
     for (const RunSummary& run : model_.runs) {
       for (const StepClass& steps : run.parts[place_].steps)
@@ -67,6 +67,20 @@ class PartFitter {
   }
 
   [[nodiscard]] Law find(const std::string& name, Among among, int most_terms) const {
+    return finder_.find(question_about(name, among, most_terms));
+  }
+
+  /// For a sum over the supersteps, once their number has its law.
+  [[nodiscard]] Law find_sum(const std::string& name, Among among, int most_terms) const {
+    LawFinder::Question question = question_about(name, among, most_terms);
+    const char* repeats = part_.laws.contains("calls") ? "calls" : "S";
+    if (!part_.laws.at(repeats).formula.variable_names().empty())
+      question.repeats = driver(repeats, 1);
+    return finder_.find(question);
+  }
+
+  [[nodiscard]] LawFinder::Question question_about(const std::string& name, Among among,
+                                                   int most_terms) const {
     LawFinder::Question question{.values = {}, .most_terms = most_terms};
     for (std::size_t run = 0; run < amounts_.size(); ++run) {
       const double value = amounts_[run].at(name);
@@ -74,15 +88,16 @@ class PartFitter {
                          (p_of(run) > 1 && (among == Among::parallel_runs || value > 0));
       question.values.push_back(tells ? std::optional(value) : std::nullopt);
     }
-    return finder_.find(question);
+    return question;
   }
 
   void fit_traffic() {
     add("S", find("S", Among::all_runs, 3));
-    add("H", find("H", Among::parallel_runs, 3));
-    add("requests", find("requests", Among::parallel_runs, 2));
+    add("H", find_sum("H", Among::parallel_runs, 3));
+    add("requests", find_sum("requests", Among::parallel_runs, 2));
     for (const char* name : {"partners", "shared"}) add(name, find(name, Among::runs_with_it, 2));
-    if (part_.laws.contains("shared")) add("addressed", find("addressed", Among::parallel_runs, 3));
+    if (part_.laws.contains("shared"))
+      add("addressed", find_sum("addressed", Among::parallel_runs, 3));
     if (std::ranges::any_of(
             model_.runs, [&](const RunSummary& run) { return run.parts[place_].steps.size() > 1; }))
       add("largest", find("largest", Among::runs_with_it, 2));
@@ -105,31 +120,30 @@ class PartFitter {
     if (value.formula.variable_names().empty()) return false;
     add("value", value);
     add("calls", find("calls", Among::all_runs, 3));
+    // The rule leaves out the rounding to whole words.
+    laws.at("H").error = 1e-4;
     part_.laws.merge(laws);
     part_.are_shares_reduced = part_.collective.ends_with("reduce");
     return true;
   }
 
-  /// Counts are exact, so a time that is a multiple of them extrapolates better than one with a law
-  /// of its own, found in noise.
-  [[nodiscard]] std::vector<LawFinder::Driver> drivers() const {
-    std::vector<LawFinder::Driver> drivers;
-    const std::vector<Variables>& points = finder_.points();
-    for (const auto& [name, complexity] :
-         {std::pair("W", -2.5), {"bytes", -1.5}, {"S", -1.0}, {"H", 0.5}}) {
-      if (!part_.laws.contains(name) || points[0].contains(name)) continue;
-      drivers.push_back({name, {}, complexity});
-      for (const Variables& amounts : amounts_) drivers.back().values.push_back(amounts.at(name));
-    }
-    for (std::size_t point = amounts_.size(); point < points.size(); ++point) {
-      const Variables amounts = ModelPoint(model_, points[point]).amounts(place_).likely;
-      for (LawFinder::Driver& driver : drivers) driver.values.push_back(amounts.at(driver.name));
-    }
-    return drivers;
+  [[nodiscard]] LawFinder::Driver driver(const std::string& name, double complexity) const {
+    LawFinder::Driver driver{name, {}, complexity};
+    for (const Variables& amounts : amounts_) driver.values.push_back(amounts.at(name));
+    for (const Variables& point : std::span(finder_.points()).subspan(amounts_.size()))
+      driver.values.push_back(ModelPoint(model_, point).amounts(place_).likely.at(name));
+    return driver;
   }
 
   [[nodiscard]] Law find_compute() const {
-    LawFinder::Question question{{}, Noise::measured, 3, drivers()};
+    LawFinder::Question question{{}, Noise::measured};
+    // Counts are exact, so a time that is a multiple of them extrapolates better than one with a
+    // law of its own, found in noise.
+    for (const auto& [name, complexity] :
+         {std::pair("W", -2.5), {"bytes", -1.5}, {"S", -1.0}, {"H", 0.5}}) {
+      if (part_.laws.contains(name) && !model_.runs[0].variables.contains(name))
+        question.drivers.push_back(driver(name, complexity));
+    }
     for (std::size_t run = 0; run < amounts_.size(); ++run)
       question.values.emplace_back(amounts_[run].at("compute"));
     return finder_.find(question);

@@ -105,6 +105,7 @@ std::vector<StepClass> StepSynthesis::stretched(const Variables& amounts) const 
     return seen.at(name) > 0 ? amounts.at(name) / seen.at(name) : 1;
   };
 
+  const double seen_p = nearest_->variables.at("p");
   std::vector<StepClass> steps = seen_steps;
   for (StepClass& each : steps) each.count *= growth("S");
   if (seen.at("addressed") > 0)
@@ -119,7 +120,7 @@ std::vector<StepClass> StepSynthesis::stretched(const Variables& amounts) const 
     StepClass& each = steps[i];
     const StepClass& before = seen_steps[i];
     const bool is_world =
-        before.members == nearest_->variables.at("p") && !part.laws.contains("members");
+        before.members == seen_p && (seen.at("members") < seen_p || !part.laws.contains("members"));
     each.members =
         is_world ? p : std::clamp(std::round(before.members * growth("members")), 1.0, p);
     each.span =

@@ -1,6 +1,7 @@
 #include "cost/laws/candidates.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -23,8 +24,8 @@ using Eigen::VectorXd;
 constexpr double useless_deviation = 0.3;
 /// A smaller deviation earns no more trust: in a time it is luck, and a count may owe it to a term
 /// that will never matter.
-constexpr double least_deviation_of_times = 0.04;
-constexpr double least_deviation_of_counts = 1e-3;
+constexpr double least_deviation_of_times = 0.09;
+constexpr double least_deviation_of_counts = 3e-3;
 constexpr double rounding_error = 1e-9;
 
 /// Each value of a variable weighs this much more than the one below, being nearer to the runs that
@@ -34,7 +35,12 @@ constexpr double weight_of_a_level = 1.3;
 /// These are added to a score.
 constexpr double price_of_a_term = 1.5;
 constexpr double price_of_a_minus = 1.5;
-constexpr double price_of_a_skipped_level = 2;
+constexpr double price_of_a_skipped_level = 3;
+/// For each power of p by which a term grows in weak scaling. Programs are written to avoid such
+/// terms, and one that was fitted to noise would swamp all others far out.
+constexpr double price_of_weak_growth = 4;
+/// For an exact law's coefficient that is no short fraction, and so may be a coincidence.
+constexpr double price_of_an_odd_number = 2.5;
 constexpr double price_of_being_inexact = 6;
 
 /// The nearest number with the fewest digits that is within rounding error of `number`.
@@ -44,6 +50,13 @@ double tidied(double number, double tolerance) {
     if (std::abs(rounded - number) <= tolerance * std::abs(number)) return rounded;
   }
   return number;
+}
+
+bool is_short_fraction(double number) {
+  return std::ranges::any_of(std::array{1, 3, 7, 9, 8, 64}, [&](int denominator) {
+    const double whole = number * denominator;
+    return std::abs(std::stod(fmt::format("{:.4g}", whole)) / whole - 1) < rounding_error;
+  });
 }
 
 class Judge {
@@ -68,7 +81,7 @@ class Judge {
     double freedom = 1;
     for (const auto& levels : rows_by_level_) freedom += static_cast<double>(levels.size()) - 1;
     for (Index column = 0; column < std::ssize(terms); ++column)
-      problem_.penalties[column] = std::exp(2 * terms[column]->complexity / freedom);
+      problem_.penalties[column] = std::exp(2 * price_of(*terms[column]) / freedom);
   }
 
   [[nodiscard]] std::vector<Candidate> candidates() const {
@@ -85,6 +98,15 @@ class Judge {
 
  private:
   [[nodiscard]] bool is_count() const { return evidence_.noise == Noise::none; }
+
+  [[nodiscard]] double price_of(const Term& term) const {
+    // With one variable there is no telling how ranks and work go together.
+    const bool knows_weak_scaling = rows_by_level_.size() > 1;
+    return price_of_a_term + term.complexity +
+           (knows_weak_scaling
+                ? price_of_weak_growth * (is_count() ? 1 : 2) * std::max(0.0, term.weak_growth)
+                : 0);
+  }
 
   /// Makes errors relative, and those of large runs count more.
   [[nodiscard]] VectorXd row_weights() const {
@@ -126,7 +148,9 @@ class Judge {
     for (Index i = 0; i < coefficients.size(); ++i) {
       candidate.terms.push_back(terms_[subset[i]]);
       candidate.coefficients.push_back(coefficients[i]);
-      candidate.score += price_of_a_term + terms_[subset[i]]->complexity;
+      candidate.score += price_of(*terms_[subset[i]]);
+      if (hits_all && !is_short_fraction(coefficients[i]))
+        candidate.score += price_of_an_odd_number;
     }
     const std::vector<double> freedoms = freedoms_left(candidate);
     std::vector<double> biases;
@@ -173,11 +197,13 @@ class Judge {
           columns(largest, Eigen::all) * solve(smaller, problem_.wanted) - problem_.wanted(largest);
       const double size = std::max(problem_.wanted(largest).squaredNorm(),
                                    0.25 * static_cast<double>(largest.size()));
-      bias = errors.sum() / std::sqrt(size * static_cast<double>(largest.size()));
+      bias = std::min(
+          std::abs(errors.sum()) / std::sqrt(size * static_cast<double>(largest.size())), 1.0);
       squares += errors.squaredNorm();
       weight += size;
     }
-    return weight > 0 ? std::sqrt(squares / weight) : 0;
+    // Where the smaller runs do not determine the coefficients, the error can be anything.
+    return weight > 0 ? std::min(std::sqrt(squares / weight), 1.0) : 0;
   }
 
   /// The negative log-likelihood of the residuals. What a law misses at one p it tends to miss at
@@ -217,7 +243,7 @@ class Judge {
       score += independence * freedoms[variable] *
                log_of(std::max({variances[variable], judged, by_chance}));
     }
-    return score + (rest_freedom / 2 * log_of(rest));
+    return score + (rest_freedom * std::sqrt(count / (others + 1)) / 2 * log_of(rest));
   }
 
   const Evidence& evidence_;

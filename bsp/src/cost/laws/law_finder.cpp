@@ -56,13 +56,18 @@ class LawFinder::Inquiry {
     choose_terms();
     std::vector<Candidate> candidates;
     std::vector<Regime> regimes;
+    double error_of_all = 0;
     for (const Regime& regime : may_skip ? possible_regimes() : std::vector<Regime>(1)) {
       for (Candidate& candidate : candidates_in(regime)) {
+        // To give up runs for a law that is hardly better is to choose the runs that suit it.
+        if (regime.skipped > 0 && 4 * candidate.error > error_of_all) continue;
         candidates.push_back(std::move(candidate));
         regimes.push_back(regime);
       }
-      // Nothing is gained by giving up runs that an exact law explains.
-      if (regime.skipped == 0 && std::ranges::any_of(candidates, &Candidate::is_exact)) break;
+      if (regime.skipped > 0) continue;
+      const Candidate& best = *std::ranges::min_element(candidates, {}, &Candidate::score);
+      if (best.is_exact) break;
+      error_of_all = best.error;
     }
     const auto [chosen, rivals] =
         find_consensus(candidates, finder_.run_count_, finder_.points_.size());
@@ -110,12 +115,25 @@ class LawFinder::Inquiry {
         std::ranges::move(terms_with(cap, finder_.terms_, finder_.points_),
                           std::back_inserter(own_terms_));
     }
+    if (const std::optional<Driver>& repeats = question_.repeats) add_repeated_terms(*repeats);
     for (const std::vector<Term>* terms : {&finder_.terms_, &std::as_const(own_terms_)}) {
       for (const Term& term : *terms) {
         if (std::ranges::none_of(term.variables,
                                  [&](const std::string& name) { return unused.contains(name); }))
           terms_.push_back(&term);
       }
+    }
+  }
+
+  void add_repeated_terms(const Driver& repeats) {
+    constexpr double most_complexity = 3.5;
+    for (const Term& plain : finder_.terms_) {
+      if (plain.complexity > most_complexity) continue;
+      Term& term = own_terms_.emplace_back(plain);
+      term.factors.back().insert(0, "*" + repeats.name);
+      term.complexity += repeats.complexity;
+      term.variables = finder_.names_;
+      std::ranges::transform(term.values, repeats.values, term.values.begin(), std::multiplies{});
     }
   }
 
@@ -169,7 +187,11 @@ class LawFinder::Inquiry {
     evidence.skipped_levels[regime.variable] = regime.skipped;
     std::ranges::copy_if(samples_, std::back_inserter(evidence.samples),
                          [&](const Sample& sample) { return regime.holds(sample); });
-    return candidates_for(evidence, terms_);
+    std::vector<Candidate> candidates = candidates_for(evidence, terms_);
+    // Some law comes close to any two values.
+    if (regime.skipped > 0 && levels_in(evidence.samples, regime.variable).size() < 3)
+      std::erase_if(candidates, [](const Candidate& candidate) { return !candidate.is_exact; });
+    return candidates;
   }
 
   /// Adds a formula for the runs outside the regime. Clears `is_exact` if that misses any of them.
@@ -193,29 +215,30 @@ class LawFinder::Inquiry {
   std::vector<const Term*> terms_;
 };
 
-LawFinder::LawFinder(std::vector<std::string> names, std::span<const Variables> runs)
-    : names_(std::move(names)), run_count_(runs.size()), points_(runs.begin(), runs.end()) {
-  for (const std::string& name : names_) {
+LawFinder::LawFinder(const std::vector<FitVariable>& variables, std::span<const Variables> runs)
+    : run_count_(runs.size()), points_(runs.begin(), runs.end()) {
+  for (const auto& [name, dimension] : variables) {
     std::set<double> values;
     for (const Variables& run : runs) values.insert(run.at(name));
+    names_.push_back(name);
     levels_.emplace_back(values.begin(), values.end());
   }
-  add_far_points();
-  terms_ = common_terms(names_, points_);
+  add_far_points(variables);
+  terms_ = common_terms(variables, points_);
 }
 
-void LawFinder::add_far_points() {
-  // Factors for p and for the sizes. Some are no powers of two, at which many laws agree.
-  constexpr std::array<std::pair<double, double>, 7> growths{
-      {{16, 4}, {16, 32}, {6, 3}, {240, 20}, {24, 1}, {1, 12}, {1.0 / 16, 12}}};
-  for (const auto& [of_p, of_sizes] : growths) {
+void LawFinder::add_far_points(std::span<const FitVariable> variables) {
+  // Factors for p and for the work. Some are no powers of two, at which many laws agree.
+  constexpr std::array<std::pair<double, double>, 6> growths{
+      {{16, 64}, {6, 20}, {240, 5000}, {24, 1}, {1, 100}, {1.0 / 16, 1000}}};
+  for (const auto& [of_p, of_work] : growths) {
     Variables point = points_[0];
-    for (std::size_t variable = 0; variable < names_.size(); ++variable) {
+    for (std::size_t variable = 0; variable < variables.size(); ++variable) {
+      const auto& [name, dimension] = variables[variable];
       const std::vector<double>& levels = levels_[variable];
-      point[names_[variable]] =
-          names_[variable] == "p"
-              ? std::clamp(std::round(of_p * levels.back()), levels.front(), 0x1p31)
-              : of_sizes * levels.back();
+      point[name] = name == "p"
+                        ? std::clamp(std::round(of_p * levels.back()), levels.front(), 0x1p31)
+                        : std::pow(of_work, 1 / dimension) * levels.back();
     }
     points_.push_back(std::move(point));
   }

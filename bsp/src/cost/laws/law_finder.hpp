@@ -11,7 +11,7 @@ namespace bsp::detail {
 
 /// Finds the laws of quantities that were observed in one set of runs.
 ///
-///     const LawFinder finder({"p", "n"}, points);
+///     const LawFinder finder({{"p"}, {"n", 3}}, points);
 ///     const Law words = finder.find({.values = words_by_run});
 class LawFinder {
  public:
@@ -29,10 +29,13 @@ class LawFinder {
     Noise noise = Noise::none;
     int most_terms = 3;
     std::vector<Driver> drivers{};
+    /// How often the thing occurs whose sizes the values sum. The law of one size is often simple
+    /// where that of their number is not.
+    std::optional<Driver> repeats = std::nullopt;
   };
 
-  /// `names` are the variables, with "p" first if it is one. They are above zero in all `runs`.
-  LawFinder(std::vector<std::string> names, std::span<const Variables> runs);
+  /// The variables are above zero in all `runs`.
+  LawFinder(const std::vector<FitVariable>& variables, std::span<const Variables> runs);
 
   /// The runs, followed by points far beyond them at which laws are compared.
   [[nodiscard]] const std::vector<Variables>& points() const { return points_; }
@@ -41,7 +44,7 @@ class LawFinder {
  private:
   class Inquiry;
 
-  void add_far_points();
+  void add_far_points(std::span<const FitVariable> variables);
 
   std::vector<std::string> names_;
   std::size_t run_count_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -16,6 +17,8 @@ struct Factor {
   double complexity;
   /// The power of its variable with which it grows in the long run.
   double power = 0;
+  /// Those of the process grid that it refers to, if any.
+  int grid_dimensions = 0;
 };
 
 std::vector<Factor> factors_of_p() {
@@ -42,18 +45,21 @@ std::vector<Factor> factors_of_p() {
                               {"*log2(p)*p", 3.5, 1}};
   for (const int d : {2, 3}) {
     const double side = 1.0 / d;
+    const auto first = std::ssize(factors);
+    factors.push_back({fmt::format("*log2(extent(p, {}, 1))", d), 2.3});
     for (int axis = 1; axis <= d; ++axis) {
       const std::string extent = fmt::format("extent(p, {}, {})", d, axis);
-      factors.insert(factors.end(), {{"*" + extent, 2.5, side},
-                                     {"/" + extent, 2.5, -side},
-                                     {fmt::format("*({} - 1)", extent), 2.7, side},
+      factors.insert(factors.end(), {{"*" + extent, d + 0.5, side},
+                                     {"/" + extent, d + 0.5, -side},
+                                     {fmt::format("*({} - 1)", extent), d + 0.7, side},
                                      {fmt::format("*(1 - 1/{})/p", extent), 3, -1}});
       if (d == 3) factors.push_back({fmt::format("*{}/p", extent), 2.7, side - 1});
     }
     for (const char* name : {"surface", "shared_surface", "periodic_surface"})
       factors.push_back({fmt::format("*{}(p, {})", name, d), 2, side - 1});
     for (const char* name : {"face_neighbours", "neighbours"})
-      factors.push_back({fmt::format("*{}(p, {})", name, d), 1.4});
+      factors.push_back({fmt::format("*{}(p, {})", name, d), 1.7});
+    for (Factor& factor : factors | std::views::drop(first)) factor.grid_dimensions = d;
   }
   factors.insert(factors.end(),
                  {{"*(extent(p, 2, 1) + extent(p, 2, 2) - 2)", 2.5, 0.5},
@@ -79,6 +85,9 @@ std::vector<Factor> factors_of_size(const std::string& name, bool has_p) {
                               {"*{0}*log2({0})", 2.2, 1},
                               {"*{0}^2*log2({0})", 2.7, 2},
                               {"*{0}^3*log2({0})", 2.7, 3}};
+  // What is left of the size when it has been halved down to a fixed range, as on a coarsest level.
+  for (const char* power : {"", "^2", "^3"})
+    factors.push_back({std::string("*({0}/2^floor(log2({0})))") + power, 3.5});
   if (has_p) factors.push_back({"*{0}*log2({0}/p)", 2.7, 1});
   for (Factor& factor : factors) factor.text = fmt::format(fmt::runtime(factor.text), name);
   return factors;
@@ -86,25 +95,31 @@ std::vector<Factor> factors_of_size(const std::string& name, bool has_p) {
 
 /// Terms that are no product of a function of p and one of the size: the largest block when the
 /// ranks do not divide the size, and the number of times that a block can be halved.
-std::vector<Factor> functions_of_both(const std::string& name) {
+std::vector<Factor> functions_of_both(const FitVariable& size) {
+  const std::string& name = size.name;
   const auto side = [&](int d, int axis) {
     return fmt::format("*ceil({}/extent(p, {}, {}))", name, d, axis);
   };
-  return {{fmt::format("*ceil({}/p)", name), 2},
-          {fmt::format("*ceil({0}/p)*{0}", name), 2.5},
-          {fmt::format("*ceil({0}/p)*{0}^2", name), 2.7},
-          {side(2, 1) + side(2, 2), 2.5},
-          {side(2, 1) + side(2, 2) + "*" + name, 3},
-          {side(3, 1) + side(3, 2) + side(3, 3), 2.7},
+  // Here a power is that of p in weak scaling.
+  const auto power = [&](double of_size, double of_p) { return (of_size / size.dimension) + of_p; };
+  return {{fmt::format("*ceil({}/p)", name), 2, power(1, -1)},
+          {fmt::format("*ceil({0}/p)*{0}", name), 2.5, power(2, -1)},
+          {fmt::format("*ceil({0}/p)*{0}^2", name), 2.7, power(3, -1)},
+          {side(2, 1), 2.7, power(1, -0.5)},
+          {side(2, 2), 2.7, power(1, -0.5)},
+          {side(2, 1) + side(2, 2), 2.5, power(2, -1)},
+          {side(2, 1) + side(2, 2) + "*" + name, 3, power(3, -1)},
+          {side(3, 1) + side(3, 2) + side(3, 3), 2.7, power(3, -1)},
           {fmt::format("*log2({}/p)", name), 2},
           {fmt::format("*log2({}/extent(p, 2, 1))", name), 2.5},
           {fmt::format("*log2({}/extent(p, 3, 1))", name), 2.5}};
 }
 
 /// A factor alone, as a Term with one text.
-Term evaluated(const Factor& factor, std::span<const Variables> points) {
+Term evaluated(const Factor& factor, double dimension, std::span<const Variables> points) {
   const Formula formula("1" + factor.text);
-  Term term{{factor.text}, factor.complexity, {}, formula.variable_names()};
+  Term term{
+      {factor.text}, factor.complexity, {}, formula.variable_names(), factor.power / dimension};
   for (const Variables& point : points) term.values.push_back(formula(point));
   return term;
 }
@@ -112,16 +127,25 @@ Term evaluated(const Factor& factor, std::span<const Variables> points) {
 void multiply(Term& term, std::size_t variable, const Term& factor) {
   term.factors[variable] = factor.factors[0];
   term.complexity += factor.complexity;
+  term.weak_growth += factor.weak_growth;
   std::ranges::transform(term.values, factor.values, term.values.begin(), std::multiplies{});
   term.variables.insert(term.variables.end(), factor.variables.begin(), factor.variables.end());
 }
 
-/// Whether the product is a power of a rank's part of a line, a square or a cube.
-bool is_power_of_local_size(double power_of_size, double power_of_p) {
-  return power_of_p < 0 &&
-         std::ranges::any_of(
-             std::array{1, 2, 3},
-             [&](int d) { return std::abs(power_of_size + (d * power_of_p)) < 1e-9; });
+/// What a product of a factor of p and one of the size is more complex than the two.
+double complexity_of_pair(const Factor& of_p, const Factor& of_size, double dimension) {
+  // A power of a rank's part of a line, a square or a cube is what local work depends on.
+  const bool is_local =
+      of_p.power < 0 &&
+      std::ranges::any_of(
+          std::array{1, 2, 3},
+          [&](int d) { return std::abs(of_size.power + (d * of_p.power)) < 1e-9; });
+  const bool is_weakly_constant =
+      of_p.power < 0 && std::abs(of_size.power + (dimension * of_p.power)) < 1e-9;
+  const bool has_too_many_axes = dimension > 1.5 && of_p.grid_dimensions > dimension + 0.5;
+  const bool outgrows_the_work = of_size.power > dimension + 0.1;
+  return (is_local ? -0.4 : 0) + (is_weakly_constant ? -0.6 : 0) + (has_too_many_axes ? 2 : 0) +
+         (outgrows_the_work ? 2 : 0);
 }
 
 }  // namespace
@@ -132,34 +156,35 @@ std::string Term::text() const {
   return text;
 }
 
-std::vector<Term> common_terms(const std::vector<std::string>& names,
+std::vector<Term> common_terms(std::span<const FitVariable> variables,
                                std::span<const Variables> points) {
-  const bool has_p = !names.empty() && names[0] == "p";
-  const Term one{std::vector<std::string>(names.size()), 0, std::vector(points.size(), 1.0)};
-  // Each with the power of p in it.
-  std::vector<std::pair<Term, double>> products{{one, 0}};
-  for (std::size_t variable = 0; variable < names.size(); ++variable) {
-    const bool is_p = has_p && variable == 0;
-    std::vector<std::pair<Term, double>> longer;
-    for (const Factor& factor : is_p ? factors_of_p() : factors_of_size(names[variable], has_p)) {
-      const Term alone = evaluated(factor, points);
-      for (auto [term, power_of_p] : products) {
+  const bool has_p = !variables.empty() && variables[0].name == "p";
+  const Term one{std::vector<std::string>(variables.size()), 0, std::vector(points.size(), 1.0)};
+  const Factor none{"", 0};
+  // Each with its factor of p.
+  std::vector<std::pair<Term, Factor>> products{{one, none}};
+  for (std::size_t variable = 0; variable < variables.size(); ++variable) {
+    const auto& [name, dimension] = variables[variable];
+    const bool is_p = name == "p";
+    std::vector<std::pair<Term, Factor>> longer;
+    for (const Factor& factor : is_p ? factors_of_p() : factors_of_size(name, has_p)) {
+      const Term alone = evaluated(factor, dimension, points);
+      for (auto [term, of_p] : products) {
         multiply(term, variable, alone);
-        if (is_power_of_local_size(factor.power, power_of_p)) term.complexity -= 0.7;
-        longer.emplace_back(std::move(term), is_p ? factor.power : power_of_p);
+        term.complexity += complexity_of_pair(of_p, factor, dimension);
+        longer.emplace_back(std::move(term), is_p ? factor : of_p);
       }
     }
-    if (has_p && !is_p) {
-      for (const Factor& factor : functions_of_both(names[variable]))
-        multiply(longer.emplace_back(one, 0).first, variable, evaluated(factor, points));
-    }
+    for (const Factor& factor :
+         has_p && !is_p ? functions_of_both(variables[variable]) : std::vector<Factor>())
+      multiply(longer.emplace_back(one, none).first, variable, evaluated(factor, 1, points));
     std::ranges::stable_sort(longer, {}, [](const auto& item) { return item.first.complexity; });
     longer.resize(std::min(longer.size(), most_terms));
     products = std::move(longer);
   }
   std::vector<Term> terms;
   terms.reserve(products.size());
-  for (auto& [term, power_of_p] : products) terms.push_back(std::move(term));
+  for (auto& [term, of_p] : products) terms.push_back(std::move(term));
   return terms;
 }
 
@@ -167,7 +192,7 @@ std::vector<Term> terms_with(const SuggestedFactor& factor, std::span<const Term
                              std::span<const Variables> points) {
   // The factor holds a number that was read off the values, so it costs as much as two terms.
   constexpr double complexity = 4;
-  const Term alone = evaluated({factor.text, complexity}, points);
+  const Term alone = evaluated({factor.text, complexity}, 1, points);
   std::vector<Term> products;
   for (const Term& term : terms) {
     if (term.complexity <= 2 && term.factors[factor.variable].empty())

@@ -19,6 +19,8 @@ struct Term {
   std::vector<double> values;
   /// The names in the factors.
   std::vector<std::string> variables{};
+  /// The power of p with which it grows in weak scaling, where the work grows as p does.
+  double weak_growth = 0;
 
   /// The factors together, with that of p last.
   [[nodiscard]] std::string text() const;
@@ -30,9 +32,15 @@ struct SuggestedFactor {
   std::string text;
 };
 
-/// The terms in the variables `names`, with their values at `points`. "p" is the rank count, and
-/// stands first if it is there.
-[[nodiscard]] std::vector<Term> common_terms(const std::vector<std::string>& names,
+/// A variable of a fit. "p" is the rank count, and stands first if it is there.
+struct FitVariable {
+  std::string name;
+  /// The power of it with which the whole job's work grows: 3 for the side of a cube.
+  double dimension = 1;
+};
+
+/// The terms in `variables`, with their values at `points`.
+[[nodiscard]] std::vector<Term> common_terms(std::span<const FitVariable> variables,
                                              std::span<const Variables> points);
 
 /// The products of `factor` with those of `terms` that are simple and lack its variable.
