@@ -149,8 +149,8 @@ endif()
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::runtime)
 
-# Programs of kinds that bsp does not bundle, on which scripts/validate judges the fit.
-foreach(program multigrid particles wavefront fft treecode amr)
+# Programs of kinds that bsp does not bundle, on which scripts/validate and scripts/clusters judge predictions.
+foreach(program multigrid particles wavefront fft treecode amr finite_elements)
   add_executable(validation-${program} EXCLUDE_FROM_ALL validation/${program}.cpp)
   target_link_libraries(validation-${program} PRIVATE bsp::runtime)
 endforeach()

@@ -30,7 +30,7 @@ constexpr std::array<Command, 10> commands{{
     {"report", "Write a page that says where the time goes, and what to do", tool::define_report},
     {"diff", "Show what changed between two ledgers", tool::define_diff},
     {"export", "Write ledgers for Perfetto, a spreadsheet or Extra-P", tool::define_export},
-    {"machines", "List the bundled machines", tool::define_machines},
+    {"machines", "List the bundled machines, or import one from benchmarks", tool::define_machines},
     {"gpu", "Price one kernel on a GPU, or list the bundled cards", tool::define_gpu},
 }};
 

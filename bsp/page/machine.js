@@ -78,4 +78,5 @@ function showMachine({data, machine: place, on_machine, run}) {
         [['all ranks busy', node?.bandwidth], ['alone', node?.bandwidth_alone]], probe),
   ].filter(Boolean));
   parent.append(...(probe?.not_measured ?? []).map(text => note(`Not measured: ${text}.`)));
+  parent.append(...(machine.assumed ?? []).map(text => note(`Assumed ${text}.`)));
 }

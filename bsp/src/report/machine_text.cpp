@@ -1,3 +1,5 @@
+#include <map>
+
 #include <fmt/format.h>
 
 #include <bsp/core/input_file.hpp>
@@ -18,6 +20,18 @@ std::string link_line(const char* name, const Link& link, const char* members) {
   return fmt::format("{}: l = {} among {} {}; {} at {}; {} a put\n", name, format_seconds(l), count,
                      members, seconds > 0 ? per_second(size_bytes / seconds) : "-",
                      format_bytes(size_bytes), format_seconds(link.put_request));
+}
+
+/// One line for each number of ranks a node.
+std::string collective_lines(const char* name, const std::vector<CollectiveTime>& times) {
+  std::map<int, std::vector<std::string>> by_ranks;
+  for (const auto& [nodes, ranks_per_node, seconds] : times)
+    by_ranks[ranks_per_node].push_back(fmt::format("{} on {}", format_seconds(seconds), nodes));
+  std::string text;
+  for (const auto& [ranks, parts] : by_ranks)
+    text += fmt::format("{}, {} a node: {} nodes\n", name, counted(ranks, "rank"),
+                        fmt::join(parts, ", "));
+  return text;
 }
 
 }  // namespace
@@ -42,8 +56,15 @@ std::string machine_text(const Machine& machine) {
                     per_second(points.front().y), format_bytes(points.front().x),
                     per_second(points.back().y), format_bytes(points.back().x));
   }
+  if (machine.node && machine.node->memory_bytes > 0)
+    text += "A node's memory: " + format_bytes(machine.node->memory_bytes) + "\n";
   if (machine.inside) text += link_line("Inside a node", *machine.inside, "ranks");
-  if (machine.between) text += link_line("Between nodes", *machine.between, "nodes");
+  if (machine.between) {
+    text += link_line("Between nodes", *machine.between, "nodes") +
+            collective_lines("Barrier", machine.between->barriers) +
+            collective_lines("All-reduce", machine.between->all_reduces);
+  }
+  for (const std::string& figure : machine.assumed) text += "Assumed " + printable(figure) + "\n";
   for (const std::string& spot : probe.not_measured)
     text += "Not measured: " + printable(spot) + "\n";
   return text;

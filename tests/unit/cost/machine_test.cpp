@@ -69,9 +69,10 @@ TEST(Machine, NumberTooSmallForADoubleIsZero) {
 
 TEST(Machine, BundledOnesHaveASourceAndSurviveSaving) {
   const test::Scratch scratch;
-  EXPECT_EQ(bsp::Machine::bundled().size(), 5);
+  EXPECT_EQ(bsp::Machine::bundled().size(), 9);
   for (const bsp::Machine& machine : bsp::Machine::bundled()) {
-    EXPECT_THAT(machine.source, testing::AnyOf(HasSubstr("Oxford"), HasSubstr("illustrative")));
+    EXPECT_THAT(machine.source,
+                testing::AnyOf(HasSubstr("Oxford"), HasSubstr("illustrative"), HasSubstr("LLNL")));
     EXPECT_THAT(machine.warnings, testing::IsEmpty());
     machine.save(scratch.path("m.json"));
     EXPECT_EQ(bsp::Machine::find(scratch.path("m.json")).to_json(), machine.to_json());

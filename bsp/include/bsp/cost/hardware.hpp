@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <bsp/cost/curve.hpp>
 
@@ -46,6 +47,13 @@ struct Node {
   double spread = 0;
 };
 
+/// The measured time of a barrier, or of an all-reduce of a few words, across several nodes.
+struct CollectiveTime {
+  int nodes = 2;
+  int ranks_per_node = 1;
+  double seconds = 0;
+};
+
 /// The communication costs among the ranks of one node, or between nodes.
 ///
 ///     const bsp::Machine machine = bsp::Machine::find("infiniband-200g");
@@ -76,6 +84,10 @@ struct Link {
   double node_bandwidth = 0;
   /// The relative variation of the measured times. It widens a prediction's interval.
   double spread = 0;
+  /// Between nodes only: whole collectives, which correct what `l` gives at any number of nodes.
+  /// Each list is sorted by ranks per node and then by nodes, and has no such pair twice.
+  std::vector<CollectiveTime> barriers{};
+  std::vector<CollectiveTime> all_reduces{};
 };
 
 }  // namespace bsp

@@ -76,6 +76,8 @@ struct Machine {
   std::optional<Link> between = std::nullopt;
   /// Messages about unknown or inconsistent fields in the machine file.
   std::vector<std::string> warnings{};
+  /// The figures that were not measured, each as "what: the value taken".
+  std::vector<std::string> assumed{};
 
   /// Reads a machine file. Throws FileError, with the line and the cause.
   [[nodiscard]] static Machine load(const std::string& path);

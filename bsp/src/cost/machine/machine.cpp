@@ -29,6 +29,11 @@ void add_if_known(OrderedJson& object, const char* key, const Curve& curve) {
   if (!curve.empty()) object[key] = json_curve(curve);
 }
 
+void add_if_known(OrderedJson& object, const char* key, const std::vector<CollectiveTime>& times) {
+  for (const auto& [nodes, ranks_per_node, seconds] : times)
+    object[key].push_back({nodes, ranks_per_node, seconds});
+}
+
 OrderedJson json_of(const ProbeRecord& probe) {
   OrderedJson points = OrderedJson::array();
   for (const auto& [h, seconds] : probe.points) points.push_back({detail::json_count(h), seconds});
@@ -44,9 +49,7 @@ OrderedJson json_of(const ProbeRecord& probe) {
 }
 
 OrderedJson json_of(const Node& node) {
-  OrderedJson object{{"ranks", node.ranks},
-
-                     {"bandwidth", json_curve(node.bandwidth)}};
+  OrderedJson object{{"ranks", node.ranks}, {"bandwidth", json_curve(node.bandwidth)}};
   add_if_known(object, "memory", node.memory_bytes);
   add_if_known(object, "r_alone", node.r_alone);
   add_if_known(object, "bandwidth_alone", node.bandwidth_alone);
@@ -69,6 +72,8 @@ OrderedJson json_of(const Link& link) {
   add_if_known(object, "overlap", link.overlap);
   add_if_known(object, "node_bandwidth", link.node_bandwidth);
   add_if_known(object, "spread", link.spread);
+  add_if_known(object, "barriers", link.barriers);
+  add_if_known(object, "all_reduces", link.all_reduces);
   return object;
 }
 
@@ -122,6 +127,7 @@ std::string Machine::to_json() const {
                      {"g", g},
                      {"l", l}};
   if (!source.empty()) object["source"] = source;
+  if (!assumed.empty()) object["assumed"] = assumed;
   for (const Scale& scale : by_ranks)
     object["by_ranks"].push_back({{"p", scale.p}, {"g", scale.g}, {"l", scale.l}});
   if (node) object["node"] = json_of(*node);

@@ -1,5 +1,7 @@
 #include "cost/machine/machine_file.hpp"
 
+#include <algorithm>
+
 #include <bsp/core/error.hpp>
 
 #include "cost/json/json_quantities.hpp"
@@ -11,6 +13,13 @@ using Warnings = std::vector<std::string>;
 
 Curve as_bandwidths(const Json& value, std::string_view key) {
   return as_curve(value, key, as_bandwidth);
+}
+
+std::vector<std::string> as_notes(const Json& value, std::string_view key) {
+  std::vector<std::string> notes;
+  for (const Json& note : as_list(value, key))
+    notes.push_back(note.is_string() ? note.get<std::string>() : note.dump());
+  return notes;
 }
 
 /// Calls `read(section)`, and prefixes the key of any FieldError with the section's name.
@@ -40,10 +49,7 @@ ProbeRecord read_probe(JsonSection& probe) {
     const auto& point = as_list(value, "points", 2);
     record.points.push_back({as_amount(point[0], "points"), as_amount(point[1], "points")});
   }
-  if (const Json* notes = probe.find("not_measured")) {
-    for (const Json& note : as_list(*notes, "not_measured"))
-      record.not_measured.push_back(note.is_string() ? note.get<std::string>() : note.dump());
-  }
+  probe.optional("not_measured", record.not_measured, as_notes);
   for (const auto& [key, rates] : {std::pair("loaded", &record.loaded), {"alone", &record.alone}}) {
     if (const Json* value = probe.find(key)) *rates = read_rates(*value);
   }
@@ -83,6 +89,34 @@ Link read_link(JsonSection& section, AsTime as_time) {
   return link;
 }
 
+std::vector<CollectiveTime> as_collective_times(const Json& value, std::string_view key,
+                                                AsTime as_time) {
+  std::vector<CollectiveTime> times;
+  for (const Json& entry : as_list(value, key)) {
+    const auto& fields = as_list(entry, key, 3);
+    times.push_back({as_count(fields[0], key), as_count(fields[1], key), as_time(fields[2], key)});
+    if (times.back().nodes < 2 || times.back().seconds <= 0)
+      throw FieldError(key, "needs 2 nodes or more, and a time above 0");
+  }
+  const auto shape = [](const CollectiveTime& time) {
+    return std::pair(time.ranks_per_node, time.nodes);
+  };
+  std::ranges::sort(times, {}, shape);
+  if (std::ranges::adjacent_find(times, {}, shape) != times.end())
+    throw FieldError(key, "has the same nodes and ranks a node twice");
+  return times;
+}
+
+Link read_network(JsonSection& section, AsTime as_time) {
+  const auto as_times = [&](const Json& value, std::string_view key) {
+    return as_collective_times(value, key, as_time);
+  };
+  Link link = read_link(section, as_time);
+  section.optional("barriers", link.barriers, as_times);
+  section.optional("all_reduces", link.all_reduces, as_times);
+  return link;
+}
+
 Machine::Scale read_scale(JsonSection& section, AsTime as_time) {
   return {as_count(section.required("p"), "p"), as_time(section.required("g"), "g"),
           as_time(section.required("l"), "l")};
@@ -102,6 +136,8 @@ Machine read_fields(const Json& object) {
   if (const Json* source = file.find_informational("source");
       source != nullptr && source->is_string())
     machine.source = *source;
+  if (const Json* assumed = file.find_informational("assumed"))
+    machine.assumed = as_notes(*assumed, "assumed");
 
   Warnings& warnings = machine.warnings;
   const auto timed = [&](auto read) {
@@ -114,7 +150,7 @@ Machine read_fields(const Json& object) {
                 timed([](JsonSection& section, AsTime) { return read_probe(section); }));
   file.optional("node", machine.node, timed(read_node));
   file.optional("inside", machine.inside, timed(read_link));
-  file.optional("between", machine.between, timed(read_link));
+  file.optional("between", machine.between, timed(read_network));
   if (!machine.node && (machine.inside || machine.between)) std::ignore = file.required("node");
   if (const Json* scales = file.find("by_ranks")) {
     for (const Json& scale : as_list(*scales, "by_ranks"))

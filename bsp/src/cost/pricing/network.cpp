@@ -6,7 +6,10 @@
 
 #include <fmt/format.h>
 
+#include <bsp/core/input_file.hpp>
+
 #include "core/collective_thresholds.hpp"
+#include "cost/pricing/collective_correction.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -61,7 +64,15 @@ Exchange Exchange::of(const Superstep& step, const Layout& layout) {
 Network::Network(const Machine& machine, const Node& node)
     : machine_(machine),
       node_(node),
-      classic_{.l = {{{2, machine.l}}}, .message = {{{word_bytes, machine.g}}}} {}
+      classic_{.l = {{{2, machine.l}}}, .message = {{{word_bytes, machine.g}}}} {
+  if (machine.assumed.empty()) return;
+  std::vector<std::string> topics;
+  topics.reserve(machine.assumed.size());
+  for (const std::string& text : machine.assumed)
+    topics.push_back(printable(text.substr(0, text.find(':'))));
+  caveats_.insert(
+      fmt::format("the machine has figures that are assumed: {}", fmt::join(topics, "; ")));
+}
 
 void Network::doubt(double uncertainty, std::string caveat) {
   uncertainty_ = std::max(uncertainty_, uncertainty);
@@ -98,30 +109,39 @@ ExchangeCost Network::price(const Exchange& exchange) {
   const Curve& cold = (exchange.layout.nodes > 1 ? between() : inside()).cold;
   const double coldness =
       cold.empty() ? 0 : std::min(1.0, exchange.compute_seconds / cold.points[0].x);
-  return {seconds, (exchange_count * barrier_seconds(exchange.layout)) +
+  const bool reduces = exchange.shares && exchange.shares->are_reduced;
+  return {seconds, (exchange_count * barrier_seconds(exchange.layout, reduces)) +
                        (coldness * cold.rate_at(exchange.compute_seconds))};
 }
 
-double Network::barrier_seconds(const Layout& layout) {
-  double seconds = 0;
-  if (layout.per_node > 1) {
-    const Curve& l = inside().l;
-    if (machine_.inside && layout.per_node > l.last_x())
-      doubt(doubt_of_extrapolation,
-            fmt::format("l is extrapolated from {} ranks in a node", l.last_x()));
-    // With several nodes, a node's ranks synchronise before their leader's rounds and again after.
-    seconds = (layout.nodes > 1 ? 2 : 1) * l.cost_at(layout.per_node);
-  }
-  if (layout.nodes > 1) {
-    const Curve& l = between().l;
-    if (machine_.between && layout.nodes > l.last_x())
+double Network::barrier_seconds(const Layout& layout, bool reduces) {
+  if (layout.per_node > 1 && machine_.inside && layout.per_node > inside().l.last_x())
+    doubt(doubt_of_extrapolation,
+          fmt::format("l is extrapolated from {} ranks in a node", inside().l.last_x()));
+  const double seconds = protocol_seconds(layout.nodes, layout.per_node);
+  if (layout.nodes <= 1 || !machine_.between) return seconds;
+
+  const Link& link = between();
+  if (link.barriers.empty() && link.all_reduces.empty()) {
+    if (layout.nodes > link.l.last_x())
       doubt(doubt_of_extrapolation,
             fmt::format(
                 "l is extrapolated from {} nodes, and the network is taken to keep its bandwidth",
-                l.last_x()));
-    seconds += dissemination_seconds(l, layout.nodes);
+                link.l.last_x()));
+    return seconds;
   }
-  return seconds;
+  const auto modelled = [this](double nodes, double per_node) {
+    return protocol_seconds(nodes, per_node);
+  };
+  Correction correction = correction_for(link, reduces, layout.nodes, layout.per_node, modelled);
+  doubt(correction.uncertainty, std::move(correction.caveat));
+  return correction.factor * seconds;
+}
+
+double Network::protocol_seconds(double nodes, double per_node) {
+  // With several nodes, a node's ranks synchronise before their leader's rounds and again after.
+  const double in_node = per_node > 1 ? (nodes > 1 ? 2 : 1) * inside().l.cost_at(per_node) : 0;
+  return in_node + (nodes > 1 ? dissemination_seconds(between().l, nodes) : 0);
 }
 
 double Network::addressed_seconds(const Exchange& exchange, double& exchange_count) {

@@ -43,6 +43,8 @@ class Network {
   Network(const Machine& machine, const Node& node);
 
   [[nodiscard]] ExchangeCost price(const Exchange& exchange);
+  /// The time of one barrier in warm caches. `reduces` says whether it carries a reduction.
+  [[nodiscard]] double barrier_seconds(const Layout& layout, bool reduces);
   /// Warnings about exchanges so far that lay outside what was probed.
   [[nodiscard]] const std::set<std::string>& caveats() const { return caveats_; }
   /// The fraction by which the prices so far may be off.
@@ -57,7 +59,8 @@ class Network {
 
   [[nodiscard]] const Link& inside();
   [[nodiscard]] const Link& between();
-  [[nodiscard]] double barrier_seconds(const Layout& layout);
+  /// A barrier's time by the links' `l` alone, before measured collectives correct it.
+  [[nodiscard]] double protocol_seconds(double nodes, double per_node);
   [[nodiscard]] double addressed_seconds(const Exchange& exchange, double& exchange_count);
   /// The time for page faults, and for the part of a collective that a rank copies to itself.
   [[nodiscard]] double memory_seconds(const Exchange& exchange, double partners,
