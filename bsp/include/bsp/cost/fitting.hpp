@@ -2,17 +2,13 @@
 
 #include <span>
 
+#include <bsp/cost/estimate.hpp>
 #include <bsp/cost/machine.hpp>
 
 namespace bsp {
 
-/// A value estimated from measurements, with its 95% confidence interval.
-struct Estimate {
-  double value = 0;
-  Interval interval;
-};
-
-/// The line seconds = g * h + l, with g in seconds per word and l in seconds.
+/// The line seconds = g * h + l, with g in seconds per word and l in seconds. The intervals are
+/// 95% confidence intervals.
 ///
 ///     const std::vector<bsp::ProbePoint> points{{0, 1e-6}, {1e3, 3e-6}, {1e4, 2.2e-5}};
 ///     const bsp::LineFit fit = bsp::fit_g_and_l(points);
