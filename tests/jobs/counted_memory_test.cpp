@@ -59,6 +59,17 @@ TEST_F(CountedMemory, BuffersAreApart) {
   EXPECT_NEAR(rehearse("allocating-job queue 1").runtime_bytes, mebibyte, 1024);
 }
 
+TEST_F(CountedMemory, BuffersOfAnAllToAllAreThoseOfARankOnACluster) {
+  // In one process short parts travel in bundles that all ranks see, and long ones in short chunks.
+  for (const int size : {1, 64}) {
+    const double sent_bytes = size * mebibyte / 16;
+    const double bytes =
+        rehearse(fmt::format("allocating-job all-to-all {}", size), 64).runtime_bytes;
+    EXPECT_GE(bytes, sent_bytes) << size;
+    EXPECT_LE(bytes, 3 * sent_bytes) << size;
+  }
+}
+
 TEST_F(CountedMemory, IsTheSameOnAnyNumberOfWorkers) {
   for (const char* program : {"allocating-job groups 1", "bsp-sort --size 2e5"}) {
     const bsp::Ledger first = rehearse(program, 12, 1);

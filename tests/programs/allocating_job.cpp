@@ -65,6 +65,11 @@ void in_a_result(bsp::World& world, std::size_t size_bytes) {
   std::ignore = bsp::all_gather(world, part);
 }
 
+void in_an_all_to_all(bsp::World& world, std::size_t size_bytes) {
+  const std::vector<char> parts(size_bytes / 16);
+  std::ignore = bsp::all_to_all(world, parts);
+}
+
 void with_groups(bsp::World& world, std::size_t size_bytes) {
   bsp::World half = world.split(world.rank() % 2);
   bsp::Array<double> array(half, size_bytes / 8);
@@ -84,7 +89,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(bsp::World&, std::size_t)> ways{
       {"last-rank", on_last_rank}, {"outside", on_last_rank}, {"functions", by_each_function},
       {"thread", in_a_thread},     {"array", in_an_array},    {"queue", in_a_queue},
-      {"result", in_a_result},     {"groups", with_groups}};
+      {"result", in_a_result},     {"groups", with_groups},   {"all-to-all", in_an_all_to_all}};
   std::vector<char> input(way == "outside" ? size_bytes : 0);
   used(input.data());
   bsp::Environment(argc, argv).spawn([&](bsp::World& world) { ways.at(way)(world, size_bytes); });

@@ -6,6 +6,7 @@
 
 #include "collectives/part_bundle.hpp"
 #include "core/collective_thresholds.hpp"
+#include "core/memory/memory_scope.hpp"
 #include "runtime/channel/control_flags.hpp"
 
 namespace bsp::detail {
@@ -140,7 +141,21 @@ class Transfer {
                                   std::size_t offset, std::size_t most) {
     const auto chunks = with_own(shares, segments, slice(own_part_, offset, most));
     if (TrafficCounter* counter = team_.counter()) count_received(*counter, chunks);
+    if (payer_of_thread != nullptr) [[unlikely]]
+      charge_for(chunks, most < longest_bytes_);
     return chunks;
+  }
+
+  /// Counts towards a rehearsal's memory what a rank of a cluster would buffer, where chunks are
+  /// longer and no bundle brings other ranks' parts.
+  void charge_for(std::span<const Share> chunks, bool is_chunked) const {
+    RankMemory* const rank = running_rank_memory();
+    if (rank == nullptr) return;
+    const std::size_t full_bytes =
+        std::min(longest_bytes_, collective_chunk_bytes(team_.size(), false));
+    std::size_t bytes = 0;
+    for (const Share& chunk : chunks) bytes += is_chunked ? full_bytes : chunk.bytes.size();
+    rank->runtime.add_briefly(static_cast<std::int64_t>(bytes));
   }
 
   void stream(TakeChunks take) {

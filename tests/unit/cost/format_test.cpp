@@ -52,6 +52,10 @@ TEST(Version1, ModelOpensWhole) {
   EXPECT_THAT(model.warnings, testing::IsEmpty());
   const bsp::Prediction prediction = bsp::predict(model, {.r = 1e9}, 16, {{"n", 1024}});
   EXPECT_NEAR(prediction.w, 4 * 6 * 256 * 256, 1000);
+  // Its memory is a constant, which nothing checked beyond the runs.
+  EXPECT_FALSE(prediction.rank_memory().known());
+  EXPECT_EQ(bsp::Model::load(test::Scratch().write("again.json", model.to_json())).to_json(),
+            model.to_json());
 }
 
 TEST(Limit, EndlessInputIsRefusedAtOnce) {

@@ -123,7 +123,23 @@ std::optional<Rates> common_rates(Runs runs, const Names& paths) {
   return common;
 }
 
-void fit_memory(Model& model, const LawFinder& finder, bool is_counted) {
+/// Adds a rival with as large a share of the job's data as the scatter of the runs could hide.
+void allow_for_hidden_growth(Law& memory, Runs runs, std::span<const FitVariable> variables,
+                             double scatter) {
+  std::string share = "1";
+  for (const auto& [name, dimension] : variables)
+    share += name == "p" ? "/p" : fmt::format("*{}^{}", name, dimension);
+  if (scatter == 0 || variables.back().name == "p") return;
+  const Formula share_of(share);
+  const RunSummary& fullest = *std::ranges::max_element(
+      runs, {}, [&](const RunSummary& run) { return share_of(run.variables); });
+  memory.rivals.emplace_back(fmt::format(
+      "({}) + {:.3g}{}", memory.formula.text(),
+      scatter * fullest.memory.at("memory") / share_of(fullest.variables), share.substr(1)));
+}
+
+void fit_memory(Model& model, const LawFinder& finder, std::span<const FitVariable> variables,
+                bool is_counted) {
   for (const std::string name : memory_names) {
     // Buffers grow by doubling, which is as good as noise.
     LawFinder::Question question{{},
@@ -136,6 +152,13 @@ void fit_memory(Model& model, const LawFinder& finder, bool is_counted) {
     if (Law law = finder.find(question); law.formula.text() != "0")
       model.memory[name] = std::move(law);
   }
+  // A resident size goes by pages, and by what the allocator keeps.
+  constexpr double scatter_of_resident_sizes = 0.1;
+  if (const auto law = model.memory.find("memory");
+      law != model.memory.end() && !law->second.is_exact)
+    allow_for_hidden_growth(
+        law->second, model.runs, variables,
+        is_counted ? std::min(law->second.error, 0.01) : scatter_of_resident_sizes);
 }
 
 /// Warns if the compute laws fit badly. Each part is weighted by its time in the largest run.
@@ -178,7 +201,7 @@ Model fit_model(std::span<const std::string> ledger_paths) {
     variables.push_back({name, name == "p" ? 1 : dimension_of(name, model.runs, names)});
   const LawFinder finder(variables, points);
   for (std::size_t part = 0; part < model.parts.size(); ++part) fit_part(model, part, finder);
-  fit_memory(model, finder, is_memory_counted);
+  fit_memory(model, finder, variables, is_memory_counted);
   model.rehearsal = common_command(paths, finder);
   warn_of_noise(model);
   return std::move(model);

@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <set>
 
 #include <Eigen/QR>
@@ -23,9 +24,11 @@ using Eigen::VectorXd;
 /// A law that strays by this fraction explains nothing.
 constexpr double useless_deviation = 0.3;
 /// A smaller deviation earns no more trust: in a time it is luck, and a count may owe it to a term
-/// that will never matter.
+/// that will never matter. These are fractions of how much the values vary, so that a large
+/// constant hides nothing.
 constexpr double least_deviation_of_times = 0.09;
 constexpr double least_deviation_of_counts = 3e-3;
+constexpr double deviation_of_exact_laws = 1e-4;
 constexpr double rounding_error = 1e-9;
 
 /// Each value of a variable weighs this much more than the one below, being nearer to the runs that
@@ -40,8 +43,8 @@ constexpr double price_of_a_skipped_level = 3;
 /// terms, and one that was fitted to noise would swamp all others far out.
 constexpr double price_of_weak_growth = 4;
 /// For an exact law's coefficient that is no short fraction, and so may be a coincidence.
-constexpr double price_of_an_odd_number = 2.5;
-constexpr double price_of_being_inexact = 6;
+constexpr double price_of_an_odd_number = 5;
+constexpr double price_of_being_inexact = 3;
 
 /// The nearest number with the fewest digits that is within rounding error of `number`.
 double tidied(double number, double tolerance) {
@@ -81,13 +84,14 @@ class Judge {
     double freedom = 1;
     for (const auto& levels : rows_by_level_) freedom += static_cast<double>(levels.size()) - 1;
     for (Index column = 0; column < std::ssize(terms); ++column)
-      problem_.penalties[column] = std::exp(2 * price_of(*terms[column]) / freedom);
+      problem_.penalties[column] = std::exp(2 * price_of(*terms[column], false) / freedom);
   }
 
   [[nodiscard]] std::vector<Candidate> candidates() const {
     if (problem_.wanted.isZero(0)) {
       const std::vector<double> biases(rows_by_level_.size());
-      return {{.score = misfit(problem_.wanted, biases, freedoms_left({})), .is_exact = true}};
+      return {{.score = misfit(problem_.wanted, biases, freedoms_left({}), least_deviation(true)),
+               .is_exact = true}};
     }
     std::vector<Candidate> all;
     for (const Subset& subset : promising_subsets(problem_)) {
@@ -99,13 +103,20 @@ class Judge {
  private:
   [[nodiscard]] bool is_count() const { return evidence_.noise == Noise::none; }
 
-  [[nodiscard]] double price_of(const Term& term) const {
+  [[nodiscard]] double price_of(const Term& term, bool hits_all) const {
     // With one variable there is no telling how ranks and work go together.
-    const bool knows_weak_scaling = rows_by_level_.size() > 1;
+    const double growth = rows_by_level_.size() > 1 ? std::max(0.0, term.weak_growth) : 0;
+    const double risk_of_noise = is_count() ? 1 : 2;
     return price_of_a_term + term.complexity +
-           (knows_weak_scaling
-                ? price_of_weak_growth * (is_count() ? 1 : 2) * std::max(0.0, term.weak_growth)
-                : 0);
+           (price_of_weak_growth * growth * (hits_all ? 0.2 : risk_of_noise));
+  }
+
+  [[nodiscard]] double least_deviation(bool is_exact) const {
+    const auto [least, most] =
+        std::ranges::minmax(evidence_.samples | std::views::transform(&Sample::value));
+    const double variation = most > least ? 1 - (least / most) : 1;
+    if (is_exact) return deviation_of_exact_laws * variation;
+    return (is_count() ? least_deviation_of_counts : least_deviation_of_times) * variation;
   }
 
   /// Makes errors relative, and those of large runs count more.
@@ -148,7 +159,7 @@ class Judge {
     for (Index i = 0; i < coefficients.size(); ++i) {
       candidate.terms.push_back(terms_[subset[i]]);
       candidate.coefficients.push_back(coefficients[i]);
-      candidate.score += price_of(*terms_[subset[i]]);
+      candidate.score += price_of(*terms_[subset[i]], hits_all);
       if (hits_all && !is_short_fraction(coefficients[i]))
         candidate.score += price_of_an_odd_number;
     }
@@ -157,7 +168,8 @@ class Judge {
     candidate.error = extrapolation_error(columns, biases);
     candidate.is_exact =
         hits_all && std::ssize(subset) < residuals.size() && candidate.error < 1e3 * rounding_error;
-    candidate.score += misfit(residuals, biases, freedoms) + (price_of_a_minus * minus_count) +
+    candidate.score += misfit(residuals, biases, freedoms, least_deviation(candidate.is_exact)) +
+                       (price_of_a_minus * minus_count) +
                        (candidate.is_exact ? 0 : price_of_being_inexact);
     return candidate;
   }
@@ -210,8 +222,7 @@ class Judge {
   /// every size, so the runs of a grid are not independent witnesses. As in an analysis of
   /// variance, the residuals are split into a part for each variable and a rest.
   [[nodiscard]] double misfit(VectorXd residuals, const std::vector<double>& biases,
-                              const std::vector<double>& freedoms) const {
-    const double least = is_count() ? least_deviation_of_counts : least_deviation_of_times;
+                              const std::vector<double>& freedoms, double least) const {
     const auto log_of = [&](double variance) {
       return std::log(std::max(std::sqrt(variance), least) / useless_deviation);
     };

@@ -60,13 +60,14 @@ class LawFinder::Inquiry {
     for (const Regime& regime : may_skip ? possible_regimes() : std::vector<Regime>(1)) {
       for (Candidate& candidate : candidates_in(regime)) {
         // To give up runs for a law that is hardly better is to choose the runs that suit it.
-        if (regime.skipped > 0 && 4 * candidate.error > error_of_all) continue;
+        if (regime.skipped > 0 && !candidate.is_exact && 4 * candidate.error > error_of_all)
+          continue;
         candidates.push_back(std::move(candidate));
         regimes.push_back(regime);
       }
       if (regime.skipped > 0) continue;
       const Candidate& best = *std::ranges::min_element(candidates, {}, &Candidate::score);
-      if (best.is_exact) break;
+      if (best.is_exact && best.terms.size() == 1) break;
       error_of_all = best.error;
     }
     const auto [chosen, rivals] =

@@ -27,7 +27,7 @@ std::vector<Factor> factors_of_p() {
                               {"*p", 1.2, 1},
                               {"*(p - 1)", 1.2, 1},
                               {"/sqrt(p)", 1.5, -0.5},
-                              {"*sqrt(p)", 2, 0.5},
+                              {"*sqrt(p)", 1.5, 0.5},
                               {"/p^(2/3)", 1.5, -2.0 / 3},
                               {"/p^(1/3)", 2, -1.0 / 3},
                               {"*p^(1/3)", 2.2, 1.0 / 3},
@@ -142,10 +142,12 @@ double complexity_of_pair(const Factor& of_p, const Factor& of_size, double dime
           [&](int d) { return std::abs(of_size.power + (d * of_p.power)) < 1e-9; });
   const bool is_weakly_constant =
       of_p.power < 0 && std::abs(of_size.power + (dimension * of_p.power)) < 1e-9;
+  const bool is_part_of_the_work =
+      is_weakly_constant && of_p.text == "/p" && of_size.text.find("log") == std::string::npos;
   const bool has_too_many_axes = dimension > 1.5 && of_p.grid_dimensions > dimension + 0.5;
   const bool outgrows_the_work = of_size.power > dimension + 0.1;
-  return (is_local ? -0.4 : 0) + (is_weakly_constant ? -0.6 : 0) + (has_too_many_axes ? 2 : 0) +
-         (outgrows_the_work ? 2 : 0);
+  return (is_local ? -0.4 : 0) + (is_weakly_constant ? -0.6 : 0) + (is_part_of_the_work ? -1 : 0) +
+         (has_too_many_axes ? 2 : 0) + (outgrows_the_work ? 2 : 0);
 }
 
 }  // namespace

@@ -39,12 +39,11 @@ void assign_groups(SharedExchange& shared, std::span<const Share> shares) {
 }
 
 /// Here a rank reads its messages where the senders posted them. A process would hold a copy of
-/// what it sends and of what it receives.
+/// what it sends and of what it receives. Collectives charge for their shares themselves.
 void charge_for_exchange(std::size_t posted_bytes, const Inbound& inbound) {
   RankMemory* const rank = running_rank_memory();
   if (rank == nullptr) return;
-  std::size_t bytes = posted_bytes + total_bytes(inbound.messages);
-  for (const Share& share : inbound.shares) bytes += share.bytes.size();
+  const std::size_t bytes = posted_bytes + total_bytes(inbound.messages);
   rank->runtime.add_briefly(static_cast<std::int64_t>(bytes));
 }
 

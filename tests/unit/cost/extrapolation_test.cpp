@@ -1,0 +1,252 @@
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <bsp/bsp.hpp>
+#include <bsp/report/report.hpp>
+
+#include "support/files.hpp"
+
+// Models are fitted to ledgers of made-up programs, and judged by such a ledger of a far larger
+// run.
+
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+/// The lines of a ledger after its header and its parameters.
+using Program = std::function<std::vector<json>(int p, double n)>;
+
+json memory_of(double bytes) {
+  return {{"record", "memory"}, {"rank", 0}, {"program_bytes", bytes}};
+}
+
+json totals_of(const std::string& label, int rank, const std::map<int, double>& bytes_to) {
+  json totals{{"record", "totals"},
+              {"rank", rank},
+              {"label", label},
+              {"count", 1},
+              {"traffic", json::array()}};
+  for (const auto& [to, bytes] : bytes_to) totals["traffic"].push_back({to, 1, 1, bytes});
+  return totals;
+}
+
+/// A cube of n^3 cells in blocks, which trade their faces.
+std::vector<json> halo_program(int p, double n) {
+  const std::vector<int> grid = bsp::balanced_grid(p, 3);
+  std::vector<json> lines;
+  double h = 0;
+  std::size_t partners = 0;
+  for (int rank = 0; rank < p; ++rank) {
+    std::map<int, double> bytes_to;
+    double words = 0;
+    for (int axis = 2, stride = 1; axis >= 0; stride *= grid[axis--]) {
+      for (const int step : {-1, 1}) {
+        const int place = (rank / stride % grid[axis]) + step;
+        if (place < 0 || place == grid[axis]) continue;
+        bytes_to[rank + (step * stride)] = 8 * n * n * grid[axis] / p;
+        words += n * n * grid[axis] / p;
+      }
+    }
+    h = std::max(h, words);
+    partners = std::max(partners, bytes_to.size());
+    lines.push_back(totals_of("halo", rank, bytes_to));
+  }
+  lines.push_back({{"label", "halo"},
+                   {"count", 50},
+                   {"w", 8 * n * n * n / p},
+                   {"h", h},
+                   {"partners", partners}});
+  lines.push_back(memory_of(6e6 + (16 * n * n * n / p)));
+  return lines;
+}
+
+/// Transposes n^3 numbers in each column of a square grid at once.
+std::vector<json> transposing_program(int p, double n) {
+  const int side = bsp::balanced_grid(p)[0];
+  const double part_words = 2 * n * n * n / p / side;
+  std::vector<json> lines;
+  for (int column = 0; column < side; ++column) {
+    std::vector<int> group(side);
+    for (int row = 0; row < side; ++row) group[row] = (row * side) + column;
+    lines.push_back({{"label", "transpose"},
+                     {"collective", "all_to_all"},
+                     {"method", "parts"},
+                     {"group", group},
+                     {"w", 0},
+                     {"h", part_words * (side - 1)},
+                     {"partners", side - 1}});
+    for (const int rank : group) {
+      std::map<int, double> bytes_to;
+      for (const int to : group) bytes_to[to] = 8 * part_words;
+      bytes_to.erase(rank);
+      lines.push_back(totals_of("transpose", rank, bytes_to));
+    }
+  }
+  return lines;
+}
+
+class Extrapolation : public testing::Test {
+ protected:
+  std::string write_ledger(const Program& program, int p, double n) {
+    const json rehearsal{{"pattern", {"./my solver", "--side={m}"}},
+                         {"command", {"./my solver", fmt::format("--side={}", n / 2)}}};
+    std::string text =
+        json{{"format", "bsp-ledger"}, {"version", 1}, {"p", p}, {"rehearsal", rehearsal}}.dump() +
+        "\n" + json{{"record", "parameters"}, {"values", {{"n", n}}}}.dump() + "\n";
+    for (const json& line : program(p, n)) text += line.dump() + "\n";
+    return scratch.write(fmt::format("p{}-n{}.jsonl", p, n), text);
+  }
+
+  /// The model comes back from its file.
+  bsp::Model fit(const Program& program, const std::vector<int>& ranks,
+                 const std::vector<double>& sizes = {32, 64, 128, 256}) {
+    std::vector<std::string> paths;
+    for (const int p : ranks) {
+      for (const double n : sizes) paths.push_back(write_ledger(program, p, n));
+    }
+    const std::string text = bsp::fit_model(paths).to_json();
+    bsp::Model model = bsp::Model::load(scratch.write("model.json", text));
+    EXPECT_EQ(model.to_json(), text);
+    return model;
+  }
+
+  void expect_as_its_ledger(const bsp::Model& model, const Program& program, int p, double n,
+                            double tolerance) {
+    const bsp::Prediction fitted = predict(model, machine, p, {{"n", n}}, options);
+    const bsp::Prediction actual = bsp::predict_file(write_ledger(program, p, n), machine, options);
+    SCOPED_TRACE(fmt::format("p = {}, n = {}, {} a node", p, n, options.ranks_per_node));
+    EXPECT_FALSE(fitted.has_unknown());
+    EXPECT_EQ(fitted.supersteps, actual.supersteps);
+    for (const auto figure : {&bsp::Cost::w, &bsp::Cost::h, &bsp::Cost::communication_seconds,
+                              &bsp::Cost::predicted_seconds})
+      EXPECT_NEAR(fitted.*figure, actual.*figure, tolerance * actual.*figure);
+    EXPECT_NEAR(fitted.memory_bytes, actual.memory_bytes, tolerance * actual.memory_bytes);
+  }
+
+  bsp::Scaling on_nodes(const bsp::Model& model, const std::vector<int>& nodes, double n) {
+    std::vector<bsp::Prediction> predictions;
+    predictions.reserve(nodes.size());
+    for (const int count : nodes)
+      predictions.push_back(predict(model, machine, 64 * count, {{"n", n}}));
+    return bsp::compare_rank_counts(predictions, 64, false);
+  }
+
+  test::Scratch scratch;
+  bsp::Machine machine = bsp::Machine::find("infiniband-200g");
+  bsp::PredictOptions options{.ranks_per_node = 128};
+};
+
+TEST_F(Extrapolation, KnowsWhatOfAHaloStaysInANode) {
+  const bsp::Model model = fit(halo_program, {8, 16, 32, 64});
+  EXPECT_EQ(model.parts[0].topology, bsp::Topology::grid_3d);
+  for (const int ranks_per_node : {1, 16, 128}) {
+    options.ranks_per_node = ranks_per_node;
+    expect_as_its_ledger(model, halo_program, 4096, 2048, 0.15);
+  }
+}
+
+TEST_F(Extrapolation, GroupsOnOneNodeShareItsLink) {
+  const bsp::Model model = fit(transposing_program, {4, 16, 64, 256});
+  expect_as_its_ledger(model, transposing_program, 256, 256, 0.05);
+  expect_as_its_ledger(model, transposing_program, 1024, 2048, 0.1);
+  // Each of 16 nodes sends 15/16 of its 8.6 GB, at 23 GB/s.
+  EXPECT_GT(predict(model, machine, 2048, {{"n", 2048}}, options).communication_seconds, 0.345);
+}
+
+TEST_F(Extrapolation, PricesManySmallStepsAndAFewLargeOnesApart) {
+  const Program program = [](int p, double n) {
+    return std::vector<json>{
+        {{"label", "mixed"}, {"count", 2}, {"w", 0}, {"h", 4096 * n * n / p}, {"partners", 1}},
+        {{"label", "mixed"}, {"count", 5000}, {"w", 0}, {"h", 4}, {"partners", 1}}};
+  };
+  const bsp::Model model = fit(program, {8, 16, 32, 64});
+  options.ranks_per_node = 1;
+  expect_as_its_ledger(model, program, 32, 128, 1e-6);
+  expect_as_its_ledger(model, program, 1024, 2048, 0.05);
+}
+
+TEST_F(Extrapolation, SumsLevelsThatAreLabelledByNumberAlongTheCriticalPath) {
+  // The last level is on two ranks, while the others wait.
+  const Program program = [](int p, double n) {
+    std::vector<json> lines;
+    for (int level = 0; std::exp2(level) < n; ++level)
+      lines.push_back({{"label", fmt::format("level {}", level)},
+                       {"w", n * n / p / std::pow(4, level)},
+                       {"h", 0}});
+    lines.push_back(
+        {{"label", "coarsest"}, {"group", {0, 1}}, {"count", 7}, {"w", 1000}, {"h", 8}});
+    lines.push_back({{"label", "end"}, {"w", 0}, {"h", 0}});
+    return lines;
+  };
+  const bsp::Model model = fit(program, {4, 8, 16, 32});
+  EXPECT_EQ(model.parts[0].label, "level #");
+  const bsp::Prediction prediction = predict(model, machine, 512, {{"n", 4096}});
+  EXPECT_EQ(prediction.supersteps, 12 + 7 + 1);
+  EXPECT_NEAR(prediction.w, (4.0 / 3 * 4096 * 4096 / 512) + 7000, 50);
+}
+
+TEST_F(Extrapolation, RecommendsOnlyNodesThatHoldTheProblem) {
+  const bsp::Model model = fit(halo_program, {8, 16, 32, 64}, {16, 24, 32, 48});
+  // The largest run's data are a 200th of its fixed 6 MB, and here 16 TB.
+  const bsp::Scaling scaling = on_nodes(model, {2, 32, 64, 128}, 1e4);
+  EXPECT_NEAR(scaling.rows[0].node_memory.value, 8e12, 1e10);
+  EXPECT_EQ(scaling.rows[1].memory_fit, bsp::MemoryFit::exceeds);
+  EXPECT_GE(scaling.recommended, 2);
+  EXPECT_THAT(bsp::report::scaling_text(on_nodes(model, {1, 2}, 1e4)),
+              HasSubstr("none of these fits"));
+
+  machine = bsp::Machine::find("cray-t3e");
+  const json unsure = json::parse(bsp::report::scaling_json(on_nodes(model, {64, 128}, 1e4)));
+  EXPECT_EQ(unsure["recommended_ranks"], nullptr);
+  EXPECT_EQ(unsure["rows"][0]["fits_in_memory"], nullptr);
+  EXPECT_NE(unsure["efficient_ranks"], nullptr);
+}
+
+TEST_F(Extrapolation, AResidentSizeThatHidesTheDataLeavesMemoryUnknown) {
+  const Program program = [](int p, double n) {
+    const double scatter = 1e5 * std::sin(p + (n * n));
+    return std::vector<json>{
+        {{"w", n * n / p}, {"h", 1}},
+        {{"record", "memory"}, {"rank", 0}, {"data_bytes", 4e6 + scatter + (n * n / p)}}};
+  };
+  const bsp::Scaling scaling = on_nodes(fit(program, {4, 8, 16, 32}), {2, 4}, 1e6);
+  EXPECT_FALSE(scaling.rows[0].node_memory.known());
+  EXPECT_EQ(scaling.rows[0].memory_fit, bsp::MemoryFit::unknown);
+  EXPECT_FALSE(scaling.recommended);
+}
+
+TEST_F(Extrapolation, SaysUnknownAndWhichRehearsalWouldTell) {
+  const Program program = [](int p, double n) {
+    const std::map<double, int> iterations{{32, 48}, {64, 95}, {128, 122}, {256, 310}};
+    return std::vector<json>{
+        {{"label", "iterate"}, {"count", iterations.at(n)}, {"w", n * n / p}, {"h", 1}},
+        memory_of(8 * n * n / p)};
+  };
+  const bsp::Model model = fit(program, {4, 8, 16, 32});
+  EXPECT_FALSE(model.parts[0].laws.at("S").is_exact);
+  const bsp::Scaling scaling = on_nodes(model, {4, 8}, 1e5);
+  const json seen = json::parse(bsp::report::scaling_json(scaling));
+  for (const char* key :
+       {"supersteps", "W", "predicted_seconds", "compute_seconds", "node_hours", "efficiency"})
+    EXPECT_EQ(seen["rows"][1][key], nullptr) << key;
+  EXPECT_EQ(seen["rows"][1]["memory_bytes"], 8e10 / 512);
+  EXPECT_EQ(seen["recommended_ranks"], nullptr);
+  // The largest size that doubles the runs' and needs less than 4 GiB is n = 16384.
+  const std::string command = seen.value("next_rehearsal", "");
+  EXPECT_THAT(
+      command,
+      testing::ContainsRegex(
+          "^bsp rehearse --ranks [0-9]+ --set m=8192 -o .* -- './my solver' --side=\\{m\\}$"));
+  EXPECT_THAT(bsp::report::scaling_text(scaling),
+              testing::AllOf(HasSubstr("unknown"), HasSubstr(command)));
+  EXPECT_THAT(bsp::report::prediction_text(scaling.rows[1].prediction),
+              HasSubstr("Time: unknown ("));
+}
+
+}  // namespace
