@@ -184,6 +184,7 @@ TEST_F(Import, ACollectiveIsTheMedianOfItsShortSizesAtTheSizeThatItsNameGives) {
       ElementsAre(FieldsAre(3, 5, 30e-6)));
   EXPECT_THAT([&] { return from({{"node17.out", osu_allreduce}}); },
               testing::ThrowsMessage<bsp::UsageError>(HasSubstr("--nodes N")));
+  EXPECT_THROW(std::ignore = from({{"v7.1_nodes_2", osu_allreduce}}), bsp::UsageError);
 }
 
 TEST_F(Import, BarriersComeFromOsuAndMpiBench) {
@@ -301,6 +302,7 @@ TEST_F(Import, DamagedAndForeignFilesAreRefusedWithTheCause) {
   expect_refusal(title + "8 2,50\n",
                  "f:3: '2,50' is not a number above 0; write it with a decimal");
   expect_refusal(title + "# Size Bandwidth (MB/s)\n4 9.00\n", "not of the test");
+  expect_refusal(title + "8 1e308\n", "far outside");
   expect_refusal(title + "8 nan\n", "f:3: 'nan'");
   expect_refusal(title + "1,024 3.00\n", "f:3: '1,024' is not a message size");
   expect_refusal(title + "8 2", "cut off");

@@ -85,7 +85,8 @@ void BenchmarkLog::refuse(const LogLine& line, const std::string& cause) const {
 double BenchmarkLog::positive(const LogLine& line, std::string_view text) const {
   const std::string_view word = text.substr(0, text.find(' '));
   const double value = to_decimal(word).value_or(0);
-  if (value > 0) return value;
+  if (value >= 1e-6 && value <= 1e15) return value;
+  if (value > 0) refuse(line, excerpt(word) + " is far outside what a benchmark measures");
   const bool has_comma = word.find(',') != std::string_view::npos;
   refuse(line, excerpt(word) + " is not a number above 0" +
                    (has_comma ? "; write it with a decimal point and no comma" : ""));

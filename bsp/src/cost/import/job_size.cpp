@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <limits>
+#include <ranges>
 #include <vector>
 
 #include <bsp/core/units.hpp>
@@ -34,8 +35,8 @@ int count_in(std::string_view digits) {
   return static_cast<int>(to_whole_number(digits).value_or(0));
 }
 
-/// The count in "16nodes" or "nodes16", or else in "16-nodes" or "nodes-16". Where a unit stands
-/// between two numbers, the name's first unit shows on which side the counts are.
+/// The count in "16nodes" or "nodes16", or else in "16-nodes" or "nodes-16". The name's first and
+/// last units show on which side the counts stand. If both sides are possible, it is 0.
 int count_of(const std::vector<std::string>& parts, Units units) {
   for (const std::string_view part : parts) {
     for (const std::string_view unit : units) {
@@ -47,12 +48,17 @@ int count_of(const std::vector<std::string>& parts, Units units) {
       if (count > 0) return count;
     }
   }
-  const auto first = std::ranges::find_first_of(
-      parts, Units{"node", "nodes", "ranks", "procs", "tasks", "np", "ppn"});
   const auto unit = std::ranges::find_first_of(parts, units);
   if (unit == parts.end()) return 0;
-  if (first != parts.begin() && count_in(first[-1]) > 0) return count_in(unit[-1]);
-  return unit + 1 != parts.end() && *unit != "node" ? count_in(unit[1]) : 0;
+  const auto count_beside = [&](auto place, std::ptrdiff_t side) {
+    const std::ptrdiff_t at = place - parts.begin() + side;
+    return at >= 0 && at < std::ssize(parts) ? count_in(parts[at]) : 0;
+  };
+  const Units all{"node", "nodes", "ranks", "procs", "tasks", "np", "ppn"};
+  const auto first = std::ranges::find_first_of(parts, all);
+  const auto last = std::ranges::find_first_of(parts | std::views::reverse, all).base() - 1;
+  if (count_beside(first, -1) == 0) return *unit == "node" ? 0 : count_beside(unit, 1);
+  return count_beside(last, 1) == 0 ? count_beside(unit, -1) : 0;
 }
 
 JobSize size_in_name(const std::string& name) {
