@@ -42,7 +42,7 @@ struct TrafficPattern {
 
   /// By rising distance. Empty if the ledger does not say who sent to whom.
   std::vector<Band> bands{};
-  /// The mean rank's bytes as a fraction of the busiest's.
+  /// The mean bytes of the busiest quarter of the ranks, as a fraction of the busiest's.
   double evenness = 1;
 };
 

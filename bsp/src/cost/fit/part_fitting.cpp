@@ -14,8 +14,9 @@ namespace {
 
 /// A broadcast, reduction or scan switches algorithm with the size of its value, perhaps only far
 /// beyond the runs. These follow from that size by the collective's rule.
-std::map<std::string, Law> rule_of(const std::string& collective) {
-  const auto by_length = [](const char* when_short, const char* when_long) {
+std::map<std::string, Law> rule_of(const std::string& collective, bool is_always_short) {
+  const auto by_length = [&](const char* when_short, const char* when_long) {
+    if (is_always_short) return Law{Formula(when_short)};
     return Law{Formula(fmt::format("value < {} || members < 3 ? {} : {}", two_stage_bytes,
                                    when_short, when_long))};
   };
@@ -103,25 +104,35 @@ class PartFitter {
       add("largest", find("largest", Among::runs_with_it, 2));
   }
 
-  /// Fits the size of a collective's value, if that varies and the collective's rule then gives the
-  /// supersteps and the words of each run. Otherwise returns false.
+  /// Whether `law` gives the amount of each run, to within a fraction and so many words a
+  /// superstep.
+  [[nodiscard]] bool gives(const Law& law, const char* name, double fraction, double words) const {
+    return std::ranges::all_of(amounts_, [&](const Variables& seen) {
+      return seen.at("H") == 0 || std::abs(law.formula(seen) - seen.at(name)) <=
+                                      (fraction * seen.at(name)) + (words * seen.at("S"));
+    });
+  }
+
+  /// Fits the size of a collective's value, if the collective's rule then gives the supersteps and
+  /// the words of each run. Otherwise returns false.
   bool fit_as_collective() {
-    std::map<std::string, Law> laws = rule_of(part_.collective);
-    const auto follows_rule = [&](const Variables& seen) {
-      const auto is_near = [&](const char* name, double slack) {
-        return std::abs(laws.at(name).formula(seen) - seen.at(name)) <=
-               (0.05 * seen.at(name)) + slack;
-      };
-      return seen.at("H") == 0 || (seen.at("calls") > 0 && seen.at("requests") == 0 &&
-                                   is_near("S", 0) && is_near("H", seen.at("S")));
-    };
-    if (!std::ranges::all_of(amounts_, follows_rule)) return false;
+    std::map<std::string, Law> laws = rule_of(part_.collective, false);
+    if (std::ranges::any_of(amounts_,
+                            [](const Variables& seen) { return seen.at("requests") > 0; }) ||
+        !gives(laws.at("S"), "S", 0.05, 0) || !gives(laws.at("H"), "H", 0.05, 1))
+      return false;
     const Law value = find("value", Among::runs_with_it, 3);
-    if (value.formula.variable_names().empty()) return false;
+    const bool is_constant = value.formula.variable_names().empty() && value.rivals.empty();
+    if (is_constant && value.formula({}) == 0) return false;
+    if (is_constant && value.formula({}) < two_stage_bytes) laws = rule_of(part_.collective, true);
     add("value", value);
-    add("calls", find("calls", Among::all_runs, 3));
-    // The rule leaves out the rounding to whole words.
-    laws.at("H").error = 1e-4;
+    part_.laws["calls"] = find("calls", Among::all_runs, 3);
+    for (const char* name : {"S", "H"}) {
+      // The rule leaves out the rounding to whole words.
+      Law& law = laws.at(name);
+      law.is_exact = gives(law, name, 1e-9, 0);
+      law.error = law.is_exact ? 0 : 1e-3;
+    }
     part_.laws.merge(laws);
     part_.are_shares_reduced = part_.collective.ends_with("reduce");
     return true;

@@ -136,10 +136,13 @@ TrafficPattern TrafficSums::pattern(int p) const {
   for (const auto& [distance, band] : by_distance_)
     all = {0, all.bytes + band.bytes, all.messages + band.messages};
   if (all.bytes == 0) return {};
-  double busiest = 0;
-  for (const auto& [rank, bytes] : by_rank_)
-    busiest = std::max({busiest, bytes.first, bytes.second});
-  TrafficPattern pattern{.evenness = all.bytes / p / busiest};
+  std::vector<double> loads;
+  for (const auto& [rank, bytes] : by_rank_) loads.push_back(std::max(bytes.first, bytes.second));
+  std::ranges::sort(loads, std::greater{});
+  // The node that matters is one of busy ranks, and not one at the edge of the domain.
+  loads.resize((p + 3) / 4);
+  TrafficPattern pattern{.evenness = std::reduce(loads.begin(), loads.end()) /
+                                     static_cast<double>(loads.size()) / loads[0]};
   for (const auto& [distance, band] : by_distance_)
     pattern.bands.push_back(
         {static_cast<double>(distance), band.bytes / all.bytes, band.messages / all.messages});

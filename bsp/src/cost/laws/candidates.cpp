@@ -103,12 +103,12 @@ class Judge {
  private:
   [[nodiscard]] bool is_count() const { return evidence_.noise == Noise::none; }
 
-  [[nodiscard]] double price_of(const Term& term, bool hits_all) const {
+  [[nodiscard]] double price_of(const Term& term, bool is_plainly_exact) const {
     // With one variable there is no telling how ranks and work go together.
     const double growth = rows_by_level_.size() > 1 ? std::max(0.0, term.weak_growth) : 0;
     const double risk_of_noise = is_count() ? 1 : 2;
     return price_of_a_term + term.complexity +
-           (price_of_weak_growth * growth * (hits_all ? 0.2 : risk_of_noise));
+           (price_of_weak_growth * growth * (is_plainly_exact ? 0.2 : risk_of_noise));
   }
 
   [[nodiscard]] double least_deviation(bool is_exact) const {
@@ -155,11 +155,13 @@ class Judge {
         (columns.cwiseAbs() * coefficients.cwiseAbs()).sum() > 2 * problem_.wanted.sum();
     if (minus_count > 0 && !hits_all && (cancels || !is_count())) return std::nullopt;
 
+    const bool is_plainly_exact =
+        hits_all && minus_count == 0 && evidence_.samples.size() == evidence_.full_count;
     Candidate candidate;
     for (Index i = 0; i < coefficients.size(); ++i) {
       candidate.terms.push_back(terms_[subset[i]]);
       candidate.coefficients.push_back(coefficients[i]);
-      candidate.score += price_of(*terms_[subset[i]], hits_all);
+      candidate.score += price_of(*terms_[subset[i]], is_plainly_exact);
       if (hits_all && !is_short_fraction(coefficients[i]))
         candidate.score += price_of_an_odd_number;
     }

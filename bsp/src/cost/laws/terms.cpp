@@ -25,7 +25,7 @@ std::vector<Factor> factors_of_p() {
   std::vector<Factor> factors{{"", 0},
                               {"/p", 1, -1},
                               {"*p", 1.2, 1},
-                              {"*(p - 1)", 1.2, 1},
+                              {"*(p - 1)", 0.6, 1},
                               {"/sqrt(p)", 1.5, -0.5},
                               {"*sqrt(p)", 1.5, 0.5},
                               {"/p^(2/3)", 1.5, -2.0 / 3},
@@ -58,7 +58,7 @@ std::vector<Factor> factors_of_p() {
     for (const char* name : {"surface", "shared_surface", "periodic_surface"})
       factors.push_back({fmt::format("*{}(p, {})", name, d), 2, side - 1});
     for (const char* name : {"face_neighbours", "neighbours"})
-      factors.push_back({fmt::format("*{}(p, {})", name, d), 1.7});
+      factors.push_back({fmt::format("*{}(p, {})", name, d), 2});
     for (Factor& factor : factors | std::views::drop(first)) factor.grid_dimensions = d;
   }
   factors.insert(factors.end(),
