@@ -49,5 +49,7 @@ function showAllocation({data, run, machine}) {
             element('pre', {}, allocation.next_rehearsal)
           ],
       element('h3', {}, 'What was assumed'),
-      element('ul', {class: 'note'}, assumptions.map(text => element('li', {}, `${text}.`))));
+      element(
+          'ul', {class: 'note'},
+          assumptions.map(text => element('li', {}, `${text[0].toUpperCase()}${text.slice(1)}.`))));
 }

@@ -4,7 +4,7 @@ const ORIGINS = {
   rehearsed: 'predicted from a rehearsal',
   recorded: 'predicted from a real run',
   typed: 'predicted from a ledger without times',
-  fitted: 'predicted from fitted formulas',
+  fitted: 'predicted from fitted laws',
   measured: 'measured',
 };
 

@@ -91,16 +91,18 @@ std::string deciding_rehearsal(const Scaling& scaling) {
   for (const ScalingRow& row : scaling.rows) {
     const std::optional<Node>& node = row.prediction.machine.node;
     const bool is_fit_open = row.memory_fit == MemoryFit::unknown && node && node->memory_bytes > 0;
-    if (row.memory_fit != MemoryFit::exceeds && (is_fit_open || row.prediction.has_unknown()))
+    if (row.memory_fit != MemoryFit::exceeds &&
+        (is_fit_open || !row.prediction.known_seconds() || !row.node_memory.known()))
       return row.prediction.next_rehearsal;
   }
   return "";
 }
 
 std::string rehearsal_advice(const std::string& rehearsal) {
-  return rehearsal.empty() ? ""
-                           : "The runs so far leave this open. The one that would tell most:\n  " +
-                                 rehearsal + "\n";
+  return rehearsal.empty()
+             ? ""
+             : "The runs so far leave some figures open. The one that would tell most:\n  " +
+                   rehearsal + "\n";
 }
 
 OrderedJson json_of(const Scaling& scaling) {

@@ -152,9 +152,8 @@ TEST_F(Extrapolation, KnowsWhatOfAHaloStaysInANode) {
 }
 
 TEST_F(Extrapolation, GroupsOnOneNodeShareItsLink) {
-  const bsp::Model model = fit(transposing_program, {4, 16, 64, 256});
-  expect_as_its_ledger(model, transposing_program, 256, 256, 0.05);
-  expect_as_its_ledger(model, transposing_program, 1024, 2048, 0.1);
+  const bsp::Model model = fit(transposing_program, {4, 16, 36, 64});
+  expect_as_its_ledger(model, transposing_program, 1024, 2048, 0.02);
   // Each of 16 nodes sends 15/16 of its 8.6 GB, at 23 GB/s.
   EXPECT_GT(predict(model, machine, 2048, {{"n", 2048}}, options).communication_seconds, 0.345);
 }

@@ -58,8 +58,9 @@ std::optional<std::size_t> choose(const Scaling& scaling, RowFilter is_eligible,
 }
 
 std::optional<ScalingLimit> find_limit(const Scaling& scaling, std::size_t efficient) {
-  const std::size_t beyond = efficient + 1;
-  if (beyond == scaling.rows.size() || !is_timed(scaling.rows[beyond])) return std::nullopt;
+  std::size_t beyond = efficient + 1;
+  while (beyond < scaling.rows.size() && !is_timed(scaling.rows[beyond])) ++beyond;
+  if (beyond == scaling.rows.size()) return std::nullopt;
   std::map<std::tuple<Bound, std::string, std::string>, double> growths;
   for (const std::size_t place : {efficient, beyond}) {
     const Prediction& prediction = scaling.rows[place].prediction;

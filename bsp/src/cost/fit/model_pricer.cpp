@@ -105,11 +105,12 @@ class ModelPricer {
     std::vector<StepClass> all = synthesis.steps(amounts);
     std::ranges::stable_sort(all, {}, [](const StepClass& steps) { return steps.addressed.h; });
     const ModelPart& own = point_.model().parts[part];
-    const std::optional<Locality> locality = synthesis.locality(target_->ranks_per_node());
+
     double largest_h = 0;
     for (const StepClass& steps : all) {
       Exchange exchange = exchange_of(steps, own, target_->ranks_per_node());
-      exchange.locality = locality ? *locality : guessed_locality(exchange, *target_);
+      exchange.locality = synthesis.locality(steps, target_->ranks_per_node());
+      if (!exchange.locality) exchange.locality = guessed_locality(exchange, *target_);
       exchange.fresh_words = (steps.addressed.h - std::exchange(largest_h, steps.addressed.h)) /
                              std::max(steps.count, 1.0);
       exchange.compute_seconds = own.laws.contains("compute")

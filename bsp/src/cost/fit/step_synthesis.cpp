@@ -155,14 +155,20 @@ Method StepSynthesis::method_for(const StepClass& steps) const {
   return method;
 }
 
-std::optional<Locality> StepSynthesis::locality(int ranks_per_node) const {
+std::optional<Locality> StepSynthesis::locality(const StepClass& steps, int ranks_per_node) const {
   if (nearest_ == nullptr || nearest_->parts[part_].traffic.bands.empty()) return std::nullopt;
   const ModelPart& part = point_.model().parts[part_];
   const PartSummary& seen = nearest_->parts[part_];
-  const Variables amounts = amounts_of(seen.steps, part.collective);
-  return locality_at({seen.traffic, nearest_->variables.at("p"), part.topology,
-                      2 * amounts.at("partners") > amounts.at("members")},
-                     static_cast<int>(point_.variables().at("p")), ranks_per_node);
+  const auto p = static_cast<int>(point_.variables().at("p"));
+  if (2 * steps.addressed.partners > steps.members &&
+      is_uniform(seen.traffic, amounts_of(seen.steps, "").at("span"))) {
+    Locality locality = Locality::spread_evenly(
+        Layout::spanning(std::round(steps.members), std::round(steps.span), ranks_per_node), 1);
+    // All of a node's ranks send at once, whichever groups they are in.
+    locality.link_load = std::max(1.0, std::min(p, ranks_per_node) * seen.traffic.evenness);
+    return locality;
+  }
+  return locality_at({seen.traffic, nearest_->variables.at("p"), part.topology}, p, ranks_per_node);
 }
 
 }  // namespace bsp::detail

@@ -17,8 +17,8 @@ class StepSynthesis {
   /// Supersteps with these `amounts`. They differ among themselves as those of the nearest run do,
   /// and are all alike if there is none.
   [[nodiscard]] std::vector<StepClass> steps(const Variables& amounts) const;
-  /// Empty if no run says who sent to whom.
-  [[nodiscard]] std::optional<Locality> locality(int ranks_per_node) const;
+  /// For one class of `steps`. Empty if no run says who sent to whom.
+  [[nodiscard]] std::optional<Locality> locality(const StepClass& steps, int ranks_per_node) const;
 
  private:
   [[nodiscard]] std::vector<StepClass> stretched(const Variables& amounts) const;

@@ -171,6 +171,13 @@ Topology find_topology(const Model& model, std::size_t part) {
                           misfit);
 }
 
+bool is_uniform(const TrafficPattern& pattern, double span) {
+  double mean_distance = 0;
+  for (const Band& band : pattern.bands) mean_distance += band.bytes * band.distance;
+  // Two ranks drawn at random lie a third of the span apart.
+  return mean_distance > 0.8 * span / 3;
+}
+
 Locality locality_at(const SeenTraffic& seen, int p, int ranks_per_node) {
   const DistanceMap map(seen.topology, seen.p, p);
   double mean_far_bytes = 0;
@@ -179,7 +186,7 @@ Locality locality_at(const SeenTraffic& seen, int p, int ranks_per_node) {
     const double parted = parted_fraction(map(band.distance), ranks_per_node);
     mean_far_bytes += parted * band.bytes;
     // A rank at a node's edge has the partners on one of its two sides outside.
-    const double at_edge = seen.is_dense || parted == 0 ? parted : std::max(parted, 0.5);
+    const double at_edge = parted == 0 ? 0 : std::max(parted, 0.5);
     busiest = {0, busiest.bytes + (at_edge * band.bytes),
                busiest.messages + (at_edge * band.messages)};
   }

@@ -28,13 +28,14 @@ class TrafficSums {
 /// runs to the next.
 [[nodiscard]] Topology find_topology(const Model& model, std::size_t part);
 
+/// Whether the distances are those of an all-to-all among ranks that are spread over `span`.
+[[nodiscard]] bool is_uniform(const TrafficPattern& pattern, double span);
+
 /// A pattern, as it was seen on `p` ranks.
 struct SeenTraffic {
   const TrafficPattern& pattern;
   double p;
   Topology topology;
-  /// Whether each rank has most of its group for partners, so that none is at an edge.
-  bool is_dense;
 };
 
 /// What leaves a node if the traffic is carried over to `p` ranks. The pattern must have bands.

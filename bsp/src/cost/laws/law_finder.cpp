@@ -37,6 +37,29 @@ std::set<int> levels_in(const std::vector<Sample>& samples, std::size_t variable
   return levels;
 }
 
+/// Leaves out each term that on these samples is a multiple of a far simpler one. Nothing speaks
+/// for such a term, as when one of its factors happens to be the same in all runs.
+std::vector<const Term*> without_disguises(std::vector<const Term*> terms,
+                                           const std::vector<Sample>& samples) {
+  constexpr double widest_gap = 1.9;
+  std::map<std::vector<float>, double> least_complexities;
+  std::map<const Term*, const double*> least_by_term;
+  for (const Term* term : terms) {
+    double sum = 0;
+    for (const Sample& sample : samples) sum += std::abs(term->values[sample.point]);
+    std::vector<float> shape;
+    for (const Sample& sample : samples)
+      shape.push_back(sum > 0 ? static_cast<float>(term->values[sample.point] / sum) : 0);
+    double& least = least_complexities.try_emplace(std::move(shape), HUGE_VAL).first->second;
+    least = std::min(least, term->complexity);
+    least_by_term[term] = &least;
+  }
+  std::erase_if(terms, [&](const Term* term) {
+    return term->complexity > *least_by_term[term] + widest_gap;
+  });
+  return terms;
+}
+
 }  // namespace
 
 /// The search for one law.
@@ -188,7 +211,8 @@ class LawFinder::Inquiry {
     evidence.skipped_levels[regime.variable] = regime.skipped;
     std::ranges::copy_if(samples_, std::back_inserter(evidence.samples),
                          [&](const Sample& sample) { return regime.holds(sample); });
-    std::vector<Candidate> candidates = candidates_for(evidence, terms_);
+    std::vector<Candidate> candidates =
+        candidates_for(evidence, without_disguises(terms_, evidence.samples));
     // Some law comes close to any two values.
     if (regime.skipped > 0 && levels_in(evidence.samples, regime.variable).size() < 3)
       std::erase_if(candidates, [](const Candidate& candidate) { return !candidate.is_exact; });
