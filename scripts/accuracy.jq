@@ -26,9 +26,7 @@ def cases:
         high: middle("predicted"; .interval_seconds[1]),
         measured_talk: middle("measured"; (.measured_seconds // 0) - (.slowest_compute_seconds // 0)),
         refined_talk: middle("predicted"; .communication_seconds + .latency_seconds),
-        classic_talk: middle("predicted"; (.machine.g * .H) + (.machine.l * .supersteps)),
-        W: [middle("predicted"; .W), middle("measured"; .W)],
-        H: [middle("predicted"; .H), middle("measured"; .H)]
+        classic_talk: middle("predicted"; (.machine.g * .H) + (.machine.l * .supersteps))
       });
 
 def refined_error: .refined / .measured - 1;
@@ -64,10 +62,28 @@ def simulation:
     (map(.refined_talk / .measured - 1) | errors("Refined")),
     (map(.classic_talk / .measured - 1) | errors("Classic"));
 
-def ranks:
-  cases
-  | (["Program", "W", "Error", "H", "Error"] | heading),
-    (.[] | [.name, ((.W, .H) | (.[1] | round), (.[0] / .[1] - 1 | signed))] | row);
+# A model's figure beside that of the rehearsal. The error is null if the figure is unknown.
+def figure($key; $tolerance):
+  (.[0].intervals[$key]) as [$low, $high] | .[1][$key] as $truth
+  | {error: (.[0][$key] | if . == null then null else . / $truth - 1 end), $tolerance,
+     is_inside: (0.999 * $low <= $truth and $truth <= 1.001 * $high)};
+
+def extrapolation:
+  to_entries | group_by(.value.case) | sort_by(.[0].key) | map(map(.value))
+  | if length == 0 then error("no program matches --only") else . end
+  | map({
+      name: (.[0].case | sub("^(bsp|validation)-"; "")),
+      figures: (map(select(.setting == "far"))
+        | [figure("supersteps", "W", "H", "memory_bytes"; 0.15), figure("predicted_seconds"; 0.25)]),
+      fitted: (map(select(.setting != "far")) | group_by(.setting)
+        | map(.[0].predicted_seconds / .[1].predicted_seconds - 1) | max_by(fabs))})
+  | (["Program", "S", "W", "H", "Memory", "Time", "Worst fitted run"] | heading),
+    (.[] | [.name, (.figures[] | (.error | if . == null then "unknown" else signed end) + (if .is_inside then "" else " *" end)),
+            (.fitted | signed)] | row),
+    "",
+    (map(.figures[])
+     | "Of \(length) figures, \(map(select(.error != null and (.error | fabs) <= .tolerance)) | length) are within 15%, or 25% for a time, "
+       + "and \(map(select(.error == null)) | length) are unknown. \(map(select(.is_inside)) | length) intervals hold the truth; a * marks the others.");
 
 def sizes:
   cases

@@ -38,8 +38,9 @@ void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double 
     each.*figure = present > 0 ? each.*figure * sum / present : sum / count;
 }
 
-/// Gives the addressed traffic this sum, and as nearly as may be this largest value. Raising the
-/// sizes to a power keeps their order, and keeps a geometric series of levels geometric.
+/// Gives the addressed traffic this sum, and as nearly as may be this largest value, unless that is
+/// 0. Raising the sizes to a power keeps their order, and keeps a geometric series of levels
+/// geometric.
 void stretch_traffic(std::vector<StepClass>& steps, double sum, double largest) {
   const double top = std::ranges::max(steps, {}, [](const StepClass& each) {
                        return each.addressed.h;
@@ -50,7 +51,7 @@ void stretch_traffic(std::vector<StepClass>& steps, double sum, double largest) 
       total += each.count * std::pow(each.addressed.h / top, power);
     return total;
   };
-  Interval powers{0.25, 4};
+  Interval powers = largest > 0 ? Interval{0.25, 4} : Interval{1, 1};
   for (int halving = 0; halving < 30; ++halving) {
     const double middle = std::sqrt(powers.low * powers.high);
     (largest * sum_at(middle) > sum ? powers.low : powers.high) = middle;
@@ -88,8 +89,11 @@ std::vector<StepClass> StepSynthesis::steps(const Variables& amounts) const {
   if (point_.run() != nullptr) return point_.run()->parts[part_].steps;
   if (amounts.at("S") == 0) return {};
   const ModelPart& part = point_.model().parts[part_];
-  // Such a collective follows its own rule, also into a protocol that no run shows.
-  if (nearest_ == nullptr || part.laws.contains("value"))
+  // A collective may follow its rule into a protocol that the nearest run does not show.
+  const auto shares = [](const StepClass& steps) { return steps.shared_bytes > 0; };
+  if (nearest_ == nullptr ||
+      (part.laws.contains("value") &&
+       std::ranges::any_of(nearest_->parts[part_].steps, shares) != (amounts.at("shared") > 0)))
     return {mean_step(amounts, part.method, point_.variables().at("p"))};
   return stretched(amounts);
 }
