@@ -23,9 +23,9 @@ function allocationFigures(allocation) {
           formatBytes));
 }
 
-function showAllocation({data, run, machine}) {
+function showAllocation({data, machine}) {
   const section = show('allocation');
-  section.hidden = run.origin !== 'fitted';
+  section.hidden = !data.allocations;
   if (section.hidden) return;
   const allocation = data.allocations[machine];
   const {name, source} = data.machines[machine];
@@ -39,7 +39,8 @@ function showAllocation({data, run, machine}) {
   ];
   const figures = allocationFigures(allocation);
   show(
-      'allocation', element('h2', {}, allocation.headline), figures,
+      'allocation', element('p', {class: 'kicker'}, data.laws.problem),
+      element('h2', {}, allocation.headline), figures,
       // The first paragraph has the same figures in words.
       allocation.paragraphs.slice(figures ? 1 : 0).map(text => element('p', {}, text)),
       allocation.next_rehearsal &&

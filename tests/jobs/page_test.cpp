@@ -144,6 +144,29 @@ TEST_F(Page, HasTheNumbersOfPredictForEachRunAndMachineAndItsControlsWork) {
   EXPECT_EQ(seen.at("heat_map_tip"), "From rank 0\nto rank 0\n0 B");
 }
 
+TEST_F(Page, OnAFolderAndASizeOpensWithTheAllocationAndPlotsTheLaws) {
+  const std::string folder = scratch.path("heat");
+  ASSERT_EQ(run("bsp rehearse --ranks 1,4,9,16 --set n=240,480,720,960 -o " + folder +
+                " -- bsp-heat --steps 8 --size {n}")
+                .status,
+            0);
+  // The classic model has no part in it that depends on the noise of this machine.
+  const std::string question = folder + " -m google-h3 --model classic --set n=2e5 --nodes 1..64";
+  const json seen = open(question, 500);
+  const json answer = json::parse(run("bsp predict --json " + question).out);
+  EXPECT_EQ(answer["rows"][0]["fits_in_memory"], false);
+  const auto row = std::ranges::find(answer["rows"], answer["recommended_ranks"],
+                                     [](const json& each) { return each["p"]; });
+  ASSERT_NE(row, answer["rows"].end());
+  EXPECT_EQ(seen["allocation"], (json{{"nodes", row->at("nodes")},
+                                      {"time", row->at("predicted_seconds")},
+                                      {"hours", row->at("node_hours")},
+                                      {"memory", row->at("memory_bytes_per_node")}}));
+  EXPECT_THAT(seen["allocation_text"].get<std::string>(),
+              testing::AllOf(HasSubstr("n = 200000"), HasSubstr("What was assumed")));
+  EXPECT_GE(seen["law_runs"], 4 * 16);
+}
+
 TEST_F(Page, KeepsUsersTextAsTextAndMarksAKilledRun) {
   const std::string text = "</script><!--<img src=x onerror=hijacked=1>{{data}}&amp;";
   const std::string ledger = scratch.write(

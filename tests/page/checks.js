@@ -13,6 +13,10 @@ function snapshot() {
     title: find('#title').textContent,
     bound: find('#verdict').dataset.bound,
     answer: find('#answer').textContent,
+    allocation: Object.fromEntries(
+        findAll('#allocation .figure').map(figure => [figure.id, Number(figure.dataset.value)])),
+    allocation_text: find('#allocation').textContent,
+    law_runs: findAll('#laws [data-mark=rehearsed]').length,
     footer: find('#footer').textContent,
     predicted: Number(find('#predicted')?.dataset.value),
     total: valuesIn(find('#table tfoot tr')),

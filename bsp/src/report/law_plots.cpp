@@ -52,16 +52,19 @@ class LawPlotter {
     for (const detail::ModelPoint& point : asked_) sizes.predicted.push_back(point.memory());
     groups.insert(groups.begin(),
                   group("the fullest rank", model_.memory, {"memory", "buffers"}, sizes));
-    return {
-        {"axis", axis_}, {"groups", groups}, {"left_out", model_.parts.size() + 1 - groups.size()}};
+    return {{"axis", axis_},
+            {"problem", line_name(asked_.back().variables(), "p")},
+            {"groups", groups},
+            {"left_out", model_.parts.size() + 1 - groups.size()}};
   }
 
  private:
-  /// The other variables, which tell one line of a plot from another.
-  [[nodiscard]] std::string line_name(const Variables& variables) const {
+  /// The values of the variables but one, such as "n = 512".
+  [[nodiscard]] std::string line_name(const Variables& variables,
+                                      const std::string& left_out) const {
     std::string name;
     for (const auto& [other, range] : model_.ranges) {
-      if (other != axis_)
+      if (other != left_out)
         name += fmt::format("{}{} = {:g}", name.empty() ? "" : ", ", other, variables.at(other));
     }
     return name;
@@ -81,8 +84,8 @@ class LawPlotter {
         variables.insert(model_.constants.begin(), model_.constants.end());
         variables.insert(amounts.observed[run].begin(), amounts.observed[run].end());
         if (!amounts.observed[run].contains(name)) continue;
-        seen.push_back({line_name(variables), variables.at(axis_), amounts.observed[run].at(name),
-                        law.formula(variables)});
+        seen.push_back({line_name(variables, axis_), variables.at(axis_),
+                        amounts.observed[run].at(name), law.formula(variables)});
       }
       OrderedJson asked = OrderedJson::array();
       for (std::size_t point = 0; point < asked_.size(); ++point) {

@@ -168,8 +168,12 @@ std::optional<Locality> StepSynthesis::locality(const StepClass& steps, int rank
       is_uniform(seen.traffic, amounts_of(seen.steps, "").at("span"))) {
     Locality locality = Locality::spread_evenly(
         Layout::spanning(std::round(steps.members), std::round(steps.span), ranks_per_node), 1);
-    // All of a node's ranks send at once, whichever groups they are in.
-    locality.link_load = std::max(1.0, std::min(p, ranks_per_node) * seen.traffic.evenness);
+    // All of a node's ranks send at once, whichever groups they are in. Of the two supersteps of a
+    // long broadcast or reduction, one is the root's alone.
+    const bool has_root_step = part.collective == "broadcast" || part.collective == "reduce";
+    const double sending =
+        has_root_step ? std::min(0.5, seen.traffic.evenness) : seen.traffic.evenness;
+    locality.link_load = std::max(1.0, std::min(p, ranks_per_node) * sending);
     return locality;
   }
   return locality_at({seen.traffic, nearest_->variables.at("p"), part.topology}, p, ranks_per_node);
