@@ -8,7 +8,7 @@ function(bsp_sources_in variable)
 endfunction()
 
 bsp_sources_in(runtime_sources
-  core core/files core/memory cost/ledger_writer transport transport/shm transport/fibers
+  core core/cpu core/files core/memory cost/ledger_writer transport transport/shm transport/fibers
   runtime/channel runtime/requests runtime/containers runtime/delivery runtime/recording
   runtime/superstep runtime/session collectives distribution)
 bsp_sources_in(mpi_sources transport/mpi transport/mpi/wrappers interop)

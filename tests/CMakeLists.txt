@@ -146,6 +146,8 @@ set_target_properties(allocating-job-asan PROPERTIES EXPORT_COMPILE_COMMANDS OFF
 if(NOT BSP_SANITIZE)
   target_link_options(allocating-job-asan PRIVATE -fsanitize=address)
 endif()
+add_executable(computing-job programs/computing_job.cpp)
+target_link_libraries(computing-job PRIVATE bsp::runtime OpenMP::OpenMP_CXX)
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::runtime)
 

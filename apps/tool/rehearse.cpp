@@ -16,6 +16,7 @@
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
 #include "tool/rehearsal/child.hpp"
+#include "tool/rehearsal/cores.hpp"
 #include "tool/rehearsal/heap_counting.hpp"
 #include "tool/rehearsal/launcher.hpp"
 #include "tool/rehearsal/memory_forecast.hpp"
@@ -34,6 +35,7 @@ struct RehearseArguments {
   std::vector<std::string> assignments;
   std::string folder;
   std::int64_t workers = -1;
+  std::int64_t threads = -1;
   std::vector<std::string> words;
   bool json = false;
 };
@@ -113,7 +115,7 @@ RunLedgers::Kept rehearse_once(const Run& run, const RehearseArguments& argument
   Child child{run.words,
               {{"BSP_RANKS", std::to_string(run.p)}, {"BSP_LEDGER", ledgers.recording_path()}},
               arguments.json};
-  if (arguments.workers > 0) child.variables["BSP_WORKERS"] = std::to_string(arguments.workers);
+  share_out_cores(child, arguments.workers, arguments.threads);
   preload_heap_counter(child);
 
   ChildResult result = run_child(child);
@@ -219,7 +221,9 @@ Action define_rehearse(CommandLine& command) {
                 "n=1e5,1e6 also runs with each of these for {n}; may be repeated");
   command.text("-o,--output", arguments->folder, "The folder for the ledgers", required);
   command.whole("--workers", arguments->workers, 1,
-                "The threads that carry the ranks (default: all cores)");
+                "The threads that carry the ranks (default: the cores divided by --threads)");
+  command.whole("--threads", arguments->threads, 1,
+                "OpenMP threads a rank (default: OMP_NUM_THREADS, or 1)");
   command.flag("--json", arguments->json, "List the ledgers as JSON");
   command.texts("PROGRAM", arguments->words,
                 "After --: the program and its arguments, in which {p} is the rank count",

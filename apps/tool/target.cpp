@@ -40,6 +40,8 @@ void Target::define(CommandLine& command, const std::string& machine_help) {
   command.choice("--model", model, {"classic", "refined"},
                  "The cost model (default: refined, if the machine allows)");
   command.whole("--ranks-per-node", ranks_per_node, 1, "Default: as the machine was probed");
+  command.whole("--threads", threads, 1,
+                "Threads a rank, for the refined model (default: as recorded)");
   command.text("--r", r, "Flop/s per rank: 2e9, 3Gflop/s");
   command.text("--g", g, "Time per word: 2e-9, 2ns, 3.3flops");
   command.text("--l", l, "Time per barrier: 1e-6, 1.5us, 219flops");
@@ -64,8 +66,13 @@ bsp::Machine Target::load_one() const {
 bsp::PredictOptions Target::options() const {
   if (model == "refined" && overrides_machine())
     throw WrongUsage("--r, --g and --l belong to the classic model, not to the refined one");
+  if (threads > 0 && (model == "classic" || overrides_machine()))
+    throw WrongUsage(
+        "--threads belongs to the refined model; in the classic one, give a rank's rate with all "
+        "its threads as --r");
   bsp::PredictOptions chosen{
-      .ranks_per_node = static_cast<int>(std::clamp<std::int64_t>(ranks_per_node, 0, 1 << 24))};
+      .ranks_per_node = static_cast<int>(std::clamp<std::int64_t>(ranks_per_node, 0, 1 << 24)),
+      .threads = static_cast<int>(std::clamp<std::int64_t>(threads, 0, 1 << 16))};
   if (model == "refined") chosen.model = bsp::CostModel::refined;
   if (model == "classic" || overrides_machine()) chosen.model = bsp::CostModel::classic;
   if (!gpu.empty()) chosen.gpu = bsp::Gpu::find(gpu);

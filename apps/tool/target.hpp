@@ -21,6 +21,7 @@ struct Target {
   std::vector<std::string> machines;
   std::string model;
   std::int64_t ranks_per_node = -1;
+  std::int64_t threads = -1;
   std::string r;
   std::string g;
   std::string l;

@@ -3,14 +3,15 @@
 function breakdownBar(breakdown) {
   const total = totalOf(breakdown);
   if (!(total > 0)) return null;
+  const parts = partsOf(breakdown);
   return [
     element(
         'div', {class: 'bar'},
-        PARTS.map(({key, name}) => element('div', {
+        parts.map(({key, name}) => element('div', {
                     style: `width: ${100 * breakdown[key] / total}%; background: var(--${key})`,
                     ...tooltip(() => `${name}: ${formatSeconds(breakdown[key])}`),
                   }))),
-    legend(PARTS.map(
+    legend(parts.map(
         ({key, name}) => ({key, name: `${name} ${formatShare(breakdown[key] / total)}`}))),
   ];
 }

@@ -7,6 +7,11 @@ const PARTS = [
   {key: 'latency', name: 'latency (l)'},
 ];
 
+/** Only a measured run inside a host application has the last part. */
+function partsOf(breakdown) {
+  return breakdown.host ? [...PARTS, {key: 'host', name: 'late host'}] : PARTS;
+}
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === 'function') {
@@ -84,4 +89,6 @@ function pointerIn(node, event) {
 
 function rowName(row) { return row.phase ? `${row.phase}/${row.label}` : row.label; }
 
-function totalOf(breakdown) { return PARTS.reduce((sum, {key}) => sum + breakdown[key], 0); }
+function totalOf(breakdown) {
+  return partsOf(breakdown).reduce((sum, {key}) => sum + breakdown[key], 0);
+}

@@ -70,7 +70,7 @@ TEST(Rehearsal, ARanksComputeTimeIsItsOwn) {
   EXPECT_TRUE(ledger.is_time_shared());
   EXPECT_GT(ledger.rates.value_or(bsp::Rates{}).r, 0);
   for (const bsp::RankTotals& totals : ledger.totals)
-    EXPECT_EQ(totals.compute_seconds >= 0.4, totals.rank == 1 && totals.label == "nap")
+    EXPECT_EQ(totals.compute_seconds >= 0.39, totals.rank == 1 && totals.label == "nap")
         << totals.rank;
 }
 

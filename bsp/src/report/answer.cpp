@@ -17,7 +17,7 @@ struct Cause {
 };
 
 const Cause& cause_of(Bound bound) {
-  static constexpr std::array<Cause, 4> causes{{
+  static constexpr std::array<Cause, 5> causes{{
       {"work (w/r)", "If it computed in no time",
        "Faster code there, or more ranks, would help; a faster network hardly."},
       {"load imbalance", "With its work spread evenly",
@@ -26,6 +26,8 @@ const Cause& cause_of(Bound bound) {
        "Send fewer words there, or spread them over more senders and receivers."},
       {"latency (l)", "If its barriers cost nothing",
        "Merge supersteps, or do more in each; more ranks only make a barrier dearer."},
+      {"a late host", "If all ranks entered the block together",
+       "Balance the host's own code between the blocks; a faster network would not help."},
   }};
   return causes[static_cast<std::size_t>(bound)];
 }
@@ -87,6 +89,21 @@ std::string time_paragraph(const Study& study, std::size_t place, std::size_t ma
   return measured != nullptr ? text + " " + measured_sentence(*measured, machine, false) : text;
 }
 
+/// Names the region with the most compute or the most imbalance, if the program has regions.
+std::string region_sentence(const Ledger& ledger, Bound bound) {
+  const std::vector<RegionRow> regions = regions_of(ledger);
+  const auto seconds = [&](const RegionRow& region) {
+    return bound == Bound::work ? region.compute.mean
+                                : region.compute.largest - region.compute.mean;
+  };
+  const auto found = std::ranges::max_element(regions, {}, seconds);
+  if (found == regions.end() || seconds(*found) <= 0) return "";
+  return bound == Bound::work
+             ? fmt::format(" Of the regions, \"{}\" computes longest.", shortened(found->name))
+             : fmt::format(" Of the regions, \"{}\" is the most uneven, and slowest on rank {}.",
+                           shortened(found->name), found->slowest_rank);
+}
+
 std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::size_t culprit) {
   const Bound bound = diagnosis.whole.bound();
   const Cause& cause = cause_of(bound);
@@ -97,6 +114,8 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
                                  percent(seconds / whole));
   if (bound == Bound::imbalance && diagnosis.busiest_rank)
     text += fmt::format("; rank {} computes longest", *diagnosis.busiest_rank);
+  if (bound == Bound::host && diagnosis.latest_host_rank)
+    text += fmt::format("; the host's code on rank {} is the latest", *diagnosis.latest_host_rank);
 
   const ProfileRow& row = run.on_machines[0].prediction.rows[culprit].steps;
   text +=
@@ -106,6 +125,7 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
   const double gain = diagnosis.rows[culprit].seconds_of(bound);
   text += fmt::format(". {}, the run would gain at most {}, or {}. {}", cause.gone,
                       format_seconds(gain), percent(gain / whole), cause.advice);
+  if (bound == Bound::work || bound == Bound::imbalance) text += region_sentence(run.ledger, bound);
   if (run.measured && run.measured->diagnosis.whole.bound() != bound)
     text += fmt::format(" The real run, though, was bound by {}.",
                         cause_of(run.measured->diagnosis.whole.bound()).name);

@@ -29,6 +29,8 @@ void add_sums(OrderedJson& object, const StepSums& sums) {
                    {"wait_seconds", timing->wait.mean},
                    {"transfer_seconds", timing->transfer.mean},
                    {"barrier_seconds", timing->l}});
+    if (timing->preempted.mean > 0) object["preempted_seconds"] = timing->preempted.mean;
+    if (timing->between_blocks.mean > 0) object["host_seconds"] = timing->between_blocks.mean;
   }
 }
 
@@ -52,10 +54,12 @@ OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
   OrderedJson object{{"program", ledger.program}, {"p", ledger.p}, {"partial", ledger.is_partial}};
   if (!ledger.error.empty()) object["error"] = ledger.error;
   if (ledger.is_in_one_process()) object["workers"] = ledger.workers;
+  object["threads"] = ledger.threads;
   object["parameters"] = ledger.parameters;
   add_sums(object, profile.total());
   if (ledger.peak_memory_bytes > 0)
     object["peak_memory_bytes"] = json_count(ledger.peak_memory_bytes);
+  if (ledger.host_bytes > 0) object["host_bytes"] = json_count(ledger.host_bytes);
   if (ledger.program_bytes > 0) {
     object["program_bytes"] = json_count(ledger.program_bytes);
     object["runtime_bytes"] = json_count(ledger.runtime_bytes);
@@ -63,6 +67,15 @@ OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
 
   OrderedJson& rows = object["labels"] = OrderedJson::array();
   for (const ProfileRow& row : profile.rows()) add_sums(rows.emplace_back(naming(row)), row.sums);
+  for (const RegionRow& region : regions_of(ledger)) {
+    object["regions"].push_back({{"name", region.name},
+                                 {"count", region.count},
+                                 {"W", json_count(region.w)},
+                                 {"bytes", json_count(region.bytes)},
+                                 {"compute_seconds", region.compute.mean},
+                                 {"slowest_compute_seconds", region.compute.largest},
+                                 {"slowest_rank", region.slowest_rank}});
+  }
   return object;
 }
 
@@ -118,6 +131,7 @@ OrderedJson summary_of(const Prediction& prediction) {
   if (prediction.interval || prediction.estimates)
     object["interval_seconds"] = json_of(prediction.time().interval);
   if (prediction.ranks_per_node > 0) object["ranks_per_node"] = prediction.ranks_per_node;
+  if (prediction.threads > 1) object["threads"] = prediction.threads;
   const Estimate memory = prediction.rank_memory();
   if (memory.interval.high > 0) object["memory_bytes"] = count_if_known(memory);
   if (const auto& estimates = prediction.estimates) {
@@ -170,6 +184,8 @@ OrderedJson json_of(const Diagnosis& diagnosis) {
                        {"imbalance", whole.imbalance_seconds},
                        {"communication", whole.communication_seconds},
                        {"latency", whole.latency_seconds}}}};
+  if (whole.host_seconds > 0) object["breakdown"]["host"] = whole.host_seconds;
+  if (diagnosis.latest_host_rank) object["latest_host_rank"] = *diagnosis.latest_host_rank;
   if (const auto& efficiencies = diagnosis.efficiencies) {
     object["efficiencies"] = {{"parallel", efficiencies->parallel()},
                               {"load_balance", efficiencies->load_balance},

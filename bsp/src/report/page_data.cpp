@@ -162,7 +162,7 @@ class RunWriter {
     OrderedJson slices = OrderedJson::array();
     for (const auto& [first_step, count, time] : timeline.slices) {
       slices.push_back({first_step, count, rounded(time.work_seconds, 7),
-                        rounded(time.imbalance_seconds, 7),
+                        rounded(time.imbalance_seconds + time.host_seconds, 7),
                         rounded(time.communication_seconds + time.latency_seconds, 7)});
     }
     OrderedJson spans = OrderedJson::array();

@@ -44,6 +44,7 @@ std::string run_heading(const Ledger& ledger, std::uint64_t supersteps) {
   if (ledger.is_time_shared())
     text += fmt::format("Rehearsed on {}: only the compute times are those of a real run.\n",
                         counted(ledger.workers, "worker"));
+  if (ledger.threads > 1) text += fmt::format("A rank had {} threads.\n", ledger.threads);
   if (ledger.has_emulated_gpu)
     text += "The GPU was emulated: its work is counted, but not timed.\n";
   if (ledger.is_partial) text += "Partial: the run did not finish.\n";
@@ -70,7 +71,48 @@ std::string profile_table(const Ledger& ledger, const Profile& profile) {
          (total.timing ? time_shares(ledger, *total.timing) : "The ledger holds no times.\n");
 }
 
+std::string region_table(const Ledger& ledger, const Profile& profile) {
+  const std::vector<RegionRow> regions = regions_of(ledger);
+  if (regions.empty()) return "";
+  const double all_seconds = profile.total().timing.value_or(Timing{}).compute.mean;
+  Table table({"region", "count", "W", "compute", "slowest", "of compute"});
+  const auto cells = [&](const RegionRow& row) {
+    return std::vector{shortened(row.name),
+                       format_count(static_cast<double>(row.count)),
+                       format_count(row.w),
+                       format_seconds(row.compute.mean),
+                       format_seconds(row.compute.largest),
+                       all_seconds > 0 ? percent(row.compute.mean / all_seconds) : "-"};
+  };
+  const auto weight = [](const RegionRow& row) { return row.compute.largest; };
+  const bool is_whole = add_heaviest(table, regions, weight, cells).empty();
+  return "\n" + table.text() +
+         (is_whole ? "" : "Shorter regions are left out; --json has them all.\n");
+}
+
+std::string outside_time_lines(const Profile& profile) {
+  const Timing timing = profile.total().timing.value_or(Timing{});
+  std::string text;
+  if (timing.between_blocks.largest > 0) {
+    text += wrapped(fmt::format(
+        "Between the blocks the host's own code ran for {} on average, and for {} on the latest "
+        "rank of each.",
+        format_seconds(timing.between_blocks.mean), format_seconds(timing.between_blocks.largest)));
+  }
+  if (timing.preempted.mean > timing.compute.mean / 10) {
+    text +=
+        wrapped(fmt::format("Other threads held a rank's core for {} on average. That is not "
+                            "counted as compute, and the verdict leaves it out.",
+                            format_seconds(timing.preempted.mean)));
+  }
+  return text.empty() ? "" : "\n" + text;
+}
+
 std::string memory_line(const Ledger& ledger) {
+  if (ledger.host_bytes > 0) {
+    return fmt::format("\nPeak memory of a rank: {}; between the blocks, with the host's, {}\n",
+                       format_bytes(ledger.peak_memory_bytes), format_bytes(ledger.host_bytes));
+  }
   if (ledger.program_bytes > 0) {
     return fmt::format("\nPeak memory of the fullest rank: {} of the program, {} of buffers\n",
                        format_bytes(ledger.program_bytes), format_bytes(ledger.runtime_bytes));

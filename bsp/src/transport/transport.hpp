@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include <sys/types.h>
+
 #include <bsp/core/bytes.hpp>
 #include <bsp/core/combiner.hpp>
 #include <bsp/core/function_ref.hpp>
@@ -152,6 +154,10 @@ class Transport {
   [[nodiscard]] virtual int node_leader() const { return 0; }
   /// The number of threads that run the ranks if all ranks are in this process, and otherwise 0.
   [[nodiscard]] virtual int worker_count() const { return 0; }
+  /// The system's ids of those threads.
+  [[nodiscard]] virtual std::vector<pid_t> worker_threads() const { return {}; }
+  /// Whether this rank may have to wait for a core: in one process, or on an oversubscribed node.
+  [[nodiscard]] virtual bool shares_cores() const { return worker_count() > 0; }
 
   /// Starts an exchange, without waiting for any rank.
   void post(const Outbound& outbound) {

@@ -132,7 +132,7 @@ TEST_ON_RANKS(Recording, ShowsImbalance) {
   EXPECT_EQ(step.w, size() - 1);
   EXPECT_EQ(step.w_mean, (size() - 1) / 2.0);
   EXPECT_EQ(step.slowest_rank, size() - 1);
-  EXPECT_GE(timing.compute.largest, 0.3);
+  EXPECT_GE(timing.compute.largest, 0.29);
   EXPECT_EQ(timing.wait.largest > timing.l, size() > 1);
   EXPECT_NEAR(timing.seconds,
               timing.compute.mean + timing.wait.mean + timing.transfer.mean + timing.l, 1e-9);

@@ -68,8 +68,55 @@ TEST_F(Diagnosis, TakesAMeasuredTimeApart) {
       study({ledger(2, R"({"h": 100, "seconds": 10, "compute": [4, 3], "slowest": 1, "l": 1})")})
           .runs[0];
   const bsp::Diagnosis measured = run.measured.value_or(bsp::TimeBreakdown{}).diagnosis;
-  EXPECT_THAT(measured.whole, testing::FieldsAre(3, 1, 5, 1));
+  EXPECT_THAT(measured.whole, testing::FieldsAre(3, 1, 5, 1, 0));
   EXPECT_EQ(measured.busiest_rank, 1);
+}
+
+TEST_F(Diagnosis, CallsALateHostThatAndNotCommunication) {
+  const std::string line =
+      R"({"h": 100, "seconds": 10, "compute": 1, "l": 1, "between_blocks": [20, 13], "latest_host": 1})";
+  const bsp::Study late = bsp::Study::of(
+      {.ledger_paths = {ledger(2, line)}, .machines = {machine}, .are_machines_assumed = true});
+  const bsp::Diagnosis measured = late.runs[0].measured.value_or(bsp::TimeBreakdown{}).diagnosis;
+  EXPECT_THAT(measured.whole, testing::FieldsAre(1, 0, 1, 1, 7));
+  EXPECT_EQ(measured.latest_host_rank, 1);
+  EXPECT_DOUBLE_EQ(measured.efficiencies.value_or(bsp::Efficiencies{}).transfer, 0.8);
+  const std::string text = bsp::report::study_text(late, false);
+  EXPECT_THAT(text, HasSubstr("Bound by a late host"));
+  EXPECT_THAT(text, HasSubstr("the host's own code ran for 13"));
+  EXPECT_THAT(bsp::report::study_json(late), HasSubstr(R"("bound": "host")"));
+}
+
+TEST_F(Diagnosis, StartsALateHostsRankLaterOnTheTimeline) {
+  const auto run =
+      study({ledger(2, R"({"h": 0, "seconds": 4, "compute": 1, "between_blocks": [6, 3]}
+{"record": "timeline", "rank": 0, "spans": [[0, 0, 1, 0, 6, 0]]}
+{"record": "timeline", "rank": 1, "spans": [[0, 6, 1, 0, 0, 0]]})")})
+          .runs[0];
+  const auto spans = run.measured.value_or(bsp::TimeBreakdown{}).timeline.spans;
+  EXPECT_EQ(spans.at(0).start_seconds, 0);
+  EXPECT_EQ(spans.at(1).start_seconds, 6);
+}
+
+TEST_F(Diagnosis, BlamesNoPartOfTheProgramForAPreemption) {
+  const auto run =
+      study({ledger(2, R"({"h": 100, "seconds": 10, "compute": 2, "l": 1, "preempted": [6, 3]})")})
+          .runs[0];
+  EXPECT_THAT(run.measured.value_or(bsp::TimeBreakdown{}).diagnosis.whole,
+              testing::FieldsAre(2, 0, 1, 1, 0));
+}
+
+TEST_F(Diagnosis, ShowsRegionsSummedOverContexts) {
+  const bsp::Study uneven = study({ledger(2, R"({"w": [100, 0], "h": 0, "compute": [10, 5]}
+{"record": "region", "rank": 0, "name": "pack", "count": 1, "compute": 2}
+{"record": "region", "rank": 1, "name": "pack", "count": 1, "compute": 2}
+{"record": "region", "rank": 1, "name": "force", "count": 2, "flops": 30, "compute": 1}
+{"record": "region", "rank": 1, "name": "force", "count": 3, "flops": 40, "compute": 2})")});
+  const std::string text = bsp::report::study_text(uneven, false);
+  EXPECT_THAT(text, testing::ContainsRegex("force +5 +70 +1.50 s +3.00 s +30%"));
+  EXPECT_THAT(bsp::report::study_json(uneven),
+              HasSubstr(R"(\"force\" is the most uneven, and slowest on rank 1)"));
+  EXPECT_THAT(bsp::report::study_json(uneven), HasSubstr(R"("name": "pack")"));
 }
 
 TEST_F(Diagnosis, CountsTheBookkeepingOfVeryShortSuperstepsAsLatency) {

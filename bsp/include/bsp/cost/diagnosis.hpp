@@ -8,28 +8,30 @@
 namespace bsp {
 
 /// The bottleneck of a run.
-enum class Bound : std::uint8_t { work, imbalance, communication, latency };
+enum class Bound : std::uint8_t { work, imbalance, communication, latency, host };
 
 /// The enumerator's name, such as "latency". The text is static.
 [[nodiscard]] std::string_view name_of(Bound bound);
 
-/// A time split into four parts. Work is the mean compute time over the ranks, and imbalance is the
+/// A time split by its causes. Work is the mean compute time over the ranks, and imbalance is the
 /// time that the slowest rank takes beyond that mean.
 struct Breakdown {
   double work_seconds = 0;
   double imbalance_seconds = 0;
   double communication_seconds = 0;
   double latency_seconds = 0;
+  /// The wait for ranks whose host application entered a block late. Only in a measured run.
+  double host_seconds = 0;
 
   /// Adds `weight` times each part of `other`.
   void add(const Breakdown& other, double weight = 1);
   /// The compute time of the slowest rank.
   [[nodiscard]] double compute_seconds() const { return work_seconds + imbalance_seconds; }
-  /// The sum of the four parts.
+  /// The sum of the parts.
   [[nodiscard]] double seconds() const {
-    return compute_seconds() + communication_seconds + latency_seconds;
+    return compute_seconds() + communication_seconds + latency_seconds + host_seconds;
   }
-  /// The largest of compute, communication and latency. If that is compute, the result is
+  /// The largest of compute, communication, latency and the host. If that is compute, the result is
   /// `imbalance` when imbalance makes up at least a quarter of it, and `work` otherwise.
   [[nodiscard]] Bound bound() const;
   /// The time saved if `cause` cost nothing. For `work` this includes the imbalance.
@@ -68,6 +70,8 @@ struct Diagnosis {
   std::optional<Efficiencies> efficiencies = std::nullopt;
   /// The rank with the most work over the whole run, if that is over 10% more than the mean.
   std::optional<int> busiest_rank = std::nullopt;
+  /// The rank whose host application kept the others waiting longest, if any did.
+  std::optional<int> latest_host_rank = std::nullopt;
 
   /// The index of the row that contributes most to `whole.bound()`. Empty if the run took no time.
   [[nodiscard]] std::optional<std::size_t> culprit() const;

@@ -45,6 +45,12 @@ struct Timing {
   double l = 0;
   /// The distribution of `compute`. Recorded only for more than two ranks.
   std::optional<LogSpread> typical_compute = std::nullopt;
+  /// Where ranks share cores: the time for which other threads held a computing rank's core. It
+  /// counts in `wait`, and not in `compute`.
+  Spread preempted{};
+  /// The time of a host application's own code since the superstep before. It is not in `seconds`,
+  /// but the wait for the latest rank is.
+  Spread between_blocks{};
 
   /// The measured counterpart of g * h + l.
   [[nodiscard]] double communication_seconds() const { return transfer.largest + l; }
@@ -117,6 +123,8 @@ struct Superstep {
   std::vector<GpuWork> gpu{};
   /// The ranks' compute time without their waits for the GPU. Present only with GPU work.
   std::optional<Spread> host_compute = std::nullopt;
+  /// The rank with the largest `Timing::between_blocks`.
+  int latest_host_rank = 0;
 
   /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {
@@ -171,6 +179,20 @@ struct RankTotals {
   double steady_compute_seconds = 0;
 };
 
+/// One rank's sums over the scopes of `World::region` with one name, in one Context. They include
+/// the regions inside.
+struct RegionTotals {
+  int rank = 0;
+  /// The names of the enclosing regions and its own, joined by '/'.
+  std::string name{};
+  /// The number of scopes.
+  std::uint64_t count = 0;
+  double flops = 0;
+  /// The declared memory traffic.
+  double bytes = 0;
+  double compute_seconds = 0;
+};
+
 /// One rank's times in one superstep. `start_seconds` counts from the opening of the context.
 struct TimelineSpan {
   int rank = 0;
@@ -223,10 +245,18 @@ struct Ledger {
   double program_bytes = 0;
   /// Likewise for a rank's send and receive buffers.
   double runtime_bytes = 0;
+  /// The most memory that a rank's process held when a host application called bsp; 0 without one.
+  double host_bytes = 0;
+  std::vector<RegionTotals> regions{};
+  /// The most threads that worked for a rank, with its first.
+  int threads = 1;
+  /// The CPU time of all ranks' further threads together.
+  double helper_seconds = 0;
 
-  /// The memory that the fullest rank needs for its data. Where allocations were not counted it is
-  /// `data_bytes`.
+  /// The memory that the fullest rank needs: with a host application that of its whole process, and
+  /// `data_bytes` where allocations were not counted.
   [[nodiscard]] double rank_bytes() const {
+    if (host_bytes > 0) return peak_memory_bytes;
     return program_bytes > 0 ? program_bytes + runtime_bytes : data_bytes;
   }
   /// Whether all ranks ran inside one process.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,11 +30,15 @@ struct PredictOptions {
   /// The GPU model; each rank has one to itself. If empty, a bundled one is assumed, with a
   /// warning.
   std::optional<Gpu> gpu = std::nullopt;
+  /// The threads of each rank, for the refined model. 0 means as many as were recorded, as far as a
+  /// node has cores for them.
+  int threads = 0;
 
-  /// `ranks_per_node` if it is set, or else the machine's, or 1 for a machine without a `node`.
+  /// `ranks_per_node` if it is set, or else the machine's divided by `threads`, or 1 for a machine
+  /// without a `node`.
   [[nodiscard]] int ranks_per_node_of(const Machine& machine) const {
     if (ranks_per_node > 0) return ranks_per_node;
-    return machine.node ? machine.node->ranks : 1;
+    return machine.node ? std::max(1, machine.node->ranks / std::max(1, threads)) : 1;
   }
 };
 
@@ -128,6 +133,8 @@ struct Prediction : Cost {
   bool reads_compute_times = false;
   /// Set only by the refined model.
   int ranks_per_node = 0;
+  /// The threads of a rank with which compute was priced.
+  int threads = 1;
   /// The likely range of the time, in seconds: a rule of thumb. Set only by the refined model.
   std::optional<Interval> interval;
   /// One for each label, in order of first appearance.

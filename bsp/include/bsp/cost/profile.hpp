@@ -71,4 +71,21 @@ class Profile {
   StepSums total_;
 };
 
+/// The compute under one name of `World::region`, over the whole run. Counts are the largest of any
+/// rank.
+struct RegionRow {
+  std::string name{};
+  /// The number of scopes.
+  std::uint64_t count = 0;
+  /// The declared flops and bytes of memory traffic.
+  double w = 0;
+  double bytes = 0;
+  /// The mean is over all ranks, also those that never entered the region.
+  Spread compute{};
+  int slowest_rank = 0;
+};
+
+/// The ledger's regions, in order of first appearance.
+[[nodiscard]] std::vector<RegionRow> regions_of(const Ledger& ledger);
+
 }  // namespace bsp

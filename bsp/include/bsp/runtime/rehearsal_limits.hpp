@@ -17,4 +17,8 @@ namespace bsp {
 ///     if (data_bytes > bsp::available_memory_bytes()) std::cerr << "too little memory\n";
 void require_room_to_rehearse(int ranks);
 
+/// The cores on which this thread may run, within its control group's quota. A rehearsal has as
+/// many workers by default.
+[[nodiscard]] int available_core_count();
+
 }  // namespace bsp

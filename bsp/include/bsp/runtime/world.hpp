@@ -41,6 +41,30 @@ class [[nodiscard]] Phase {
   std::size_t token_ = 0;
 };
 
+/// A scope guard from `World::region`. The ledger sums the compute time and the declared work of
+/// its lifetime under its name.
+///
+///     {
+///       const auto scope = world.region("force");
+///       compute_forces();
+///     }
+///
+/// Regions nest, and their names are joined with '/'. Destroy them in reverse order of creation.
+/// The time of a sync inside a region is not counted.
+class [[nodiscard]] Region {
+ public:
+  Region(Region&&) noexcept = default;
+  Region& operator=(Region&&) = delete;
+  ~Region();
+
+ private:
+  friend class World;
+  Region(std::shared_ptr<detail::Recorder> recorder, std::string_view name);
+
+  std::shared_ptr<detail::Recorder> recorder_;
+  std::size_t token_ = 0;
+};
+
 /// One rank's handle on a set of ranks that sync together; the counterpart of an MPI communicator.
 ///
 ///     bsp::Var<int> left(world);
@@ -103,6 +127,11 @@ class World {
 
   /// Starts a phase of the ledger, which lasts until the result is destroyed. `name` is copied.
   Phase phase(std::string_view name);
+
+  /// Names this rank's compute in the ledger until the result is destroyed. `name` is copied. It is
+  /// no sync, and ranks need not have the same regions.
+  /// Cost: two readings of the clock and a lookup of the name, and neither without a ledger.
+  Region region(std::string_view name);
 
   /// Formats the arguments with operator<< and prints them at once to standard output, as one line
   /// in a single write. Lines from different ranks appear in no particular order.

@@ -6,7 +6,7 @@
 namespace bsp {
 
 std::string_view name_of(Bound bound) {
-  constexpr std::array names{"work", "imbalance", "communication", "latency"};
+  constexpr std::array names{"work", "imbalance", "communication", "latency", "host"};
   return names[static_cast<std::size_t>(bound)];
 }
 
@@ -15,9 +15,12 @@ void Breakdown::add(const Breakdown& other, double weight) {
   imbalance_seconds += weight * other.imbalance_seconds;
   communication_seconds += weight * other.communication_seconds;
   latency_seconds += weight * other.latency_seconds;
+  host_seconds += weight * other.host_seconds;
 }
 
 Bound Breakdown::bound() const {
+  if (host_seconds > std::max({compute_seconds(), communication_seconds, latency_seconds}))
+    return Bound::host;
   if (compute_seconds() < std::max(communication_seconds, latency_seconds))
     return communication_seconds > latency_seconds ? Bound::communication : Bound::latency;
   // The threshold is below a half because on two ranks imbalance never exceeds work, even if one
@@ -28,7 +31,7 @@ Bound Breakdown::bound() const {
 
 double Breakdown::seconds_of(Bound cause) const {
   const std::array parts{compute_seconds(), imbalance_seconds, communication_seconds,
-                         latency_seconds};
+                         latency_seconds, host_seconds};
   return parts[static_cast<std::size_t>(cause)];
 }
 

@@ -13,9 +13,13 @@ RankLoads::RankLoads(const Ledger& records, WorkSource source)
 }
 
 void RankLoads::add(const Superstep& step) {
+  const auto count = static_cast<double>(step.count);
+  if (step.timing && step.timing->between_blocks.largest > 0) {
+    const Spread host = step.timing->between_blocks;
+    host_delay_seconds_[step.latest_host_rank] += count * (host.largest - host.mean);
+  }
   if (is_exact_) return;
   const bool is_timed = source_ == WorkSource::timed;
-  const auto count = static_cast<double>(step.count);
   const std::vector<double>& listed = is_timed ? step.compute_seconds_by_rank : step.w_by_rank;
   for (std::size_t place = 0; place < listed.size(); ++place)
     beyond_common_[step.rank_at(place)] += count * listed[place];
@@ -40,9 +44,16 @@ void RankLoads::complete(Diagnosis& diagnosis) const {
   }
   const double ratio = mean > 0 ? std::max(1.0, (common_ + busiest.first) / mean) : 1;
   if (ratio > 1.1) diagnosis.busiest_rank = -busiest.second;
+  if (whole.host_seconds > 0 && !host_delay_seconds_.empty()) {
+    diagnosis.latest_host_rank =
+        std::ranges::max_element(host_delay_seconds_, {}, [](const auto& item) {
+          return item.second;
+        })->first;
+  }
 
-  const double ideal = whole.compute_seconds();
-  const double largest = std::min(ratio * whole.work_seconds, ideal);
+  // No network would shorten the wait for a late host.
+  const double ideal = whole.compute_seconds() + whole.host_seconds;
+  const double largest = std::min(ratio * whole.work_seconds, whole.compute_seconds());
   diagnosis.efficiencies = {largest > 0 ? whole.work_seconds / largest : 1,
                             ideal > 0 ? largest / ideal : 1, ideal / whole.seconds()};
 }

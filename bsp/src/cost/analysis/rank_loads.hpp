@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -19,7 +20,7 @@ class RankLoads {
   RankLoads(const Ledger& records, WorkSource source);
 
   void add(const Superstep& step);
-  /// Sets the efficiencies and the busiest rank.
+  /// Sets the efficiencies, the busiest rank and the latest host.
   void complete(Diagnosis& diagnosis) const;
 
  private:
@@ -28,6 +29,7 @@ class RankLoads {
   bool is_exact_;
   double common_ = 0;
   std::unordered_map<int, double> beyond_common_;
+  std::map<int, double> host_delay_seconds_;
 };
 
 }  // namespace bsp::detail

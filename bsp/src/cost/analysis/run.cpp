@@ -40,16 +40,24 @@ void add_traffic(TrafficMap& map, int p, const RankTotals& totals) {
 Breakdown measured_breakdown(const Superstep& step, const Timing& timing) {
   // Up to this many words are piggybacked on the barrier, so their time counts as latency.
   constexpr double most_free_words = 8;
-  const double work = std::min(timing.compute.mean, timing.seconds);
-  const double l = std::min(timing.l, timing.seconds - work);
+  double unexplained = timing.seconds;
+  const auto take = [&](double seconds) {
+    const double taken = std::clamp(seconds, 0.0, unexplained);
+    unexplained -= taken;
+    return taken;
+  };
+  const double work = take(timing.compute.mean);
+  const double l = take(timing.l);
+  const double host = take(timing.between_blocks.largest - timing.between_blocks.mean);
   // Ranks that come from different groups also wait for each other's earlier supersteps. Elsewhere
   // a wait beyond the slowest rank's compute is a wait for data.
-  const double lag =
-      step.compute_seconds_by_rank.empty() ? timing.compute.largest - work : timing.wait.mean;
-  const double imbalance = std::max(0.0, std::min(lag, timing.seconds - work - l));
-  const double rest = std::max(0.0, timing.seconds - work - imbalance - l);
-  if (step.h <= most_free_words) return {work, imbalance, 0, l + rest};
-  return {work, imbalance, rest, l};
+  const double imbalance = take(step.compute_seconds_by_rank.empty()
+                                    ? timing.compute.largest - work
+                                    : timing.wait.mean - host - timing.preempted.largest);
+  // All ranks wait for one that has lost its core, which is no fault of the program.
+  take(timing.preempted.largest);
+  if (step.h <= most_free_words) return {work, imbalance, 0, l + unexplained, host};
+  return {work, imbalance, unexplained, l, host};
 }
 
 Diagnosis diagnose(const Prediction& prediction) {
@@ -72,7 +80,8 @@ void count_bookkeeping_as_latency(Diagnosis& diagnosis, const Profile& profile) 
     const StepSums& sums = profile.rows()[i].sums;
     Breakdown& row = diagnosis.rows[i];
     if (sums.timing && sums.timing->compute.mean < shortest_real_compute_seconds * sums.shares)
-      row = {0, 0, row.communication_seconds, row.latency_seconds + row.compute_seconds()};
+      row = {0, 0, row.communication_seconds, row.latency_seconds + row.compute_seconds(),
+             row.host_seconds};
     diagnosis.whole.add(row);
   }
 }

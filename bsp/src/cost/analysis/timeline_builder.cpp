@@ -19,6 +19,7 @@ TimelineBuilder::TimelineBuilder(int p, std::span<const TimelineSpan> recorded)
 
 void TimelineBuilder::add_measured(const Superstep& step, std::size_t row, const Breakdown& time) {
   const double l = step.timing.value_or(Timing{}).l;
+  if (step.timing && step.timing->between_blocks.largest > 0) leave_gaps_for_late_hosts(step);
   for (const TimelineSpan& span : recorded_in(step)) {
     enter(step.step);
     double& clock = clock_of(span.rank);
@@ -29,6 +30,19 @@ void TimelineBuilder::add_measured(const Superstep& step, std::size_t row, const
     clock += span.compute_seconds + span.send_seconds + wait + receive;
   }
   advance(step, time);
+}
+
+void TimelineBuilder::leave_gaps_for_late_hosts(const Superstep& step) {
+  const auto until_met = [](const TimelineSpan& span) {
+    return span.compute_seconds + span.send_seconds + span.barrier_seconds;
+  };
+  double met = 0;
+  for (const TimelineSpan& span : recorded_in(step)) {
+    enter(step.step);
+    met = std::max(met, clock_of(span.rank) + until_met(span));
+  }
+  for (const TimelineSpan& span : recorded_in(step))
+    clock_of(span.rank) = std::max(clock_of(span.rank), met - until_met(span));
 }
 
 void TimelineBuilder::add_predicted(const Superstep& step, std::size_t row, const Price& price) {

@@ -31,6 +31,8 @@ class TimelineBuilder {
   [[nodiscard]] std::span<const TimelineSpan> recorded_in(const Superstep& step) const;
   [[nodiscard]] std::vector<RankCompute> compute_times_of(const Superstep& step,
                                                           const Price& price) const;
+  /// Delays the start of each rank so that all leave the barrier together.
+  void leave_gaps_for_late_hosts(const Superstep& step);
   void lay_out(std::uint64_t number, std::size_t row, const std::vector<RankCompute>& compute_times,
                const Price& price);
   /// Starts the superstep with this number. After a gap in the sample, all ranks restart from the

@@ -81,7 +81,9 @@ Timing read_timing(Element line) {
                 .compute = spread(line, "compute"),
                 .wait = spread(line, "wait"),
                 .transfer = spread(line, "transfer"),
-                .l = amount(line, "l")};
+                .l = amount(line, "l"),
+                .preempted = spread(line, "preempted"),
+                .between_blocks = spread(line, "between_blocks")};
   if (has(line, "typical_compute")) {
     const std::vector<double> pair = by_rank(line, "typical_compute", 2);
     timing.typical_compute = {pair[0], pair[1]};
@@ -145,6 +147,33 @@ RankTotals read_totals(Element line, int p) {
   return totals;
 }
 
+RegionTotals read_region(Element line, int p) {
+  return {.rank = as_rank(required(line, "rank"), "rank", p),
+          .name = text(line, "name"),
+          .count = as_whole(required(line, "count"), "count", 0, largest_count),
+          .flops = amount(line, "flops"),
+          .bytes = amount(line, "bytes"),
+          .compute_seconds = amount(line, "compute")};
+}
+
+void read_memory(Element line, Ledger& ledger) {
+  const auto raise = [&](double& bytes, std::string_view key) {
+    bytes = std::max(bytes, amount(line, key));
+  };
+  raise(ledger.peak_memory_bytes, "peak_bytes");
+  raise(ledger.data_bytes, "data_bytes");
+  raise(ledger.program_bytes, "program_bytes");
+  raise(ledger.runtime_bytes, "runtime_bytes");
+  raise(ledger.host_bytes, "host_bytes");
+}
+
+void read_threads(Element line, Ledger& ledger) {
+  constexpr int most_threads = 1 << 16;
+  const auto count = static_cast<int>(as_whole(required(line, "count"), "count", 1, most_threads));
+  ledger.threads = std::max(ledger.threads, count);
+  ledger.helper_seconds += amount(line, "helper_seconds");
+}
+
 void read_timeline(Element line, Ledger& ledger) {
   const int rank = as_rank(required(line, "rank"), "rank", ledger.p);
   constexpr std::string_view key = "spans";
@@ -187,6 +216,8 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   step.partners = amount(line, "partners");
   if (has(line, "compute") || has(line, "seconds")) step.timing = read_timing(line);
   if (has(line, "slowest")) step.slowest_rank = as_rank(required(line, "slowest"), "slowest", p);
+  if (has(line, "latest_host"))
+    step.latest_host_rank = as_rank(required(line, "latest_host"), "latest_host", p);
   step.method = method_named(text(line, "method")).value_or(Method::requests);
   if (has(line, "shared") || has(line, "reduced")) step.shares = read_shares(line);
   if (const auto gpu = find(line, "gpu")) {
@@ -204,10 +235,11 @@ void read_record(Element line, std::string_view kind, Ledger& ledger) {
   } else if (kind == "totals") {
     ledger.totals.push_back(read_totals(line, ledger.p));
   } else if (kind == "memory") {
-    ledger.peak_memory_bytes = std::max(ledger.peak_memory_bytes, amount(line, "peak_bytes"));
-    ledger.data_bytes = std::max(ledger.data_bytes, amount(line, "data_bytes"));
-    ledger.program_bytes = std::max(ledger.program_bytes, amount(line, "program_bytes"));
-    ledger.runtime_bytes = std::max(ledger.runtime_bytes, amount(line, "runtime_bytes"));
+    read_memory(line, ledger);
+  } else if (kind == "region") {
+    ledger.regions.push_back(read_region(line, ledger.p));
+  } else if (kind == "threads") {
+    read_threads(line, ledger);
   } else if (kind == "rates") {
     ledger.rates = read_rates(as_json(line));
   } else if (kind == "gpu" && text(line, "device") == "emulated") {

@@ -17,7 +17,8 @@ void StepSums::add(const Superstep& step, int p) {
 
   timing->seconds += weight * step.timing->seconds;
   timing->l += weight * step.timing->l;
-  for (const auto part : {&Timing::compute, &Timing::wait, &Timing::transfer}) {
+  for (const auto part : {&Timing::compute, &Timing::wait, &Timing::transfer, &Timing::preempted,
+                          &Timing::between_blocks}) {
     ((*timing).*part).largest += weight * ((*step.timing).*part).largest;
     ((*timing).*part).mean += weight * ((*step.timing).*part).mean;
   }

@@ -5,7 +5,7 @@
 
 #include <bsp/core/function_ref.hpp>
 
-#include "core/clock.hpp"
+#include "core/cpu/compute_clock.hpp"
 #include "core/system.hpp"
 
 namespace bsp::detail {
@@ -37,13 +37,15 @@ void add_multiple(double* y, double factor, const double* x, std::size_t length)
   asm volatile("" : : "r"(y) : "memory");
 }
 
-double median_seconds(std::size_t repeats, FunctionRef<void()> action) {
+double median_seconds(bool shares_core, std::size_t repeats, FunctionRef<void()> action) {
   std::array<double, 3> samples{};
   action();
   for (double& sample : samples) {
-    const Nanoseconds start = now();
+    ComputeClock clock(shares_core);
+    clock.start(now());
     for (std::size_t i = 0; i < repeats; ++i) action();
-    sample = to_seconds(std::max<Nanoseconds>(now() - start, 1)) / static_cast<double>(repeats);
+    clock.advance(now());
+    sample = to_seconds(std::max<Nanoseconds>(clock.compute(), 1)) / static_cast<double>(repeats);
   }
   std::ranges::sort(samples);
   return samples[1];
@@ -67,10 +69,10 @@ void Sweep::run(std::size_t set_bytes) {
   add_multiple(memory_.data(), 0x1p-60, memory_.data() + length, length);
 }
 
-Rates measure_core_rates(std::size_t data_bytes, int thread_count) {
+Rates measure_core_rates(std::size_t data_bytes, int thread_count, bool shares_core) {
   Daxpy daxpy;
   Rates rates{.processor = processor_name(),
-              .r = Daxpy::flops / median_seconds(1000, [&] { daxpy.run(); })};
+              .r = Daxpy::flops / median_seconds(shares_core, 1000, [&] { daxpy.run(); })};
   // Concurrent threads overflow the shared cache together, so each needs less memory; but each must
   // still overflow its private caches.
   const std::size_t most_bytes = largest_set_bytes / std::min(thread_count, 4);
@@ -79,8 +81,8 @@ Rates measure_core_rates(std::size_t data_bytes, int thread_count) {
   Sweep sweep(last_bytes);
   for (std::size_t set_bytes = smallest_set_bytes;;
        set_bytes = std::min(4 * set_bytes, last_bytes)) {
-    const double seconds =
-        median_seconds(1 + ((std::size_t{8} << 20) / set_bytes), [&] { sweep.run(set_bytes); });
+    const double seconds = median_seconds(shares_core, 1 + ((std::size_t{8} << 20) / set_bytes),
+                                          [&] { sweep.run(set_bytes); });
     rates.bandwidth.points.push_back(
         {static_cast<double>(set_bytes), Sweep::traffic_bytes(set_bytes) / seconds});
     if (set_bytes == last_bytes) return rates;

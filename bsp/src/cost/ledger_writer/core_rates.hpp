@@ -41,7 +41,8 @@ class Sweep {
 };
 
 /// Measures the calling core while `thread_count` threads do so at once. The largest working set is
-/// the thread's share of `data_bytes`, but at least 32 KiB and at most 128 MiB.
-[[nodiscard]] Rates measure_core_rates(std::size_t data_bytes, int thread_count);
+/// the thread's share of `data_bytes`, but at least 32 KiB and at most 128 MiB. For `shares_core`
+/// see ComputeClock.
+[[nodiscard]] Rates measure_core_rates(std::size_t data_bytes, int thread_count, bool shares_core);
 
 }  // namespace bsp::detail

@@ -64,6 +64,16 @@ void write_method(LineWriter& line, const StepSummary& summary) {
     line.text(R"(,"method":")").text(method_names[static_cast<int>(summary.method)]).text("\"");
 }
 
+void write_delays(LineWriter& line, const StepSummary& summary) {
+  const auto write = [&](std::string_view key, const Tally<Nanoseconds>& time) {
+    line.text(key).spread(time.largest, time.sum / summary.rank_count);
+  };
+  if (summary.preempted.largest > 0) write(R"(,"preempted":)", summary.preempted);
+  if (summary.between_blocks.largest <= 0) return;
+  write(R"(,"between_blocks":)", summary.between_blocks);
+  line.text(R"(,"latest_host":)").number(static_cast<std::uint64_t>(summary.latest_host_rank));
+}
+
 }  // namespace
 
 std::string label_keys(std::string_view label, std::string_view source, std::string_view phase,
@@ -89,7 +99,7 @@ void append_header(Buffer& out, int p, int node_count, int worker_count) {
 
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_keys_json,
                       const StepSummary& summary, std::span<const RankWork> work_by_rank, int p) {
-  constexpr std::size_t longest_without_labels = 1024;
+  constexpr std::size_t longest_without_labels = 1280;
   out.reserve(out.size() + label_keys_json.size() + longest_without_labels +
               (96 * work_by_rank.size()));
   LineWriter line(out.data() + out.size());
@@ -137,6 +147,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
   line.text(R"(,"slowest":)").number(static_cast<std::uint64_t>(summary.slowest_rank));
   line.text(R"(,"wait":)").spread(summary.barrier.largest - l, barrier - l);
   line.text(R"(,"transfer":)").spread(summary.transfer.largest, transfer);
+  write_delays(line, summary);
   line.text(R"(,"l":)").seconds(l).text("}\n");
   out.resize(line.end() - out.data());
 }
@@ -198,15 +209,34 @@ void append_totals(Buffer& out, const RankTotals& totals) {
   append_line(out, line);
 }
 
-void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes,
-                   MemoryPeaks counted) {
-  OrderedJson line{
-      {"record", "memory"}, {"rank", rank}, {"peak_bytes", peak_bytes}, {"data_bytes", data_bytes}};
-  if (counted.program_bytes > 0) {
-    line["program_bytes"] = counted.program_bytes;
-    line["runtime_bytes"] = counted.runtime_bytes;
+void append_region(Buffer& out, const RegionTotals& totals) {
+  append_line(out, {{"record", "region"},
+                    {"rank", totals.rank},
+                    {"name", totals.name},
+                    {"count", totals.count},
+                    {"flops", json_count(totals.flops)},
+                    {"bytes", json_count(totals.bytes)},
+                    {"compute", totals.compute_seconds}});
+}
+
+void append_memory(Buffer& out, int rank, const MemoryUse& use) {
+  OrderedJson line{{"record", "memory"},
+                   {"rank", rank},
+                   {"peak_bytes", use.peak_bytes},
+                   {"data_bytes", use.data_bytes}};
+  if (use.host_bytes > 0) line["host_bytes"] = use.host_bytes;
+  if (use.counted.program_bytes > 0) {
+    line["program_bytes"] = use.counted.program_bytes;
+    line["runtime_bytes"] = use.counted.runtime_bytes;
   }
   append_line(out, line);
+}
+
+void append_threads(Buffer& out, int rank, const ThreadUse& use) {
+  append_line(out, {{"record", "threads"},
+                    {"rank", rank},
+                    {"count", use.count},
+                    {"helper_seconds", to_seconds(use.helper_time)}});
 }
 
 void append_rates(Buffer& out, const Rates& rates) {

@@ -8,6 +8,7 @@
 #include <bsp/cost/ledger.hpp>
 
 #include "core/buffer.hpp"
+#include "core/cpu/helper_threads.hpp"
 #include "core/memory/memory_count.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
 
@@ -15,6 +16,14 @@
 // newline.
 
 namespace bsp::detail {
+
+/// The figures of a "memory" record. The last two are 0 where they were not measured.
+struct MemoryUse {
+  std::uint64_t peak_bytes;
+  std::uint64_t data_bytes;
+  std::uint64_t host_bytes;
+  MemoryPeaks counted;
+};
 
 /// The JSON keys that identify a superstep, without braces: the `label_keys_json` of
 /// `append_superstep`.
@@ -33,8 +42,9 @@ void append_parameters(Buffer& out, const std::map<std::string, double>& values)
 /// `spans` must not be empty, and must all be of one rank.
 void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);
 void append_totals(Buffer& out, const RankTotals& totals);
-void append_memory(Buffer& out, int rank, std::uint64_t peak_bytes, std::uint64_t data_bytes,
-                   MemoryPeaks counted = {});
+void append_region(Buffer& out, const RegionTotals& totals);
+void append_memory(Buffer& out, int rank, const MemoryUse& use);
+void append_threads(Buffer& out, int rank, const ThreadUse& use);
 void append_rates(Buffer& out, const Rates& rates);
 void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
                 std::string_view error);

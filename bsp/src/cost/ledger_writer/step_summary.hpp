@@ -66,6 +66,10 @@ struct Durations {
   Nanoseconds receive = 0;
   /// The part of `compute` spent waiting for a GPU.
   Nanoseconds gpu_wait = 0;
+  /// The part of `barrier` for which the rank was in fact preempted while it computed.
+  Nanoseconds preempted = 0;
+  /// The host application's time before the superstep. It is in none of the others.
+  Nanoseconds between_blocks = 0;
 
   [[nodiscard]] Nanoseconds transfer() const { return send + receive; }
 };
@@ -108,6 +112,7 @@ struct StepSummary {
               const Counts& counts, const Durations& durations)
       : site(at_site),
         slowest_rank(rank),
+        latest_host_rank(rank),
         w(flops),
         bytes(memory_bytes),
         h(words(std::max(counts.sent_bytes, counts.received_bytes))),
@@ -118,8 +123,9 @@ struct StepSummary {
         host_compute(durations.compute - durations.gpu_wait),
         transfer(durations.transfer()),
         barrier(durations.barrier),
-        shortest_barrier(durations.barrier),
-
+        preempted(durations.preempted),
+        between_blocks(durations.between_blocks),
+        shortest_barrier(durations.barrier - durations.preempted),
         shares(counts.shares),
         method(counts.method) {}
 
@@ -137,6 +143,8 @@ struct StepSummary {
       std::ranges::transform(summed_logs(), other.summed_logs(), compute_logs.begin(), std::plus{});
     site = std::min(site, other.site);
     if (other.compute.largest > compute.largest) slowest_rank = other.slowest_rank;
+    if (other.between_blocks.largest > between_blocks.largest)
+      latest_host_rank = other.latest_host_rank;
     rank_count += other.rank_count;
     w.merge(other.w);
     bytes = std::max(bytes, other.bytes);
@@ -149,7 +157,8 @@ struct StepSummary {
     transfer.merge(other.transfer);
     barrier.merge(other.barrier);
     shortest_barrier = std::min(shortest_barrier, other.shortest_barrier);
-
+    preempted.merge(other.preempted);
+    between_blocks.merge(other.between_blocks);
     shares.merge(other.shares);
     method = std::max(method, other.method);
   }
@@ -162,6 +171,7 @@ struct StepSummary {
   std::int32_t member_count = 0;
   std::int32_t rank_count = 1;
   std::int32_t slowest_rank;
+  std::int32_t latest_host_rank;
   Tally<double> w;
   double bytes;
   std::uint64_t h;
@@ -172,6 +182,8 @@ struct StepSummary {
   Tally<Nanoseconds> host_compute;
   Tally<Nanoseconds> transfer;
   Tally<Nanoseconds> barrier;
+  Tally<Nanoseconds> preempted;
+  Tally<Nanoseconds> between_blocks;
   Nanoseconds shortest_barrier;
   /// Sums of the logarithms of the compute times, and of their squares; 0 for a single rank.
   std::array<double, 2> compute_logs{};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace bsp::detail {
 
@@ -27,6 +28,11 @@ double CoreSpeed::rescale(double seconds, double bytes, const CoreSpeed& recorde
          (memory_seconds * recorder.bytes_per_second / bytes_per_second);
 }
 
+int cores_for(int ranks, int threads) {
+  return static_cast<int>(
+      std::min<std::int64_t>(std::int64_t{ranks} * threads, std::numeric_limits<int>::max()));
+}
+
 double working_set_bytes(const Ledger& ledger) {
   constexpr std::uint64_t least_repeats = 4;
   double bytes = 0;
@@ -38,11 +44,28 @@ double working_set_bytes(const Ledger& ledger) {
 }
 
 Recording Recording::of(const Ledger& ledger) {
-  const double set_bytes = working_set_bytes(ledger);
-  if (!ledger.is_in_one_process())
-    return {ledger.rates, ((ledger.p - 1) / ledger.nodes) + 1, set_bytes, ledger.p == 1};
-  const int workers = std::min(ledger.workers, ledger.p);
-  return {ledger.rates, workers, set_bytes * ledger.p / workers, workers == 1};
+  const bool is_shared = ledger.is_in_one_process();
+  const int running =
+      is_shared ? std::min(ledger.workers, ledger.p) : ((ledger.p - 1) / ledger.nodes) + 1;
+  const double ranks_a_core = is_shared ? static_cast<double>(ledger.p) / running : 1;
+  double compute_seconds = 0;
+  for (const RankTotals& totals : ledger.totals) compute_seconds += totals.compute_seconds;
+  const bool is_use_known = compute_seconds > 0 && ledger.helper_seconds > 0;
+  return {.rates = ledger.rates,
+          .busy_cores = cores_for(running, ledger.threads),
+          .set_bytes = working_set_bytes(ledger) * ranks_a_core / ledger.threads,
+          .is_from_one_core = (is_shared ? running : ledger.p) == 1 && ledger.threads == 1,
+          .threads = ledger.threads,
+          .busy_threads =
+              is_use_known ? 1 + (ledger.helper_seconds / compute_seconds) : ledger.threads};
+}
+
+double Recording::threaded_fraction(int target_threads) const {
+  // For the rest of the recorded time all threads were busy.
+  const double time_alone =
+      threads > 1 ? std::max(0.0, (threads - busy_threads) / (threads - 1)) : 0;
+  const double serial = time_alone / busy_threads;
+  return serial + ((1 - serial) / target_threads);
 }
 
 const Rates* Recording::as_probed(const Machine& target) const {

@@ -29,6 +29,9 @@ struct CoreSpeed {
   [[nodiscard]] double rescale(double seconds, double bytes, const CoreSpeed& recorder) const;
 };
 
+/// The product, or the largest int.
+[[nodiscard]] int cores_for(int ranks, int threads);
+
 /// Estimates the memory that a rank accesses repeatedly: the declared bytes of one superstep of
 /// each repeated label, limited to the rank's data size. That size alone may include memory used
 /// only during set-up.
@@ -42,11 +45,18 @@ struct Recording {
   double set_bytes = 0;
   /// If all ranks ran on one core, the times do not include the differences between cores.
   bool is_from_one_core = false;
+  /// The threads of a rank, and how many of them worked on average while it computed.
+  int threads = 1;
+  double busy_threads = 1;
 
   [[nodiscard]] static Recording of(const Ledger& ledger);
   /// The speed of the recording core. It comes from the target's probe if that ran on the same
   /// processor, since the probe measures for longer. Empty if the ledger has no rates.
   [[nodiscard]] std::optional<CoreSpeed> speed(const Machine& target, const Node& node) const;
+  /// The time of a rank with `target_threads`, as a fraction of that of one thread doing all its
+  /// work. By Amdahl's law, with the serial part that `busy_threads` shows; a recording with one
+  /// thread is taken to have none.
+  [[nodiscard]] double threaded_fraction(int target_threads) const;
   /// A warning, unless the compute was timed on the processor of `target`.
   [[nodiscard]] std::optional<std::string> caveat(const Machine& target) const;
 

@@ -67,8 +67,12 @@ Price RefinedPricer::price_compute(const Superstep& step, const Exchange& exchan
   };
   if (has_set_size_) return on(target_);
   // The ledger gives no working set, so assume that the superstep passes over its data once.
-  return on(
-      {machine_, node_, p_, {.ranks_per_node = target_.ranks_per_node()}, {0, step.bytes}, {}});
+  return on({machine_,
+             node_,
+             p_,
+             {.ranks_per_node = target_.ranks_per_node(), .threads = target_.threads()},
+             {0, step.bytes},
+             {}});
 }
 
 Predictor::Predictor(const Ledger& records, const Machine& machine, const PredictOptions& options,
@@ -142,6 +146,9 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
 
   pricer_ ? pricer_->conclude(prediction) : conclude_classic(prediction);
   gpu_pricer_.conclude(prediction);
+  if (ledger.host_bytes > 0)
+    prediction.warnings.emplace_back(
+        "the time is that of the blocks alone, without the host application's between them");
   if (ledger.is_partial)
     prediction.warnings.emplace_back("the ledger is partial: its run did not finish");
   return prediction;

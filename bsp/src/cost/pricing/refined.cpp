@@ -13,12 +13,14 @@ namespace {
 constexpr double doubt_of_compute = 0.15;
 constexpr double doubt_of_communication = 0.25;
 constexpr double doubt_of_other_processor = 0.5;
+constexpr double doubt_of_other_threads = 0.5;
 constexpr double doubt_of_roofline = 2;
 
 }  // namespace
 
 const Node* node_to_refine_on(const Machine& machine, const PredictOptions& options) {
   if (options.ranks_per_node < 0) throw UsageError("ranks_per_node must not be negative");
+  if (options.threads < 0) throw UsageError("threads must not be negative");
   if (options.model == CostModel::refined && !machine.node) {
     throw UsageError(
         "the refined model needs a machine with a \"node\" section, as bsp probe writes it; this "
@@ -38,44 +40,70 @@ Target::Target(const Machine& machine, const Node& node, int p, const PredictOpt
       node_(node),
       p_(p),
       ranks_per_node_(options.ranks_per_node_of(machine)),
-      busy_cores_(std::min(p, ranks_per_node_)),
+      busy_ranks_(std::min(p, ranks_per_node_)),
+      threads_(options.threads > 0 ? options.threads
+                                   : std::clamp(node.ranks / busy_ranks_, 1, recording.threads)),
+      busy_cores_(cores_for(busy_ranks_, threads_)),
       peak_bytes_(footprint.peak_bytes),
-      speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes)),
+      speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes / threads_)),
       recording_(std::move(recording)),
       recorder_speed_(recording_.speed(machine, node).value_or(speed_)),
       network_(machine, node) {}
 
 double Target::timed_seconds(double seconds, double bytes) const {
   const double for_slowest_core = recording_.is_from_one_core && p_ > 1 ? 1 + node_.unevenness : 1;
-  return for_slowest_core * speed_.rescale(seconds, bytes, recorder_speed_);
+  const double on_one_core =
+      speed_.rescale(seconds * recording_.busy_threads, bytes, recorder_speed_);
+  return for_slowest_core * on_one_core * recording_.threaded_fraction(threads_);
 }
 
 double Target::untimed_seconds(double flops, double bytes, const Exchange& exchange) const {
   const double copied_bytes = exchange.method == Method::requests ? 8 * exchange.addressed.h : 0;
-  return speed_.roofline_seconds(flops, bytes) + (exchange.requests * node_.put_call) +
+  return (speed_.roofline_seconds(flops, bytes) / threads_) + (exchange.requests * node_.put_call) +
          (copied_bytes * node_.put_byte);
+}
+
+std::optional<std::string> Target::caveat_on_threads() const {
+  if (threads_ == recording_.threads) return std::nullopt;
+  if (recording_.threads == 1) {
+    return fmt::format(
+        "the ranks were recorded with one thread, and all their compute is taken to divide among "
+        "{0}; bsp rehearse --threads {0} would tell",
+        threads_);
+  }
+  return fmt::format(
+      "the ranks were recorded with {} threads, and are priced with {}; --threads sets that",
+      recording_.threads, threads_);
 }
 
 void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) const {
   prediction.model = "refined";
   prediction.ranks_per_node = ranks_per_node_;
+  prediction.threads = threads_;
   prediction.reads_compute_times = is_timed;
   std::vector<std::string>& warnings = prediction.warnings;
 
   double compute_doubt = is_timed ? doubt_of_compute : doubt_of_roofline;
+  double unthreaded_factor = 1;
   if (const auto caveat = is_timed ? recording_.caveat(machine_) : std::nullopt) {
     compute_doubt = doubt_of_other_processor;
     warnings.push_back(*caveat);
   }
+  if (const auto caveat = is_timed ? caveat_on_threads() : std::nullopt) {
+    // A program that was recorded without threads may gain nothing from them.
+    unthreaded_factor = recording_.threads == 1 ? threads_ : 1;
+    if (recording_.threads > 1) compute_doubt = std::max(compute_doubt, doubt_of_other_threads);
+    warnings.push_back(*caveat);
+  }
   if (busy_cores_ > node_.ranks) {
     compute_doubt = std::max(compute_doubt, doubt_of_other_processor);
-    warnings.push_back(fmt::format("the machine was probed with {} to a node, not {} ranks",
-                                   node_.ranks, busy_cores_));
+    warnings.push_back(fmt::format("the machine was probed with {} to a node, not {} {}",
+                                   node_.ranks, busy_cores_, threads_ > 1 ? "threads" : "ranks"));
   }
-  if (node_.memory_bytes > 0 && peak_bytes_ * busy_cores_ > node_.memory_bytes) {
+  if (node_.memory_bytes > 0 && peak_bytes_ * busy_ranks_ > node_.memory_bytes) {
     warnings.push_back(
         fmt::format("with {} ranks a node would need {:.3g} GiB of memory, but has {:.3g}",
-                    prediction.p, peak_bytes_ * busy_cores_ / 0x1p30, node_.memory_bytes / 0x1p30));
+                    prediction.p, peak_bytes_ * busy_ranks_ / 0x1p30, node_.memory_bytes / 0x1p30));
   }
   warnings.insert(warnings.end(), network_.caveats().begin(), network_.caveats().end());
 
@@ -88,7 +116,7 @@ void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) c
   // only by the probe's spread.
   prediction.interval = {
       (compute / (is_timed ? compute_factor : 1 + node_.spread)) + (rest / rest_factor),
-      (compute * compute_factor) + (rest * rest_factor)};
+      (compute * compute_factor * unthreaded_factor) + (rest * rest_factor)};
 }
 
 }  // namespace bsp::detail

@@ -38,6 +38,7 @@ class Target {
          Footprint footprint, Recording recording);
 
   [[nodiscard]] int ranks_per_node() const { return ranks_per_node_; }
+  [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] Network& network() { return network_; }
   /// The time on the target of compute that took `seconds` when recorded, with `bytes` of memory
   /// traffic.
@@ -51,10 +52,15 @@ class Target {
   void conclude(Prediction& prediction, bool is_timed, FitErrors errors = {}) const;
 
  private:
+  [[nodiscard]] std::optional<std::string> caveat_on_threads() const;
+
   const Machine& machine_;
   const Node& node_;
   int p_;
   int ranks_per_node_;
+  /// The ranks on the fullest node.
+  int busy_ranks_;
+  int threads_;
   int busy_cores_;
   double peak_bytes_;
   CoreSpeed speed_;

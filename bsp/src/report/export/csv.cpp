@@ -23,7 +23,8 @@ std::string cell(std::string_view text) {
 Warnings export_csv(std::span<const std::string> ledger_paths, OutputFile& output) {
   output.write(
       "ledger,p,step,count,phase,label,source,collective,ranks,w,w_mean,bytes,h,volume,requests,"
-      "partners,compute_largest,compute_mean,seconds,wait_mean,transfer_mean,l\r\n");
+      "partners,compute_largest,compute_mean,seconds,wait_mean,transfer_mean,l,preempted_mean,"
+      "between_blocks_mean\r\n");
   Warnings warnings;
   for (const std::string& path : ledger_paths) {
     const std::string name = cell(path);
@@ -39,6 +40,8 @@ Warnings export_csv(std::span<const std::string> ledger_paths, OutputFile& outpu
                   ? fmt::format(",{},{},{},{}", timing->seconds, timing->wait.mean,
                                 timing->transfer.mean, timing->l)
                   : ",,,,";
+      line += timing ? fmt::format(",{},{}", timing->preempted.mean, timing->between_blocks.mean)
+                     : ",,";
       output.write(line + "\r\n");
     });
     if (whole.is_partial) warnings.push_back(partial_warning(path));

@@ -4,11 +4,8 @@
 #include <limits>
 #include <utility>
 
-#include <malloc.h>
-
 #include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
-#include "cost/ledger_writer/core_rates.hpp"
 #include "cost/ledger_writer/ledger_lines.hpp"
 
 namespace bsp::detail {
@@ -46,28 +43,33 @@ void gather(RecordBlock& block, Channel& channel) {
 
 }  // namespace
 
-std::uint64_t Recorder::start_bytes_of(const Transport& transport) {
-  const int workers = transport.worker_count();
-  return workers == 0 || transport.rank() < workers ? resident_memory_bytes() : 0;
-}
-
-Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
-                   std::uint64_t start_bytes, const MemoryCount* memory)
+Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
+                   const RecordingStart& start)
     : rank_(transport.rank()),
       size_(transport.size()),
-      worker_count_(transport.worker_count()),
-      block_steps_(worker_count_ == 0
+      block_steps_(transport.worker_count() == 0
                        ? most_block_steps
                        : std::clamp<std::size_t>(most_records / size_, 16, most_block_steps)),
-      measures_rates_((file ? !file->is_started() : is_first) && !is_clock_simulated() &&
-                      (worker_count_ == 0 || rank_ < worker_count_)),
-      start_bytes_(start_bytes),
-      memory_(memory),
       is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
+      clock_(transport.shares_cores()),
+      host_(start.host),
+      opening_wait_(start.wait),
+      resources_(transport, start, file ? !file->is_started() : start.is_first),
+      regions_(rank_),
       records_(std::make_shared<RecordBuffer>(rank_, size_)),
       writer_(file ? std::make_shared<LedgerWriter>(std::move(file), size_, transport.node_count(),
-                                                    worker_count_)
+                                                    transport.worker_count())
                    : nullptr) {}
+
+void Recorder::resume() {
+  resources_.begin_block();
+  clock_.start(now());
+}
+
+void Recorder::pause() {
+  clock_.stop();
+  resources_.end_block();
+}
 
 void Recorder::set_parameter(std::string_view name, double value) {
   const UncountedMemory uncounted;
@@ -91,20 +93,42 @@ void Recorder::leave_phase(std::size_t token) noexcept {
   phase_.resize(std::min(token, phase_.size()));
 }
 
+std::size_t Recorder::enter_region(std::string_view name) {
+  const UncountedMemory uncounted;
+  return regions_.enter(name, progress());
+}
+
+void Recorder::leave_region(std::size_t token) noexcept {
+  regions_.leave(token, progress());
+}
+
+RegionTable::Progress Recorder::progress() {
+  clock_.advance(now());
+  return {clock_.compute(), recorded_.flops + flops_, recorded_.bytes + bytes_};
+}
+
+inline Durations Recorder::take_durations(const Timestamps& stamps) {
+  const Nanoseconds compute = clock_.compute() - std::exchange(recorded_.compute, clock_.compute());
+  const Nanoseconds preempted =
+      clock_.preempted() - std::exchange(recorded_preempted_, clock_.preempted());
+  if (clock_.is_running()) clock_.start(stamps.left);
+  if (host_) host_->skip(stamps.entered, stamps.left);
+  return {
+      .compute = compute,
+      .send = stamps.posted - stamps.entered,
+      .barrier = stamps.past_barrier - stamps.posted + preempted + std::exchange(opening_wait_, 0),
+      .receive = stamps.left - stamps.past_barrier,
+      // Outside a block the wait for a GPU is measured, but compute is not.
+      .gpu_wait = std::min(std::exchange(gpu_wait_, 0), compute),
+      .preempted = preempted,
+      .between_blocks = host_ ? host_->take() : 0};
+}
+
 void Recorder::record(const Site& site, std::string_view collective, TrafficCounter& counter,
                       const Timestamps& stamps, const Participants& participants) {
   const UncountedMemory uncounted;
-  const Nanoseconds start = compute_start_.value_or(stamps.entered);
-  if (compute_start_) compute_start_ = stamps.left;
-  // Compute time is not measured outside a block, so the emulation and GPU wait times can exceed
-  // it, and must be clamped.
-  const Nanoseconds compute =
-      std::max<Nanoseconds>(stamps.entered - start - std::exchange(emulation_, 0), 0);
-  const Durations durations{.compute = compute,
-                            .send = stamps.posted - stamps.entered,
-                            .barrier = stamps.past_barrier - stamps.posted,
-                            .receive = stamps.left - stamps.past_barrier,
-                            .gpu_wait = std::min(std::exchange(gpu_wait_, 0), compute)};
+  const Nanoseconds start = clock_.is_running() ? clock_.started() : stamps.entered;
+  const Durations durations = take_durations(stamps);
   const Counts counts = counter.count();
   comes_from_group_ = !participants.members.empty();
   // The logical time saturates, since keys would repeat if it wrapped around.
@@ -118,8 +142,8 @@ void Recorder::record(const Site& site, std::string_view collective, TrafficCoun
   }
   counter.clear();
   gpu_operations_.clear();
-  flops_ = 0;
-  bytes_ = 0;
+  recorded_.flops += std::exchange(flops_, 0);
+  recorded_.bytes += std::exchange(bytes_, 0);
   ++step_;
   if (!comes_from_group_ || !forwarder_) return;
   if (const auto worked = forwarder_->forward(stamps.left)) exclude_ledger_time(*worked);
@@ -153,7 +177,9 @@ inline void Recorder::add_step(std::uint32_t site, Nanoseconds start, const Coun
 
 void Recorder::exclude_ledger_time(Nanoseconds worked) {
   flushing_ += worked;
-  if (compute_start_) compute_start_ = now();
+  const Nanoseconds time = now();
+  if (clock_.is_running()) clock_.start(time);
+  if (host_) host_->skip(time - worked, time);
 }
 
 void Recorder::expect_groups(Channel& channel) {
@@ -185,28 +211,9 @@ void Recorder::close(Channel& channel, std::string_view error) {
   // A failure may have cut short an earlier attempt.
   if (std::exchange(is_closing_, true)) lines.clear();
   for (const RankTotals& totals : records_->sites.totals()) append_totals(lines, totals);
-  describe_machine(!error.empty());
+  for (const RegionTotals& totals : regions_.totals()) append_region(lines, totals);
+  resources_.describe(lines, !error.empty());
   flush(channel, error);
-}
-
-void Recorder::describe_machine(bool has_failed) {
-  if (worker_count_ > 0 && rank_ >= worker_count_) return;
-  Buffer& lines = records_->block.lines;
-  const std::uint64_t peak_bytes = peak_memory_bytes();
-  const std::uint64_t data_bytes = peak_bytes - std::min(peak_bytes, start_bytes_);
-  if (worker_count_ == 0) {
-    append_memory(lines, rank_, peak_bytes, data_bytes);
-  } else if (rank_ == 0) {
-    append_memory(lines, rank_, data_bytes / size_, data_bytes / size_,
-                  memory_ != nullptr ? memory_->peaks() : MemoryPeaks{});
-  }
-  if (!measures_rates_ || has_failed) return;
-  // Return freed memory first, or the measurement's buffers would add to all that thousands of
-  // ranks have freed. Under MPI the heap is left alone, for the reason given in memory_block.hpp.
-  if (worker_count_ > 0) malloc_trim(0);
-  // All cores of the run measure at once, so that the node is as loaded as during the run.
-  const Rates rates = measure_core_rates(data_bytes, std::max(worker_count_, 1));
-  if (rank_ == 0) append_rates(lines, rates);
 }
 
 void Recorder::claim_records() {

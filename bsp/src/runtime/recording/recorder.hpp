@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/memory/memory_count.hpp"
+#include "core/cpu/compute_clock.hpp"
 #include "runtime/recording/record_forwarder.hpp"
+#include "runtime/recording/region_table.hpp"
+#include "runtime/recording/resource_meter.hpp"
 
 namespace bsp::detail {
 
@@ -31,13 +33,9 @@ struct Participants {
 /// Records the supersteps of one rank of one context, on all its Worlds.
 class Recorder {
  public:
-  /// `file` is null except on rank 0. `is_first` says that this rank has recorded no other Context.
-  /// `memory` is null unless allocations are counted.
-  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file, bool is_first,
-           std::uint64_t start_bytes, const MemoryCount* memory);
-  /// The resident memory at the start, for the constructor. Where ranks share a process it must be
-  /// read before an exchange, since after one the others may already be allocating.
-  [[nodiscard]] static std::uint64_t start_bytes_of(const Transport& transport);
+  /// `file` is null except on rank 0.
+  Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
+           const RecordingStart& start);
 
   void add_work(double flops, double bytes) {
     flops_ += flops;
@@ -54,15 +52,20 @@ class Recorder {
   /// These add time of the present compute phase that was spent waiting for a GPU, or emulating
   /// one.
   void add_gpu_wait(Nanoseconds time) { gpu_wait_ += time; }
-  void add_emulation(Nanoseconds time) { emulation_ += time; }
+  void add_emulation(Nanoseconds time) { clock_.exclude(time); }
   /// Returns a token for `leave_phase`.
   [[nodiscard]] std::size_t enter_phase(std::string_view name);
   void leave_phase(std::size_t token) noexcept;
+  /// Likewise for World::region.
+  [[nodiscard]] std::size_t enter_region(std::string_view name);
+  void leave_region(std::size_t token) noexcept;
 
   /// Time counts as compute only between `resume` and `pause`.
-  void resume() { compute_start_ = now(); }
-  void pause() { compute_start_.reset(); }
+  void resume();
+  void pause();
 
+  /// Call it on entering a sync, before any other rank can run on this thread.
+  void end_compute(Nanoseconds time) { clock_.advance(time); }
   /// Records a completed superstep, and clears `counter`.
   void record(const Site& site, std::string_view collective, TrafficCounter& counter,
               const Timestamps& stamps, const Participants& participants);
@@ -94,28 +97,35 @@ class Recorder {
   /// Counts `worked` as time spent on the ledger, and restarts the compute phase so as to exclude
   /// it.
   void exclude_ledger_time(Nanoseconds worked);
-  void describe_machine(bool has_failed);
+  /// Takes this rank's times in the superstep that has just ended from the clocks.
+  [[nodiscard]] Durations take_durations(const Timestamps& stamps);
+  [[nodiscard]] RegionTable::Progress progress();
   /// Keeps the forwarder away from the records until the flush ends.
   void claim_records();
   void flush(Channel& channel, std::optional<std::string_view> error);
 
   int rank_;
   int size_;
-  int worker_count_;
   std::size_t block_steps_;
-  bool measures_rates_;
-  std::uint64_t start_bytes_;
-  const MemoryCount* memory_;
   bool is_on_timeline_;
   Nanoseconds opened_ = now();
   Nanoseconds flushed_ = opened_;
   Nanoseconds flushing_ = 0;
-  std::optional<Nanoseconds> compute_start_;
+  ComputeClock clock_;
+  /// Null unless there is a host application.
+  std::shared_ptr<HostClock> host_;
+  /// The wait for the other ranks' hosts that the first superstep has yet to be charged.
+  Nanoseconds opening_wait_;
+  ResourceMeter resources_;
+  RegionTable regions_;
+
+  /// The sums over the supersteps that have been recorded.
+  RegionTable::Progress recorded_{};
+  Nanoseconds recorded_preempted_ = 0;
 
   double flops_ = 0;
   double bytes_ = 0;
   Nanoseconds gpu_wait_ = 0;
-  Nanoseconds emulation_ = 0;
   std::vector<GpuOperation> gpu_operations_;
   bool has_noted_gpu_ = false;
   std::string phase_;

@@ -12,6 +12,7 @@ SuperstepMeter::SuperstepMeter(std::shared_ptr<Recorder> recorder, Channel& chan
 
 void SuperstepMeter::enter(Control& own) {
   stamps_.entered = now();
+  recorder_->end_compute(stamps_.entered);
   own.order = recorder_->next_order();
   if (recorder_->comes_from_group()) own.flags |= flag::comes_from_group;
   // A flush takes all ranks, and only a sync of the Context's own World has them all.

@@ -99,6 +99,7 @@ class Context::State {
   /// its ranks and does not return.
   void guarded(FunctionRef<void()> action) {
     session_->require_running();
+    const auto paused_host = session_->pause_host();
     is_running_ = true;
     detail::Engine* outer = session_->set_running(engine_.get());
     try {

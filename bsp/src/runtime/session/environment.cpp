@@ -51,6 +51,7 @@ int Environment::rank() const {
 
 Context Environment::open() {
   if (rehearsal_) detail::Rehearsal::give_up(detail::cannot_rehearse("Environment::open"));
+  const auto paused_host = session().pause_host();
   session().barrier_in_running_block("Environment::open");
   Context context(session_, session().open_engine());
   context.close_before_finalize();
@@ -66,6 +67,7 @@ void Environment::spawn(int p, Block block, std::source_location location) {
     rehearsal_->spawn(p, block, location);
     return;
   }
+  const auto paused_host = session().pause_host();
   session().barrier_in_running_block("Environment::spawn");
   if (p == available_ranks()) {
     run_once({session_, session().make_engine(session().lease())}, block, location);

@@ -43,7 +43,7 @@ Rehearsal::Rehearsal(const Options& options, bool counts_memory) {
         settings.ranks, settings.workers > 0 ? settings.workers : cores, settings.stack_bytes);
     FiberScheduler& scheduler = *scheduler_;
     if (scheduler.worker_count() > cores && !settings.ledger.empty())
-      warn("with more workers than cores, the ledger's compute times include waiting for one");
+      warn("with more workers than cores, the ledger's waits include waiting for one");
     if (counts_memory) memory_ = &MemoryCount::create(size(), scheduler.worker_count());
     sessions_.resize(size());
     const auto shared = std::make_shared<SharedExchange>(size());

@@ -14,4 +14,8 @@ void require_room_to_rehearse(int ranks) {
   detail::Stacks::require_room(ranks, detail::resolve({.ranks = ranks}).stack_bytes);
 }
 
+int available_core_count() {
+  return detail::available_cores();
+}
+
 }  // namespace bsp

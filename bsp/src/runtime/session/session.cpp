@@ -77,6 +77,8 @@ void Session::share_settings(Channel& job_channel) {
                                                 {.share = rank_ == 0 ? bytes_of(own) : Bytes{}});
   const auto decision = load<Decision>(inbound.shares[0].bytes.data());
   is_recording_ = decision.records != 0;
+  if (is_recording_ && !job_->is_standalone() && job_channel.transport().worker_count() == 0)
+    host_clock_ = std::make_shared<HostClock>();
   settings_.check = decision.checks != 0;
   watchdog_.set_timeout(decision.timeout_seconds);
 }
@@ -209,10 +211,12 @@ void Session::on_exit_call(int status) {
 std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transport) {
   std::shared_ptr<Recorder> recorder;
   if (is_recording_) {
-    const MemoryCount* memory = MemoryCount::of_running_rank();
+    RecordingStart start{
+        .is_first = !has_recorded_, .memory = MemoryCount::of_running_rank(), .host = host_clock_};
     const UncountedMemory uncounted;
     const int p = transport->size();
-    const std::uint64_t start_bytes = Recorder::start_bytes_of(*transport);
+    start.resident_bytes = RecordingStart::resident_bytes_for(*transport);
+    const Nanoseconds arrived = now();
     std::shared_ptr<LedgerFile> file;
     Channel channel(std::move(transport), watchdog_, {});
     if (!succeeds_everywhere(channel, "the opening of a Context",
@@ -221,8 +225,10 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
       throw PartFailure(channel);
     }
     transport = channel.release();
-    recorder = std::make_shared<Recorder>(*transport, std::move(file),
-                                          !std::exchange(has_recorded_, true), start_bytes, memory);
+    // In the first Context the ranks wait for the ledger's file, and the host has not been timed.
+    if (host_clock_ && has_recorded_) start.wait = now() - arrived;
+    has_recorded_ = true;
+    recorder = std::make_shared<Recorder>(*transport, std::move(file), start);
   }
   auto context = std::make_shared<ContextState>(rank_state_, std::move(recorder));
   return std::make_unique<Engine>(

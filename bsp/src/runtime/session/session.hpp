@@ -40,6 +40,9 @@ class Session {
   /// Collective over `job_channel`: like `lease`, but among the first p ranks. Null on the others.
   [[nodiscard]] std::unique_ptr<Transport> lease_part(Channel& job_channel, int p);
 
+  /// Keep the result during a call from the host application, whose time that is not.
+  [[nodiscard]] HostClock::Pause pause_host() const { return HostClock::Pause(host_clock_); }
+
   /// Throws UsageError if MPI has ended.
   void require_running() const;
   /// Sets the Engine whose block is running, or null for none. Returns the previous one.
@@ -84,6 +87,8 @@ class Session {
   Settings& settings_ = rank_state_->settings;
   bool is_recording_ = false;
   bool has_recorded_ = false;
+  /// Null unless a host application's blocks are recorded.
+  std::shared_ptr<HostClock> host_clock_;
   std::optional<std::string> first_cause_;
   std::exception_ptr job_channel_failure_;
   int rank_ = 0;

@@ -32,6 +32,13 @@ Phase::~Phase() {
   if (recorder_) recorder_->leave_phase(token_);
 }
 
+Region::Region(std::shared_ptr<detail::Recorder> recorder, std::string_view name)
+    : recorder_(std::move(recorder)), token_(recorder_ ? recorder_->enter_region(name) : 0) {}
+
+Region::~Region() {
+  if (recorder_) recorder_->leave_region(token_);
+}
+
 World::World(std::shared_ptr<detail::Engine> engine)
     : engine_(std::move(engine)),
       rank_(engine_->channel().rank()),
@@ -69,6 +76,10 @@ void World::parameter(std::string_view name, double value) {
 }
 
 Phase World::phase(std::string_view name) {
+  return {detail::engine_of(*this).recorder(), name};
+}
+
+Region World::region(std::string_view name) {
   return {detail::engine_of(*this).recorder(), name};
 }
 

@@ -7,7 +7,6 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "core/system.hpp"
 
@@ -42,11 +41,6 @@ bool is_blocked(const std::filesystem::path& thread) {
 }
 
 }  // namespace
-
-pid_t this_thread_system_id() {
-  // glibc has gettid only from 2.30 on.
-  return static_cast<pid_t>(syscall(SYS_gettid));
-}
 
 std::optional<std::uint64_t> context_switches_if_all_blocked(std::span<const pid_t> excepted) {
   std::error_code error;

@@ -10,9 +10,6 @@
 
 namespace bsp::detail {
 
-/// The kernel's id of the calling thread, as listed in /proc/self/task.
-[[nodiscard]] pid_t this_thread_system_id();
-
 /// Returns the threads' total number of voluntary context switches if every thread of this process,
 /// except those in `excepted`, is in a futex wait that has no timeout and that no other process can
 /// end. Otherwise returns nothing. The same total from two calls proves that no thread ran in

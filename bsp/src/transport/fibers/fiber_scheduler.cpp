@@ -11,11 +11,11 @@
 #include <fmt/format.h>
 
 #include "core/buffer.hpp"
+#include "core/cpu/cpu_time.hpp"
 #include "core/cpu_hints.hpp"
 #include "core/interruptible_sleep.hpp"
 #include "core/process_exit.hpp"
 #include "core/system.hpp"
-#include "transport/fibers/blocked_threads.hpp"
 #include "transport/fibers/stack_switch.hpp"
 
 // Null unless the program uses OpenMP.
@@ -179,6 +179,13 @@ void FiberScheduler::run(FunctionRef<void(int)> task, int active_count) {
   timer = {};
   fibers_.clear();
   for (int rank = 0; rank < rank_count_; ++rank) forget_outermost_frames(stacks_.of(rank));
+}
+
+std::vector<pid_t> FiberScheduler::worker_threads() const {
+  std::vector<pid_t> threads;
+  threads.reserve(workers_.size());
+  for (const Worker& worker : workers_) threads.push_back(worker.system_id);
+  return threads;
 }
 
 void FiberScheduler::note_exchange(int rank) {

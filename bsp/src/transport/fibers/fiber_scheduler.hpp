@@ -34,6 +34,8 @@ class FiberScheduler {
 
   [[nodiscard]] int rank_count() const { return rank_count_; }
   [[nodiscard]] int worker_count() const { return worker_count_; }
+  /// The system's ids of the workers. Valid in a `run`, once all ranks have met in an exchange.
+  [[nodiscard]] std::vector<pid_t> worker_threads() const;
   [[nodiscard]] bool is_running() const { return !fibers_.empty(); }
 
   /// Returns the message for a stall, or an empty string for a false alarm. No waiting rank is

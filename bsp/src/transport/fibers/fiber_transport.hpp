@@ -28,6 +28,9 @@ class FiberTransport final : public Transport {
 
   [[nodiscard]] int node_count() const override { return 1; }
   [[nodiscard]] int worker_count() const override { return scheduler_.worker_count(); }
+  [[nodiscard]] std::vector<pid_t> worker_threads() const override {
+    return scheduler_.worker_threads();
+  }
   [[nodiscard]] bool has_copied_segments() const override { return true; }
   bool barrier(Wait wait) override;
   bool collect(Wait /*wait*/) override { return true; }

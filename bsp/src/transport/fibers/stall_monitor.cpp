@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/cpu/cpu_time.hpp"
 #include "transport/fibers/blocked_threads.hpp"
 
 namespace bsp::detail {

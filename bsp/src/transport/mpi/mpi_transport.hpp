@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "core/clock.hpp"
 #include "transport/mpi/departure_ring.hpp"
 #include "transport/mpi/mpi_root_channel.hpp"
 #include "transport/mpi/node_memory.hpp"
@@ -80,6 +81,9 @@ class MpiTransport : public Transport {
   }
   [[nodiscard]] std::unique_ptr<SharedBlock> allocate(std::size_t size_bytes) final;
 
+  [[nodiscard]] bool shares_cores() const final {
+    return placement_.oversubscribed && !is_clock_simulated();
+  }
   [[nodiscard]] RootChannel* root_channel() final { return &root_channel_; }
 
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final;
