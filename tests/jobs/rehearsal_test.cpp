@@ -311,9 +311,8 @@ TEST_F(Rehearse, ATextbookFormulaGivesATableAndACount) {
 }
 
 TEST(Validation, PredictsRunsAndCompares) {
-  const auto outcome = run(test::source_file("scripts/validate") + " --only heat ranks");
-  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(heat .* \| 0% \| [0-9]+ \| 0% \|)"))
-      << outcome;
+  const auto outcome = run(test::source_file("scripts/validate") + " --only heat extrapolation");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(heat .* \| 0% \| 0% \| 0% \|)")) << outcome;
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ struct Model {
   /// rank; and "working_set", what a rank accesses repeatedly.
   std::map<std::string, Law> memory{};
   /// The conditions for which the "compute" laws hold.
-  TimingConditions timing{};
+  Recording timing{};
   /// The runs that were fitted, with the most ranks and data first. Empty for a typed model.
   std::vector<RunSummary> runs{};
   /// Present if all ledgers are from one `bsp rehearse` command line.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include <bsp/cost/formula.hpp>
 #include <bsp/cost/ledger.hpp>
+#include <bsp/cost/recording.hpp>
 
 // What a Model keeps of each ledger that it was fitted on (docs/scaling.md).
 
@@ -52,17 +52,6 @@ struct PartSummary {
   TrafficPattern traffic{};
 };
 
-/// How compute was timed.
-struct TimingConditions {
-  std::optional<Rates> rates = std::nullopt;
-  /// The busy cores of a node.
-  int busy_cores = 1;
-  /// The working set of one core, which may have run many ranks.
-  double set_bytes = 0;
-  /// If all ranks ran on one core, the times do not include the differences between cores.
-  bool is_from_one_core = false;
-};
-
 /// One ledger in brief.
 ///
 ///     for (const bsp::RunSummary& run : model.runs) std::cout << run.variables.at("p") << '\n';
@@ -73,7 +62,7 @@ struct RunSummary {
   std::vector<PartSummary> parts{};
   /// The sizes in bytes that `Model::memory` has laws for, by their names.
   Variables memory{};
-  TimingConditions timing{};
+  Recording timing{};
 };
 
 }  // namespace bsp

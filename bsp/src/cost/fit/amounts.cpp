@@ -84,6 +84,8 @@ Variables observed_amounts(const Model& model, const RunSummary& run, std::size_
     for (StepClass& steps : all)
       steps.compute_seconds = common.rescale(steps.compute_seconds, steps.bytes, own);
   }
+  for (StepClass& steps : all)
+    steps.compute_seconds *= run.timing.busy_threads / model.timing.busy_threads;
   return amounts_of(all, model.parts[part].collective);
 }
 

@@ -101,11 +101,8 @@ Digest digest_of(const std::string& path) {
   });
   if (ledger.is_partial)
     throw FileError(path, "is partial: its run did not finish, and would spoil the fit");
-  const Recording timing = Recording::of(ledger);
-  RunSummary run{as_variables(ledger.parameters),
-                 {},
-                 memory_of(ledger),
-                 {timing.rates, timing.busy_cores, timing.set_bytes, timing.is_from_one_core}};
+
+  RunSummary run{as_variables(ledger.parameters), {}, memory_of(ledger), recording_of(ledger)};
   run.variables["p"] = ledger.p;
   StepClasses steps = by_counts.finish();
   steps.take_compute_from(by_times.finish());

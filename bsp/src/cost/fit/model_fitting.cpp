@@ -186,7 +186,10 @@ Model fit_model(std::span<const std::string> ledger_paths) {
     throw UsageError(
         fmt::format("a fit needs at least 3 ledgers, and has {}", ledger_paths.size()));
   auto [model, paths, is_memory_counted] = summarise_ledgers(ledger_paths);
-  model.timing = model.runs[0].timing;
+  // A short run may not have used its threads for long enough to show them.
+  model.timing = std::ranges::max(model.runs, {}, [](const RunSummary& run) {
+                   return run.timing.threads;
+                 }).timing;
   model.timing.rates = common_rates(model.runs, paths);
 
   std::vector<Variables> points;

@@ -41,11 +41,9 @@ class ModelPricer {
               const Prediction& prediction, double set_bytes)
       : point_(point), prediction_(prediction) {
     if (const Node* node = node_to_refine_on(machine, options)) {
-      const TimingConditions& timing =
-          point.run() != nullptr ? point.run()->timing : point.model().timing;
-      target_.emplace(
-          machine, *node, prediction.p, options, Footprint{prediction.memory_bytes, set_bytes},
-          Recording{timing.rates, timing.busy_cores, timing.set_bytes, timing.is_from_one_core});
+      target_.emplace(machine, *node, prediction.p, options,
+                      Footprint{prediction.memory_bytes, set_bytes},
+                      point.run() != nullptr ? point.run()->timing : point.model().timing);
     }
   }
 

@@ -94,6 +94,7 @@ std::string command_for(const Model& model, const Variables& point) {
   std::string text = fmt::format("bsp rehearse --ranks {}", point.at("p"));
   for (const auto& [name, value] : model.rehearsal->settings)
     text += " --set " + for_shell(fmt::format("{}={:.12g}", name, value(point)));
+  if (model.timing.threads > 1) text += fmt::format(" --threads {}", model.timing.threads);
   text += " -o " + for_shell(model.rehearsal->folder) + " --";
   for (const std::string& word : model.rehearsal->words) text += " " + for_shell(word);
   return printable(text);

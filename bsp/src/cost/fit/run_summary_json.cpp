@@ -60,20 +60,26 @@ const Json::object_t& members_of(const Json* value, std::string_view key) {
   return value == nullptr ? none : value->get_ref<const Json::object_t&>();
 }
 
-TimingConditions read_timing(JsonSection& section) {
-  TimingConditions timing;
+Recording read_timing(JsonSection& section) {
+  Recording timing;
   if (const Json* rates = section.find("rates")) timing.rates = read_rates(*rates);
   if (const Json* cores = section.find("busy_cores"))
     timing.busy_cores = static_cast<int>(as_whole(*cores, "busy_cores", 1, 1 << 30));
   section.optional("timed_set", timing.set_bytes, as_amount);
   section.optional("one_core", timing.is_from_one_core, as_flag);
+  if (const Json* threads = section.find("threads"))
+    timing.threads = static_cast<int>(as_whole(*threads, "threads", 1, 1 << 20));
+  timing.busy_threads = timing.threads;
+  section.optional("busy_threads", timing.busy_threads, as_positive);
   return timing;
 }
 
-void add_timing(OrderedJson& object, const TimingConditions& timing) {
+void add_timing(OrderedJson& object, const Recording& timing) {
   object.update({{"busy_cores", timing.busy_cores},
                  {"timed_set", json_count(timing.set_bytes)},
                  {"one_core", timing.is_from_one_core}});
+  if (timing.threads > 1)
+    object.update({{"threads", timing.threads}, {"busy_threads", timing.busy_threads}});
   if (timing.rates) object["rates"] = json_rates(*timing.rates);
 }
 

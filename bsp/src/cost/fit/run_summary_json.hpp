@@ -12,8 +12,8 @@ namespace bsp::detail {
 /// The members of an object, or none if `value` is null.
 [[nodiscard]] const Json::object_t& members_of(const Json* value, std::string_view key);
 
-[[nodiscard]] TimingConditions read_timing(JsonSection& section);
-void add_timing(OrderedJson& object, const TimingConditions& timing);
+[[nodiscard]] Recording read_timing(JsonSection& section);
+void add_timing(OrderedJson& object, const Recording& timing);
 
 /// The run must have the variables and the parts of `model`.
 [[nodiscard]] RunSummary read_run(const Json& object, Model& model);

@@ -5,6 +5,21 @@
 #include <limits>
 
 namespace bsp::detail {
+namespace {
+
+/// The probe's rates under load. Null unless it ran on the processor that has `rates`, at about the
+/// same speed.
+const Rates* as_probed(const std::optional<Rates>& rates, const Machine& target) {
+  // A ledger's rates are measured briefly on a busy machine, and can be off by this factor.
+  constexpr double widest_factor = 2.5;
+  if (!rates || rates->processor.empty() || !target.probe || !target.probe->loaded) return nullptr;
+  const Rates& probed = *target.probe->loaded;
+  const bool is_same = probed.processor == rates->processor &&
+                       std::max(probed.r / rates->r, rates->r / probed.r) < widest_factor;
+  return is_same ? &probed : nullptr;
+}
+
+}  // namespace
 
 CoreSpeed CoreSpeed::on(double loaded_r, const Node& node, int busy_cores, double set_bytes) {
   const double busy = busy_cores;
@@ -43,7 +58,7 @@ double working_set_bytes(const Ledger& ledger) {
   return bytes > 0 ? std::min(bytes, ledger.data_bytes) : ledger.data_bytes;
 }
 
-Recording Recording::of(const Ledger& ledger) {
+Recording recording_of(const Ledger& ledger) {
   const bool is_shared = ledger.is_in_one_process();
   const int running =
       is_shared ? std::min(ledger.workers, ledger.p) : ((ledger.p - 1) / ledger.nodes) + 1;
@@ -60,7 +75,9 @@ Recording Recording::of(const Ledger& ledger) {
               is_use_known ? 1 + (ledger.helper_seconds / compute_seconds) : ledger.threads};
 }
 
-double Recording::threaded_fraction(int target_threads) const {
+double threaded_fraction(const Recording& recording, int target_threads) {
+  const int threads = recording.threads;
+  const double busy_threads = recording.busy_threads;
   // For the rest of the recorded time all threads were busy.
   const double time_alone =
       threads > 1 ? std::max(0.0, (threads - busy_threads) / (threads - 1)) : 0;
@@ -68,35 +85,28 @@ double Recording::threaded_fraction(int target_threads) const {
   return serial + ((1 - serial) / target_threads);
 }
 
-const Rates* Recording::as_probed(const Machine& target) const {
-  // A ledger's rates are measured briefly on a busy machine, and can be off by this factor.
-  constexpr double widest_factor = 2.5;
-  if (!rates || rates->processor.empty() || !target.probe || !target.probe->loaded) return nullptr;
-  const Rates& probed = *target.probe->loaded;
-  const bool is_same = probed.processor == rates->processor &&
-                       std::max(probed.r / rates->r, rates->r / probed.r) < widest_factor;
-  return is_same ? &probed : nullptr;
-}
-
-std::optional<CoreSpeed> Recording::speed(const Machine& target, const Node& node) const {
-  if (const Rates* loaded = as_probed(target); loaded != nullptr && target.probe) {
+std::optional<CoreSpeed> recorder_speed(const Recording& recording, const Machine& target,
+                                        const Node& node) {
+  const std::optional<Rates>& rates = recording.rates;
+  if (const Rates* loaded = as_probed(rates, target); loaded != nullptr && target.probe) {
     const Rates alone = target.probe->alone.value_or(Rates{});
     const Node probed{.ranks = node.ranks,
                       .bandwidth = loaded->bandwidth,
                       .r_alone = alone.r,
                       .bandwidth_alone = alone.bandwidth};
-    return CoreSpeed::on(loaded->r, probed, busy_cores, set_bytes);
+    return CoreSpeed::on(loaded->r, probed, recording.busy_cores, recording.set_bytes);
   }
   if (!rates) return std::nullopt;
-  return CoreSpeed{rates->r, rates->bandwidth.rate_at(set_bytes)};
+  return CoreSpeed{rates->r, rates->bandwidth.rate_at(recording.set_bytes)};
 }
 
-std::optional<std::string> Recording::caveat(const Machine& target) const {
-  if (as_probed(target) != nullptr) return std::nullopt;
-  return rates ? "compute was timed on another processor, and is rescaled by flop rate and "
-                 "bandwidth; that has not been validated"
-               : "the rates of the machine that timed the compute were not recorded, so its times "
-                 "are taken as they are";
+std::optional<std::string> caveat_on_processor(const Recording& recording, const Machine& target) {
+  if (as_probed(recording.rates, target) != nullptr) return std::nullopt;
+  return recording.rates
+             ? "compute was timed on another processor, and is rescaled by flop rate and "
+               "bandwidth; that has not been validated"
+             : "the rates of the machine that timed the compute were not recorded, so its times "
+               "are taken as they are";
 }
 
 }  // namespace bsp::detail

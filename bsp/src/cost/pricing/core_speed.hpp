@@ -6,6 +6,7 @@
 
 #include <bsp/cost/ledger.hpp>
 #include <bsp/cost/machine.hpp>
+#include <bsp/cost/recording.hpp>
 
 // Rescales compute times from the machine that recorded them to the target machine.
 
@@ -37,33 +38,20 @@ struct CoreSpeed {
 /// only during set-up.
 [[nodiscard]] double working_set_bytes(const Ledger& ledger);
 
-/// The conditions under which compute was timed.
-struct Recording {
-  std::optional<Rates> rates;
-  int busy_cores = 1;
-  /// The working set of one core, which may have run many ranks.
-  double set_bytes = 0;
-  /// If all ranks ran on one core, the times do not include the differences between cores.
-  bool is_from_one_core = false;
-  /// The threads of a rank, and how many of them worked on average while it computed.
-  int threads = 1;
-  double busy_threads = 1;
+[[nodiscard]] Recording recording_of(const Ledger& ledger);
 
-  [[nodiscard]] static Recording of(const Ledger& ledger);
-  /// The speed of the recording core. It comes from the target's probe if that ran on the same
-  /// processor, since the probe measures for longer. Empty if the ledger has no rates.
-  [[nodiscard]] std::optional<CoreSpeed> speed(const Machine& target, const Node& node) const;
-  /// The time of a rank with `target_threads`, as a fraction of that of one thread doing all its
-  /// work. By Amdahl's law, with the serial part that `busy_threads` shows; a recording with one
-  /// thread is taken to have none.
-  [[nodiscard]] double threaded_fraction(int target_threads) const;
-  /// A warning, unless the compute was timed on the processor of `target`.
-  [[nodiscard]] std::optional<std::string> caveat(const Machine& target) const;
+/// The speed of the recording core. It comes from the target's probe if that ran on the same
+/// processor, since the probe measures for longer. Empty if the ledger has no rates.
+[[nodiscard]] std::optional<CoreSpeed> recorder_speed(const Recording& recording,
+                                                      const Machine& target, const Node& node);
 
- private:
-  /// The probe's rates under load. Null unless it ran on the same processor, at about the same
-  /// speed.
-  [[nodiscard]] const Rates* as_probed(const Machine& target) const;
-};
+/// The time of a rank with `target_threads`, as a fraction of that of one thread doing all its
+/// work. By Amdahl's law, with the serial part that `busy_threads` shows; a recording with one
+/// thread is taken to have none.
+[[nodiscard]] double threaded_fraction(const Recording& recording, int target_threads);
+
+/// A warning, unless the compute was timed on the processor of `target`.
+[[nodiscard]] std::optional<std::string> caveat_on_processor(const Recording& recording,
+                                                             const Machine& target);
 
 }  // namespace bsp::detail

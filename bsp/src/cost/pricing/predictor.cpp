@@ -29,7 +29,7 @@ RefinedPricer::RefinedPricer(const Ledger& records, const Machine& machine, cons
       machine_(machine),
       node_(node),
       target_(machine, node, p_, options, {records.rank_bytes(), working_set_bytes(records)},
-              Recording::of(records)),
+              recording_of(records)),
       imbalance_(records),
       localities_(localities.by_row()) {}
 

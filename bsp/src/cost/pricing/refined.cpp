@@ -47,14 +47,14 @@ Target::Target(const Machine& machine, const Node& node, int p, const PredictOpt
       peak_bytes_(footprint.peak_bytes),
       speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes / threads_)),
       recording_(std::move(recording)),
-      recorder_speed_(recording_.speed(machine, node).value_or(speed_)),
+      recorder_speed_(recorder_speed(recording_, machine, node).value_or(speed_)),
       network_(machine, node) {}
 
 double Target::timed_seconds(double seconds, double bytes) const {
   const double for_slowest_core = recording_.is_from_one_core && p_ > 1 ? 1 + node_.unevenness : 1;
   const double on_one_core =
       speed_.rescale(seconds * recording_.busy_threads, bytes, recorder_speed_);
-  return for_slowest_core * on_one_core * recording_.threaded_fraction(threads_);
+  return for_slowest_core * on_one_core * threaded_fraction(recording_, threads_);
 }
 
 double Target::untimed_seconds(double flops, double bytes, const Exchange& exchange) const {
@@ -76,7 +76,7 @@ std::optional<std::string> Target::caveat_on_threads() const {
       recording_.threads, threads_);
 }
 
-void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) const {
+void Target::conclude(Prediction& prediction, bool is_timed) const {
   prediction.model = "refined";
   prediction.ranks_per_node = ranks_per_node_;
   prediction.threads = threads_;
@@ -85,7 +85,7 @@ void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) c
 
   double compute_doubt = is_timed ? doubt_of_compute : doubt_of_roofline;
   double unthreaded_factor = 1;
-  if (const auto caveat = is_timed ? recording_.caveat(machine_) : std::nullopt) {
+  if (const auto caveat = is_timed ? caveat_on_processor(recording_, machine_) : std::nullopt) {
     compute_doubt = doubt_of_other_processor;
     warnings.push_back(*caveat);
   }
@@ -109,9 +109,8 @@ void Target::conclude(Prediction& prediction, bool is_timed, FitErrors errors) c
 
   const double compute = prediction.compute_seconds - prediction.gpu_seconds;
   const double rest = prediction.communication_seconds + prediction.latency_seconds;
-  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread, errors.compute);
-  const double rest_factor =
-      1 + std::hypot(doubt_of_communication, network_.uncertainty(), errors.traffic);
+  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread);
+  const double rest_factor = 1 + std::hypot(doubt_of_communication, network_.uncertainty());
   // The roofline is already a lower bound, so for untimed compute the interval extends downwards
   // only by the probe's spread.
   prediction.interval = {

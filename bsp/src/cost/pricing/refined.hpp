@@ -25,12 +25,6 @@ struct Footprint {
   double set_bytes;
 };
 
-/// The relative errors of the fitted formulas that a prediction comes from.
-struct FitErrors {
-  double compute = 0;
-  double traffic = 0;
-};
-
 /// A job of p ranks placed on a machine: the speed of its cores, and its Network.
 class Target {
  public:
@@ -49,7 +43,7 @@ class Target {
 
   /// Sets the model's name, the interval and the warnings. `is_timed` says whether any compute was
   /// priced from measured times.
-  void conclude(Prediction& prediction, bool is_timed, FitErrors errors = {}) const;
+  void conclude(Prediction& prediction, bool is_timed) const;
 
  private:
   [[nodiscard]] std::optional<std::string> caveat_on_threads() const;

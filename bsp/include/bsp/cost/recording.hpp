@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include <bsp/cost/ledger.hpp>
+
+namespace bsp {
+
+/// The conditions under which a run's compute was timed, from which it is rescaled to a target.
+struct Recording {
+  std::optional<Rates> rates = std::nullopt;
+  /// The busy cores of a node.
+  int busy_cores = 1;
+  /// The working set of one core, which may have run many ranks.
+  double set_bytes = 0;
+  /// If all ranks ran on one core, the times do not include the differences between cores.
+  bool is_from_one_core = false;
+  /// The threads of a rank, and how many of them worked on average while it computed.
+  int threads = 1;
+  double busy_threads = 1;
+};
+
+}  // namespace bsp
