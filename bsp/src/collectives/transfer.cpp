@@ -203,6 +203,8 @@ class Transfer {
   void count_sent(TrafficCounter& counter) const {
     if (is_shared())
       counter.begin_shares(has_readers() ? input_.size() : 0, static_cast<bool>(plan_.combiner));
+    else
+      counter.kept(own_part_.size());
     for_each_part([&](int rank, Bytes bytes) { counter.sent(rank, bytes.size()); });
     if (plan_.receivers == Receivers::all) counter.sent_to_each(input_.size());
     if (plan_.receivers == Receivers::root) counter.sent(call_.root.value_or(0), input_.size());
@@ -246,6 +248,9 @@ void transfer_by_rendezvous(Team& team, const Call& call, Bytes input,
   team.collective(call, {.input = &input}, [&](const ReceivedContributions&) {
     SendRecv own;
     plan(input, team.rank(), own);
+    if (TrafficCounter* counter = team.counter();
+        counter != nullptr && own.sent.data() != own.received.data())
+      counter->kept(own.sent.size());
     std::vector<Segment> segments;
     std::vector<RecvSegment> destinations;
     // Start at the next rank, so that the ranks do not all send to the same one first.

@@ -46,6 +46,11 @@ Trial::Action Ring::empty() {
   return superstep([] {});
 }
 
+Trial::Action Ring::split() {
+  if (world_.size() == 1) return whole([] {});
+  return whole([this] { std::ignore = world_.split(0); });
+}
+
 Trial::Action Ring::blocks(std::size_t size_bytes, int partners, bool is_one_way) {
   const int count = is_one_way && world_.rank() != 0 ? 0 : std::min(partners, world_.size() - 1);
   return superstep([this, count, length = size_bytes / word_bytes] {
@@ -106,6 +111,8 @@ LinkProbe::LinkProbe(Trials& trials, World& world, int colour, int most_members,
   }
   barriers_.trials.emplace_back(most_members, trials.add(all.empty()));
 
+  split_ = trials.add(all.split());
+
   messages_ = trials.add_series(word_bytes, largest_message_bytes, 4,
                                 [&](std::size_t size) { return timed->blocks(size); });
   const auto longest_bytes = static_cast<std::size_t>(messages_.trials.back().first);
@@ -144,6 +151,7 @@ Link LinkProbe::link() const {
   const double l = is_between_nodes_ ? link.l.points.front().y : link.l.points.back().y;
   link.message = beyond(messages_, l);
   link.direct = beyond(direct_, 2 * l);
+  link.split = std::max(0.0, split_->seconds() - link.l.points.back().y);
 
   const double block_seconds = link.message.cost_at(request_count * word_bytes);
   link.put_request = std::max(0.0, single_puts_->seconds() - l - block_seconds) / request_count;

@@ -20,6 +20,8 @@ class Ring {
 
   [[nodiscard]] World& world() { return world_; }
   [[nodiscard]] Trial::Action empty();
+  /// Makes a group of all, and ends it.
+  [[nodiscard]] Trial::Action split();
   /// A put of `size_bytes` to each of the next `partners`; from rank 0 only, if `is_one_way`.
   [[nodiscard]] Trial::Action blocks(std::size_t size_bytes, int partners = 1,
                                      bool is_one_way = false);
@@ -80,6 +82,7 @@ class LinkProbe {
   /// Messages timed among all members: to one partner, and to `partners_` partners.
   Series messages_among_all_;
   Series many_partners_;
+  const Trial* split_;
   const Trial* one_way_;
   const Trial* single_puts_;
   const Trial* single_gets_;

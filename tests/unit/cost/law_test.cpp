@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "cost/laws/law_finder.hpp"
+#include "cost/laws/peak_law.hpp"
 
 namespace {
 
@@ -51,7 +51,8 @@ TEST(Law, FollowsCapsWholeLevelsAndTheStepsOfAGrid) {
   for (const char* truth :
        {"100*min(p - 1, 31)", "12*ceil(log2(n)) + 3", "n^2*shared_surface(p, 3)",
         "2*n/extent(p, 2, 1) + 2*n/extent(p, 2, 2) + 4",
-        "ceil(n/extent(p, 2, 1))*ceil(n/extent(p, 2, 2))", "8*n^3/p + 300*p + 4e6"}) {
+        "ceil(n/extent(p, 2, 1))*ceil(n/extent(p, 2, 2))", "8*n^3/p + 300*p + 4e6",
+        "5*(n/extent(p, 3, 1) + 2)*(n/extent(p, 3, 2) + 2)"}) {
     const bsp::Law law = rediscover(truth, runs);
     EXPECT_TRUE(law.is_exact) << truth << " as " << law.formula.text();
     EXPECT_NEAR(ratio_far_out(law.formula, truth, 3000), 1, 1e-6)
@@ -77,6 +78,23 @@ TEST(Law, KeepsARivalThatTheRunsCannotRuleOut) {
   std::vector<double> far{law.formula({{"p", 4096}})};
   for (const bsp::Formula& rival : law.rivals) far.push_back(rival({{"p", 4096}}));
   EXPECT_THAT(far, testing::IsSupersetOf({6.0, 12.0}));
+}
+
+TEST(Law, OfAPeakMayBeTheLargerOfTwo) {
+  const std::string truth = "9e4 + max(8192*p + 8*n/p, 33*n/p)";
+  std::vector<bsp::Variables> points;
+  std::vector<double> loads;
+  LawFinder::Question question;
+  for (const double p : {4, 8, 16, 32, 64}) {
+    for (const double n : {4e4, 8e4, 16e4, 32e4}) {
+      question.values.emplace_back(
+          bsp::Formula(truth)(points.emplace_back(bsp::Variables{{"p", p}, {"n", n}})));
+      loads.push_back(n / p);
+    }
+  }
+  const bsp::Law law = find_peak_law(LawFinder({{"p"}, {"n"}}, points), question, loads);
+  for (const double n : {5e7, 5e12})
+    EXPECT_NEAR(ratio_far_out(law.formula, truth, n), 1, 0.02) << law.formula.text();
 }
 
 TEST(Law, DoesNotFitNoiseAndReportsIt) {

@@ -88,6 +88,9 @@ struct Link {
   /// Each list is sorted by ranks per node and then by nodes, and has no such pair twice.
   std::vector<CollectiveTime> barriers{};
   std::vector<CollectiveTime> all_reduces{};
+  /// The extra time of a superstep that ends in `World::split`, at the last point of `l`; 0 if it
+  /// is not known.
+  double split = 0;
 };
 
 }  // namespace bsp

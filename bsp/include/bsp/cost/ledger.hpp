@@ -125,6 +125,8 @@ struct Superstep {
   std::optional<Spread> host_compute = std::nullopt;
   /// The rank with the largest `Timing::between_blocks`.
   int latest_host_rank = 0;
+  /// The most words of a collective that a rank copied to itself. They are not in `h`.
+  double kept = 0;
 
   /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {

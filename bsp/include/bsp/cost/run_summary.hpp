@@ -29,6 +29,7 @@ struct StepClass {
   /// As `Shares::bytes` and `Shares::count`.
   double shared_bytes = 0;
   double sharers = 0;
+  double kept = 0;
 };
 
 /// The messages of one label by the difference between the sender's and the receiver's rank.

@@ -10,7 +10,7 @@ namespace {
 
 /// A law that is not exact lacks some term, which may grow by this much with each step beyond the
 /// runs.
-constexpr double hidden_growth = 0.01;
+constexpr double hidden_growth = 0.02;
 
 struct CallPart {
   double calls = 0;
@@ -55,6 +55,7 @@ Variables amounts_of(std::span<const StepClass> steps, const std::string& collec
                           {"compute", each.compute_seconds},
                           {"bytes", each.bytes},
                           {"requests", each.requests},
+                          {"kept", each.kept},
                           {"addressed", each.addressed.h},
                           {"volume", each.addressed.volume},
                           {"members", each.members},

@@ -10,9 +10,10 @@
 namespace bsp::detail {
 
 /// The laws of a part. Each of the first `usable_amount_count` may be used by those after it.
-inline constexpr std::array amount_names{
-    "members",  "calls", "value",    "S",      "W",      "H",       "bytes",     "compute",
-    "requests", "span",  "partners", "volume", "shared", "sharers", "addressed", "largest"};
+inline constexpr std::array amount_names{"members",  "calls",  "value",   "S",        "W",
+                                         "H",        "bytes",  "compute", "requests", "span",
+                                         "partners", "volume", "shared",  "sharers",  "addressed",
+                                         "largest",  "kept"};
 inline constexpr std::size_t usable_amount_count = 7;
 inline constexpr std::array memory_names{"memory", "buffers", "working_set"};
 

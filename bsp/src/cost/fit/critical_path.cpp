@@ -34,7 +34,8 @@ StepClass class_of(const Superstep& step, int p, double compute_seconds) {
           .requests = step.requests,
           .addressed = shares.rest,
           .shared_bytes = shares.bytes,
-          .sharers = shares.count};
+          .sharers = shares.count,
+          .kept = step.kept};
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ void merge(StepClass& sum, const StepClass& other) {
   const double part = other.count / sum.count;
   for (const auto mean : {&StepClass::members, &StepClass::span, &StepClass::w, &StepClass::bytes,
                           &StepClass::compute_seconds, &StepClass::h, &StepClass::requests,
-                          &StepClass::shared_bytes, &StepClass::sharers})
+                          &StepClass::shared_bytes, &StepClass::sharers, &StepClass::kept})
     sum.*mean = std::lerp(sum.*mean, other.*mean, part);
   for (const auto mean : {&Addressed::h, &Addressed::volume, &Addressed::partners})
     sum.addressed.*mean = std::lerp(sum.addressed.*mean, other.addressed.*mean, part);

@@ -12,6 +12,7 @@
 #include "cost/fit/next_rehearsal.hpp"
 #include "cost/fit/parameters.hpp"
 #include "cost/fit/part_fitting.hpp"
+#include "cost/laws/peak_law.hpp"
 
 namespace bsp {
 namespace {
@@ -75,22 +76,25 @@ bool grows_with_p(Runs runs) {
                               p_factor);
 }
 
-/// The power of `name` with which the work grows, as a whole number, between the two runs that
-/// differ only in it and have the most work on a rank.
+/// The power of `name` with which the work grows, as a whole number: between the run with the most
+/// work on a rank, and the one that differs from it only in having about a third of `name`.
 double dimension_of(const std::string& name, Runs runs, const Names& names) {
   const auto figure =
       sum_over(runs[0], &StepClass::w) > 0 ? &StepClass::w : &StepClass::compute_seconds;
   double dimension = 1;
-  double most_work = 0;
+  std::pair<double, double> best{0, 0};
   for (const RunSummary& small : runs) {
     for (const RunSummary& large : runs) {
       const double ratio = large.variables.at(name) / small.variables.at(name);
       const bool are_others_equal = std::ranges::all_of(names, [&](const std::string& other) {
         return other == name || small.variables.at(other) == large.variables.at(other);
       });
-      if (ratio <= 1 || !are_others_equal || sum_over(small, figure) <= most_work) continue;
-      most_work = sum_over(small, figure);
-      dimension = std::log(sum_over(large, figure) / most_work) / std::log(ratio);
+      // A narrower span shows the steps of a law, and a wider one its fixed costs.
+      const std::pair merit(sum_over(large, figure), -std::abs(std::log(ratio / 3)));
+      if (ratio <= 1 || !are_others_equal || sum_over(small, figure) == 0 || merit <= best)
+        continue;
+      best = merit;
+      dimension = std::log(merit.first / sum_over(small, figure)) / std::log(ratio);
     }
   }
   return std::clamp(std::round(dimension), 1.0, 4.0);
@@ -123,41 +127,49 @@ std::optional<Rates> common_rates(Runs runs, const Names& paths) {
   return common;
 }
 
-/// Adds a rival with as large a share of the job's data as the scatter of the runs could hide.
-void allow_for_hidden_growth(Law& memory, Runs runs, std::span<const FitVariable> variables,
-                             double scatter) {
-  std::string share = "1";
+/// A rank's share of the job's data, up to a constant factor.
+Formula load_of(std::span<const FitVariable> variables) {
+  std::string text = "1";
   for (const auto& [name, dimension] : variables)
-    share += name == "p" ? "/p" : fmt::format("*{}^{}", name, dimension);
-  if (scatter == 0 || variables.back().name == "p") return;
-  const Formula share_of(share);
-  const RunSummary& fullest = *std::ranges::max_element(
-      runs, {}, [&](const RunSummary& run) { return share_of(run.variables); });
-  memory.rivals.emplace_back(fmt::format(
-      "({}) + {:.3g}{}", memory.formula.text(),
-      scatter * fullest.memory.at("memory") / share_of(fullest.variables), share.substr(1)));
+    text += name == "p" ? "/p" : fmt::format("*{}^{}", name, dimension);
+  return Formula(text);
 }
 
-void fit_memory(Model& model, const LawFinder& finder, std::span<const FitVariable> variables,
-                bool is_counted) {
+/// Adds a rival with what the runs could hide: as much data as their scatter, and a few words for
+/// each rank at a time when less else is held.
+void allow_for_hidden_growth(Law& memory, Runs runs, const Formula& load, double scatter) {
+  constexpr int hidden_bytes_for_each_rank = 96;
+  std::string text = fmt::format("({}) + {}*p", memory.formula.text(), hidden_bytes_for_each_rank);
+  if (scatter > 0 && load.variable_names() != Names{"p"}) {
+    const RunSummary& fullest = *std::ranges::max_element(
+        runs, {}, [&](const RunSummary& run) { return load(run.variables); });
+    text +=
+        fmt::format(" + {:.3g}{}", scatter * fullest.memory.at("memory") / load(fullest.variables),
+                    load.text().substr(1));
+  }
+  memory.rivals.emplace_back(text);
+}
+
+void fit_memory(Model& model, const LawFinder& finder, const Formula& load, bool is_counted) {
+  std::vector<double> loads;
+  for (const RunSummary& run : model.runs) loads.push_back(load(run.variables));
   for (const std::string name : memory_names) {
-    // Buffers grow by doubling, which is as good as noise.
-    LawFinder::Question question{{},
-                                 is_counted && name == "memory" ? Noise::none : Noise::measured};
+    const bool is_peak = is_counted && name != "working_set";
+    LawFinder::Question question{{}, is_peak ? Noise::none : Noise::measured};
     for (const RunSummary& run : model.runs) {
       const auto found = run.memory.find(name);
       question.values.push_back(found == run.memory.end() ? std::nullopt
                                                           : std::optional(found->second));
     }
-    if (Law law = finder.find(question); law.formula.text() != "0")
-      model.memory[name] = std::move(law);
+    Law law = is_peak ? find_peak_law(finder, question, loads) : finder.find(question);
+    if (law.formula.text() != "0") model.memory[name] = std::move(law);
   }
   // A resident size goes by pages, and by what the allocator keeps.
   constexpr double scatter_of_resident_sizes = 0.1;
   if (const auto law = model.memory.find("memory");
       law != model.memory.end() && !law->second.is_exact)
     allow_for_hidden_growth(
-        law->second, model.runs, variables,
+        law->second, model.runs, load,
         is_counted ? std::min(law->second.error, 0.01) : scatter_of_resident_sizes);
 }
 
@@ -204,7 +216,7 @@ Model fit_model(std::span<const std::string> ledger_paths) {
     variables.push_back({name, name == "p" ? 1 : dimension_of(name, model.runs, names)});
   const LawFinder finder(variables, points);
   for (std::size_t part = 0; part < model.parts.size(); ++part) fit_part(model, part, finder);
-  fit_memory(model, finder, variables, is_memory_counted);
+  fit_memory(model, finder, load_of(variables), is_memory_counted);
   model.rehearsal = common_command(paths, finder);
   warn_of_noise(model);
   return std::move(model);

@@ -31,7 +31,7 @@ Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_pe
       .requests = steps.requests,
       .shares = shares,
       .collective = part.collective,
-      .fresh_words = 0};
+      .kept = steps.kept};
 }
 
 /// Prices a model's parts at one point on one machine.
@@ -52,10 +52,10 @@ class ModelPricer {
     const Scenarios amounts = point_.amounts(part);
     if (amounts.high.at("S") == 0) return std::nullopt;
     const StepSynthesis synthesis(point_, part);
-    Cost cost = price(part, synthesis, amounts.likely);
-    const auto [low, high] =
-        std::minmax({cost.predicted_seconds, price(part, synthesis, amounts.low).predicted_seconds,
-                     price(part, synthesis, amounts.high).predicted_seconds});
+    Cost cost = price(part, synthesis, amounts.likely, fresh_likely_);
+    const auto [low, high] = std::minmax(
+        {cost.predicted_seconds, price(part, synthesis, amounts.low, fresh_low_).predicted_seconds,
+         price(part, synthesis, amounts.high, fresh_high_).predicted_seconds});
     cost.estimates = {
         amounts.of("S"),
         prediction_.w_is_timed ? amounts.of("compute") * prediction_.machine.r : amounts.of("W"),
@@ -88,7 +88,7 @@ class ModelPricer {
 
  private:
   [[nodiscard]] Cost price(std::size_t part, const StepSynthesis& synthesis,
-                           const Variables& amounts) {
+                           const Variables& amounts, FreshMemory& fresh_memory) {
     const Machine& classic = prediction_.machine;
     Cost cost;
     cost.supersteps = std::max<std::uint64_t>(whole_count(amounts.at("S")), 1);
@@ -104,13 +104,11 @@ class ModelPricer {
     std::ranges::stable_sort(all, {}, [](const StepClass& steps) { return steps.addressed.h; });
     const ModelPart& own = point_.model().parts[part];
 
-    double largest_h = 0;
     for (const StepClass& steps : all) {
       Exchange exchange = exchange_of(steps, own, target_->ranks_per_node());
       exchange.locality = synthesis.locality(steps, target_->ranks_per_node());
       if (!exchange.locality) exchange.locality = guessed_locality(exchange, *target_);
-      exchange.fresh_words = (steps.addressed.h - std::exchange(largest_h, steps.addressed.h)) /
-                             std::max(steps.count, 1.0);
+      fresh_memory.mark(exchange, part, steps.count);
       exchange.compute_seconds = own.laws.contains("compute")
                                      ? target_->timed_seconds(steps.compute_seconds, steps.bytes)
                                      : target_->untimed_seconds(steps.w, steps.bytes, exchange);
@@ -136,6 +134,9 @@ class ModelPricer {
   const ModelPoint& point_;
   const Prediction& prediction_;
   std::optional<Target> target_;
+  FreshMemory fresh_low_;
+  FreshMemory fresh_likely_;
+  FreshMemory fresh_high_;
   bool guesses_locality_ = false;
 };
 

@@ -95,7 +95,8 @@ class PartFitter {
   void fit_traffic() {
     add("S", find("S", Among::all_runs, 3));
     add("H", find_sum("H", Among::parallel_runs, 3));
-    add("requests", find_sum("requests", Among::parallel_runs, 2));
+    for (const char* name : {"requests", "kept"})
+      add(name, find_sum(name, Among::parallel_runs, 2));
     for (const char* name : {"partners", "shared"}) add(name, find(name, Among::runs_with_it, 2));
     if (part_.laws.contains("shared"))
       add("addressed", find_sum("addressed", Among::parallel_runs, 3));

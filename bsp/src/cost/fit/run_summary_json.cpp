@@ -20,7 +20,8 @@ auto figures_of(Steps& steps) {
                     &steps.addressed.volume,
                     &steps.addressed.partners,
                     &steps.shared_bytes,
-                    &steps.sharers};
+                    &steps.sharers,
+                    &steps.kept};
 }
 
 StepClass read_steps(const Json& value, double p) {

@@ -23,7 +23,8 @@ StepClass mean_step(const Variables& amounts, Method method, double p) {
           .addressed = {each("addressed"), each("volume"),
                         std::min(amounts.at("partners"), members - 1)},
           .shared_bytes = amounts.at("shared"),
-          .sharers = std::clamp(amounts.at("sharers"), 1.0, members)};
+          .sharers = std::clamp(amounts.at("sharers"), 1.0, members),
+          .kept = each("kept")};
 }
 
 /// Scales one figure of the supersteps so that it adds up to `sum`.
@@ -118,7 +119,8 @@ std::vector<StepClass> StepSynthesis::stretched(const Variables& amounts) const 
                                      {&StepClass::bytes, "bytes"},
                                      {&StepClass::compute_seconds, "compute"},
                                      {&StepClass::h, "H"},
-                                     {&StepClass::requests, "requests"}})
+                                     {&StepClass::requests, "requests"},
+                                     {&StepClass::kept, "kept"}})
     scale_to(steps, figure, amounts.at(name));
   for (std::size_t i = 0; i < steps.size(); ++i) {
     StepClass& each = steps[i];

@@ -32,8 +32,11 @@ constexpr double deviation_of_exact_laws = 1e-4;
 constexpr double rounding_error = 1e-9;
 
 /// Each value of a variable weighs this much more than the one below, being nearer to the runs that
-/// will be asked about.
-constexpr double weight_of_a_level = 1.3;
+/// will be asked about. The first variable is p, whose largest values leave a rank the least data.
+constexpr double weight_of_a_first_level = 1.15;
+constexpr double weight_of_a_further_level = 1.3;
+/// What the residuals that belong to no single variable count. They are far from independent.
+constexpr double weight_of_the_rest = 0.2;
 
 /// These are added to a score.
 constexpr double price_of_a_term = 1.5;
@@ -41,7 +44,11 @@ constexpr double price_of_a_minus = 1.5;
 constexpr double price_of_a_skipped_level = 3;
 /// For each power of p by which a term grows in weak scaling. Programs are written to avoid such
 /// terms, and one that was fitted to noise would swamp all others far out.
-constexpr double price_of_weak_growth = 4;
+constexpr double price_of_weak_growth = 3;
+/// Likewise for a term that shrinks, unless the law is exact: it would leave out a cost that stays.
+constexpr double price_of_weak_decay = 3;
+/// In a law that only comes close to a count, a rare term most likely mimics an irregularity.
+constexpr double complexity_factor_of_inexact_counts = 1.5;
 /// For an exact law's coefficient that is no short fraction, and so may be a coincidence.
 constexpr double price_of_an_odd_number = 5;
 constexpr double price_of_being_inexact = 3;
@@ -71,6 +78,7 @@ class Judge {
       for (std::size_t variable = 0; variable < rows_by_level_.size(); ++variable)
         rows_by_level_[variable][evidence.samples[row].levels[variable]].push_back(row);
     }
+    nearness_ = row_nearness();
     const VectorXd weights = row_weights();
     problem_ = {MatrixXd(count, terms.size()), VectorXd(count), VectorXd(terms.size()),
                 is_count() ? 3 : HUGE_VAL,
@@ -105,10 +113,13 @@ class Judge {
 
   [[nodiscard]] double price_of(const Term& term, bool is_plainly_exact) const {
     // With one variable there is no telling how ranks and work go together.
-    const double growth = rows_by_level_.size() > 1 ? std::max(0.0, term.weak_growth) : 0;
-    const double risk_of_noise = is_count() ? 1 : 2;
-    return price_of_a_term + term.complexity +
-           (price_of_weak_growth * growth * (is_plainly_exact ? 0.2 : risk_of_noise));
+    const double growth = rows_by_level_.size() > 1 ? term.weak_growth : 0;
+    const double for_growth = price_of_weak_growth * std::max(0.0, growth);
+    if (is_plainly_exact) return price_of_a_term + term.complexity + (0.2 * for_growth);
+    const double price = price_of_a_term + (price_of_weak_decay * std::max(0.0, -growth));
+    return price + (is_count()
+                        ? (complexity_factor_of_inexact_counts * term.complexity) + for_growth
+                        : term.complexity + (2 * for_growth));
   }
 
   [[nodiscard]] double least_deviation(bool is_exact) const {
@@ -119,17 +130,25 @@ class Judge {
     return (is_count() ? least_deviation_of_counts : least_deviation_of_times) * variation;
   }
 
+  /// How much each run counts, with a mean square of 1.
+  [[nodiscard]] VectorXd row_nearness() const {
+    VectorXd weights(evidence_.samples.size());
+    for (Index row = 0; row < weights.size(); ++row) {
+      const std::vector<int>& levels = evidence_.samples[row].levels;
+      weights[row] =
+          std::pow(weight_of_a_first_level, levels[0]) *
+          std::pow(weight_of_a_further_level, std::reduce(levels.begin() + 1, levels.end()));
+    }
+    return weights * std::sqrt(static_cast<double>(weights.size())) / weights.norm();
+  }
+
   /// Makes errors relative, and those of large runs count more.
   [[nodiscard]] VectorXd row_weights() const {
     std::vector<double> positive;
-    VectorXd weights(evidence_.samples.size());
-    for (Index row = 0; row < weights.size(); ++row) {
-      const Sample& sample = evidence_.samples[row];
+    for (const Sample& sample : evidence_.samples) {
       if (sample.value > 0) positive.push_back(sample.value);
-      weights[row] =
-          std::pow(weight_of_a_level, std::reduce(sample.levels.begin(), sample.levels.end()));
     }
-    weights *= std::sqrt(static_cast<double>(weights.size())) / weights.norm();
+    VectorXd weights = nearness_;
     if (positive.empty()) return weights;
     std::ranges::sort(positive);
     // A short time is mostly noise.
@@ -153,7 +172,7 @@ class Judge {
     // Large terms that nearly cancel are what any curve can be made of, and they part soon after.
     const bool cancels =
         (columns.cwiseAbs() * coefficients.cwiseAbs()).sum() > 2 * problem_.wanted.sum();
-    if (minus_count > 0 && !hits_all && (cancels || !is_count())) return std::nullopt;
+    if (minus_count > 0 && (!is_count() || (cancels && !hits_all))) return std::nullopt;
 
     const bool is_plainly_exact =
         hits_all && minus_count == 0 && evidence_.samples.size() == evidence_.full_count;
@@ -234,9 +253,10 @@ class Judge {
     for (std::size_t variable = 0; variable < rows_by_level_.size(); ++variable) {
       double squares = 0;
       for (const auto& [level, rows] : rows_by_level_[variable]) {
-        const double mean = residuals(rows).mean();
-        residuals(rows).array() -= mean;
-        squares += mean * mean;
+        const auto weights = nearness_(rows);
+        const double mean = residuals(rows).dot(weights) / weights.squaredNorm();
+        residuals(rows) -= mean * weights;
+        squares += mean * mean * weights.squaredNorm() / static_cast<double>(rows.size());
       }
       variances.push_back(squares / std::max(freedoms[variable], 1.0));
       const int skipped = evidence_.skipped_levels[variable];
@@ -256,13 +276,15 @@ class Judge {
       score += independence * freedoms[variable] *
                log_of(std::max({variances[variable], judged, by_chance}));
     }
-    return score + (rest_freedom * std::sqrt(count / (others + 1)) / 2 * log_of(rest));
+    return score +
+           (weight_of_the_rest * rest_freedom * std::sqrt(count / (others + 1)) * log_of(rest));
   }
 
   const Evidence& evidence_;
   std::span<const Term* const> terms_;
   /// For each variable, the samples at each of its values.
   std::vector<std::map<int, std::vector<Index>>> rows_by_level_;
+  VectorXd nearness_;
   SubsetProblem problem_;
 };
 

@@ -8,7 +8,7 @@ namespace bsp::detail {
 namespace {
 
 /// Scores overstate the evidence, since the true law is seldom among the candidates.
-constexpr double temperature = 1.5;
+constexpr double temperature = 1.2;
 /// The weight that is left outside the range at each end.
 constexpr double tail = 0.07;
 
@@ -72,9 +72,9 @@ Consensus find_consensus(std::span<const Candidate> candidates, std::size_t firs
   const auto far_count = static_cast<double>(point_count - first_far_point);
   Consensus consensus{std::ranges::min(voters, {},
                                        [&](const Voter& voter) {
-                                         // Being 5% nearer to the median is worth being e times
+                                         // Being 5% nearer to the median is worth being 20 times
                                          // less likely.
-                                         return (20 * gaps[voter.candidate] / far_count) -
+                                         return (60 * gaps[voter.candidate] / far_count) -
                                                 std::log(voter.weight);
                                        })
                           .candidate,

@@ -11,6 +11,8 @@ namespace bsp::detail {
 namespace {
 
 constexpr std::size_t most_terms = 2000;
+/// Over the usual reach of a prediction a logarithm grows about as this power does.
+constexpr double power_of_a_logarithm = 0.15;
 
 struct Factor {
   std::string text;
@@ -19,6 +21,12 @@ struct Factor {
   double power = 0;
   /// Those of the process grid that it refers to, if any.
   int grid_dimensions = 0;
+
+  /// Whether it grows with the logarithm of its variable. That of a rank's part does not.
+  [[nodiscard]] bool has_logarithm() const {
+    const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+    return has("log2") && !has("/p)") && !has("/extent") && !has("2^");
+  }
 };
 
 std::vector<Factor> factors_of_p() {
@@ -94,11 +102,15 @@ std::vector<Factor> factors_of_size(const std::string& name, bool has_p) {
 }
 
 /// Terms that are no product of a function of p and one of the size: the largest block when the
-/// ranks do not divide the size, and the number of times that a block can be halved.
+/// ranks do not divide the size, a block or a face with its ghosts, and the number of times that a
+/// block can be halved.
 std::vector<Factor> functions_of_both(const FitVariable& size) {
   const std::string& name = size.name;
   const auto side = [&](int d, int axis) {
     return fmt::format("*ceil({}/extent(p, {}, {}))", name, d, axis);
+  };
+  const auto padded = [&](int d, int axis) {
+    return fmt::format("*({}/extent(p, {}, {}) + 2)", name, d, axis);
   };
   // Here a power is that of p in weak scaling.
   const auto power = [&](double of_size, double of_p) { return (of_size / size.dimension) + of_p; };
@@ -110,6 +122,11 @@ std::vector<Factor> functions_of_both(const FitVariable& size) {
           {side(2, 1) + side(2, 2), 2.5, power(2, -1)},
           {side(2, 1) + side(2, 2) + "*" + name, 3, power(3, -1)},
           {side(3, 1) + side(3, 2) + side(3, 3), 2.7, power(3, -1)},
+          {padded(2, 1) + padded(2, 2), 2.7, power(2, -1)},
+          {padded(3, 1) + padded(3, 2), 3, power(2, -2.0 / 3)},
+          {padded(3, 1) + padded(3, 3), 3, power(2, -2.0 / 3)},
+          {padded(3, 2) + padded(3, 3), 3, power(2, -2.0 / 3)},
+          {padded(3, 1) + padded(3, 2) + padded(3, 3), 2.7, power(3, -1)},
           {fmt::format("*log2({}/p)", name), 2},
           {fmt::format("*log2({}/extent(p, 2, 1))", name), 2.5},
           {fmt::format("*log2({}/extent(p, 3, 1))", name), 2.5}};
@@ -118,8 +135,11 @@ std::vector<Factor> functions_of_both(const FitVariable& size) {
 /// A factor alone, as a Term with one text.
 Term evaluated(const Factor& factor, double dimension, std::span<const Variables> points) {
   const Formula formula("1" + factor.text);
-  Term term{
-      {factor.text}, factor.complexity, {}, formula.variable_names(), factor.power / dimension};
+  Term term{{factor.text},
+            factor.complexity,
+            {},
+            formula.variable_names(),
+            (factor.power / dimension) + (factor.has_logarithm() ? power_of_a_logarithm : 0)};
   for (const Variables& point : points) term.values.push_back(formula(point));
   return term;
 }

@@ -214,6 +214,7 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   step.bytes = amount(line, "bytes");
   step.requests = amount(line, "requests");
   step.partners = amount(line, "partners");
+  step.kept = amount(line, "kept");
   if (has(line, "compute") || has(line, "seconds")) step.timing = read_timing(line);
   if (has(line, "slowest")) step.slowest_rank = as_rank(required(line, "slowest"), "slowest", p);
   if (has(line, "latest_host"))

@@ -129,6 +129,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
   line.text(R"(,"volume":)").number(summary.volume);
   line.text(R"(,"requests":)").number(summary.requests);
   line.text(R"(,"partners":)").number(summary.partners);
+  if (summary.kept > 0) line.text(R"(,"kept":)").number(summary.kept);
   write_method(line, summary);
 
   const Nanoseconds l = summary.shortest_barrier;

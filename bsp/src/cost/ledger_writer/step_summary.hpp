@@ -52,6 +52,7 @@ struct ShareCounts {
 struct Counts {
   std::uint64_t sent_bytes = 0;
   std::uint64_t received_bytes = 0;
+  std::uint64_t kept_bytes = 0;
   std::uint64_t requests = 0;
   std::uint64_t partners = 0;
   Method method = Method::parts;
@@ -117,6 +118,7 @@ struct StepSummary {
         bytes(memory_bytes),
         h(words(std::max(counts.sent_bytes, counts.received_bytes))),
         volume(words(counts.sent_bytes)),
+        kept(words(counts.kept_bytes)),
         requests(counts.requests),
         partners(counts.partners),
         compute(durations.compute),
@@ -150,6 +152,7 @@ struct StepSummary {
     bytes = std::max(bytes, other.bytes);
     h = std::max(h, other.h);
     volume += other.volume;
+    kept = std::max(kept, other.kept);
     requests = std::max(requests, other.requests);
     partners = std::max(partners, other.partners);
     compute.merge(other.compute);
@@ -176,6 +179,7 @@ struct StepSummary {
   double bytes;
   std::uint64_t h;
   std::uint64_t volume;
+  std::uint64_t kept;
   std::uint64_t requests;
   std::uint64_t partners;
   Tally<Nanoseconds> compute;

@@ -40,6 +40,7 @@ void TrafficCounter::begin_shares(std::uint64_t size_bytes, bool are_reduced) {
 Counts TrafficCounter::count() {
   Counts counts{.sent_bytes = join_by_rank(sent_) + (others_ * sent_to_each_),
                 .received_bytes = join_by_rank(received_) + (others_ * received_from_each_),
+                .kept_bytes = kept_bytes_,
                 .requests = requests_,
                 .method = method_,
                 .shares = shares_.value_or(ShareCounts{})};
@@ -53,6 +54,7 @@ void TrafficCounter::clear() {
   clear_and_release(received_);
   sent_to_each_ = 0;
   received_from_each_ = 0;
+  kept_bytes_ = 0;
   requests_ = 0;
   method_ = Method::parts;
   shares_.reset();

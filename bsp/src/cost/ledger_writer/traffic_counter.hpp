@@ -8,7 +8,7 @@
 
 namespace bsp::detail {
 
-/// Counts one rank's payload in one superstep. What it sends to itself is left out.
+/// Counts one rank's payload in one superstep. What it sends to itself is no traffic.
 class TrafficCounter {
  public:
   struct Amount {
@@ -25,6 +25,8 @@ class TrafficCounter {
   void sent_to_each(std::uint64_t bytes) { sent_to_each_ += others_ == 0 ? 0 : bytes; }
   void received_from_each(std::uint64_t bytes) { received_from_each_ += bytes; }
 
+  /// The part of a collective that the rank copies to itself.
+  void kept(std::uint64_t bytes) { kept_bytes_ += bytes; }
   void travels_by(Method method) { method_ = std::max(method_, method); }
   /// Marks what is counted from here on as a collective's shared values (see `Shares`), of which
   /// this rank contributes `size_bytes`.
@@ -47,6 +49,7 @@ class TrafficCounter {
   std::vector<Amount> received_;
   std::uint64_t sent_to_each_ = 0;
   std::uint64_t received_from_each_ = 0;
+  std::uint64_t kept_bytes_ = 0;
   std::uint64_t requests_ = 0;
   Method method_ = Method::parts;
   std::optional<ShareCounts> shares_;

@@ -69,6 +69,7 @@ OrderedJson json_of(const Link& link) {
   add_if_known(object, "direct", link.direct);
   add_if_known(object, "put_request", link.put_request);
   add_if_known(object, "get_request", link.get_request);
+  add_if_known(object, "split", link.split);
   add_if_known(object, "overlap", link.overlap);
   add_if_known(object, "node_bandwidth", link.node_bandwidth);
   add_if_known(object, "spread", link.spread);

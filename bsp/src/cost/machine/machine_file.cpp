@@ -82,6 +82,7 @@ Link read_link(JsonSection& section, AsTime as_time) {
   section.optional("direct", link.direct, as_times);
   section.optional("put_request", link.put_request, as_time);
   section.optional("get_request", link.get_request, as_time);
+  section.optional("split", link.split, as_time);
   section.optional("one_way", link.one_way, as_fraction);
   section.optional("overlap", link.overlap, as_fraction);
   section.optional("node_bandwidth", link.node_bandwidth, as_bandwidth);

@@ -1,8 +1,8 @@
 #include "cost/pricing/network.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -15,7 +15,8 @@ namespace bsp::detail {
 namespace {
 
 constexpr double word_bytes = 8;
-/// Making a group takes one exchange of bsp's own and three MPI collectives.
+/// Where it was not measured: making a group takes one exchange of bsp's own and three MPI
+/// collectives.
 constexpr double barriers_in_split = 4;
 
 /// The relative uncertainty outside the probed range, and when one link substitutes for the other.
@@ -58,7 +59,20 @@ Exchange Exchange::of(const Superstep& step, const Layout& layout) {
       .requests = step.requests,
       .shares = step.shares,
       .collective = step.collective,
-      .fresh_words = 0};
+      .kept = step.kept};
+}
+
+void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
+  const auto growth = [count](double& largest, double words) {
+    const double before = std::exchange(largest, std::max(largest, words));
+    return (largest - before) / std::max(count, 1.0);
+  };
+  // A put lands in an array that the program has filled before.
+  if (!exchange.collective.empty())
+    exchange.fresh_result_words =
+        growth(largest_results_[label], exchange.addressed.h + exchange.kept);
+  if (exchange.method != Method::direct)
+    exchange.fresh_buffer_words = growth(largest_buffer_, exchange.addressed.h);
 }
 
 Network::Network(const Machine& machine, const Node& node)
@@ -103,15 +117,17 @@ const Link& Network::between() {
 
 ExchangeCost Network::price(const Exchange& exchange) {
   if (exchange.layout.ranks <= 1) return {};
-  double exchange_count = exchange.collective == "split" ? 1 + barriers_in_split : 1;
-  double seconds = exchange.addressed.h > 0 ? addressed_seconds(exchange, exchange_count) : 0;
+  double exchange_count = 1;
+  double seconds = exchange.addressed.h > 0 ? addressed_seconds(exchange, exchange_count)
+                                            : memory_seconds(exchange, 1);
   if (exchange.shares) seconds += shares_seconds(exchange.layout, *exchange.shares);
   const Curve& cold = (exchange.layout.nodes > 1 ? between() : inside()).cold;
   const double coldness =
       cold.empty() ? 0 : std::min(1.0, exchange.compute_seconds / cold.points[0].x);
   const bool reduces = exchange.shares && exchange.shares->are_reduced;
   return {seconds, (exchange_count * barrier_seconds(exchange.layout, reduces)) +
-                       (coldness * cold.rate_at(exchange.compute_seconds))};
+                       (coldness * cold.rate_at(exchange.compute_seconds)) +
+                       (exchange.collective == "split" ? split_seconds(exchange.layout) : 0)};
 }
 
 double Network::barrier_seconds(const Layout& layout, bool reduces) {
@@ -169,7 +185,7 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
                             exchange.requests * bytes_share / chunk_count};
     return chunk_count * messages_seconds(link, messages, exchange.method, balance);
   };
-  double seconds = memory_seconds(exchange, partners, chunk_count);
+  double seconds = memory_seconds(exchange, chunk_count);
   if (locality.far_bytes_share < 1)
     seconds += seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share);
   if (locality.far_bytes_share == 0) return seconds;
@@ -194,17 +210,21 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
   return seconds + far_seconds - std::max(hidden, 0.0);
 }
 
-double Network::memory_seconds(const Exchange& exchange, double partners,
-                               double chunk_count) const {
-  constexpr std::array<std::string_view, 4> with_own_part{"all_to_all", "all_gather", "gather",
-                                                          "scatter"};
-  const double own_share =
-      std::ranges::count(with_own_part, exchange.collective) > 0 ? 1 / std::max(partners, 1.0) : 0;
-  // Fresh pages are touched in the destination, which includes the rank's own part, and in the
-  // transport's buffer.
-  const double touches = 1 + own_share + (exchange.method == Method::direct ? 0 : 1 / chunk_count);
-  return word_bytes * ((node_.first_touch * touches * exchange.fresh_words) +
-                       (node_.put_byte * own_share * exchange.addressed.h));
+double Network::memory_seconds(const Exchange& exchange, double chunk_count) const {
+  const double fresh_words =
+      exchange.fresh_result_words + (exchange.fresh_buffer_words / chunk_count);
+  return word_bytes * ((node_.first_touch * fresh_words) + (node_.put_byte * exchange.kept));
+}
+
+double Network::split_seconds(const Layout& layout) {
+  const auto on = [&](const Link& link, double nodes, double per_node) {
+    const double barriers = link.split > 0 && link.l.points.back().y > 0
+                                ? link.split / link.l.points.back().y
+                                : barriers_in_split;
+    return barriers * protocol_seconds(nodes, per_node);
+  };
+  return (layout.per_node > 1 ? on(inside(), 1, layout.per_node) : 0) +
+         (layout.nodes > 1 ? on(between(), layout.nodes, 1) : 0);
 }
 
 double Network::messages_seconds(const Link& link, const Messages& messages, Method method,

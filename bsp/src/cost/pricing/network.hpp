@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,12 +21,28 @@ struct Exchange {
   double requests;
   std::optional<Shares> shares;
   std::string_view collective;
-  /// The words of `addressed.h` that are received into memory used for the first time.
-  double fresh_words;
+  /// As `Superstep::kept`.
+  double kept;
+  /// The words that go into memory used for the first time: a collective's result, and the
+  /// transport's buffer.
+  double fresh_result_words = 0;
+  double fresh_buffer_words = 0;
   /// The compute time before the sync, which determines how cold the caches are.
   double compute_seconds = 0;
 
   [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
+};
+
+/// Tells which exchanges of a run use memory for the first time. Each label has results of its own,
+/// while all share the transport's buffers.
+class FreshMemory {
+ public:
+  /// Sets the fresh words of `exchange`, as means over the `count` times that it comes next.
+  void mark(Exchange& exchange, std::size_t label, double count);
+
+ private:
+  std::map<std::size_t, double> largest_results_;
+  double largest_buffer_ = 0;
 };
 
 struct ExchangeCost {
@@ -63,8 +80,9 @@ class Network {
   [[nodiscard]] double protocol_seconds(double nodes, double per_node);
   [[nodiscard]] double addressed_seconds(const Exchange& exchange, double& exchange_count);
   /// The time for page faults, and for the part of a collective that a rank copies to itself.
-  [[nodiscard]] double memory_seconds(const Exchange& exchange, double partners,
-                                      double chunk_count) const;
+  [[nodiscard]] double memory_seconds(const Exchange& exchange, double chunk_count) const;
+  /// The time that making a group takes beyond its superstep.
+  [[nodiscard]] double split_seconds(const Layout& layout);
   [[nodiscard]] double messages_seconds(const Link& link, const Messages& messages, Method method,
                                         double balance);
   [[nodiscard]] double shares_seconds(const Layout& layout, const Shares& shares);

@@ -39,10 +39,7 @@ Price RefinedPricer::price(const Superstep& step, std::size_t row) {
       step, step.group.empty() ? Layout::of(p_, per_node) : Layout::of(step.group, per_node));
   const auto known = localities_.find(std::tie(step.phase, step.label, step.source));
   if (known != localities_.end()) exchange.locality = known->second;
-  if (row == largest_h_.size()) largest_h_.push_back(0);
-  exchange.fresh_words =
-      std::max(0.0, exchange.addressed.h - largest_h_[row]) / static_cast<double>(step.count);
-  largest_h_[row] = std::max(largest_h_[row], exchange.addressed.h);
+  fresh_memory_.mark(exchange, row, static_cast<double>(step.count));
 
   Price price = price_compute(step, exchange, row);
   exchange.compute_seconds = price.slowest.seconds;

@@ -29,7 +29,7 @@ class RefinedPricer {
   Target target_;
   Imbalance imbalance_;
   std::map<RowName, Locality, std::less<>> localities_;
-  std::vector<double> largest_h_;
+  FreshMemory fresh_memory_;
   bool has_timed_ = false;
 };
 

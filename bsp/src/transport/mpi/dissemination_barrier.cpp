@@ -5,6 +5,9 @@
 namespace bsp::detail {
 namespace {
 
+/// A shorter message fits in one packet, which other traffic hardly delays.
+constexpr std::size_t least_confirmed_bytes = 1024;
+
 struct RoundHeader {
   std::uint64_t envelope_bytes;
   std::uint64_t share_bytes;
@@ -76,7 +79,11 @@ void DisseminationBarrier::begin_round() {
   message.append(shares_.bytes());
 
   const std::size_t first = std::min(message.size(), first_bytes_);
-  sends_.send(message.bytes().first(first), leader_at(stride), Tag::round);
+  // A node that left before this message was taken would make it share the link with the next
+  // superstep's data, and so would each node that passes it on. The later rounds hide the receipt.
+  const bool needs_receipt = first >= least_confirmed_bytes && round_ + 1 < sent_.size();
+  sends_.send(message.bytes().first(first), leader_at(stride), Tag::round,
+              needs_receipt ? MpiRequests::SendMode::synchronous : MpiRequests::SendMode::standard);
   sends_.send(message.bytes().subspan(first), leader_at(stride), Tag::round_rest);
   received_.clear();
   received_.resize(first_bytes_);

@@ -6,12 +6,14 @@
 
 namespace bsp::detail {
 
-void MpiRequests::send(Bytes bytes, int rank, Tag tag) {
+void MpiRequests::send(Bytes bytes, int rank, Tag tag, SendMode mode) {
+  const bool is_standard = mode == SendMode::standard;
   for (std::size_t at = 0; at < bytes.size(); at += message_limit_bytes_) {
     const auto count = static_cast<int>(std::min(bytes.size() - at, message_limit_bytes_));
-    check_mpi(MPI_Isend(&bytes[at], count, MPI_BYTE, rank, static_cast<int>(tag), communicator_,
-                        &pending_.emplace_back()),
-              "MPI_Isend");
+    check_mpi((is_standard ? MPI_Isend : MPI_Issend)(&bytes[at], count, MPI_BYTE, rank,
+                                                     static_cast<int>(tag), communicator_,
+                                                     &pending_.emplace_back()),
+              is_standard ? "MPI_Isend" : "MPI_Issend");
   }
 }
 

@@ -36,7 +36,10 @@ class MpiRequests {
   MpiRequests(const Communicator& communicator, std::size_t message_limit_bytes)
       : communicator_(communicator.handle()), message_limit_bytes_(message_limit_bytes) {}
 
-  void send(Bytes bytes, int rank, Tag tag);
+  /// A synchronous send completes only once the receiver has begun to take it.
+  enum class SendMode : std::uint8_t { standard, synchronous };
+
+  void send(Bytes bytes, int rank, Tag tag, SendMode mode = SendMode::standard);
   /// Sends `segments` without packing them. They are received as one contiguous message.
   void send(std::span<const Segment> segments, int rank, Tag tag);
   void receive(MutableBytes into, int rank, Tag tag);
