@@ -80,6 +80,26 @@ TEST(Law, KeepsARivalThatTheRunsCannotRuleOut) {
   EXPECT_THAT(far, testing::IsSupersetOf({6.0, 12.0}));
 }
 
+/// The lowest and the highest that the law and its rivals give far out, as multiples of the truth.
+std::pair<double, double> range_far_out(const bsp::Law& law, const std::string& truth) {
+  std::vector<double> ratios{ratio_far_out(law.formula, truth)};
+  for (const bsp::Formula& rival : law.rivals) ratios.push_back(ratio_far_out(rival, truth));
+  return {std::ranges::min(ratios), std::ranges::max(ratios)};
+}
+
+TEST(Law, ThatMissesATurnInTheLastRunsHasARivalThatFollowsIt) {
+  const std::string truth = "n*min(p/12, 1, (32/p)^0.4)";
+  const auto [low, high] = range_far_out(rediscover(truth, {.ranks = {4, 8, 16, 32, 64}}), truth);
+  EXPECT_LT(low, 1.3);
+  EXPECT_GT(high, 0.77);
+}
+
+TEST(Law, DoesNotTakeAStairForTheTop) {
+  const std::string truth = "20*(p - 1)*extent(p, 2, 1)/extent(p, 2, 2)";
+  const bsp::Law law = rediscover(truth, {.ranks = {4, 8, 16, 32, 64}});
+  EXPECT_GT(range_far_out(law, truth).second, 0.4) << law.formula.text();
+}
+
 TEST(Law, OfAPeakMayBeTheLargerOfTwo) {
   const std::string truth = "9e4 + max(8192*p + 8*n/p, 33*n/p)";
   std::vector<bsp::Variables> points;

@@ -188,11 +188,18 @@ class Judge {
     std::vector<double> biases;
     candidate.error = extrapolation_error(columns, biases);
     candidate.is_exact =
-        hits_all && std::ssize(subset) < residuals.size() && candidate.error < 1e3 * rounding_error;
+        hits_all && has_values_to_spare(subset.size()) && candidate.error < 1e3 * rounding_error;
     candidate.score += misfit(residuals, biases, freedoms, least_deviation(candidate.is_exact)) +
                        (price_of_a_minus * minus_count) +
                        (candidate.is_exact ? 0 : price_of_being_inexact);
     return candidate;
+  }
+
+  /// Whether the samples have more different values than any sum of so many terms can give.
+  [[nodiscard]] bool has_values_to_spare(std::size_t term_count) const {
+    std::set<float> values;
+    for (const Sample& sample : evidence_.samples) values.insert(static_cast<float>(sample.value));
+    return term_count < (term_count == 1 ? evidence_.samples.size() : values.size());
   }
 
   /// For each variable, how many of its values the candidate had no coefficient to adapt to.

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "cost/laws/consensus.hpp"
+#include "cost/laws/residual_trend.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -79,22 +80,25 @@ class LawFinder::Inquiry {
     choose_terms();
     std::vector<Candidate> candidates;
     std::vector<Regime> regimes;
-    double error_of_all = 0;
+    std::size_t best_of_all = 0;
     for (const Regime& regime : may_skip ? possible_regimes() : std::vector<Regime>(1)) {
       for (Candidate& candidate : candidates_in(regime)) {
         // To give up runs for a law that is hardly better is to choose the runs that suit it.
-        if (regime.skipped > 0 && !candidate.is_exact && 4 * candidate.error > error_of_all)
+        if (regime.skipped > 0 && !candidate.is_exact &&
+            4 * candidate.error > candidates[best_of_all].error)
           continue;
         candidates.push_back(std::move(candidate));
         regimes.push_back(regime);
       }
       if (regime.skipped > 0) continue;
-      const Candidate& best = *std::ranges::min_element(candidates, {}, &Candidate::score);
-      if (best.is_exact && best.terms.size() == 1) break;
-      error_of_all = best.error;
+      best_of_all =
+          std::ranges::min_element(candidates, {}, &Candidate::score) - candidates.begin();
+      if (candidates[best_of_all].is_exact && candidates[best_of_all].terms.size() == 1) break;
     }
-    const auto [chosen, rivals] =
-        find_consensus(candidates, finder_.run_count_, finder_.points_.size());
+    auto [chosen, rivals] = find_consensus(candidates, finder_.run_count_, finder_.points_.size());
+    // Two values that agree may be one stair of many.
+    if (level_count(regimes[chosen]) < 3 && regimes[chosen].skipped > 0)
+      rivals.push_back(best_of_all);
     Law law{.error = candidates[chosen].is_exact ? 0 : candidates[chosen].error,
             .is_exact = candidates[chosen].is_exact};
     law.formula = whole_formula(candidates[chosen], regimes[chosen], law.is_exact);
@@ -202,6 +206,11 @@ class LawFinder::Inquiry {
     return regimes;
   }
 
+  /// How many values of its variable the regime has runs at.
+  [[nodiscard]] std::ptrdiff_t level_count(const Regime& regime) const {
+    return std::ssize(levels_in(samples_, regime.variable)) - regime.skipped;
+  }
+
   [[nodiscard]] std::vector<Candidate> candidates_in(const Regime& regime) const {
     Evidence evidence{{},
                       question_.noise,
@@ -214,7 +223,7 @@ class LawFinder::Inquiry {
     std::vector<Candidate> candidates =
         candidates_for(evidence, without_disguises(terms_, evidence.samples));
     // Some law comes close to any two values.
-    if (regime.skipped > 0 && levels_in(evidence.samples, regime.variable).size() < 3)
+    if (regime.skipped > 0 && level_count(regime) < 3)
       std::erase_if(candidates, [](const Candidate& candidate) { return !candidate.is_exact; });
     return candidates;
   }
@@ -281,7 +290,15 @@ Law LawFinder::find(const Question& question) const {
           std::ranges::find(levels, points_[run].at(names_[variable])) - levels.begin()));
     }
   }
-  return Inquiry(*this, question, std::move(samples)).law(true);
+  Law law = Inquiry(*this, question, samples).law(true);
+  if (law.is_exact || samples.empty() || question.noise != Noise::none) return law;
+  std::vector<Variables> runs(points_.begin(),
+                              points_.begin() + static_cast<std::ptrdiff_t>(run_count_));
+  for (std::size_t run = 0; question.repeats && run < run_count_; ++run)
+    runs[run].try_emplace(question.repeats->name, question.repeats->values[run]);
+  if (std::optional<Formula> rival = with_residual_trend(law.formula, samples, names_, runs))
+    law.rivals.push_back(*std::move(rival));
+  return law;
 }
 
 }  // namespace bsp::detail
