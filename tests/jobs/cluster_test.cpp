@@ -98,6 +98,16 @@ TEST_F(Simulation, MeetsTheGoalsOfSparseSuperstepsOnSixteenRanks) {
   for (const json& result : cases) EXPECT_LE(result["ratio"], result["goal"]) << result;
 }
 
+TEST_F(Simulation, RanksThatLeaveABroadcastEarlyDoNotHoldUpTheOthers) {
+  const test::Scratch scratch;
+  const std::string ledger = scratch.path("run.jsonl");
+  std::ignore =
+      output_of("BSP_LEDGER=" + ledger + " " +
+                script("simulate --ranks 64 --rate 10Gbps -- bsp-sort --size 1e6 --json"));
+  // The links need 0.5 ms for the samples and the keys, and the ten barriers 0.25 ms.
+  EXPECT_LT(output_of("bsp show --json " + ledger)["measured_seconds"].get<double>(), 1.1e-3);
+}
+
 TEST_F(Simulation, RunsGroupsAndNamesAnUnknownProgram) {
   EXPECT_EQ(output_of(script("simulate --ranks 9 -- bsp-matmul --size 30 --json"))["ranks"], 9);
   expect_failure(run(script("simulate --ranks 2 -- ls")), 2, "ls is not one of: bsp bsp-cg");

@@ -9,7 +9,7 @@
 
 #include "support/command.hpp"
 #include "support/files.hpp"
-#include "support/json.hpp"
+#include "support/in_folder.hpp"
 
 namespace {
 
@@ -106,17 +106,7 @@ TEST(Rehearsal, FourThousandRanksFitInHalfAGibibyte) {
   EXPECT_LT(ledger.data_bytes * ledger.p, 400 << 20);
 }
 
-class Rehearse : public testing::Test {
- protected:
-  [[nodiscard]] test::Outcome in_folder(const std::string& command) const {
-    return run("cd " + scratch.path("") + " && " + command);
-  }
-  [[nodiscard]] json result_of(const std::string& command) const {
-    return test::json_of(in_folder(command + " --json"));
-  }
-
-  test::Scratch scratch;
-};
+using Rehearse = test::InFolder;
 
 TEST_F(Rehearse, FillsInRanksAndParametersAndShowsProgress) {
   const auto outcome = in_folder(
@@ -250,69 +240,6 @@ TEST_F(Rehearse, NamesLackOfMemoryOnlyIfTheSystemKilledForIt) {
   std::ignore = scratch.write("program", "echo oom_kill 8 >vmstat; kill -9 $$");
   expect_failure(in_folder(mount + "; bsp rehearse --ranks 2 -o d -- sh program'"), 1,
                  "ran out of memory");
-}
-
-TEST_F(Rehearse, FormulasFromFewRanksGiveTheCountsOfMany) {
-  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,16,25,64,100 --set n=40,80,120,160 -o few -- "
-                      "bsp-heat --steps 3 --size {n} && "
-                      "bsp rehearse --ranks 1024 -o many -- bsp-heat --steps 3 --size 640")
-                .status,
-            0);
-  EXPECT_THAT(in_folder("bsp fit few -o model.json").out, HasSubstr("12*n^2/p"));
-  const json fitted =
-      result_of("bsp predict model.json -m infiniband-200g --ranks 1024 --set n=640");
-  const json actual = result_of("bsp predict many/p1024.jsonl -m infiniband-200g");
-  for (const char* key : {"W", "H", "supersteps"})
-    EXPECT_NEAR(fitted[key], actual[key], 1e-3 * actual[key].get<double>()) << key;
-  EXPECT_EQ(fitted["model"], "refined");
-  EXPECT_FALSE(actual.contains("measured_seconds"));
-
-  const json range =
-      result_of("bsp predict model.json -m infiniband-200g --nodes 1..8 --set n=1e4");
-  EXPECT_EQ(range["rows"][3]["p"], 512);
-  EXPECT_GT(range["rows"][3]["memory_bytes_per_node"], 0);
-  expect_failure(in_folder("bsp predict model.json -m cray-t3e --ranks 4"), 2,
-                 "needs a value for n");
-  expect_failure(in_folder("bsp predict model.json -m cray-t3e --ranks 4 --set n=9 --set steps=4"),
-                 2, "steps was 3 in all");
-  expect_failure(in_folder("bsp predict model.json -m cray-t3e --set n=9"), 2,
-                 "--ranks or --nodes");
-  expect_failure(in_folder("bsp fit few/p4-n40.jsonl many"), 1, "at least 3 ledgers");
-}
-
-TEST_F(Rehearse, FormulasFollowABroadcastIntoItsOtherMethod) {
-  ASSERT_EQ(
-      in_folder(
-          "bsp rehearse --ranks 9,16,25,36 --set n=240,300,360,420 -o few -- bsp-matmul --size {n} "
-          "&& "
-          "bsp fit few -o model.json && bsp rehearse --ranks 400 -o many -- bsp-matmul --size 420")
-          .status,
-      0);
-  const double actual = result_of("bsp predict many/p400.jsonl -m cray-t3d")["H"];
-  EXPECT_NEAR(result_of("bsp predict model.json -m cray-t3d --ranks 400 --set n=420")["H"], actual,
-              0.01 * actual);
-}
-
-TEST_F(Rehearse, ATextbookFormulaGivesATableAndACount) {
-  const std::string command =
-      "bsp predict --cost '2*n/p/r + (p-1)*g + l' --set n=1e8 --r 1e9 --g 1us --l 0 --ranks ";
-  const json range = result_of(command + "1..4096");
-  ASSERT_EQ(range["rows"].size(), 13);
-  EXPECT_DOUBLE_EQ(range["rows"][2]["predicted_seconds"], 0.05 + 3e-6);
-  // At 128 ranks the efficiency is 92%, and at 256 it is 75%.
-  EXPECT_EQ(range["recommended_ranks"], 128);
-  EXPECT_EQ(range["fastest_ranks"], 512);
-  EXPECT_THAT(in_folder(command + "1..4096").out, HasSubstr("Recommended: 128 ranks"));
-  EXPECT_NEAR(result_of(command + "4")["communication_seconds"], 3e-6, 1e-15);
-  expect_failure(run("bsp predict --cost 'g + l' --ranks 2"), 0, "from the illustrative");
-  expect_failure(run("bsp predict --cost '2*(n' -m cray-t3e --ranks 2"), 2, "is wrong");
-  expect_failure(run("bsp predict --cost 'n/(p-2)' -m cray-t3e --ranks 2 --set n=1"), 2,
-                 "gives inf");
-}
-
-TEST(Validation, PredictsRunsAndCompares) {
-  const auto outcome = run(test::source_file("scripts/validate") + " --only heat extrapolation");
-  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(heat .* \| 0% \| 0% \| 0% \|)")) << outcome;
 }
 
 }  // namespace

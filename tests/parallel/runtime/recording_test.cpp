@@ -56,6 +56,16 @@ TEST_ON_RANKS(Recording, NotesHowTheTrafficTravelled) {
   EXPECT_EQ(steps[3].shares.value_or(bsp::Shares{}).count, 1);
 }
 
+TEST_ON_RANKS(Recording, NotesWhatARankKeepsOfACollective) {
+  const auto ledger = recorded([](World& world) {
+    std::vector<std::size_t> counts(world.size(), 1);
+    counts[world.rank()] = 100;
+    (void)bsp::all_to_all(world, std::vector<double>(99 + world.size()), bsp::counts(counts));
+  });
+  EXPECT_EQ(ledger.supersteps[0].kept, 100);
+  EXPECT_EQ(ledger.supersteps[0].h, size() - 1);
+}
+
 TEST_ON_RANKS(Recording, OneStageBroadcastHasHOfNTimesPMinusOneByPutsOrByGets) {
   constexpr int n = 1000;
   const auto ledger = recorded([](World& world) {

@@ -140,6 +140,29 @@ TEST(Refined, LatencyGrowsByRoundsAndGetsPayItTwice) {
   EXPECT_DOUBLE_EQ(price(4, R"({"w": 0, "h": 1, "method": "gets"})").latency_seconds, 4e-6);
 }
 
+TEST(Refined, ResultsAndBuffersPayForFreshMemoryOnceAndAKeptPartForItsCopy) {
+  bsp::Machine machine = cluster();
+  machine.node = {.ranks = 4, .bandwidth = {{{1, 1e9}}}, .first_touch = 1e-6, .put_byte = 1e-7};
+  const auto extra_seconds = [&](const std::string& lines) {
+    return price(4, lines, 0, machine).communication_seconds -
+           price(4, lines).communication_seconds;
+  };
+  const std::string line =
+      R"({"w": 0, "h": 10, "kept": 90, "collective": "all_to_all", "method": "parts"})"
+      "\n";
+  EXPECT_NEAR(extra_seconds(line + line), (8e-6 * (100 + 10)) + (2 * 8e-7 * 90), 1e-12);
+  EXPECT_NEAR(extra_seconds(line + R"({"w": 0, "h": 15, "label": "puts"})") - extra_seconds(line),
+              8e-6 * 5, 1e-12);
+}
+
+TEST(Refined, ASplitCostsWhatWasProbedAndGrowsAsTheBarrierDoes) {
+  const std::string line = R"({"w": 0, "h": 0, "collective": "split"})";
+  bsp::Machine machine = cluster();
+  EXPECT_DOUBLE_EQ(price(4, line, 1, machine).latency_seconds, 2e-5 * (1 + 4));
+  machine.between = {.l = {{{2, 1e-5}}}, .message = {{{1, 1e-8}}}, .split = 9e-5};
+  EXPECT_DOUBLE_EQ(price(4, line, 1, machine).latency_seconds, 2e-5 * (1 + 9));
+}
+
 TEST(Refined, AReductionCostsItsRoundsAndNotItsH) {
   const auto prediction = price(1024, R"({"w": 0, "h": 1023, "reduced": [8, 1024]})", 1);
   EXPECT_NEAR(prediction.communication_seconds, 55 * 8e-8, 1e-12);

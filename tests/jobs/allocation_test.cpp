@@ -1,0 +1,109 @@
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "support/in_folder.hpp"
+
+namespace {
+
+using nlohmann::json;
+using test::expect_failure;
+using test::run;
+using testing::HasSubstr;
+
+using Allocation = test::InFolder;
+
+TEST_F(Allocation, OfAFolderRecommendsNoNodesThatCannotHoldTheProblem) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,16,36,64 --set n=128,256,512,1024 -o d -- "
+                      "bsp-heat --steps 4 --size {n}")
+                .status,
+            0);
+  const json answer = result_of("bsp predict d -m google-h3 --set n=1e6 --nodes 1..32");
+  // Two grids of doubles.
+  EXPECT_NEAR(answer["rows"][1]["memory_bytes_per_node"].get<double>() * 2 / 16e12, 1, 0.1);
+  EXPECT_EQ(answer["rows"][1]["fits_in_memory"], false);
+  EXPECT_TRUE(answer["recommended_ranks"].is_null());
+  EXPECT_EQ(result_of("bsp predict d -m google-h3 --set n=1e6 --nodes 128")["fits_in_memory"],
+            true);
+}
+
+TEST_F(Allocation, ThatIsUnknownIsSettledByTheCommandThatItGives) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 2,3 --set n=50,70 -o 'my runs' -- "
+                      "bsp-graph pagerank --iterations 2 --size {n}")
+                .status,
+            0);
+  const std::string question = "bsp predict 'my runs' -m google-h3 --set n=3000 --ranks 176";
+  const json before = result_of(question);
+  EXPECT_TRUE(before["predicted_seconds"].is_null());
+  ASSERT_EQ(in_folder(before["next_rehearsal"].get<std::string>()).status, 0) << before;
+  const json after = result_of(question);
+  const json actual = result_of("bsp predict 'my runs'/p176*.jsonl -m google-h3");
+  EXPECT_EQ(after["H"], actual["H"]);
+  EXPECT_EQ(after["memory_bytes"], actual["memory_bytes"]);
+  EXPECT_NEAR(after["predicted_seconds"].get<double>() / actual["predicted_seconds"].get<double>(),
+              1, 0.1);
+}
+
+TEST_F(Allocation, FormulasFromFewRanksGiveTheCountsOfMany) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,16,25,64,100 --set n=40,80,120,160 -o few -- "
+                      "bsp-heat --steps 3 --size {n} && "
+                      "bsp rehearse --ranks 1024 -o many -- bsp-heat --steps 3 --size 640")
+                .status,
+            0);
+  EXPECT_THAT(in_folder("bsp fit few -o model.json").out, HasSubstr("12*n^2/p"));
+  const json fitted =
+      result_of("bsp predict model.json -m infiniband-200g --ranks 1024 --set n=640");
+  const json actual = result_of("bsp predict many/p1024.jsonl -m infiniband-200g");
+  for (const char* key : {"W", "H", "supersteps"})
+    EXPECT_NEAR(fitted[key], actual[key], 1e-3 * actual[key].get<double>()) << key;
+  EXPECT_EQ(fitted["model"], "refined");
+  EXPECT_FALSE(actual.contains("measured_seconds"));
+
+  const json range =
+      result_of("bsp predict model.json -m infiniband-200g --nodes 1..8 --set n=1e4");
+  EXPECT_EQ(range["rows"][3]["p"], 512);
+  EXPECT_GT(range["rows"][3]["memory_bytes_per_node"], 0);
+  expect_failure(in_folder("bsp predict model.json -m cray-t3e --ranks 4"), 2,
+                 "needs a value for n");
+  expect_failure(in_folder("bsp predict model.json -m cray-t3e --ranks 4 --set n=9 --set steps=4"),
+                 2, "steps was 3 in all");
+  expect_failure(in_folder("bsp predict model.json -m cray-t3e --set n=9"), 2,
+                 "--ranks or --nodes");
+  expect_failure(in_folder("bsp fit few/p4-n40.jsonl many"), 1, "at least 3 ledgers");
+}
+
+TEST_F(Allocation, FormulasFollowABroadcastIntoItsOtherMethod) {
+  ASSERT_EQ(
+      in_folder(
+          "bsp rehearse --ranks 9,16,25,36 --set n=240,300,360,420 -o few -- bsp-matmul --size {n} "
+          "&& "
+          "bsp fit few -o model.json && bsp rehearse --ranks 400 -o many -- bsp-matmul --size 420")
+          .status,
+      0);
+  const double actual = result_of("bsp predict many/p400.jsonl -m cray-t3d")["H"];
+  EXPECT_NEAR(result_of("bsp predict model.json -m cray-t3d --ranks 400 --set n=420")["H"], actual,
+              0.01 * actual);
+}
+
+TEST_F(Allocation, ATextbookFormulaGivesATableAndACount) {
+  const std::string command =
+      "bsp predict --cost '2*n/p/r + (p-1)*g + l' --set n=1e8 --r 1e9 --g 1us --l 0 --ranks ";
+  const json range = result_of(command + "1..4096");
+  ASSERT_EQ(range["rows"].size(), 13);
+  EXPECT_DOUBLE_EQ(range["rows"][2]["predicted_seconds"], 0.05 + 3e-6);
+  // At 128 ranks the efficiency is 92%, and at 256 it is 75%.
+  EXPECT_EQ(range["recommended_ranks"], 128);
+  EXPECT_EQ(range["fastest_ranks"], 512);
+  EXPECT_THAT(in_folder(command + "1..4096").out, HasSubstr("Recommended: 128 ranks"));
+  EXPECT_NEAR(result_of(command + "4")["communication_seconds"], 3e-6, 1e-15);
+  expect_failure(run("bsp predict --cost 'g + l' --ranks 2"), 0, "from the illustrative");
+  expect_failure(run("bsp predict --cost '2*(n' -m cray-t3e --ranks 2"), 2, "is wrong");
+  expect_failure(run("bsp predict --cost 'n/(p-2)' -m cray-t3e --ranks 2 --set n=1"), 2,
+                 "gives inf");
+}
+
+TEST(Validation, PredictsRunsAndCompares) {
+  const auto outcome = run(test::source_file("scripts/validate") + " --only heat extrapolation");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(heat .* \| 0% \| 0% \| 0% \|)")) << outcome;
+}
+
+}  // namespace
