@@ -67,7 +67,8 @@ void in_a_result(bsp::World& world, std::size_t size_bytes) {
 
 void in_an_all_to_all(bsp::World& world, std::size_t size_bytes) {
   const std::vector<char> parts(size_bytes / 16);
-  std::ignore = bsp::all_to_all(world, parts);
+  const std::vector<std::size_t> counts(world.size(), parts.size() / world.size());
+  std::ignore = bsp::all_to_all(world, parts, bsp::counts(counts));
 }
 
 void with_groups(bsp::World& world, std::size_t size_bytes) {

@@ -15,7 +15,7 @@
 namespace bsp::detail {
 namespace {
 
-using Words = std::vector<std::string>;
+using CommandWords = std::vector<std::string>;
 
 /// What a laptop is taken to bear.
 constexpr double most_rehearsed_bytes = 4.0 * (1 << 30);
@@ -107,12 +107,12 @@ std::optional<RehearsalCommand> common_command(std::span<const std::string> path
   RehearsalCommand command;
   std::map<std::string, LawFinder::Question> settings;
   for (std::size_t run = 0; run < paths.size(); ++run) {
-    Words pattern;
-    Words filled;
+    CommandWords pattern;
+    CommandWords filled;
     try {
       const Json rehearsal = Json::parse(ledger_header(paths[run])).at("rehearsal");
-      std::tie(pattern, filled) =
-          std::pair(rehearsal.at("pattern").get<Words>(), rehearsal.at("command").get<Words>());
+      std::tie(pattern, filled) = std::pair(rehearsal.at("pattern").get<CommandWords>(),
+                                            rehearsal.at("command").get<CommandWords>());
     } catch (const Json::exception&) {
       return std::nullopt;
     }
