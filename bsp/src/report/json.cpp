@@ -167,6 +167,11 @@ OrderedJson json_of(const ScalingRow& row) {
 OrderedJson json_of(const Prediction& prediction) {
   const Machine& machine = prediction.machine;
   OrderedJson object = summary_of(prediction);
+  if (prediction.ranks_per_node > 0) {
+    object.update(
+        json_of(compare_rank_counts({prediction}, prediction.ranks_per_node, false).rows[0]));
+    for (const char* key : {"speedup", "efficiency"}) object.erase(key);
+  }
   object["w_source"] = prediction.w_is_timed ? "timed" : "declared";
   object["partial"] = prediction.is_partial;
   object["machine"] = {

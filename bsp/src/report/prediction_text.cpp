@@ -16,10 +16,21 @@ namespace bsp::report {
 namespace {
 
 /// The lines on memory, and on what the laws of a model leave open.
+std::string memory_of_a_node(const Prediction& prediction) {
+  if (prediction.ranks_per_node == 0) return "";
+  const ScalingRow row =
+      compare_rank_counts({prediction}, prediction.ranks_per_node, false).rows[0];
+  std::string text = "Memory of a node: " + known_with_interval(row.node_memory, format_bytes);
+  if (row.memory_fit == MemoryFit::fits) text += ", which fits";
+  if (row.memory_fit == MemoryFit::exceeds) text += ", which is more than it has";
+  return text + "\n";
+}
+
 std::string open_points(const Prediction& prediction) {
   std::string text;
   if (const Estimate memory = prediction.rank_memory(); memory.interval.high > 0)
-    text = "Memory of a rank: " + known_with_interval(memory, format_bytes) + "\n";
+    text = "Memory of a rank: " + known_with_interval(memory, format_bytes) + "\n" +
+           memory_of_a_node(prediction);
   return prediction.has_unknown() ? text + rehearsal_advice(prediction.next_rehearsal) : text;
 }
 

@@ -20,6 +20,13 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int target, int ta
   return PMPI_Isend(data, count, type, target, tag, communicator, request);
 }
 
+int MPI_Issend(const void* data, int count, MPI_Datatype type, int target, int tag,
+               MPI_Comm communicator, MPI_Request* request) {
+  ++sent_count;
+  ++open_request_count;
+  return PMPI_Issend(data, count, type, target, tag, communicator, request);
+}
+
 int MPI_Irecv(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm communicator,
               MPI_Request* request) {
   ++open_request_count;

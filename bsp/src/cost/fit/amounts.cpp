@@ -11,6 +11,10 @@ namespace {
 /// A law that is not exact lacks some term, which may grow by this much with each step beyond the
 /// runs.
 constexpr double hidden_growth = 0.02;
+/// The error of a time is mostly noise, which does not add up without end. Beyond these limits only
+/// its rivals widen the interval.
+constexpr double furthest_reach_of_noise = 10;
+constexpr double widest_factor_of_noise = 4;
 
 struct CallPart {
   double calls = 0;
@@ -119,7 +123,7 @@ ModelPoint::ModelPoint(const Model& model, Variables variables)
   }
 }
 
-Estimate ModelPoint::estimate(const Law& law, const Scenarios& known) const {
+Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, bool is_time) const {
   const bool uses_doubtful = known.low != known.high;
   const auto at = [](const Formula& formula, const Variables& variables) {
     return std::max(0.0, formula(variables));
@@ -136,9 +140,11 @@ Estimate ModelPoint::estimate(const Law& law, const Scenarios& known) const {
   include(law.formula);
   for (const Formula& rival : law.rivals) include(rival);
   // The errors of successive steps beyond the runs add up as in a random walk.
+  const double reach = is_time ? std::min(reach_, furthest_reach_of_noise) : reach_;
   const double error =
-      std::hypot(law.error, std::min(hidden_growth, 3 * law.error) * std::sqrt(reach_));
-  const double factor = std::exp(std::min(error * std::sqrt(1 + reach_), 10.0));
+      std::hypot(law.error, std::min(hidden_growth, 3 * law.error) * std::sqrt(reach));
+  const double factor =
+      std::min(std::exp(error * std::sqrt(1 + reach)), is_time ? widest_factor_of_noise : 1e4);
   estimate.interval = {std::min(estimate.interval.low, estimate.value / factor),
                        std::max(estimate.interval.high, estimate.value * factor)};
   return estimate;
@@ -156,7 +162,8 @@ Scenarios ModelPoint::amounts(std::size_t part) const {
   for (std::size_t i = 0; i < amount_names.size(); ++i) {
     const std::string name = amount_names[i];
     const auto law = own.laws.find(name);
-    Estimate amount = law == own.laws.end() ? Estimate{} : estimate(law->second, known);
+    Estimate amount =
+        law == own.laws.end() ? Estimate{} : estimate(law->second, known, name == "compute");
     if (name == "members")
       amount = Estimate::exactly(law == own.laws.end() ? p : std::clamp(amount.value, 1.0, p));
     if (name == "addressed" && !own.laws.contains("shared")) amount = amounts.of("H");
@@ -177,7 +184,7 @@ Scenarios ModelPoint::memory() const {
     } else if (run_ != nullptr && run_->memory.contains(name)) {
       sizes.set(name, Estimate::exactly(run_->memory.at(name)));
     } else {
-      sizes.set(name, estimate(law->second, {variables_, variables_, variables_}));
+      sizes.set(name, estimate(law->second, {variables_, variables_, variables_}, false));
     }
   }
   return sizes;

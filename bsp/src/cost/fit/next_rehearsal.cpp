@@ -138,15 +138,18 @@ std::optional<RehearsalCommand> common_command(std::span<const std::string> path
 
 std::string next_rehearsal(const Model& model, const Variables& target,
                            const std::function<RehearsalOutlook(const Variables&)>& outlook_of) {
+  const double target_rank_bytes = std::max(outlook_of(target).memory_bytes, 1.0) / target.at("p");
   std::vector<std::pair<double, Variables>> merits;
   for (const Variables& point : points_towards(model, target)) {
     const auto [bytes, seconds, doubt] = outlook_of(point);
     const double load = std::max({bytes / most_rehearsed_bytes, seconds / most_rehearsed_seconds,
                                   point.at("p") / most_rehearsed_ranks});
+    // A rank's data decides more of its costs than the number of ranks does.
+    const double unlikeness =
+        std::abs(std::log(point.at("p") / target.at("p"))) +
+        (2 * std::abs(std::log(std::max(bytes, 1.0) / point.at("p") / target_rank_bytes)));
     // If nothing is within reach, the smallest run is named. The target itself settles all.
-    const double gain =
-        point == target ? HUGE_VAL
-                        : doubt + (1e-3 * distance_between(model, point, model.runs[0].variables));
+    const double gain = point == target ? HUGE_VAL : std::exp(doubt - (unlikeness / 2));
     merits.emplace_back(load > 1 ? -load : gain, point);
   }
   return merits.empty() ? "" : command_for(model, std::ranges::max(merits).second);
