@@ -52,7 +52,7 @@ TEST(Law, FollowsCapsWholeLevelsAndTheStepsOfAGrid) {
        {"100*min(p - 1, 31)", "12*ceil(log2(n)) + 3", "n^2*shared_surface(p, 3)",
         "2*n/extent(p, 2, 1) + 2*n/extent(p, 2, 2) + 4",
         "ceil(n/extent(p, 2, 1))*ceil(n/extent(p, 2, 2))", "8*n^3/p + 300*p + 4e6",
-        "5*(n/extent(p, 3, 1) + 2)*(n/extent(p, 3, 2) + 2)"}) {
+        "16*extent(p, 3, 1)^3*(p - 1)/p", "5*(n/extent(p, 3, 1) + 2)*(n/extent(p, 3, 2) + 2)"}) {
     const bsp::Law law = rediscover(truth, runs);
     EXPECT_TRUE(law.is_exact) << truth << " as " << law.formula.text();
     EXPECT_NEAR(ratio_far_out(law.formula, truth, 3000), 1, 1e-6)
@@ -95,9 +95,9 @@ TEST(Law, ThatMissesATurnInTheLastRunsHasARivalThatFollowsIt) {
 }
 
 TEST(Law, DoesNotTakeAStairForTheTop) {
-  const std::string truth = "20*(p - 1)*extent(p, 2, 1)/extent(p, 2, 2)";
+  const std::string truth = "100*3^ceil(log2(p)/2)";
   const bsp::Law law = rediscover(truth, {.ranks = {4, 8, 16, 32, 64}});
-  EXPECT_GT(range_far_out(law, truth).second, 0.4) << law.formula.text();
+  EXPECT_GT(range_far_out(law, truth).second, 0.2) << law.formula.text();
 }
 
 TEST(Law, OfAPeakMayBeTheLargerOfTwo) {

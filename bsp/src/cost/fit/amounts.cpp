@@ -11,10 +11,17 @@ namespace {
 /// A law that is not exact lacks some term, which may grow by this much with each step beyond the
 /// runs.
 constexpr double hidden_growth = 0.02;
-/// The error of a time is mostly noise, which does not add up without end. Beyond these limits only
-/// its rivals widen the interval.
+/// Likewise for a time, since more data misses the caches more often.
+constexpr double hidden_slowdown = 0.035;
+/// The error of a time is mostly noise, which does not add up without end.
 constexpr double furthest_reach_of_noise = 10;
-constexpr double widest_factor_of_noise = 4;
+
+/// The most that a law's error widens its interval by. Beyond that only its rivals do.
+double widest_factor_of(std::string_view name) {
+  // The error of the buffers is mostly from their growing by doubling.
+  if (name == "buffers") return 2;
+  return name == "compute" ? 4 : 1e4;
+}
 
 struct CallPart {
   double calls = 0;
@@ -123,7 +130,7 @@ ModelPoint::ModelPoint(const Model& model, Variables variables)
   }
 }
 
-Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, bool is_time) const {
+Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, std::string_view name) const {
   const bool uses_doubtful = known.low != known.high;
   const auto at = [](const Formula& formula, const Variables& variables) {
     return std::max(0.0, formula(variables));
@@ -140,13 +147,17 @@ Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, bool is_ti
   include(law.formula);
   for (const Formula& rival : law.rivals) include(rival);
   // The errors of successive steps beyond the runs add up as in a random walk.
+  const bool is_time = name == "compute";
   const double reach = is_time ? std::min(reach_, furthest_reach_of_noise) : reach_;
   const double error =
       std::hypot(law.error, std::min(hidden_growth, 3 * law.error) * std::sqrt(reach));
-  const double factor =
-      std::min(std::exp(error * std::sqrt(1 + reach)), is_time ? widest_factor_of_noise : 1e4);
-  estimate.interval = {std::min(estimate.interval.low, estimate.value / factor),
-                       std::max(estimate.interval.high, estimate.value * factor)};
+  const double factor = std::min(std::exp(error * std::sqrt(1 + reach)), widest_factor_of(name));
+  Interval& interval = estimate.interval;
+  interval = {std::min(interval.low, estimate.value / factor),
+              std::max(interval.high, estimate.value * factor)};
+  if (is_time && estimate.value > 0 && !model_.runs.empty())
+    interval.high = estimate.value * std::exp(std::hypot(std::log(interval.high / estimate.value),
+                                                         hidden_slowdown * reach));
   return estimate;
 }
 
@@ -162,8 +173,7 @@ Scenarios ModelPoint::amounts(std::size_t part) const {
   for (std::size_t i = 0; i < amount_names.size(); ++i) {
     const std::string name = amount_names[i];
     const auto law = own.laws.find(name);
-    Estimate amount =
-        law == own.laws.end() ? Estimate{} : estimate(law->second, known, name == "compute");
+    Estimate amount = law == own.laws.end() ? Estimate{} : estimate(law->second, known, name);
     if (name == "members")
       amount = Estimate::exactly(law == own.laws.end() ? p : std::clamp(amount.value, 1.0, p));
     if (name == "addressed" && !own.laws.contains("shared")) amount = amounts.of("H");
@@ -184,7 +194,7 @@ Scenarios ModelPoint::memory() const {
     } else if (run_ != nullptr && run_->memory.contains(name)) {
       sizes.set(name, Estimate::exactly(run_->memory.at(name)));
     } else {
-      sizes.set(name, estimate(law->second, {variables_, variables_, variables_}, false));
+      sizes.set(name, estimate(law->second, {variables_, variables_, variables_}, name));
     }
   }
   return sizes;

@@ -58,7 +58,8 @@ class ModelPoint {
 
  private:
   /// `known` holds the variables, and the amounts that the law may use.
-  [[nodiscard]] Estimate estimate(const Law& law, const Scenarios& known, bool is_time) const;
+  [[nodiscard]] Estimate estimate(const Law& law, const Scenarios& known,
+                                  std::string_view name) const;
 
   const Model& model_;
   Variables variables_;

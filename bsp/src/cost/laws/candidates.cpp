@@ -111,9 +111,15 @@ class Judge {
  private:
   [[nodiscard]] bool is_count() const { return evidence_.noise == Noise::none; }
 
+  /// With p alone there is no telling how ranks and work go together. With a size alone, only a
+  /// term that outgrows the work is unlikely.
+  [[nodiscard]] double excess_growth_of(const Term& term) const {
+    if (rows_by_level_.size() > 1) return term.weak_growth;
+    return std::ranges::count(term.variables, "p") > 0 ? 0 : std::max(0.0, term.weak_growth - 1);
+  }
+
   [[nodiscard]] double price_of(const Term& term, bool is_plainly_exact) const {
-    // With one variable there is no telling how ranks and work go together.
-    const double growth = rows_by_level_.size() > 1 ? term.weak_growth : 0;
+    const double growth = excess_growth_of(term);
     const double for_growth = price_of_weak_growth * std::max(0.0, growth);
     if (is_plainly_exact) return price_of_a_term + term.complexity + (0.2 * for_growth);
     const double price = price_of_a_term + (price_of_weak_decay * std::max(0.0, -growth));

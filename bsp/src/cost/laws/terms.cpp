@@ -55,6 +55,9 @@ std::vector<Factor> factors_of_p() {
     const double side = 1.0 / d;
     const auto first = std::ssize(factors);
     factors.push_back({fmt::format("*log2(extent(p, {}, 1))", d), 2.3});
+    // A grid that was coarsened until a block has one point along the longest axis, and gathered.
+    for (const char* others : {"", "*(p - 1)/p"})
+      factors.push_back({fmt::format("*extent(p, {0}, 1)^{0}{1}", d, others), 3, 1});
     for (int axis = 1; axis <= d; ++axis) {
       const std::string extent = fmt::format("extent(p, {}, {})", d, axis);
       factors.insert(factors.end(), {{"*" + extent, d + 0.5, side},
