@@ -20,7 +20,7 @@ class Arguments {
   [[nodiscard]] int get(std::string_view name, int fallback) const {
     for (std::size_t i = 1; i < words_.size(); ++i) {
       if (words_[i] != name) continue;
-      const std::string_view text = i + 1 < words_.size() ? words_[i + 1] : "";
+      const std::string text = i + 1 < words_.size() ? words_[i + 1] : "";
       int value = 0;
       const char* end = text.data() + text.size();
       if (std::from_chars(text.data(), end, value).ptr == end && value > 0) return value;

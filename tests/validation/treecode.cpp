@@ -138,8 +138,13 @@ std::vector<Key> choose_splitters(bsp::World& world, std::span<const Body> bodie
       bsp::all_reduce(world, cost, std::plus<>{}, "total cost") / samples_per_rank / world.size();
   std::vector<Key> samples;
   double due = spacing * std::fmod(0.618034 * world.rank(), 1);
-  for (const Body& body : bodies)
-    for (due -= body.cost; due < 0; due += spacing) samples.push_back(body.key);
+  for (const Body& body : bodies) {
+    due -= body.cost;
+    while (due < 0) {
+      samples.push_back(body.key);
+      due += spacing;
+    }
+  }
   samples = bsp::gather(world, samples, 0, "samples").to_vector();
   std::ranges::sort(samples);
   const auto count = static_cast<double>(samples.size());

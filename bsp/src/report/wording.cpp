@@ -76,7 +76,7 @@ std::string known_with_interval(const Estimate& estimate, Format format) {
 }
 
 std::string verdict_on(const Law& law) {
-  const std::string rivals = law.rivals.empty() ? "" : fmt::format(" +{}", law.rivals.size());
+  std::string rivals = law.rivals.empty() ? "" : fmt::format(" +{}", law.rivals.size());
   if (law.is_exact) return "exact" + rivals;
   if (law.error == 0) return rivals;
   return (law.error < 1e-3 ? "<0.1%" : percent(law.error)) + rivals;

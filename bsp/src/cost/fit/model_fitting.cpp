@@ -152,6 +152,7 @@ void allow_for_hidden_growth(Law& memory, Runs runs, const Formula& load, double
 
 void fit_memory(Model& model, const LawFinder& finder, const Formula& load, bool is_counted) {
   std::vector<double> loads;
+  loads.reserve(model.runs.size());
   for (const RunSummary& run : model.runs) loads.push_back(load(run.variables));
   for (const std::string name : memory_names) {
     const bool is_peak = is_counted && name != "working_set";
@@ -205,6 +206,7 @@ Model fit_model(std::span<const std::string> ledger_paths) {
   model.timing.rates = common_rates(model.runs, paths);
 
   std::vector<Variables> points;
+  points.reserve(model.runs.size());
   for (const RunSummary& run : model.runs) points.push_back(run.variables);
   const Names names = choose_variables(points, model);
   const bool has_other_sizes = points[0].size() > model.constants.size() + 1;

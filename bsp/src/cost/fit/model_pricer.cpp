@@ -97,6 +97,7 @@ class ModelPricer {
     add_seconds(cost, cost.w / classic.r, classic.g * cost.h, classic.l * amounts.at("S"));
     if (!target_) return cost;
 
+    Target& target = *target_;
     cost.classic_seconds = cost.predicted_seconds;
     cost.compute_seconds = cost.communication_seconds = cost.latency_seconds =
         cost.predicted_seconds = 0;
@@ -105,14 +106,14 @@ class ModelPricer {
     const ModelPart& own = point_.model().parts[part];
 
     for (const StepClass& steps : all) {
-      Exchange exchange = exchange_of(steps, own, target_->ranks_per_node());
-      exchange.locality = synthesis.locality(steps, target_->ranks_per_node());
-      if (!exchange.locality) exchange.locality = guessed_locality(exchange, *target_);
+      Exchange exchange = exchange_of(steps, own, target.ranks_per_node());
+      exchange.locality = synthesis.locality(steps, target.ranks_per_node());
+      if (!exchange.locality) exchange.locality = guessed_locality(exchange, target);
       fresh_memory.mark(exchange, part, steps.count);
       exchange.compute_seconds = own.laws.contains("compute")
-                                     ? target_->timed_seconds(steps.compute_seconds, steps.bytes)
-                                     : target_->untimed_seconds(steps.w, steps.bytes, exchange);
-      const auto [communication, latency] = target_->network().price(exchange);
+                                     ? target.timed_seconds(steps.compute_seconds, steps.bytes)
+                                     : target.untimed_seconds(steps.w, steps.bytes, exchange);
+      const auto [communication, latency] = target.network().price(exchange);
       add_seconds(cost, steps.count * exchange.compute_seconds, steps.count * communication,
                   steps.count * latency);
     }

@@ -66,9 +66,9 @@ std::vector<Variables> points_towards(const Model& model, const Variables& targe
   for (const auto& [name, range] : model.ranges) {
     std::vector<Variables> more;
     const double factor = name == "p" ? rank_factor_of(model) : 2;
-    double value = range.high;
-    for (int step = 0; step < 8 && (step == 0 || value <= target.at(name));
-         ++step, value *= factor) {
+    for (int step = 0; step < 8; ++step) {
+      const double value = range.high * std::pow(factor, step);
+      if (step > 0 && value > target.at(name)) break;
       for (Variables point : points) {
         point[name] = value;
         more.push_back(std::move(point));

@@ -156,8 +156,7 @@ class PartFitter {
       if (part_.laws.contains(name) && !model_.runs[0].variables.contains(name))
         question.drivers.push_back(driver(name, complexity));
     }
-    for (std::size_t run = 0; run < amounts_.size(); ++run)
-      question.values.emplace_back(amounts_[run].at("compute"));
+    for (const Variables& amounts : amounts_) question.values.emplace_back(amounts.at("compute"));
     return finder_.find(question);
   }
 

@@ -137,6 +137,7 @@ TrafficPattern TrafficSums::pattern(int p) const {
     all = {0, all.bytes + band.bytes, all.messages + band.messages};
   if (all.bytes == 0) return {};
   std::vector<double> loads;
+  loads.reserve(by_rank_.size());
   for (const auto& [rank, bytes] : by_rank_) loads.push_back(std::max(bytes.first, bytes.second));
   std::ranges::sort(loads, std::greater{});
   // The node that matters is one of busy ranks, and not one at the edge of the domain.

@@ -82,7 +82,7 @@ class Judge {
     const VectorXd weights = row_weights();
     problem_ = {MatrixXd(count, terms.size()), VectorXd(count), VectorXd(terms.size()),
                 is_count() ? 3 : HUGE_VAL,
-                std::min<int>(evidence.most_terms, std::max<Index>(count - 1, 1))};
+                std::min(evidence.most_terms, std::max(static_cast<int>(count) - 1, 1))};
     for (Index row = 0; row < count; ++row) {
       const Sample& sample = evidence.samples[row];
       problem_.wanted[row] = weights[row] * sample.value;

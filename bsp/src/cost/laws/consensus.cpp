@@ -20,6 +20,7 @@ struct Voter {
 /// The candidates that are worth a say, with weights that add up to 1.
 std::vector<Voter> voters_among(std::span<const Candidate> candidates, std::size_t far_point) {
   std::vector<Voter> voters;
+  voters.reserve(candidates.size());
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     // No cost turns negative as ranks and data grow together.
     voters.push_back({i, candidates[i].score + (candidates[i].at(far_point) < 0 ? 100 : 0)});

@@ -49,6 +49,7 @@ std::vector<const Term*> without_disguises(std::vector<const Term*> terms,
     double sum = 0;
     for (const Sample& sample : samples) sum += std::abs(term->values[sample.point]);
     std::vector<float> shape;
+    shape.reserve(samples.size());
     for (const Sample& sample : samples)
       shape.push_back(sum > 0 ? static_cast<float>(term->values[sample.point] / sum) : 0);
     double& least = least_complexities.try_emplace(std::move(shape), HUGE_VAL).first->second;
