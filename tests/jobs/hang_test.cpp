@@ -93,7 +93,9 @@ TEST(Deadlock, OnALockIsNotSeenWhileAThreadCanReleaseIt) {
 
 TEST(OpenMp, ASyncInAParallelRegionIsRefusedWhereRanksShareAThread) {
   const std::string job = "OMP_WAIT_POLICY=passive BSP_RANKS=4 rehearsed-job syncs-in-openmp";
-  expect_failure(test::run("BSP_WORKERS=2 " + job), 1, "inside an OpenMP parallel region");
+  // Both workers fail at once, and neither may end the process before the other has spoken.
+  for (int round = 0; round < 50; ++round)
+    expect_failure(test::run("BSP_WORKERS=2 " + job), 1, "inside an OpenMP parallel region");
   EXPECT_EQ(test::run("BSP_WORKERS=4 " + job).out, "total 24\n");
 }
 

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
+#include <utility>
 
 #include <unistd.h>
 
@@ -17,9 +19,11 @@ std::atomic<bool> is_exiting = false;
 }  // namespace
 
 void print_fatal_message(std::string_view message) {
-  static std::atomic<bool> has_spoken = false;
+  static std::mutex mutex;
+  static bool has_spoken = false;
   std::fflush(stdout);
-  if (!has_spoken.exchange(true)) print_error_line(message);
+  const std::scoped_lock lock(mutex);
+  if (!std::exchange(has_spoken, true)) print_error_line(message);
 }
 
 ExitWatch::ExitWatch(std::function<void(int)> handler)

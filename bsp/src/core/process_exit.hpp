@@ -9,7 +9,7 @@
 namespace bsp::detail {
 
 /// Prints a line on standard error. Only the first call in the process prints, from whichever
-/// thread.
+/// thread. No call returns before that line is out, so each caller may then end the process.
 void print_fatal_message(std::string_view message);
 
 /// Intercepts exit(). While this is the newest ExitWatch, a call of exit() on the thread that
