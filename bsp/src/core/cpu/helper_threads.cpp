@@ -11,6 +11,7 @@ namespace bsp::detail {
 // between the readings can only lower the helpers' time, and never shows helpers that do not exist.
 
 void HelperThreads::start(std::vector<pid_t> carriers) {
+  if (started_) return;
   carriers_ = std::move(carriers);
   started_ = {.wall = now(), .carriers = carriers_time(), .process = process_cpu_time()};
 }

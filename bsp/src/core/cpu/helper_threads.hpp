@@ -17,7 +17,8 @@ struct ThreadUse {
 /// so it sees those of OpenMP, of a BLAS and of std::thread alike.
 class HelperThreads {
  public:
-  /// Counts from now on. `carriers` are the threads that run ranks, and must live until `stop`.
+  /// Counts from now on, unless it already does. `carriers` are the threads that run ranks, and
+  /// must live until `stop`.
   void start(std::vector<pid_t> carriers);
   /// Does nothing unless it is counting.
   void stop();

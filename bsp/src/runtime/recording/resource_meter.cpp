@@ -28,7 +28,9 @@ ResourceMeter::ResourceMeter(const Transport& transport, const RecordingStart& s
       workers_(rank_ == 0 ? transport.worker_threads() : std::vector<pid_t>()),
       shares_core_(transport.shares_cores()),
       measures_rates_(measures_rates && !is_clock_simulated() && is_first_on_its_thread(transport)),
-      start_(start) {}
+      start_(start) {
+  if (worker_count_ > 0) begin_block();
+}
 
 void ResourceMeter::begin_block() {
   if (!speaks_for_process() || is_clock_simulated()) return;

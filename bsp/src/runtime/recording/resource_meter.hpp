@@ -31,6 +31,7 @@ struct RecordingStart {
 /// ranks share a process, rank 0 speaks for all.
 class ResourceMeter {
  public:
+  /// Where ranks share a process this begins the first block, which another rank may enter first.
   ResourceMeter(const Transport& transport, const RecordingStart& start, bool measures_rates);
 
   void begin_block();

@@ -224,11 +224,13 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
       if (p == size_) give_up(channel);
       throw PartFailure(channel);
     }
-    transport = channel.release();
     // In the first Context the ranks wait for the ledger's file, and the host has not been timed.
     if (host_clock_ && has_recorded_) start.wait = now() - arrived;
     has_recorded_ = true;
-    recorder = std::make_shared<Recorder>(*transport, std::move(file), start);
+    recorder = std::make_shared<Recorder>(channel.transport(), std::move(file), start);
+    // Rank 0 has begun to time the threads of a shared process, and no rank may start some before.
+    if (channel.transport().worker_count() > 0) channel.exchange("the opening of a Context");
+    transport = channel.release();
   }
   auto context = std::make_shared<ContextState>(rank_state_, std::move(recorder));
   return std::make_unique<Engine>(
