@@ -95,9 +95,12 @@ TEST(Law, ThatMissesATurnInTheLastRunsHasARivalThatFollowsIt) {
 }
 
 TEST(Law, DoesNotTakeAStairForTheTop) {
-  const std::string truth = "100*3^ceil(log2(p)/2)";
-  const bsp::Law law = rediscover(truth, {.ranks = {4, 8, 16, 32, 64}});
-  EXPECT_GT(range_far_out(law, truth).second, 0.2) << law.formula.text();
+  for (const std::vector<double>& ranks :
+       {std::vector<double>{4, 8, 16, 32, 64}, {2, 8, 12, 32, 64}}) {
+    const bsp::Law law = rediscover("100*3^ceil(log2(p)/2)", {.ranks = ranks});
+    // The last two runs both have 2,700.
+    EXPECT_GT(range_far_out(law, "2700").second, 4) << law.formula.text();
+  }
 }
 
 TEST(Law, OfAPeakMayBeTheLargerOfTwo) {
