@@ -1,6 +1,7 @@
 #include "probe/link_probe.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <bsp/collectives/reduce.hpp>
 
@@ -48,7 +49,8 @@ Trial::Action Ring::empty() {
 
 Trial::Action Ring::split() {
   if (world_.size() == 1) return whole([] {});
-  return whole([this] { std::ignore = world_.split(0); });
+  const auto width = static_cast<int>(std::ceil(std::sqrt(world_.size())));
+  return whole([this, width] { std::ignore = world_.split(world_.rank() / width); });
 }
 
 Trial::Action Ring::blocks(std::size_t size_bytes, int partners, bool is_one_way) {

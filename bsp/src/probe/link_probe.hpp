@@ -20,7 +20,7 @@ class Ring {
 
   [[nodiscard]] World& world() { return world_; }
   [[nodiscard]] Trial::Action empty();
-  /// Makes a group of all, and ends it.
+  /// Makes the rows of a square grid, and ends them. The time goes mostly by the groups' size.
   [[nodiscard]] Trial::Action split();
   /// A put of `size_bytes` to each of the next `partners`; from rank 0 only, if `is_one_way`.
   [[nodiscard]] Trial::Action blocks(std::size_t size_bytes, int partners = 1,
