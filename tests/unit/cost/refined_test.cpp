@@ -79,6 +79,29 @@ TEST(Refined, TimedComputeGoesByTheFlopRateAndItsMemoryTrafficByTheBandwidth) {
   EXPECT_FALSE(prediction.error());
 }
 
+TEST(Refined, HyperthreadsSlowADaxpyMoreThanTheyAreTakenToSlowAProgram) {
+  const auto with_r_alone = [](double r_alone) {
+    bsp::Machine machine = cluster();
+    machine.node = {.ranks = 4, .bandwidth = {{{1, 1e9}}}, .r_alone = r_alone};
+    auto& probe = machine.probe.emplace();
+    probe.loaded = {"same", 1e9, {{{1, 1e9}}}};
+    probe.alone = {"same", r_alone, {{{1, 1e9}}}};
+    const test::Scratch scratch;
+    return bsp::predict_file(
+        scratch.write("run.jsonl", R"({"format": "bsp-ledger", "version": 1, "p": 4, "workers": 1}
+{"compute": 1, "h": 0}
+{"record": "rates", "processor": "same", "r": 2.6e9, "bandwidth": [[1, 1e9]]})"),
+        machine);
+  };
+  EXPECT_DOUBLE_EQ(with_r_alone(1.2e9).compute_seconds, 1.2);
+  const bsp::Prediction shared = with_r_alone(2e9);
+  EXPECT_DOUBLE_EQ(shared.compute_seconds, 1.3);
+  EXPECT_THAT(shared.warnings, testing::IsEmpty());
+  const auto [low, high] = shared.interval.value_or(bsp::Interval{});
+  EXPECT_LT(low, 1);
+  EXPECT_GT(high, 2);
+}
+
 TEST(Refined, OnTheSameProcessorTheProbeStandsForTheLedgersRatesButEditsStillCount) {
   bsp::Machine machine = cluster();
   machine.probe.emplace().loaded = {"same", 1e9, {{{1, 1e9}}}};

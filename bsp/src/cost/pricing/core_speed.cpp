@@ -14,8 +14,9 @@ const Rates* as_probed(const std::optional<Rates>& rates, const Machine& target)
   constexpr double widest_factor = 2.5;
   if (!rates || rates->processor.empty() || !target.probe || !target.probe->loaded) return nullptr;
   const Rates& probed = *target.probe->loaded;
+  const double r_alone = std::max(probed.r, target.probe->alone.value_or(Rates{}).r);
   const bool is_same = probed.processor == rates->processor &&
-                       std::max(probed.r / rates->r, rates->r / probed.r) < widest_factor;
+                       rates->r > probed.r / widest_factor && rates->r < r_alone * widest_factor;
   return is_same ? &probed : nullptr;
 }
 
@@ -25,21 +26,25 @@ CoreSpeed CoreSpeed::on(double loaded_r, const Node& node, int busy_cores, doubl
   const double busy = busy_cores;
   const double load = node.ranks > 1 ? std::min(1.0, (busy - 1) / (node.ranks - 1)) : 1;
   const double r = std::lerp(node.r_alone > 0 ? node.r_alone : loaded_r, loaded_r, load);
+  // A lower clock slows all code, by up to about this factor. Beyond it the ranks are hyperthreads
+  // of one core, which halves the rate of a DAXPY, but not that of code that leaves its units idle.
+  constexpr double most_from_clock = 1.3;
+  const double contention = std::max(1.0, node.r_alone / r / most_from_clock);
 
   // With fewer ranks each has more of the shared cache and of the memory bandwidth, up to the limit
   // of a single core.
   const double loaded = node.bandwidth.rate_at(set_bytes);
   if (node.bandwidth_alone.empty() || node.ranks == 1 || busy_cores == node.ranks)
-    return {r, loaded};
+    return {r, loaded, contention};
   const double alone = node.bandwidth_alone.rate_at(set_bytes);
-  if (busy_cores == 1) return {r, alone};
+  if (busy_cores == 1) return {r, alone, contention};
   const double share = node.ranks / busy;
-  return {r, std::min(alone, node.bandwidth.rate_at(set_bytes / share) * share)};
+  return {r, std::min(alone, node.bandwidth.rate_at(set_bytes / share) * share), contention};
 }
 
 double CoreSpeed::rescale(double seconds, double bytes, const CoreSpeed& recorder) const {
   const double memory_seconds = std::min(seconds, bytes / recorder.bytes_per_second);
-  return ((seconds - memory_seconds) * recorder.r / r) +
+  return ((seconds - memory_seconds) * (recorder.r * recorder.contention) / (r * contention)) +
          (memory_seconds * recorder.bytes_per_second / bytes_per_second);
 }
 

@@ -16,6 +16,8 @@ namespace bsp::detail {
 struct CoreSpeed {
   double r;
   double bytes_per_second;
+  /// How much more the other busy cores slow a DAXPY than they slow ordinary code.
+  double contention = 1;
 
   /// The speed when `busy_cores` of the node's cores each work on `set_bytes`. `loaded_r` is the
   /// flop rate with all cores busy.
@@ -26,7 +28,8 @@ struct CoreSpeed {
     return std::max(flops / r, bytes / bytes_per_second);
   }
   /// Converts `seconds` measured on `recorder` to this core. The part that `bytes` of memory
-  /// traffic explains scales with the bandwidth, and the rest with the flop rate.
+  /// traffic explains scales with the bandwidth, and the rest with the flop rate, less
+  /// `contention`.
   [[nodiscard]] double rescale(double seconds, double bytes, const CoreSpeed& recorder) const;
 };
 

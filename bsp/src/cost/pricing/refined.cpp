@@ -109,7 +109,8 @@ void Target::conclude(Prediction& prediction, bool is_timed) const {
 
   const double compute = prediction.compute_seconds - prediction.gpu_seconds;
   const double rest = prediction.communication_seconds + prediction.latency_seconds;
-  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread);
+  const double doubt_of_contention = std::abs(speed_.contention - recorder_speed_.contention);
+  const double compute_factor = 1 + std::hypot(compute_doubt, node_.spread, doubt_of_contention);
   const double rest_factor = 1 + std::hypot(doubt_of_communication, network_.uncertainty());
   // The roofline is already a lower bound, so for untimed compute the interval extends downwards
   // only by the probe's spread.
