@@ -106,7 +106,7 @@ TEST(Refined, OnTheSameProcessorTheProbeStandsForTheLedgersRatesButEditsStillCou
   bsp::Machine machine = cluster();
   machine.probe.emplace().loaded = {"same", 1e9, {{{1, 1e9}}}};
   const std::string lines = R"({"compute": 1, "h": 0}
-{"record": "rates", "processor": "same", "r": 1.3e9, "bandwidth": [[1, 1e9]]})";
+{"record": "rates", "processor": "same", "r": 3e9, "bandwidth": [[1, 1e9]]})";
   EXPECT_DOUBLE_EQ(price(4, lines, 0, machine).compute_seconds, 1);
   machine.r *= 2;
   EXPECT_DOUBLE_EQ(price(4, lines, 0, machine).compute_seconds, 0.5);

@@ -10,8 +10,9 @@ namespace {
 /// The probe's rates under load. Null unless it ran on the processor that has `rates`, at about the
 /// same speed.
 const Rates* as_probed(const std::optional<Rates>& rates, const Machine& target) {
-  // A ledger's rates are measured briefly on a busy machine, and can be off by this factor.
-  constexpr double widest_factor = 2.5;
+  // A ledger's rates are measured briefly. Between that and the probe, a neighbour on the same core
+  // can halve a DAXPY's rate, and the clock can halve it again.
+  constexpr double widest_factor = 4;
   if (!rates || rates->processor.empty() || !target.probe || !target.probe->loaded) return nullptr;
   const Rates& probed = *target.probe->loaded;
   const double r_alone = std::max(probed.r, target.probe->alone.value_or(Rates{}).r);
