@@ -1,5 +1,7 @@
 #include "runtime/recording/resource_meter.hpp"
 
+#include <mutex>
+
 #include <malloc.h>
 
 #include "core/system.hpp"
@@ -12,6 +14,14 @@ namespace {
 /// True of one rank on each thread that runs any.
 bool is_first_on_its_thread(const Transport& transport) {
   return transport.worker_count() == 0 || transport.rank() < transport.worker_count();
+}
+
+void return_freed_memory() {
+  // If the program has another allocator, the first call sets up glibc's. Two threads that do so at
+  // once corrupt its count of threads, and it aborts when they end.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  malloc_trim(0);
 }
 
 }  // namespace
@@ -55,7 +65,7 @@ void ResourceMeter::describe(Buffer& lines, bool has_failed) {
   if (!measures_rates_ || has_failed) return;
   // Return freed memory first, or the measurement's buffers would add to all that thousands of
   // ranks have freed. Under MPI the heap is left alone, for the reason given in memory_block.hpp.
-  if (worker_count_ > 0) malloc_trim(0);
+  if (worker_count_ > 0) return_freed_memory();
   // All cores of the run measure at once, so that the node is as loaded as during the run.
   const Rates rates = measure_core_rates(data_bytes, std::max(worker_count_, 1), shares_core_);
   if (rank_ == 0) append_rates(lines, rates);
