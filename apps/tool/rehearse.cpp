@@ -2,6 +2,7 @@
 #include <csignal>
 #include <filesystem>
 #include <optional>
+#include <regex>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -151,6 +152,17 @@ void describe(const Run& run, const RunLedgers::Kept& kept, double seconds) {
   }
 }
 
+/// Only a warning, since a program may have placeholders of its own.
+void warn_of_unfilled_placeholders(const Run& run) {
+  const std::regex placeholder(R"((?:^|[^$])\{([A-Za-z_]\w{0,30})\})");
+  for (const std::string& word : run.words) {
+    if (std::smatch found; std::regex_search(word, found, placeholder))
+      print_warnings({fmt::format(
+          "{{{0}}} reaches the program as it stands; --set {0}=VALUES would fill it in",
+          found.str(1))});
+  }
+}
+
 void warn_of_other_runs(const std::string& folder) {
   try {
     require_one_command(expand_folders({folder}));
@@ -185,6 +197,7 @@ void rehearse_all(const std::vector<Run>& runs, const RehearseArguments& argumen
 
 int rehearse(const RehearseArguments& arguments) {
   const std::vector<Run> runs = plan_runs(arguments);
+  warn_of_unfilled_placeholders(runs.front());
   bsp::require_room_to_rehearse(std::ranges::max(runs, {}, &Run::p).p);
   std::error_code error;
   fs::create_directories(arguments.folder, error);

@@ -127,6 +127,7 @@ TEST_F(Rehearse, KeepsAnEarlierLedgerWhenARunFails) {
   expect_failure(in_folder("bsp rehearse --ranks 4 -o out -- no-such-program"), 1, "cannot be run");
   expect_failure(in_folder("bsp rehearse --ranks 4 -o out -- true"), 1, "wrote no ledger");
   expect_failure(in_folder("bsp rehearse --ranks 4 --set n=1 -o out -- true"), 2, "have no {n}");
+  expect_failure(in_folder("bsp rehearse --ranks 4 -o out -- true {n}"), 1, "--set n=VALUES");
   expect_failure(in_folder("bsp rehearse --ranks 4,x -o out -- true"), 2,
                  "'x' is not a whole number");
 }
