@@ -36,10 +36,25 @@ std::string why_none(const Scaling& scaling) {
   const auto exceeds = [](const ScalingRow& row) { return row.memory_fit == MemoryFit::exceeds; };
   const std::optional<Node>& node = scaling.rows[0].prediction.machine.node;
   if (std::ranges::all_of(scaling.rows, exceeds)) return "none of these fits in the nodes' memory";
-  if (!scaling.efficient) return "the time is unknown wherever the memory may suffice";
+  if (!scaling.fastest) return "the time is unknown wherever the memory may suffice";
+  if (!scaling.efficient) return "the time is unknown on the node counts that look efficient";
   if (!node || node->memory_bytes == 0)
     return "the machine does not say how much memory a node has";
   return "it is unknown whether the program fits in memory";
+}
+
+/// What the laws leave open on the fewest and on the most nodes that may have enough memory.
+std::string open_times_sentence(const Scaling& scaling) {
+  const auto range_on = [](const ScalingRow& row) {
+    const auto [low, high] = row.prediction.figures().seconds.interval;
+    return fmt::format("{} to {} on {}", format_seconds(low), format_seconds(high),
+                       counted(row.nodes, "node"));
+  };
+  const ScalingRow& fewest = *std::ranges::find_if(
+      scaling.rows, [](const ScalingRow& row) { return row.memory_fit != MemoryFit::exceeds; });
+  const ScalingRow& most = scaling.rows.back();
+  return "The laws allow " + range_on(fewest) +
+         (&fewest == &most ? "" : ", and " + range_on(most)) + ".";
 }
 
 std::string limit_sentence(const Scaling& scaling, const ScalingLimit& limit) {
@@ -62,14 +77,18 @@ std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
   const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient;
   const ScalingRow& last = scaling.rows.back();
   if (!chosen) {
-    if (last.memory_fit != MemoryFit::exceeds) return {};
+    if (last.memory_fit != MemoryFit::exceeds) return {open_times_sentence(scaling)};
     return {fmt::format("With {}, a node needs {}.", job_of(last),
                         known_with_interval(last.node_memory, format_bytes))};
   }
   const ScalingRow& row = scaling.rows[*chosen];
+  const bool are_all_timed = std::ranges::all_of(scaling.rows, [](const ScalingRow& each) {
+    return each.prediction.known_seconds().has_value();
+  });
   const std::string rule =
-      fmt::format("the {} here that uses its node-hours at least {} as well as the cheapest",
-                  scaling.is_weak ? "largest" : "fastest", percent(Scaling::least_efficiency));
+      fmt::format("the {} {} that uses its node-hours at least {} as well as the cheapest",
+                  scaling.is_weak ? "largest" : "fastest", are_all_timed ? "here" : "of known time",
+                  percent(Scaling::least_efficiency));
   std::string reason = scaling.recommended ? "It is " + rule + "."
                                            : "Memory aside, " + rule + " is " + job_of(row) + ".";
   if (const auto [least, most] = scaling.recommended_nodes; least < most)

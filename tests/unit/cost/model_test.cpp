@@ -6,6 +6,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/cost/model.hpp>
 #include <bsp/cost/scaling.hpp>
+#include <bsp/report/report.hpp>
 
 #include "support/files.hpp"
 
@@ -74,6 +75,10 @@ TEST_F(Model, CanBeTypedAndNamesABadFormula) {
   EXPECT_THAT([&] { return load("2**n"); },
               ThrowsMessage<bsp::FileError>(HasSubstr("m.json:3: \"W\" cannot be used")));
 
+  EXPECT_THAT([&] { return load("p=1 ? 0 : n"); },
+              ThrowsMessage<bsp::FileError>(HasSubstr("compare with ==")));
+  EXPECT_EQ(bsp::Formula("(p==1) + (p<=1) + (p>=1) + (p!=1)")({{"p", 1}}), 3);
+
   // Only from 64 ranks on does a node hold its share.
   machine.node = {.ranks = 4, .memory_bytes = 1e9, .bandwidth = {{{1, 1e9}}}};
   std::vector<bsp::Prediction> predictions;
@@ -84,6 +89,30 @@ TEST_F(Model, CanBeTypedAndNamesABadFormula) {
   EXPECT_EQ(scaling.recommended, 1);
   EXPECT_EQ(scaling.fastest, 2);
   EXPECT_DOUBLE_EQ(scaling.rows[1].node_hours, 16 * predictions[1].predicted_seconds / 3600);
+}
+
+TEST_F(Model, ARowOfUnknownTimeStillCountsAsTheCheapestAndInTheRangeOfNodes) {
+  machine.node = {.ranks = 1, .memory_bytes = 1e9, .bandwidth = {{{1, 1e9}}}};
+  // The rival is the law itself, but for `doubt`.
+  const auto compare = [&](const std::string& work, const std::string& doubt) {
+    const auto model = bsp::Model::load(scratch.write(
+        "m.json", fmt::format(R"json({{"format": "bsp-model", "version": 2, "memory": "8",
+"phases": [{{"S": 1, "W": "{0}", "rivals": {{"W": ["{0}*({1})"]}}}}]}})json",
+                              work, doubt)));
+    std::vector<bsp::Prediction> predictions;
+    for (const int p : {1, 2, 4, 8}) predictions.push_back(predict(model, machine, p, {}));
+    return bsp::compare_rank_counts(predictions, 1, false);
+  };
+  const bsp::Scaling wasteful = compare("1e12", "p < 8 ? 3 : 1");
+  EXPECT_EQ(wasteful.fastest, 3);
+  EXPECT_FALSE(wasteful.recommended);
+  EXPECT_THAT(bsp::report::scaling_text(wasteful),
+              testing::AllOf(HasSubstr("that look efficient"), HasSubstr("The laws allow")));
+
+  const bsp::Scaling cut_short = compare("1e12/p", "p > 2 ? 3 : 1");
+  EXPECT_EQ(cut_short.recommended, 1);
+  EXPECT_EQ(cut_short.recommended_nodes.low, 2);
+  EXPECT_EQ(cut_short.recommended_nodes.high, 8);
 }
 
 }  // namespace

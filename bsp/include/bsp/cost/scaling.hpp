@@ -58,7 +58,7 @@ struct Scaling {
   std::optional<std::size_t> efficient;
   std::optional<std::size_t> fastest;
   /// The least and the most nodes that would be recommended if compute, or all else, were at the
-  /// ends of the intervals.
+  /// ends of the intervals. Rows whose time is unknown count too.
   Interval recommended_nodes{};
   /// What limits scaling beyond the efficient row. Empty if the predictions have no rows.
   std::optional<ScalingLimit> limit;

@@ -22,10 +22,10 @@ bool is_timed(const ScalingRow& row) {
   return row.prediction.known_seconds().has_value();
 }
 bool may_fit(const ScalingRow& row) {
-  return is_timed(row) && row.memory_fit != MemoryFit::exceeds;
+  return row.memory_fit != MemoryFit::exceeds;
 }
 bool surely_fits(const ScalingRow& row) {
-  return is_timed(row) && (row.memory_fit == MemoryFit::fits || row.prediction.model == "formula");
+  return row.memory_fit == MemoryFit::fits || row.prediction.model == "formula";
 }
 
 /// The time with compute at the high end of the interval and the rest at the low one, for a `tilt`
@@ -37,7 +37,10 @@ double tilted_seconds(const Prediction& prediction, double tilt) {
          ((prediction.predicted_seconds - prediction.compute_seconds) / factor);
 }
 
-std::optional<std::size_t> choose(const Scaling& scaling, RowFilter is_eligible, double tilt = 0) {
+/// The best of the eligible rows that `may_be_chosen`. The others count only as the cheapest, since
+/// a row is not efficient merely because the times of all cheaper ones are unknown.
+std::optional<std::size_t> choose(const Scaling& scaling, RowFilter is_eligible,
+                                  RowFilter may_be_chosen = is_timed, double tilt = 0) {
   const auto seconds = [&](std::size_t place) {
     return tilted_seconds(scaling.rows[place].prediction, tilt);
   };
@@ -52,8 +55,10 @@ std::optional<std::size_t> choose(const Scaling& scaling, RowFilter is_eligible,
   if (places.empty()) return std::nullopt;
   const double least_price = price(std::ranges::min(places, {}, price));
   std::erase_if(places, [&](std::size_t place) {
-    return Scaling::least_efficiency * price(place) > least_price;
+    return Scaling::least_efficiency * price(place) > least_price ||
+           !may_be_chosen(scaling.rows[place]);
   });
+  if (places.empty()) return std::nullopt;
   return scaling.is_weak ? places.back() : std::ranges::min(places, {}, seconds);
 }
 
@@ -83,7 +88,7 @@ void recommend(Scaling& scaling) {
   scaling.efficient = choose(scaling, may_fit);
   for (std::size_t place = 0; place < scaling.rows.size(); ++place) {
     const ScalingRow& row = scaling.rows[place];
-    if (may_fit(row) &&
+    if (may_fit(row) && is_timed(row) &&
         (!scaling.fastest || row.prediction.predicted_seconds <
                                  scaling.rows[*scaling.fastest].prediction.predicted_seconds))
       scaling.fastest = place;
@@ -92,10 +97,11 @@ void recommend(Scaling& scaling) {
     scaling.limit = find_limit(scaling, *chosen);
   if (!scaling.recommended) return;
   const auto nodes_at = [&](double tilt) -> double {
-    return scaling.rows[choose(scaling, surely_fits, tilt).value_or(0)].nodes;
+    return scaling.rows[choose(scaling, surely_fits, surely_fits, tilt).value_or(0)].nodes;
   };
   std::tie(scaling.recommended_nodes.low, scaling.recommended_nodes.high) =
-      std::minmax({nodes_at(-1), nodes_at(0), nodes_at(1)});
+      std::minmax<double>({nodes_at(-1), nodes_at(0), nodes_at(1),
+                           static_cast<double>(scaling.rows[*scaling.recommended].nodes)});
 }
 
 MemoryFit fit_of(const Estimate& need, const Machine& machine) {

@@ -61,9 +61,9 @@ Variables variables_for(const Model& model, int p, const Variables& parameters,
       throw UsageError(fmt::format("{} is {}, but the model holds only for sizes above zero", name,
                                    variables[name]));
     if (variables[name] > far_factor * range.high || variables[name] < range.low / far_factor)
-      warnings.push_back(
-          fmt::format("{} is more than {:g} times outside the {:g} to {:g} that were fitted", name,
-                      far_factor, range.low, range.high));
+      warnings.push_back(fmt::format(
+          "the value of {} is more than {:g} times outside the {:g} to {:g} that were fitted", name,
+          far_factor, range.low, range.high));
   }
   return variables;
 }

@@ -27,6 +27,16 @@ mu::Parser make_parser() {
   return parser;
 }
 
+/// muParser would take "p = 1" for an assignment.
+bool has_assignment(std::string_view text) {
+  for (std::size_t at = text.find('='); at != std::string_view::npos; at = text.find('=', at + 2)) {
+    const bool ends_comparison =
+        at > 0 && (text[at - 1] == '<' || text[at - 1] == '>' || text[at - 1] == '!');
+    if (!ends_comparison && text.substr(at, 2) != "==") return true;
+  }
+  return false;
+}
+
 /// Calls `use` with a parser of `text`.
 template <class Use>
 void with_parser(const std::string& text, Use use) {
@@ -45,6 +55,8 @@ void with_parser(const std::string& text, Use use) {
 }  // namespace
 
 Formula::Formula(std::string text) : text_(std::move(text)) {
+  if (has_assignment(text_))
+    throw UsageError(fmt::format("the formula {} has a single =; compare with ==", excerpt(text_)));
   with_parser(text_, [&](mu::Parser& parser) {
     for (const auto& [name, place] : parser.GetUsedVar()) variable_names_.push_back(name);
   });

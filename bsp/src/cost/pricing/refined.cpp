@@ -102,7 +102,7 @@ void Target::conclude(Prediction& prediction, bool is_timed) const {
   }
   if (node_.memory_bytes > 0 && peak_bytes_ * busy_ranks_ > node_.memory_bytes) {
     warnings.push_back(
-        fmt::format("with {} ranks a node would need {:.3g} GiB of memory, but has {:.3g}",
+        fmt::format("with {} ranks a node would need {:.1f} GiB of memory, but has {:.1f}",
                     prediction.p, peak_bytes_ * busy_ranks_ / 0x1p30, node_.memory_bytes / 0x1p30));
   }
   warnings.insert(warnings.end(), network_.caveats().begin(), network_.caveats().end());
