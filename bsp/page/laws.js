@@ -9,9 +9,11 @@ const LAW_AXES = {
   buffers: {name: 'buffers', format: formatBytes},
 };
 
-function lawLines({name, seen, asked}, axis) {
+function lineNames(seen) { return [...new Set(seen.map(([line]) => line))]; }
+
+function lawLines({name, seen, asked}, axis, names) {
   const {format} = LAW_AXES[name];
-  const lines = [...new Set(seen.map(([line]) => line))].flatMap((line, place) => {
+  const lines = names.flatMap((line, place) => {
     const runs = seen.filter(([other]) => other === line).sort((a, b) => a[1] - b[1]);
     const colour = lineColour(place);
     const where = x => [`${axis} = ${x}`, line].filter(Boolean).join(', ');
@@ -42,15 +44,19 @@ function lawLines({name, seen, asked}, axis) {
 
 function lawCharts(parent, plots, axis) {
   const x = {name: axis === 'p' ? 'ranks' : axis, format: formatCount, base: 2};
+  const names = lineNames(plots.flatMap(plot => plot.seen));
   addCharts(
       parent,
       plots.map(
           plot => ({
             title: [plot.name, plot.verdict].filter(Boolean).join(': '),
             draw: width =>
-                [lineChart(width, x, {...LAW_AXES[plot.name], base: 10}, lawLines(plot, axis)),
+                [lineChart(
+                     width, x, {...LAW_AXES[plot.name], base: 10}, lawLines(plot, axis, names)),
                  note(plot.formula)]
           })));
+  if (names.length > 1)
+    parent.append(legend(names.map((name, place) => ({key: lineColour(place), name}))));
 }
 
 function showLaws({data}) {

@@ -73,6 +73,10 @@ function showScaling({data, run, machine}) {
     return;
   }
   const curves = [...predictedCurves(data, series), measuredCurve(runs, series.weak)];
+  if (!curves.some(curve => curve.points.some(point => Number.isFinite(point.time)))) {
+    show('scaling', note('The time is unknown at every rank count.'));
+    return;
+  }
   const linesOf = key => curves.map(curve => ({
                                       ...curve,
                                       points: curve.points.map(point => {

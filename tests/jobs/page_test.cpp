@@ -165,6 +165,7 @@ TEST_F(Page, OnAFolderAndASizeOpensWithTheAllocationAndPlotsTheLaws) {
   EXPECT_THAT(seen["allocation_text"].get<std::string>(),
               testing::AllOf(HasSubstr("n = 200000"), HasSubstr("What was assumed")));
   EXPECT_GE(seen["law_runs"], 4 * 16);
+  EXPECT_THAT(seen["law_legend"].get<std::string>(), HasSubstr("n = 720"));
 }
 
 TEST_F(Page, KeepsUsersTextAsTextAndMarksAKilledRun) {

@@ -17,6 +17,7 @@ function snapshot() {
         findAll('#allocation .figure').map(figure => [figure.id, Number(figure.dataset.value)])),
     allocation_text: find('#allocation').textContent,
     law_runs: findAll('#laws [data-mark=rehearsed]').length,
+    law_legend: find('#laws .legend')?.textContent ?? '',
     footer: find('#footer').textContent,
     predicted: Number(find('#predicted')?.dataset.value),
     total: valuesIn(find('#table tfoot tr')),
