@@ -23,7 +23,7 @@ function costColumns(on_machine) {
   ];
 }
 
-function showFormula(name, cost, {prediction, has_groups: hasGroups}) {
+function showFormula(name, cost, {prediction, has_groups: hasGroups}, isFitted) {
   if ([cost.W, cost.H, cost.supersteps, cost.predicted_seconds].includes(null)) {
     show('formula', element('h3', {}, name), note('The laws leave a figure of this sum unknown.'));
     return;
@@ -53,8 +53,10 @@ function showFormula(name, cost, {prediction, has_groups: hasGroups}) {
           note('The program declares no work, so W is its timed compute times r.'),
       hasGroups &&
           note(
-              'Groups run side by side. In the table a row counts by its share of the ranks and holds ' +
-              'their wait for other groups; the total is the longest chain of supersteps.'));
+              'Groups run side by side, so the total is the longest chain of supersteps. ' +
+              (isFitted ?
+                   'A row is its part of that chain.' :
+                   'In the table a row counts by its share of the ranks and holds their wait for other groups.')));
 }
 
 function showTable({run, on_machine, breakdown, sorting}) {
@@ -63,7 +65,7 @@ function showTable({run, on_machine, breakdown, sorting}) {
     const choose = () => {
       document.querySelector('#table .chosen')?.classList.remove('chosen');
       row.classList.add('chosen');
-      showFormula(name, cost, on_machine);
+      showFormula(name, cost, on_machine, run.origin === 'fitted');
     };
     const row = element(
         'tr', {tabindex: 0, click: choose, focus: choose},

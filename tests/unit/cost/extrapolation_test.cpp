@@ -91,6 +91,12 @@ std::vector<json> transposing_program(int p, double n) {
   return lines;
 }
 
+std::vector<int> half_of(int p, int half) {
+  std::vector<int> ranks(p / 2);
+  std::iota(ranks.begin(), ranks.end(), half * p / 2);
+  return ranks;
+}
+
 class Extrapolation : public testing::Test {
  protected:
   std::string write_ledger(const Program& program, int p, double n) {
@@ -156,6 +162,56 @@ TEST_F(Extrapolation, GroupsOnOneNodeShareItsLink) {
   expect_as_its_ledger(model, transposing_program, 1024, 2048, 0.02);
   // Each of 16 nodes sends 15/16 of its 8.6 GB, at 23 GB/s.
   EXPECT_GT(predict(model, machine, 2048, {{"n", 2048}}, options).communication_seconds, 0.345);
+}
+
+TEST_F(Extrapolation, FollowsTheGroupThatIsSlowestAtTheSizeAndOnTheMachineAskedAbout) {
+  // Of two coupled solvers one syncs often, and is the slower in all the fitted runs.
+  for (const bool computes : {true, false}) {
+    for (const char* second_label : {"air", "ocean"}) {
+      const Program program = [&](int p, double n) {
+        return std::vector<json>{
+            {{"label", "ocean"}, {"group", half_of(p, 0)}, {"count", 4000}, {"w", 0}, {"h", 0}},
+            {{"label", second_label},
+             {"group", half_of(p, 1)},
+             {"count", 10},
+             {"w", computes ? 16 * n * n / p : 0},
+             {"h", computes ? 0 : n * n / p}},
+            {{"label", "couple"}, {"w", 0}, {"h", 0}}};
+      };
+      SCOPED_TRACE(fmt::format("{} {}", second_label, computes ? "computes" : "sends"));
+      const bsp::Model model = fit(program, {8, 16, 32, 64});
+      options.model = bsp::CostModel::classic;
+      expect_as_its_ledger(model, program, 256, 512, 0.01);
+      expect_as_its_ledger(model, program, 256, 1e6, 0.01);
+      EXPECT_EQ(predict(model, machine, 256, {{"n", 512}}, options).supersteps, 4001);
+      EXPECT_EQ(predict(model, machine, 256, {{"n", 1e6}}, options).supersteps, 11);
+
+      machine.g *= 1e6;
+      machine.r /= 1e6;
+      expect_as_its_ledger(model, program, 8, 256, 0.01);
+      machine = bsp::Machine::find("infiniband-200g");
+      options.model = bsp::CostModel::refined;
+      // Under one label the empty supersteps get the barriers of those that send.
+      const double tolerance = second_label == std::string("air") ? 0.05 : 0.15;
+      expect_as_its_ledger(model, program, 256, 512, tolerance);
+      expect_as_its_ledger(model, program, 256, 1e6, tolerance);
+    }
+  }
+}
+
+TEST_F(Extrapolation, KeepsAGroupThatIsTheLighterInEveryRunButGrowsFaster) {
+  const Program program = [](int p, double n) {
+    return std::vector<json>{
+        {{"label", "ocean"},
+         {"group", half_of(p, 0)},
+         {"count", 20},
+         {"w", 1e4 * n * n / p},
+         {"h", 8}},
+        {{"label", "air"}, {"group", half_of(p, 1)}, {"count", 10}, {"w", n * n * n / p}, {"h", 0}},
+        {{"label", "couple"}, {"w", 0}, {"h", 0}}};
+  };
+  const bsp::Model model = fit(program, {8, 16, 32, 64});
+  for (const double n : {256.0, 4096.0, 1e6}) expect_as_its_ledger(model, program, 64, n, 0.05);
 }
 
 TEST_F(Extrapolation, PricesManySmallStepsAndAFewLargeOnesApart) {

@@ -33,7 +33,7 @@ struct Estimate {
     interval = {interval.low + other.interval.low, interval.high + other.interval.high};
     return *this;
   }
-  /// `factor` must be above zero.
+  /// `factor` must not be negative.
   [[nodiscard]] Estimate operator*(double factor) const {
     return {value * factor, {interval.low * factor, interval.high * factor}};
   }

@@ -98,7 +98,8 @@ struct Cost {
 };
 
 /// The cost of one label. With groups, the times are means over all ranks, and the compute time
-/// includes the wait for other groups; so the rows add up to the ranks' mean time.
+/// includes the wait for other groups; so the rows add up to the ranks' mean time. From a fitted
+/// Model they are the label's part of the critical path.
 struct PredictionRow {
   ProfileRow steps;
   Cost cost;
@@ -118,7 +119,8 @@ struct Prediction : Cost {
   Machine machine;
   /// Whether the program declared no work, so that w is its measured compute time multiplied by r.
   bool w_is_timed = false;
-  /// Whether any superstep involved only some of the ranks.
+  /// Whether any superstep involved only some of the ranks. From a fitted Model: whether that makes
+  /// the chains of supersteps differ.
   bool has_groups = false;
   /// As `Ledger::is_partial`.
   bool is_partial = false;

@@ -47,10 +47,24 @@ struct TrafficPattern {
   double evenness = 1;
 };
 
-/// The supersteps of one ModelPart in one run, along the run's critical path.
+/// A label's sums along one chain of supersteps, as multiples of those of `PartSummary::steps`.
+struct ChainShare {
+  double supersteps = 1;
+  double h = 1;
+  double w = 1;
+  double compute = 1;
+
+  bool operator==(const ChainShare&) const = default;
+};
+
+/// The supersteps of one ModelPart in one run. Where groups run side by side, the machine and the
+/// problem decide which chain of supersteps is the critical path, so several are kept.
 struct PartSummary {
+  /// With the most work and traffic that the part has on any chain.
   std::vector<StepClass> steps{};
   TrafficPattern traffic{};
+  /// Empty if every chain has all of `steps`.
+  std::vector<ChainShare> chains{};
 };
 
 /// One ledger in brief.

@@ -88,6 +88,17 @@ Variables amounts_of(std::span<const StepClass> steps, const std::string& collec
   return sums;
 }
 
+void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double sum) {
+  double present = 0;
+  double count = 0;
+  for (const StepClass& each : steps) {
+    present += each.count * each.*figure;
+    count += each.count;
+  }
+  for (StepClass& each : steps)
+    each.*figure = present > 0 ? each.*figure * sum / present : sum / count;
+}
+
 Variables observed_amounts(const Model& model, const RunSummary& run, std::size_t part) {
   std::vector<StepClass> all = run.parts[part].steps;
   if (const std::optional<Rates>& rates = model.timing.rates) {
@@ -128,6 +139,20 @@ ModelPoint::ModelPoint(const Model& model, Variables variables)
     const double beyond = std::max(value / range.high, range.low / value);
     if (beyond > 1) reach_ += std::log(beyond) / last_step_of(model, name, range.high);
   }
+}
+
+const RunSummary* ModelPoint::nearest_run_with(std::size_t part) const {
+  if (run_ != nullptr) return run_;
+  const RunSummary* nearest = nullptr;
+  double least = HUGE_VAL;
+  for (const RunSummary& run : model_.runs) {
+    if (run.parts[part].steps.empty()) continue;
+    // A run on one rank shows no traffic.
+    const double distance = distance_between(model_, run.variables, variables_) +
+                            (run.variables.at("p") == 1 ? 100 : 0);
+    if (distance < least) std::tie(least, nearest) = std::pair(distance, &run);
+  }
+  return nearest;
 }
 
 Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, std::string_view name) const {

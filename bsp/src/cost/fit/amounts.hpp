@@ -20,6 +20,9 @@ inline constexpr std::array memory_names{"memory", "buffers", "working_set"};
 /// The value of each of `amount_names` in these supersteps, which end in `collective`.
 [[nodiscard]] Variables amounts_of(std::span<const StepClass> steps, const std::string& collective);
 
+/// Scales one figure of the supersteps so that it adds up to `sum`.
+void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double sum);
+
 /// The amounts of `model.parts[part]` in a run, as its laws are meant to give them: with the
 /// compute time as it would be under `model.timing`. The measured time jumps where the working set
 /// outgrows a cache, which no law follows.
@@ -50,6 +53,8 @@ class ModelPoint {
   [[nodiscard]] const Variables& variables() const { return variables_; }
   /// The run that was fitted at this very point, or null. Its amounts stand in for the laws'.
   [[nodiscard]] const RunSummary* run() const { return run_; }
+  /// That run, or else the nearest in which `part` has supersteps, or null.
+  [[nodiscard]] const RunSummary* nearest_run_with(std::size_t part) const;
 
   /// All of `amount_names`, for `model.parts[part]`.
   [[nodiscard]] Scenarios amounts(std::size_t part) const;

@@ -7,8 +7,7 @@ namespace bsp::detail {
 namespace {
 
 constexpr double nominal_r = 1e9;
-constexpr double nominal_g = 1e-8;
-constexpr double nominal_l = 1e-5;
+constexpr double favoured_l = 1e4;
 
 int binary_order(double amount) {
   return amount > 0 ? std::ilogb(amount) : -2000;
@@ -38,6 +37,14 @@ StepClass class_of(const Superstep& step, int p, double compute_seconds) {
           .kept = step.kept};
 }
 
+/// The work of the member at `place`, as a fraction of the most.
+double work_fraction(const Superstep& step, std::size_t place, WorkSource source) {
+  const bool is_declared = source == WorkSource::declared;
+  const std::vector<double>& amounts = is_declared ? step.w_by_rank : step.compute_seconds_by_rank;
+  const double most = is_declared ? step.w : step.timing.value_or(Timing{}).compute.largest;
+  return place < amounts.size() && most > 0 ? std::min(1.0, amounts[place] / most) : 1;
+}
+
 }  // namespace
 
 void merge(StepClass& sum, const StepClass& other) {
@@ -62,28 +69,6 @@ void StepClasses::add(const StepClasses& other) {
   for (const auto& [key, steps] : other.classes_) merge(classes_[key], steps);
 }
 
-void StepClasses::take_compute_from(const StepClasses& other) {
-  const auto seconds_by_label = [](const StepClasses& all) {
-    std::map<std::size_t, double> sums;
-    for (const auto& [key, steps] : all.classes_)
-      sums[std::get<0>(key)] += steps.count * steps.compute_seconds;
-    return sums;
-  };
-  std::map<std::size_t, double> own = seconds_by_label(*this);
-  std::map<std::size_t, double> wanted = seconds_by_label(other);
-  double whole = 0;
-  double in_common = 0;
-  for (const auto& [label, seconds] : wanted) {
-    whole += seconds;
-    in_common += own[label] > 0 ? seconds : 0;
-  }
-  for (auto& [key, steps] : classes_) {
-    const std::size_t label = std::get<0>(key);
-    if (own[label] > 0 && in_common > 0)
-      steps.compute_seconds *= wanted[label] / own[label] * whole / in_common;
-  }
-}
-
 std::vector<StepClass> StepClasses::of(std::size_t label) const {
   std::vector<StepClass> steps;
   for (auto item = classes_.lower_bound({label, Method::parts, -3000, 0, 0});
@@ -92,38 +77,38 @@ std::vector<StepClass> StepClasses::of(std::size_t label) const {
   return steps;
 }
 
-double CriticalPath::work_fraction(const Superstep& step, std::size_t place) const {
-  const std::vector<double>& amounts =
-      declares_work_ ? step.w_by_rank : step.compute_seconds_by_rank;
-  const double most = declares_work_ ? step.w : step.timing.value_or(Timing{}).compute.largest;
-  return place < amounts.size() && most > 0 ? std::min(1.0, amounts[place] / most) : 1;
-}
-
-void CriticalPath::add(const Superstep& step, std::size_t label, double compute_seconds) {
+void CriticalPath::add(const Superstep& step, std::size_t label, double compute_seconds,
+                       bool is_favoured) {
   StepClass steps = class_of(step, p_, compute_seconds);
   if (step.group.empty() && ahead_.empty()) {
     common_.add(label, steps);
     return;
   }
-  const double work_seconds = steps.count * (declares_work_ ? step.w / nominal_r : compute_seconds);
+  const double work_seconds =
+      steps.count *
+      (machine_.source == WorkSource::declared ? step.w / nominal_r : compute_seconds);
   const Chain none;
   const Chain* latest = &none;
   double arrival_seconds = -1;
-  double fraction = 1;
+  std::size_t latest_place = 0;
   for (std::size_t place = 0; place < static_cast<std::size_t>(steps.members); ++place) {
     const auto found = ahead_.find(step.rank_at(place));
     const Chain* chain = found == ahead_.end() ? &none : found->second.get();
-    const double seconds = chain->seconds + (work_fraction(step, place) * work_seconds);
+    const double seconds =
+        chain->seconds + (work_fraction(step, place, machine_.source) * work_seconds);
     if (seconds <= arrival_seconds) continue;
-    std::tie(latest, arrival_seconds, fraction) =
-        std::tuple(chain, seconds, work_fraction(step, place));
+    std::tie(latest, arrival_seconds, latest_place) = std::tuple(chain, seconds, place);
   }
   // After the first of several equal supersteps the members' clocks agree.
-  for (double* amount : {&steps.w, &steps.bytes, &steps.compute_seconds})
-    *amount *= 1 - ((1 - fraction) / steps.count);
+  for (const auto& [amount, source] : {std::pair(&steps.w, WorkSource::declared),
+                                       {&steps.bytes, WorkSource::declared},
+                                       {&steps.compute_seconds, WorkSource::timed}})
+    *amount *= 1 - ((1 - work_fraction(step, latest_place, source)) / steps.count);
 
   const auto chain = std::make_shared<Chain>(*latest);
-  chain->seconds = arrival_seconds + (steps.count * ((nominal_g * step.h) + nominal_l));
+  chain->seconds =
+      arrival_seconds +
+      (steps.count * ((machine_.g * step.h) + (is_favoured ? favoured_l : machine_.l)));
   chain->steps.add(label, steps);
   for (const int rank : step.group) ahead_[rank] = chain;
   if (!step.group.empty()) return;

@@ -18,8 +18,6 @@ class StepClasses {
  public:
   void add(std::size_t label, const StepClass& steps);
   void add(const StepClasses& other);
-  /// Gives each label the compute time that it has in `other`, and the whole that of `other`.
-  void take_compute_from(const StepClasses& other);
   /// The classes of one label, by rising size within each protocol.
   [[nodiscard]] std::vector<StepClass> of(std::size_t label) const;
 
@@ -30,14 +28,24 @@ class StepClasses {
   std::map<Key, StepClass> classes_;
 };
 
-/// Collects the supersteps on the chain that ends last, as Clocks sums their prices. The chain is
-/// chosen on a nominal machine. From declared work it is the same in every repetition of the run.
+/// A machine on which a critical path is chosen. Work takes its timed seconds, or runs at 1
+/// Gflop/s.
+struct NominalMachine {
+  WorkSource source;
+  double g;
+  double l;
+};
+
+/// Collects the supersteps on the chain that ends last, as Clocks sums their prices. From declared
+/// work the chain is the same in every repetition of the run.
 class CriticalPath {
  public:
-  CriticalPath(int p, WorkSource source) : p_(p), declares_work_(source == WorkSource::declared) {}
+  CriticalPath(int p, NominalMachine machine) : p_(p), machine_(machine) {}
 
-  /// `compute_seconds` is the time of the superstep's slowest rank.
-  void add(const Superstep& step, std::size_t label, double compute_seconds);
+  /// `compute_seconds` is the time of the superstep's slowest rank. The path goes through as many
+  /// favoured supersteps as it can.
+  void add(const Superstep& step, std::size_t label, double compute_seconds,
+           bool is_favoured = false);
   [[nodiscard]] StepClasses finish();
 
  private:
@@ -47,11 +55,8 @@ class CriticalPath {
     StepClasses steps;
   };
 
-  /// The work of the member at `place`, as a fraction of the most.
-  [[nodiscard]] double work_fraction(const Superstep& step, std::size_t place) const;
-
   int p_;
-  bool declares_work_;
+  NominalMachine machine_;
   StepClasses common_;
   std::unordered_map<int, std::shared_ptr<const Chain>> ahead_;
 };

@@ -10,7 +10,8 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
-#include "cost/fit/critical_path.hpp"
+#include "cost/fit/amounts.hpp"
+#include "cost/fit/chains.hpp"
 #include "cost/fit/parameters.hpp"
 #include "cost/fit/traffic_pattern.hpp"
 #include "cost/ledger_reader/ledger_source.hpp"
@@ -20,6 +21,8 @@ namespace bsp::detail {
 namespace {
 
 constexpr std::size_t most_parts = 256;
+/// Each chain through a label costs a pass over the members of every superstep.
+constexpr std::size_t most_chains_through_labels = 32;
 
 /// A phase, a label and a collective.
 using PartName = std::array<std::string, 3>;
@@ -39,7 +42,9 @@ struct Digest {
   RunSummary run;
   bool is_memory_counted = false;
   std::vector<Label> labels;
-  StepClasses steps;
+  Chains chains;
+  /// For the labels of groups, by their place in `labels`: the longest chain through each.
+  std::map<std::size_t, StepClasses> chains_through;
 };
 
 std::string without_numbers(std::string text) {
@@ -72,8 +77,11 @@ Digest digest_of(const std::string& path) {
   });
   const Ledger& ledger = source.records();
   Imbalance imbalance(ledger);
-  CriticalPath by_counts(ledger.p, WorkSource::declared);
-  CriticalPath by_times(ledger.p, WorkSource::timed);
+  std::vector<CriticalPath> critical_paths;
+  critical_paths.reserve(nominal_machines.size());
+  for (const NominalMachine& machine : nominal_machines)
+    critical_paths.emplace_back(ledger.p, machine);
+  std::map<std::size_t, CriticalPath> paths_through;
   std::vector<Label> labels;
   std::map<PartName, std::size_t> places;
   Profile profile;
@@ -97,21 +105,49 @@ Digest digest_of(const std::string& path) {
     }
     const std::size_t row = profile.add(step, ledger.p);
     const double seconds = step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0;
-    for (CriticalPath* chain : {&by_counts, &by_times}) chain->add(step, place->second, seconds);
+    if (!step.group.empty() && paths_through.size() < most_chains_through_labels)
+      paths_through.try_emplace(place->second, critical_paths[0]);
+    for (CriticalPath& each : critical_paths) each.add(step, place->second, seconds);
+    for (auto& [favoured, each] : paths_through)
+      each.add(step, place->second, seconds, favoured == place->second);
   });
   if (ledger.is_partial)
     throw FileError(path, "is partial: its run did not finish, and would spoil the fit");
 
   RunSummary run{as_variables(ledger.parameters), {}, memory_of(ledger), recording_of(ledger)};
   run.variables["p"] = ledger.p;
-  StepClasses steps = by_counts.finish();
-  steps.take_compute_from(by_times.finish());
-  return {path,
-          ledger.program,
-          std::move(run),
-          ledger.program_bytes > 0,
-          std::move(labels),
-          std::move(steps)};
+  Digest digest{
+      path, ledger.program, std::move(run), ledger.program_bytes > 0, std::move(labels), {}, {}};
+  for (CriticalPath& each : critical_paths) digest.chains.push_back(each.finish());
+  for (auto& [label, each] : paths_through) digest.chains_through[label] = each.finish();
+  return digest;
+}
+
+/// Gives all runs a chain through each label that no critical path of one of them has in full,
+/// since its group may be the slowest at another size.
+void add_chains_through_missed_labels(std::vector<Digest>& digests) {
+  std::set<PartName> missed;
+  for (const Digest& digest : digests) {
+    for (const auto& item : digest.chains_through) {
+      const auto count_on = [&](const StepClasses& chain) {
+        return amounts_of(chain.of(item.first), "").at("S");
+      };
+      const auto lacks_it = [&](const StepClasses& chain) {
+        return count_on(chain) < count_on(item.second);
+      };
+      if (missed.size() < most_chains_through_labels &&
+          std::ranges::all_of(digest.chains, lacks_it))
+        missed.insert(digest.labels[item.first].name);
+    }
+  }
+  for (Digest& digest : digests) {
+    for (const PartName& name : missed) {
+      const auto found = digest.chains_through.find(
+          std::ranges::find(digest.labels, name, &Label::name) - digest.labels.begin());
+      digest.chains.push_back(found == digest.chains_through.end() ? digest.chains[0]
+                                                                   : found->second);
+    }
+  }
 }
 
 /// The families whose numbers count something, such as levels, that differs between the runs.
@@ -131,7 +167,7 @@ std::set<PartName> counting_families(const std::vector<Digest>& digests) {
 
 /// Gives the digest's run a summary of each part, and adds the parts that the model lacks.
 void add_run(Model& model, const Digest& digest, const std::set<PartName>& families) {
-  StepClasses steps;
+  Chains chains(digest.chains.size());
   std::map<std::size_t, TrafficSums> traffic;
   for (std::size_t place = 0; place < digest.labels.size(); ++place) {
     const Label& label = digest.labels[place];
@@ -148,13 +184,17 @@ void add_run(Model& model, const Digest& digest, const std::set<PartName>& famil
     if (part == model.parts.size())
       model.parts.push_back({name[0], name[1], name[2], Method::parts});
     model.parts[part].are_shares_reduced |= label.are_shares_reduced;
-    for (const StepClass& each : digest.steps.of(place)) steps.add(part, each);
+    for (std::size_t chain = 0; chain < chains.size(); ++chain) {
+      for (const StepClass& each : digest.chains.at(chain).of(place))
+        chains.at(chain).add(part, each);
+    }
     traffic[part].add(label.traffic);
   }
   RunSummary& run = model.runs.emplace_back(digest.run);
-  for (std::size_t part = 0; part < model.parts.size(); ++part)
-    run.parts.push_back(
-        {steps.of(part), traffic[part].pattern(static_cast<int>(run.variables.at("p")))});
+  for (std::size_t part = 0; part < model.parts.size(); ++part) {
+    run.parts.push_back(summary_of(chains, part));
+    run.parts.back().traffic = traffic[part].pattern(static_cast<int>(run.variables.at("p")));
+  }
 }
 
 }  // namespace
@@ -174,6 +214,7 @@ LedgerSummaries summarise_ledgers(std::span<const std::string> paths) {
   std::ranges::stable_sort(digests, std::greater{}, [](const Digest& digest) {
     return std::tie(digest.run.variables.at("p"), digest.run.variables);
   });
+  add_chains_through_missed_labels(digests);
   LedgerSummaries summaries{{.program = digests[0].program}, {}};
   const std::set<PartName> families = counting_families(digests);
   for (const Digest& digest : digests) {

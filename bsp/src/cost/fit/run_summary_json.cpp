@@ -49,6 +49,13 @@ PartSummary read_part_summary(const Json& object, double p, std::vector<std::str
     }
   }
   section.optional("evenness", part.traffic.evenness, as_amount);
+  if (const Json* chains = section.find("chains")) {
+    for (const Json& chain : as_list(*chains, "chains")) {
+      const Json::array_t& list = as_list(chain, "chains", 4);
+      const auto share = [&](std::size_t i) { return as_amount(list[i], "chains"); };
+      part.chains.push_back({share(0), share(1), share(2), share(3)});
+    }
+  }
   section.warn_of_the_rest(warnings);
   return part;
 }
@@ -116,7 +123,7 @@ OrderedJson json_of(const RunSummary& run) {
   for (const auto& [name, value] : run.memory) object["sizes"][name] = json_count(value);
   add_timing(object, run.timing);
   OrderedJson& parts = object["phases"] = OrderedJson::array();
-  for (const auto& [all_steps, traffic] : run.parts) {
+  for (const auto& [all_steps, traffic, chains] : run.parts) {
     OrderedJson& part = parts.emplace_back(OrderedJson{{"steps", OrderedJson::array()}});
     for (const StepClass& steps : all_steps) {
       OrderedJson& list = part["steps"].emplace_back();
@@ -126,6 +133,9 @@ OrderedJson json_of(const RunSummary& run) {
     for (const auto& [distance, bytes, messages] : traffic.bands)
       part["traffic"].push_back({json_count(distance), bytes, messages});
     if (!traffic.bands.empty()) part["evenness"] = traffic.evenness;
+    for (const auto& [supersteps, h, w, compute] : chains)
+      part["chains"].push_back(
+          {json_count(supersteps), json_count(h), json_count(w), json_count(compute)});
   }
   return object;
 }

@@ -1,4 +1,4 @@
-#include "cost/fit/step_synthesis.hpp"
+#include "cost/extrapolation/step_synthesis.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -25,18 +25,6 @@ StepClass mean_step(const Variables& amounts, Method method, double p) {
           .shared_bytes = amounts.at("shared"),
           .sharers = std::clamp(amounts.at("sharers"), 1.0, members),
           .kept = each("kept")};
-}
-
-/// Scales one figure of the supersteps so that it adds up to `sum`.
-void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double sum) {
-  double present = 0;
-  double count = 0;
-  for (const StepClass& each : steps) {
-    present += each.count * each.*figure;
-    count += each.count;
-  }
-  for (StepClass& each : steps)
-    each.*figure = present > 0 ? each.*figure * sum / present : sum / count;
 }
 
 /// Gives the addressed traffic this sum, and as nearly as may be this largest value, unless that is
@@ -74,17 +62,7 @@ double message_words(const StepClass& steps) {
 }  // namespace
 
 StepSynthesis::StepSynthesis(const ModelPoint& point, std::size_t part)
-    : point_(point), part_(part), nearest_(point.run()) {
-  const Model& model = point.model();
-  double least = HUGE_VAL;
-  for (const RunSummary& run : model.runs) {
-    if (point.run() != nullptr || run.parts[part].steps.empty()) continue;
-    // A run on one rank shows no traffic.
-    const double distance = distance_between(model, run.variables, point.variables()) +
-                            (run.variables.at("p") == 1 ? 100 : 0);
-    if (distance < least) std::tie(least, nearest_) = std::pair(distance, &run);
-  }
-}
+    : point_(point), part_(part), nearest_(point.nearest_run_with(part)) {}
 
 std::vector<StepClass> StepSynthesis::steps(const Variables& amounts) const {
   if (point_.run() != nullptr) return point_.run()->parts[part_].steps;

@@ -1,9 +1,10 @@
-#include "cost/fit/model_pricer.hpp"
+#include "cost/extrapolation/model_pricer.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "cost/fit/step_synthesis.hpp"
+#include "cost/extrapolation/longest_chain.hpp"
+#include "cost/extrapolation/step_synthesis.hpp"
 #include "cost/pricing/classic.hpp"
 #include "cost/pricing/refined.hpp"
 
@@ -13,10 +14,6 @@ namespace {
 bool any_part_has(const Model& model, const std::string& name) {
   return std::ranges::any_of(model.parts,
                              [&](const ModelPart& part) { return part.laws.contains(name); });
-}
-
-std::uint64_t whole_count(double count) {
-  return static_cast<std::uint64_t>(std::clamp(std::round(count), 0.0, 0x1p62));
 }
 
 Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_per_node) {
@@ -48,23 +45,32 @@ class ModelPricer {
   }
 
   /// Empty if the part has no supersteps here.
-  [[nodiscard]] std::optional<Cost> price(std::size_t part) {
+  [[nodiscard]] std::optional<PricedPart> price(std::size_t part) {
     const Scenarios amounts = point_.amounts(part);
     if (amounts.high.at("S") == 0) return std::nullopt;
     const StepSynthesis synthesis(point_, part);
-    Cost cost = price(part, synthesis, amounts.likely, fresh_likely_);
-    const auto [low, high] = std::minmax(
-        {cost.predicted_seconds, price(part, synthesis, amounts.low, fresh_low_).predicted_seconds,
-         price(part, synthesis, amounts.high, fresh_high_).predicted_seconds});
-    cost.estimates = {
-        amounts.of("S"),
-        prediction_.w_is_timed ? amounts.of("compute") * prediction_.machine.r : amounts.of("W"),
-        amounts.of("H"),
-        {cost.predicted_seconds, {low, high}}};
-    return cost;
+    const ModelPart& own = point_.model().parts[part];
+    PricedPart priced{.name = {own.phase, own.label, "", own.collective, {}},
+                      .supersteps = amounts.of("S"),
+                      .w = prediction_.w_is_timed ? amounts.of("compute") * prediction_.machine.r
+                                                  : amounts.of("W"),
+                      .h = amounts.of("H")};
+    if (const RunSummary* run = point_.nearest_run_with(part))
+      priced.shares = run->parts[part].chains;
+    priced.likely = price(part, synthesis, amounts.likely, fresh_likely_);
+    priced.low = price(part, synthesis, amounts.low, fresh_low_);
+    priced.high = price(part, synthesis, amounts.high, fresh_high_);
+    for (ChainShare& share : priced.shares) {
+      if (prediction_.w_is_timed) share.w = share.compute;
+      if (!target_ || !own.laws.contains("compute")) share.compute = share.w;
+    }
+    return priced;
   }
 
-  void conclude(Prediction& prediction, const Estimate& seconds) const {
+  [[nodiscard]] bool is_refined() const { return target_.has_value(); }
+
+  void conclude(Prediction& prediction) const {
+    const Estimate seconds = prediction.figures().seconds;
     if (!target_) {
       conclude_classic(prediction);
       return;
@@ -91,16 +97,13 @@ class ModelPricer {
                            const Variables& amounts, FreshMemory& fresh_memory) {
     const Machine& classic = prediction_.machine;
     Cost cost;
-    cost.supersteps = std::max<std::uint64_t>(whole_count(amounts.at("S")), 1);
-    cost.w = prediction_.w_is_timed ? amounts.at("compute") * classic.r : amounts.at("W");
-    cost.h = amounts.at("H");
-    add_seconds(cost, cost.w / classic.r, classic.g * cost.h, classic.l * amounts.at("S"));
-    if (!target_) return cost;
+    if (!target_) {
+      const double w = prediction_.w_is_timed ? amounts.at("compute") * classic.r : amounts.at("W");
+      add_seconds(cost, w / classic.r, classic.g * amounts.at("H"), classic.l * amounts.at("S"));
+      return cost;
+    }
 
     Target& target = *target_;
-    cost.classic_seconds = cost.predicted_seconds;
-    cost.compute_seconds = cost.communication_seconds = cost.latency_seconds =
-        cost.predicted_seconds = 0;
     std::vector<StepClass> all = synthesis.steps(amounts);
     std::ranges::stable_sort(all, {}, [](const StepClass& steps) { return steps.addressed.h; });
     const ModelPart& own = point_.model().parts[part];
@@ -155,27 +158,12 @@ void price_model(const ModelPoint& point, const Machine& machine, const PredictO
   const double set_bytes = sizes.likely.at("working_set");
   ModelPricer pricer(point, machine, options, prediction, set_bytes > 0 ? set_bytes : memory.value);
 
-  CostEstimates sums;
+  std::vector<PricedPart> parts;
   for (std::size_t place = 0; place < model.parts.size(); ++place) {
-    const std::optional<Cost> cost = pricer.price(place);
-    if (!cost || !cost->estimates) continue;
-    for (const auto figure : {&CostEstimates::supersteps, &CostEstimates::w, &CostEstimates::h,
-                              &CostEstimates::seconds})
-      sums.*figure += *cost->estimates.*figure;
-    if (cost->estimates->supersteps.value == 0) continue;
-    const ModelPart& part = model.parts[place];
-    prediction.rows.push_back({{part.phase, part.label, "", part.collective, {}}, *cost});
-    add_seconds(prediction, cost->compute_seconds, cost->communication_seconds,
-                cost->latency_seconds);
-    if (cost->classic_seconds)
-      prediction.classic_seconds = prediction.classic_seconds.value_or(0) + *cost->classic_seconds;
+    if (std::optional<PricedPart> part = pricer.price(place)) parts.push_back(std::move(*part));
   }
-  prediction.supersteps = whole_count(sums.supersteps.value);
-  prediction.w = sums.w.value;
-  prediction.h = sums.h.value;
-  sums.seconds.value = prediction.predicted_seconds;
-  prediction.estimates = sums;
-  pricer.conclude(prediction, sums.seconds);
+  sum_longest_chain(parts, pricer.is_refined(), prediction);
+  pricer.conclude(prediction);
 }
 
 double recorded_compute_seconds(const ModelPoint& point) {

@@ -6,7 +6,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/cost/model.hpp>
 
-#include "cost/fit/model_pricer.hpp"
+#include "cost/extrapolation/model_pricer.hpp"
 #include "cost/fit/next_rehearsal.hpp"
 #include "cost/pricing/classic.hpp"
 
