@@ -212,6 +212,15 @@ TEST_F(Extrapolation, KeepsAGroupThatIsTheLighterInEveryRunButGrowsFaster) {
   };
   const bsp::Model model = fit(program, {8, 16, 32, 64});
   for (const double n : {256.0, 4096.0, 1e6}) expect_as_its_ledger(model, program, 64, n, 0.05);
+
+  // At this size the air's work is 0.9 of the ocean's, so doubts about both leave S open.
+  bsp::Model doubtful = model;
+  doubtful.parts[1].laws.at("W").rivals.emplace_back("12*n^3/p");
+  doubtful.parts[0].laws.at("W").rivals.emplace_back("2.4e5*n^2/p");
+  const bsp::Estimate supersteps =
+      predict(doubtful, machine, 64, {{"n", 18000}}).figures().supersteps;
+  EXPECT_EQ(supersteps.value, 21);
+  EXPECT_EQ(supersteps.interval.low, 11);
 }
 
 TEST_F(Extrapolation, PricesManySmallStepsAndAFewLargeOnesApart) {

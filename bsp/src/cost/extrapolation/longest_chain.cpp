@@ -59,26 +59,38 @@ std::size_t longest(const ChainTotals& totals, Seconds seconds) {
   return std::ranges::max_element(totals, {}, seconds) - totals.begin();
 }
 
-/// Widens the intervals of `whole` for the chains that the laws allow to be longer.
-void allow_for_other_chains(CostEstimates& whole, const ChainTotals& totals,
-                            const Machine& machine) {
-  Interval& seconds = whole.seconds.interval;
-  for (const CostEstimates& chain : totals)
-    seconds = {std::max(seconds.low, chain.seconds.interval.low),
-               std::max(seconds.high, chain.seconds.interval.high)};
+/// Whether the laws allow `rival` to be longer than `chain` in the classic model.
+bool may_be_longer(std::span<const PricedPart> parts, std::size_t rival, std::size_t chain,
+                   const Machine& machine) {
+  double lead_seconds = 0;
+  for (const PricedPart& part : parts) {
+    const auto most_lead = [&](const Estimate& amount, double ChainShare::* figure) {
+      const double share = share_on(part, rival).*figure - share_on(part, chain).*figure;
+      return share * (share > 0 ? amount.interval.high : amount.interval.low);
+    };
+    lead_seconds +=
+        classic_seconds(machine, most_lead(part.supersteps, &ChainShare::supersteps),
+                        most_lead(part.w, &ChainShare::w), most_lead(part.h, &ChainShare::h));
+  }
+  return lead_seconds > 0;
+}
 
-  for (const auto& [of_work, of_rest] :
-       {std::pair(&Interval::low, &Interval::high), {&Interval::high, &Interval::low}}) {
-    const CostEstimates& rival = totals.at(longest(totals, [&](const CostEstimates& chain) {
-      return classic_seconds(machine, chain.supersteps.interval.*of_rest, chain.w.interval.*of_work,
-                             chain.h.interval.*of_rest);
-    }));
+/// The totals of `chain`, with intervals that allow for another chain being the longest.
+CostEstimates totals_beside_rivals(std::span<const PricedPart> parts, const ChainTotals& totals,
+                                   std::size_t chain, const Machine& machine) {
+  CostEstimates whole = totals[chain];
+  for (std::size_t rival = 0; rival < totals.size(); ++rival) {
+    Interval& seconds = whole.seconds.interval;
+    seconds = {std::max(seconds.low, totals[rival].seconds.interval.low),
+               std::max(seconds.high, totals[rival].seconds.interval.high)};
+    if (!may_be_longer(parts, rival, chain, machine)) continue;
     for (const auto count : {&CostEstimates::supersteps, &CostEstimates::w, &CostEstimates::h}) {
       Interval& interval = (whole.*count).interval;
-      interval = {std::min(interval.low, (rival.*count).interval.low),
-                  std::max(interval.high, (rival.*count).interval.high)};
+      interval = {std::min(interval.low, (totals[rival].*count).interval.low),
+                  std::max(interval.high, (totals[rival].*count).interval.high)};
     }
   }
+  return whole;
 }
 
 }  // namespace
@@ -115,9 +127,8 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
     cost.supersteps = std::max<std::uint64_t>(cost.supersteps, 1);
     prediction.rows.push_back({part.name, cost});
   }
-  CostEstimates whole = totals.at(counted);
-  allow_for_other_chains(whole, totals, machine);
-  set_figures(prediction, whole, is_refined, machine);
+  set_figures(prediction, totals_beside_rivals(parts, totals, counted, machine), is_refined,
+              machine);
 }
 
 }  // namespace bsp::detail
