@@ -46,7 +46,7 @@ function showAnswer({data, run, on_machine, breakdown}) {
               'div', {},
               element(
                   'div', {class: 'figures'},
-                  !run.uses_measured_times &&
+                  !run.uses_measured_times && prediction.predicted_seconds !== null &&
                       figure(
                           'predicted', interval ? `predicted, ${interval}` : 'predicted',
                           prediction.predicted_seconds),
