@@ -170,7 +170,7 @@ class Judge {
   }
 
   [[nodiscard]] std::optional<Candidate> judge(const Subset& subset) const {
-    const MatrixXd columns = problem_.columns(Eigen::all, subset);
+    const MatrixXd columns = problem_.columns(Eigen::indexing::all, subset);
     const VectorXd coefficients = solve(columns, problem_.wanted);
     const VectorXd residuals = columns * coefficients - problem_.wanted;
     const bool hits_all = residuals.lpNorm<Eigen::Infinity>() < rounding_error;
@@ -238,9 +238,10 @@ class Judge {
       if (levels.size() < 2) continue;
       const std::vector<Index>& largest = levels.rbegin()->second;
       MatrixXd smaller = columns;
-      smaller(largest, Eigen::all).setZero();
+      smaller(largest, Eigen::indexing::all).setZero();
       const VectorXd errors =
-          columns(largest, Eigen::all) * solve(smaller, problem_.wanted) - problem_.wanted(largest);
+          columns(largest, Eigen::indexing::all) * solve(smaller, problem_.wanted) -
+          problem_.wanted(largest);
       const double size = std::max(problem_.wanted(largest).squaredNorm(),
                                    0.25 * static_cast<double>(largest.size()));
       bias = std::min(
