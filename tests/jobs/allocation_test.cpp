@@ -44,14 +44,15 @@ TEST_F(Allocation, ThatIsUnknownIsSettledByTheCommandThatItGives) {
 }
 
 TEST_F(Allocation, FormulasFromFewRanksGiveTheCountsOfMany) {
-  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,16,25,64,100 --set n=40,80,120,160 -o few -- "
+  // A smaller grid would take less memory than some versions of the parser of the options.
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,16,25,64,100 --set n=160,320,480,640 -o few -- "
                       "bsp-heat --steps 3 --size {n} && "
-                      "bsp rehearse --ranks 1024 -o many -- bsp-heat --steps 3 --size 640")
+                      "bsp rehearse --ranks 1024 -o many -- bsp-heat --steps 3 --size 2560")
                 .status,
             0);
   EXPECT_THAT(in_folder("bsp fit few -o model.json").out, HasSubstr("12*n^2/p"));
   const json fitted =
-      result_of("bsp predict model.json -m infiniband-200g --ranks 1024 --set n=640");
+      result_of("bsp predict model.json -m infiniband-200g --ranks 1024 --set n=2560");
   const json actual = result_of("bsp predict many/p1024.jsonl -m infiniband-200g");
   for (const char* key : {"W", "H", "supersteps"})
     EXPECT_NEAR(fitted[key], actual[key], 1e-3 * actual[key].get<double>()) << key;
@@ -68,7 +69,7 @@ TEST_F(Allocation, FormulasFromFewRanksGiveTheCountsOfMany) {
                  2, "steps was 3 in all");
   expect_failure(in_folder("bsp predict model.json -m cray-t3e --set n=9"), 2,
                  "--ranks or --nodes");
-  expect_failure(in_folder("bsp fit few/p4-n40.jsonl many"), 1, "at least 3 ledgers");
+  expect_failure(in_folder("bsp fit few/p4-n160.jsonl many"), 1, "at least 3 ledgers");
 }
 
 TEST_F(Allocation, FormulasFollowABroadcastIntoItsOtherMethod) {
