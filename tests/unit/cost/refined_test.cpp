@@ -141,6 +141,28 @@ TEST(Refined, NoiseIsNotImbalanceButEvidenceOfItIsHeard) {
   EXPECT_DOUBLE_EQ(slowest(R"("compute": [5e-3, 6e-6], "typical_compute": [1e-6, 0.3])"), 5e-3);
 }
 
+TEST(Refined, ASlowCoreInARehearsalIsNotImbalance) {
+  const auto slowest = [](int workers, double of_odd_ranks, double of_rank_two = 3) {
+    std::string text =
+        fmt::format(R"({{"format": "bsp-ledger", "version": 1, "p": 16, "workers": {}}}
+{{"h": 0, "compute": [9e-5, 4e-5], "typical_compute": [3.87e-5, 0.32]}})",
+                    workers);
+    for (int rank = 0; rank < 16; ++rank) {
+      const double of_even_rank = rank == 2 ? of_rank_two : 3;
+      text += fmt::format(
+          "\n"
+          R"({{"record": "totals", "rank": {}, "count": 9, "steady_compute": {}, "traffic": []}})",
+          rank, rank % 2 == 1 ? of_odd_ranks : of_even_rank);
+    }
+    const test::Scratch scratch;
+    return bsp::predict_file(scratch.write("run.jsonl", text), cluster()).compute_seconds;
+  };
+  EXPECT_NEAR(slowest(2, 5), 4e-5, 1e-9);
+  EXPECT_GT(slowest(1, 5), 5e-5);
+  EXPECT_GT(slowest(2, 9), 5e-5);
+  EXPECT_NEAR(slowest(2, 5, 6), 8e-5 * 16 / 17, 1e-9);
+}
+
 TEST(Refined, TellsTrafficInsideANodeFromThatWhichSharesItsLink) {
   EXPECT_NEAR(price(8, shift(8, 1)).communication_seconds, 8e-6, 1e-12);
   EXPECT_NEAR(price(8, shift(8, 4), 1).communication_seconds, 8e-5, 1e-12);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <ranges>
 
 namespace bsp::detail {
 namespace {
@@ -12,16 +14,46 @@ constexpr std::uint64_t least_repeats = 4;
 constexpr double jitter = 0.2;
 /// A longer delay is real work: no interrupt, or time slice of another process, takes this long.
 constexpr double longest_disturbance_seconds = 0.03;
+/// A core that shares its units, or is of a thriftier kind, takes up to this much longer.
+constexpr double widest_pace_ratio = 2;
+/// With fewer ranks, a slow worker cannot be told from a few ranks with more to do.
+constexpr int least_ranks_on_a_worker = 4;
+
+/// The compute time of each worker's median rank, relative to the mean of those. Rank k ran on
+/// worker k % workers. A single 1 where the cores cannot be the cause of a difference.
+std::vector<double> worker_paces(const Ledger& records) {
+  if (records.workers < 2 || records.p / least_ranks_on_a_worker < records.workers) return {1};
+  std::map<int, std::map<int, double>> seconds_by_worker;
+  for (const RankTotals& totals : records.totals)
+    seconds_by_worker[totals.rank % records.workers][totals.rank] += totals.steady_compute_seconds;
+  if (std::ssize(seconds_by_worker) < records.workers) return {1};
+  std::vector<double> paces;
+  for (const auto& [worker, by_rank] : seconds_by_worker) {
+    const auto values = std::views::values(by_rank);
+    std::vector<double> seconds(values.begin(), values.end());
+    std::ranges::sort(seconds);
+    paces.push_back(seconds[seconds.size() / 2]);
+  }
+  const auto [fastest, slowest] = std::ranges::minmax(paces);
+  if (fastest <= 0 || slowest > widest_pace_ratio * fastest) return {1};
+  const double mean = std::reduce(paces.begin(), paces.end()) / records.workers;
+  for (double& pace : paces) pace /= mean;
+  return paces;
+}
 
 }  // namespace
 
 Imbalance::Imbalance(const Ledger& records) : p_(records.p) {
+  const std::vector<double> paces = worker_paces(records);
+  for (const double pace : paces)
+    pace_variance_ += std::pow(std::log(pace), 2) / static_cast<double>(paces.size());
   std::map<RowName, Spread> sums;
   std::map<RowName, double> rank_counts;
   for (const RankTotals& totals : records.totals) {
     if (totals.count < least_repeats) continue;
     const RowName name{totals.phase, totals.label, totals.source};
-    const double each = totals.steady_compute_seconds / static_cast<double>(totals.count);
+    const double each = totals.steady_compute_seconds / static_cast<double>(totals.count) /
+                        paces[totals.rank % paces.size()];
     Spread& sum = sums[name];
     sum = {std::max(sum.largest, each), sum.mean + each};
     rank_counts[name] += 1;
@@ -49,7 +81,7 @@ double Imbalance::slowest_seconds(const Superstep& step, const Timing& timing, s
 
   const auto [typical, deviation] = *timing.typical_compute;
   const double beyond_jitter =
-      std::sqrt(std::max(0.0, (deviation * deviation) - (jitter * jitter)));
+      std::sqrt(std::max(0.0, (deviation * deviation) - (jitter * jitter) - pace_variance_));
   const double declared_ratio = step.w_mean > 0 ? step.w / step.w_mean : 1;
   return std::min(largest, std::max({mean * declared_ratio, mean * state.steady_ratio,
                                      typical * std::exp(2 * beyond_jitter)}));

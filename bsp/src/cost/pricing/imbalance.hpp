@@ -15,10 +15,11 @@ using RowName = std::tuple<std::string, std::string, std::string>;
 /// Estimates the compute time of a superstep's slowest rank without the operating system's noise.
 /// The longest of a thousand short times is that of whichever rank met an interrupt. So a rank
 /// counts as slower than the mean only as far as there is other evidence: its declared work, its
-/// being slow repeatedly, many ranks being slow, or a delay that dwarfs all other work.
+/// being slow repeatedly, many ranks being slow, or a delay that dwarfs all other work. In a
+/// rehearsal, that all ranks of one worker are slow is evidence of a slow core instead.
 class Imbalance {
  public:
-  /// Reads only `records.totals`.
+  /// Reads only the header and the totals of `records`.
   explicit Imbalance(const Ledger& records);
 
   /// Call it for each timed superstep, in order. `row` is the index of the superstep's label.
@@ -32,6 +33,8 @@ class Imbalance {
   };
 
   int p_;
+  /// The part of the variance of the logarithms of the times that is due to the workers' cores.
+  double pace_variance_ = 0;
   std::map<RowName, double, std::less<>> steady_ratios_;
   std::map<std::size_t, Row> rows_;
 };
