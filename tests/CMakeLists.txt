@@ -119,6 +119,13 @@ if(BSP_HAS_CUDA)
   target_sources(unit-tests PRIVATE gpu/occupancy_test.cpp)
   target_include_directories(unit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
+# A shared bsp has CUDA's runtime inside, where no stand-in can replace it.
+if(BSP_HAS_CUDA AND NOT BUILD_SHARED_LIBS)
+  add_executable(cuda-driver-tests gpu/cuda_driver_test.cpp gpu/cuda_stand_in.cpp)
+  target_link_libraries(cuda-driver-tests PRIVATE bsp_test_ranks bsp_test_kernels)
+  target_include_directories(cuda-driver-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  bsp_add_job(gpu.cuda-stand-in.2 2 cuda-driver-tests)
+endif()
 
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.
 add_executable(failing-job failure/failing_job.cpp)

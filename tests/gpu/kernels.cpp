@@ -63,6 +63,19 @@ long largest_coordinates(gpu::Device& device, gpu::Extent<3> items) {
       [] BSP_KERNEL(std::size_t x, std::size_t y, std::size_t z) { return code_of(x, y, z); });
 }
 
+void count_visits(gpu::Device& device, Values& visits, gpu::Extent<3> items) {
+  if (items.z == 1) {
+    device.launch(
+        {.name = "visit plane"}, {items.x, items.y}, gpu::update(visits),
+        [items] BSP_KERNEL(std::size_t x, std::size_t y, Out v) { v[(y * items.x) + x] += 1; });
+  } else {
+    device.launch({.name = "visit box"}, items, gpu::update(visits),
+                  [items] BSP_KERNEL(std::size_t x, std::size_t y, std::size_t z, Out v) {
+                    v[(((z * items.y) + y) * items.x) + x] += 1;
+                  });
+  }
+}
+
 void poke(gpu::Device& device, gpu::Access<double> values, std::size_t index, gpu::Kernel kernel) {
   device.launch(kernel, 1, values, [index] BSP_KERNEL(std::size_t, Out v) { v[index] = 1; });
 }

@@ -24,6 +24,9 @@ void write_coordinates(gpu::Device& device, Values& values, gpu::Extent<3> items
 /// The largest of the same.
 [[nodiscard]] long largest_coordinates(gpu::Device& device, gpu::Extent<3> items);
 
+/// Adds 1 to each item's element, x fastest. With one plane, the launch has two dimensions.
+void count_visits(gpu::Device& device, Values& visits, gpu::Extent<3> items);
+
 /// Writes one element only, as the kernel "poke".
 void poke(gpu::Device& device, gpu::Access<double> values, std::size_t index,
           gpu::Kernel kernel = {.name = "poke"});

@@ -52,6 +52,37 @@ TEST_ON_RANKS(Launch, CoversMoreRowsThanOneGridHas) {
   });
 }
 
+TEST_ON_RANKS(Launch, VisitsEachItemOfALargeRangeOnce) {
+  with_device([](World& world, gpu::Device& device) {
+    if (world.rank() != 0) return;
+    // An odd number of rows leaves the last threads one each.
+    for (const gpu::Extent<3> items : {gpu::Extent<3>(2001, 2099, 1), {129, 33, 987}}) {
+      Values visits = Values::local(device, (items.x * items.y * items.z) + items.x);
+      count_visits(device, visits, items);
+      const std::span<const double> counts = visits.host_read();
+      EXPECT_EQ(std::ranges::count(counts.first(counts.size() - items.x), 1),
+                counts.size() - items.x);
+      EXPECT_EQ(std::ranges::count(counts.last(items.x), 0), items.x);
+    }
+  });
+}
+
+TEST_ON_RANKS(Launch, CopiesLongRangesThatOverlapEarlierOnes) {
+  with_device([](World& world, gpu::Device& device) {
+    if (world.rank() != 0) return;
+    constexpr std::size_t part = 140'001;
+    Values values = Values::local(device, 12 * part);
+    double total = 0;
+    for (const auto& [first, count] :
+         {std::pair(0, 1), {1, 1}, {5, 1}, {1, 10}, {11, 1}, {0, 12}}) {
+      for (double& value : values.host_update(first * part, count * part)) value += 1;
+      add(device, gpu::update(values), 1);
+      total += (count + 12.0) * part;
+    }
+    EXPECT_EQ(sum(device, gpu::read(values)), total);
+  });
+}
+
 TEST_ON_RANKS(Launch, ReducesAnyNumberOfItems) {
   with_device([](World&, gpu::Device& device) {
     for (const int n : {0, 1, 255, 256, 257, 70'000, 300'000}) {

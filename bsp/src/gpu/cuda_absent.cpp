@@ -13,7 +13,11 @@ int detail::gpu_count() {
   throw DeviceFault(reason);
 }
 
-std::unique_ptr<detail::Driver> detail::make_cuda_driver(int /*index*/) {
+std::optional<int> detail::current_gpu() {
+  return std::nullopt;
+}
+
+std::unique_ptr<detail::Driver> detail::make_cuda_driver(int /*index*/, bool /*restores_current*/) {
   throw DeviceFault(reason);
 }
 

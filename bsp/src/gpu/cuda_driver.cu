@@ -2,6 +2,10 @@
 #include <cstdint>
 #include <vector>
 
+#include <dlfcn.h>
+
+#include <bsp/gpu/detail/cuda_kernels.cuh>
+
 #include "gpu/cuda_result.cuh"
 
 namespace bsp::detail {
@@ -33,14 +37,34 @@ bool try_to_move(const Packing& packing, cudaStream_t stream) {
   if ((packing.element_bytes | address) % sizeof(Word) != 0) return false;
   const std::size_t count = packing.count * (packing.element_bytes / sizeof(Word));
   const auto blocks = static_cast<unsigned>((count + packing_threads - 1) / packing_threads);
-  move_words<Word><<<blocks, packing_threads, 0, stream>>>(packing);
+  check_cuda(launch_kernel(move_words<Word>, blocks, packing_threads, stream, packing),
+             "the launch of the packing kernel");
   return true;
 }
 
+/// Makes a GPU the calling thread's for a scope. Ranks that share a thread may use different ones.
+class CurrentGpu {
+ public:
+  CurrentGpu(int index, bool restores) : previous_(index), index_(index) {
+    if (restores) check_cuda(cudaGetDevice(&previous_), "cudaGetDevice");
+    check_cuda(cudaSetDevice(index), "cudaSetDevice");
+  }
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu() {
+    if (previous_ != index_) cuda_succeeds(cudaSetDevice(previous_));
+  }
+
+ private:
+  int previous_;
+  int index_;
+};
+
 class CudaDriver final : public Driver {
  public:
-  explicit CudaDriver(int index) : index_(index) {
-    select();
+  CudaDriver(int index, bool restores_current)
+      : index_(index), restores_current_(restores_current) {
+    const CurrentGpu current(index, restores_current);
     check_cuda(cudaGetDeviceProperties(&properties_, index), "cudaGetDeviceProperties");
     // A blocking stream synchronises with the default stream, which callers use on memory that an
     // Array wraps.
@@ -55,13 +79,14 @@ class CudaDriver final : public Driver {
   [[nodiscard]] std::string name() const override { return properties_.name; }
   [[nodiscard]] std::size_t memory_bytes() const override { return properties_.totalGlobalMem; }
 
-  [[nodiscard]] gpu::Stream stream() override {
-    select();
-    return stream_;
+  [[nodiscard]] gpu::Stream stream() const override { return stream_; }
+
+  void while_current(FunctionRef<void()> work) override {
+    const CurrentGpu current(index_, restores_current_);
+    work();
   }
 
   [[nodiscard]] Allocation allocate(std::size_t size_bytes) override {
-    select();
     std::byte* data = nullptr;
     const cudaError_t result = cudaMalloc(&data, size_bytes);
     if (result != cudaErrorMemoryAllocation) check_cuda(result, "cudaMalloc");
@@ -70,48 +95,48 @@ class CudaDriver final : public Driver {
   }
 
   [[nodiscard]] Allocation allocate_pinned(std::size_t size_bytes) override {
-    select();
     std::byte* data = nullptr;
     if (!cuda_succeeds(cudaMallocHost(&data, size_bytes))) return nullptr;
     return {data, [](std::byte* block) { cuda_succeeds(cudaFreeHost(block)); }};
   }
 
   [[nodiscard]] Allocation pin(MutableBytes bytes) override {
-    select();
     if (!cuda_succeeds(cudaHostRegister(bytes.data(), bytes.size(), cudaHostRegisterDefault)))
       return nullptr;
-    return {bytes.data(), [](std::byte* block) { cuda_succeeds(cudaHostUnregister(block)); }};
+    return {bytes.data(), [this](std::byte* block) {
+              cuda_succeeds(cudaStreamSynchronize(stream_));
+              cuda_succeeds(cudaHostUnregister(block));
+            }};
   }
 
   void copy(std::byte* to, Bytes from) override {
-    check_cuda(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, stream()),
+    check_cuda(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, stream_),
                "cudaMemcpyAsync");
   }
 
   void zero(MutableBytes on_device) override {
-    check_cuda(cudaMemsetAsync(on_device.data(), 0, on_device.size(), stream()), "cudaMemsetAsync");
+    check_cuda(cudaMemsetAsync(on_device.data(), 0, on_device.size(), stream_), "cudaMemsetAsync");
   }
 
   void poison(MutableBytes /*bytes*/) override {}
 
   void pack(const Packing& packing) override {
-    select();
     if (!try_to_move<std::uint64_t>(packing, stream_) &&
         !try_to_move<std::uint32_t>(packing, stream_))
       try_to_move<std::uint8_t>(packing, stream_);
-    check_cuda(cudaGetLastError(), "the launch of the packing kernel");
   }
 
-  void finish_launch(std::string_view kernel, std::function<void()> on_host) override {
-    if (on_host) {
-      throw DeviceFault("it has no code for a GPU; compile its file with nvcc",
-                        std::string(kernel));
-    }
-    check_cuda(cudaGetLastError(), "its launch");
+  void launch_on_host(std::string_view kernel, std::function<void()> /*body*/) override {
+    throw DeviceFault("it has no code for a GPU; compile its file with nvcc", std::string(kernel));
+  }
+
+  void submit(FunctionRef<void()> call) override {
+    Dispatch dispatch;
+    submit_to_gpu(dispatch, call);
+    if (dispatch.failure != nullptr) throw DeviceFault(dispatch.failure);
   }
 
   std::size_t mark() override {
-    select();
     if (mark_count_ == events_.size()) {
       events_.reserve(std::max<std::size_t>(events_.capacity(), 2 * mark_count_ + 1));
       cudaEvent_t event = nullptr;
@@ -135,10 +160,8 @@ class CudaDriver final : public Driver {
   }
 
  private:
-  /// Called before each use, since ranks that share a thread may use different GPUs.
-  void select() const { check_cuda(cudaSetDevice(index_), "cudaSetDevice"); }
-
   int index_;
+  bool restores_current_;
   cudaDeviceProp properties_{};
   cudaStream_t stream_ = nullptr;
   std::vector<cudaEvent_t> events_;
@@ -160,8 +183,22 @@ int gpu_count() {
   return count;
 }
 
-std::unique_ptr<Driver> make_cuda_driver(int index) {
-  return std::make_unique<CudaDriver>(index);
+std::optional<int> current_gpu() {
+  // The runtime answers 0 for a thread that has chosen no GPU. Only the driver tells the two apart.
+  if (void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)) {
+    auto* current_context = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
+    void* context = nullptr;
+    const bool has_none = current_context(&context) != 0 || context == nullptr;
+    dlclose(library);
+    if (has_none) return std::nullopt;
+  }
+  int index = 0;
+  check_cuda(cudaGetDevice(&index), "cudaGetDevice");
+  return index;
+}
+
+std::unique_ptr<Driver> make_cuda_driver(int index, bool restores_current) {
+  return std::make_unique<CudaDriver>(index, restores_current);
 }
 
 }  // namespace bsp::detail

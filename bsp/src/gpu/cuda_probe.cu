@@ -16,6 +16,12 @@ constexpr int rounds = 4096;
 
 __global__ void do_nothing() {}
 
+/// Zeros would flatter a card that compresses memory, or that saves power on bits that do not flip.
+__global__ void fill_words(double* words) {
+  const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  words[i] = sin(static_cast<double>(i));
+}
+
 __global__ void copy_words(const double* from, double* to) {
   const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
   to[i] = from[i];
@@ -82,6 +88,7 @@ void measure_link(Gpu& gpu, Driver& driver, std::byte* on_device, std::size_t si
   const auto out = [&](std::size_t size) {
     return seconds_of(driver, [&] { driver.copy(host.get(), {on_device, size}); });
   };
+  driver.copy(host.get(), {on_device, size_bytes});
   gpu.alpha_seconds = (in(8) + out(8)) / 2;
   gpu.h2d_bandwidth = static_cast<double>(size_bytes) / (in(size_bytes)-gpu.alpha_seconds);
   gpu.d2h_bandwidth = static_cast<double>(size_bytes) / (out(size_bytes) - gpu.alpha_seconds);
@@ -126,7 +133,8 @@ Gpu measure(int index) {
   // The buffer must be far larger than the caches.
   const std::size_t size_bytes = std::min(driver->memory_bytes() / 8, std::size_t{2} << 30);
   const Allocation room = require(driver->allocate(size_bytes));
-  driver->zero({room.get(), size_bytes});
+  fill_words<<<size_bytes / sizeof(double) / threads, threads, 0, driver->stream()>>>(
+      reinterpret_cast<double*>(room.get()));
 
   gpu.launch_seconds = seconds_of(*driver, [&] { do_nothing<<<1, 1, 0, driver->stream()>>>(); });
   measure_link(gpu, *driver, room.get(), size_bytes / 8);

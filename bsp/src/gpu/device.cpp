@@ -23,12 +23,19 @@ constexpr std::size_t most_threads_along_z = 64;
 constexpr double most_items = 0x1p53;
 constexpr std::size_t most_blocks_along_x = std::numeric_limits<int>::max();
 
-std::unique_ptr<Driver> open_gpu(const DeviceOptions& options, int rank_in_node) {
-  const int count = gpu_count();
-  const int index = options.index.value_or(rank_in_node % count);
-  if (index < 0 || index >= count)
-    throw DeviceFault(fmt::format("GPU {} was asked for, but there are {}", index, count));
-  return make_cuda_driver(index);
+std::unique_ptr<Driver> open_gpu(const DeviceBinding& binding, const DeviceOptions& options,
+                                 int count) {
+  const RankState& rank_state = binding.rank_state();
+  int index = options.index.value_or(rank_state.rank_in_node % count);
+  try {
+    const std::optional<int> hosts = rank_state.has_host ? current_gpu() : std::nullopt;
+    if (hosts && !options.index) index = *hosts;
+    if (index < 0 || index >= count) throw DeviceFault(fmt::format("there are {}", count));
+    return make_cuda_driver(index, hosts.has_value());
+  } catch (const DeviceFault& fault) {
+    throw Error(binding.fault(
+        fmt::format("GPU {} of {} cannot be opened: {}", index, host_name(), fault.what())));
+  }
 }
 
 std::unique_ptr<Driver> choose_driver(const DeviceBinding& binding, const DeviceOptions& options,
@@ -37,14 +44,14 @@ std::unique_ptr<Driver> choose_driver(const DeviceBinding& binding, const Device
   const Backend backend = options.backend.value_or(rank_state.settings.device);
   if (backend == Backend::emulated) return make_emulated_driver();
 
-  std::unique_ptr<Driver> driver;
+  int count = 0;
   std::string reason = "the program's kernels were not compiled with nvcc";
   try {
-    if (has_gpu_code || backend == Backend::cuda)
-      driver = open_gpu(options, rank_state.rank_in_node);
+    if (has_gpu_code || backend == Backend::cuda) count = gpu_count();
   } catch (const DeviceFault& fault) {
     reason = fault.what();
   }
+  std::unique_ptr<Driver> driver = count > 0 ? open_gpu(binding, options, count) : nullptr;
   if (backend == Backend::cuda) {
     if (driver) return driver;
     throw Error(binding.fault(fmt::format(
@@ -70,9 +77,16 @@ double product(Shape shape) {
   return x * y * z;
 }
 
-Shape usual_block(int dimensions) {
+void choose_blocks(Dispatch& dispatch, int dimensions) {
   constexpr std::array<Shape, 3> blocks{{{256, 1, 1}, {32, 8, 1}, {32, 4, 2}}};
-  return blocks.at(dimensions - 1);
+  dispatch.block = blocks.at(dimensions - 1);
+  // With two rows a thread, a stencil has more loads in flight and fetches fewer rows twice.
+  // Smaller launches need all their threads to fill a card.
+  const Shape items = dispatch.items;
+  if (dimensions > 1 && items.x >= 128 && items.y >= 32 && product(items) >= 0x1p22) {
+    dispatch.block = {64, 4, 1};
+    dispatch.rows_per_thread = 2;
+  }
 }
 
 /// Returns why the launch is invalid, or an empty string if it is valid.
@@ -108,16 +122,34 @@ Launch launch_of(const Kernel& kernel, const Dispatch& dispatch,
   std::size_t element_bytes = 0;
   for (const DeviceAccess& access : accesses)
     element_bytes = std::max(element_bytes, access.memory->element_bytes());
+  Shape tile = dispatch.block;
+  tile.y *= dispatch.rows_per_thread;
   return {.flops = kernel.flops,
           .bytes = kernel.bytes,
           .items = as_numbers(dispatch.items),
-          .tile = as_numbers(kernel.tile.x > 0 ? kernel.tile : dispatch.block),
+          .tile = as_numbers(kernel.tile.x > 0 ? kernel.tile : tile),
           .threads = product(dispatch.block),
           .shared_bytes = static_cast<double>(kernel.shared_bytes),
           .registers = static_cast<double>(kernel.registers),
           .branch_efficiency = kernel.branch_efficiency,
           .stride = static_cast<double>(kernel.stride),
           .element_bytes = static_cast<double>(accesses.empty() ? sizeof(double) : element_bytes)};
+}
+
+void start_kernel(DeviceQueue& queue, std::string_view name, bool is_submitted, Dispatch& dispatch,
+                  FunctionRef<void(Dispatch&)> start) {
+  Driver& driver = queue.driver();
+  dispatch.stream = driver.stream();
+  if (!is_submitted) {
+    start(dispatch);
+  } else if (queue.is_emulated()) {
+    queue.emulate([&] { start(dispatch); });
+  } else {
+    driver.submit([&] { start(dispatch); });
+  }
+  if (dispatch.failure != nullptr)
+    throw DeviceFault(fmt::format("{} (its launch)", dispatch.failure));
+  if (dispatch.on_host) driver.launch_on_host(name, std::move(dispatch.on_host));
 }
 
 }  // namespace
@@ -146,9 +178,13 @@ void Device::run(const Request& request, std::span<DeviceAccess> accesses,
   DeviceQueue& queue = unless_moved_from(queue_);
   const auto& [kernel, form, items, dimensions, result] = request;
   Dispatch dispatch{.items = items,
-                    .block = kernel.block.x > 0 ? kernel.block : usual_block(dimensions),
+                    .block = kernel.block,
                     .registers = queue.is_recording() ? kernel.registers : 0};
-  if (form == Form::reduction) dispatch.block = {reducing_threads};
+  if (form == Form::reduction) {
+    dispatch.block = {reducing_threads};
+  } else if (kernel.block.x == 0) {
+    choose_blocks(dispatch, dimensions);
+  }
   std::string complaint =
       complaint_about(kernel, items, dispatch.block, form == Form::submitted ? 3 : dimensions);
   for (const DeviceAccess& access : accesses) {
@@ -176,16 +212,9 @@ void Device::run(const Request& request, std::span<DeviceAccess> accesses,
   for (const DeviceAccess& access : accesses)
     access.memory->mark_written(access, name, is_also_read(access, accesses));
 
-  const bool runs_now = form == Form::submitted && queue.is_emulated();
   queue.enqueue({GpuOperation::Kind::kernel, std::string(name), launch},
                 [&](GpuOperation& operation) {
-                  dispatch.stream = queue.driver().stream();
-                  if (runs_now) {
-                    queue.emulate([&] { start(dispatch); });
-                  } else {
-                    start(dispatch);
-                  }
-                  queue.driver().finish_launch(name, std::move(dispatch.on_host));
+                  start_kernel(queue, name, form == Form::submitted, dispatch, start);
                   if (dispatch.registers > 0) operation.launch.registers = dispatch.registers;
                 });
   if (form != Form::reduction) return;

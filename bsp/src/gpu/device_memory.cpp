@@ -1,6 +1,7 @@
 #include "gpu/device_memory.hpp"
 
 #include <limits>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -59,6 +60,12 @@ Selection places_of(std::span<const Range> runs) {
   };
   if (std::ranges::adjacent_find(places.indices, is_uneven) != places.indices.end()) return places;
   return {places[0], places.count, stride};
+}
+
+std::size_t element_count(std::span<const Range> ranges) {
+  std::size_t count = 0;
+  for (const Range range : ranges) count += range.count;
+  return count;
 }
 
 Range cover_of(const Selection& places) {
@@ -132,19 +139,23 @@ void DeviceMemory::mark_written(const DeviceAccess& access, std::string_view ker
 MutableBytes DeviceMemory::on_host(AccessMode intent, Range range) {
   has_lent_host_ = true;
   if (intent != AccessMode::overwrite) {
-    for (const Range part : residence_.parts(range, Side::device)) download(part);
+    const std::vector<Range> missing = residence_.parts(range, Side::device);
+    // One range for all the parts stays pinned from call to call.
+    if (2 * element_count(missing) >= range.count) std::ignore = bypasses_staging(range);
+    for (const Range part : missing) download(part);
   } else if (queue_->is_emulated()) {
     queue_->command([&](Driver& driver) { driver.poison(host_bytes(range)); });
   }
   queue_->wait();
+  // The caller may pass the span to cudaMemcpy.
+  pinned_.release_straddled(host_bytes(range));
   if (intent != AccessMode::read) residence_.set(range, Side::host);
   return host_bytes(range);
 }
 
 bool DeviceMemory::bypasses_staging(Range range) {
   if (range.count * width_ < least_straight_bytes) return false;
-  if (!std::exchange(has_tried_pinning_, true))
-    queue_->command([&](Driver& driver) { pinning_ = driver.pin(host_bytes({0, size_})); });
+  queue_->command([&](Driver& driver) { pinned_.pin(driver, host_bytes(range)); });
   return true;
 }
 
@@ -234,10 +245,8 @@ Bytes DeviceMemory::stage(const Selection& places) {
 }
 
 bool DeviceMemory::is_worth_packing(std::span<const Range> ranges) const {
-  std::size_t count = 0;
-  for (const Range range : ranges) count += range.count;
   return ranges.size() > most_unpacked_runs &&
-         count * width_ < ranges.size() * bytes_per_latency / 16;
+         element_count(ranges) * width_ < ranges.size() * bytes_per_latency / 16;
 }
 
 void DeviceMemory::will_read(std::span<const Range> ranges) {

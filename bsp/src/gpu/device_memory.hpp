@@ -6,6 +6,7 @@
 #include <bsp/gpu/detail/device_array.hpp>
 
 #include "gpu/device_queue.hpp"
+#include "gpu/pinned_ranges.hpp"
 #include "gpu/residence.hpp"
 #include "runtime/requests/container.hpp"
 
@@ -68,8 +69,7 @@ class DeviceMemory final : public DeviceResident, public DeviceQueue::SyncObserv
     return {device_.get() + (range.first * width_), range.count * width_};
   }
   [[nodiscard]] bool is_worth_packing(std::span<const Range> ranges) const;
-  /// Whether `range` is long enough to be copied without staging. If so, tries once to pin the
-  /// mirror.
+  /// Whether `range` is long enough to be copied without staging. If so, pins it.
   [[nodiscard]] bool bypasses_staging(Range range);
   void upload(Range range, std::string_view kernel);
   void download(Range range);
@@ -85,8 +85,7 @@ class DeviceMemory final : public DeviceResident, public DeviceQueue::SyncObserv
   /// is then never reused.
   bool is_wrapped_;
   Allocation host_;
-  Allocation pinning_;
-  bool has_tried_pinning_ = false;
+  PinnedRanges pinned_;
   bool has_lent_host_ = false;
   /// Null until a kernel needs it.
   Allocation device_;

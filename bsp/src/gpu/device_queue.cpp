@@ -27,7 +27,8 @@ DeviceQueue::DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
       is_emulated_(driver_->name().empty()),
       memory_limit_bytes_(std::min(memory_limit_bytes, driver_->memory_bytes())),
       pinned_([this](std::size_t size_bytes) {
-        Allocation block = driver_->allocate_pinned(size_bytes);
+        Allocation block;
+        guarded([&] { block = driver_->allocate_pinned(size_bytes); });
         if (!block) throw Error(fault(fmt::format("cannot pin {} bytes for a copy", size_bytes)));
         return block;
       }),
@@ -153,7 +154,7 @@ void DeviceQueue::finish(bool is_computing) {
 
 void DeviceQueue::guarded(FunctionRef<void()> action) {
   try {
-    action();
+    driver_->while_current(action);
   } catch (const DeviceFault& cause) {
     const auto error = std::make_exception_ptr(Error(fault(blame(cause))));
     pending_.clear();

@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
 #include <bsp/core/bytes.hpp>
+#include <bsp/core/function_ref.hpp>
 #include <bsp/gpu/kernel.hpp>
 
 namespace bsp::detail {
@@ -50,14 +52,16 @@ class Driver {
   /// Empty for the emulated device.
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
-  /// Also makes this the calling thread's device.
-  [[nodiscard]] virtual gpu::Stream stream() = 0;
+  [[nodiscard]] virtual gpu::Stream stream() const = 0;
+  /// Calls `work` with this as the calling thread's device, as all functions below require.
+  virtual void while_current(FunctionRef<void()> work) = 0;
 
   /// Returns null if memory has run out. No queued work may use a block when it is released.
   [[nodiscard]] virtual Allocation allocate(std::size_t size_bytes) = 0;
   [[nodiscard]] virtual Allocation allocate_pinned(std::size_t size_bytes) = 0;
   /// Page-locks this host memory for the lifetime of the result, to speed up copies. Null if it
-  /// cannot.
+  /// cannot. A copy must lie within one such range, or outside all. Releasing the result waits for
+  /// the queued copies.
   [[nodiscard]] virtual Allocation pin(MutableBytes bytes) = 0;
 
   /// Queues a copy. Source and destination may each be on the host or the device.
@@ -67,9 +71,10 @@ class Driver {
   /// reads.
   virtual void poison(MutableBytes bytes) = 0;
   virtual void pack(const Packing& packing) = 0;
-  /// Completes a launch that a template has dispatched: CUDA checks it for errors, and the emulated
-  /// device queues `on_host`. See Dispatch::on_host.
-  virtual void finish_launch(std::string_view kernel, std::function<void()> on_host) = 0;
+  /// Queues a kernel that exists only as a host function. See Dispatch::on_host.
+  virtual void launch_on_host(std::string_view kernel, std::function<void()> body) = 0;
+  /// Calls a function of the user's that queues work, and checks the launches that it has made.
+  virtual void submit(FunctionRef<void()> call) = 0;
 
   /// Records a timing event in the stream, and returns its number. Numbering restarts at each
   /// `wait`.
@@ -83,6 +88,9 @@ class Driver {
 
 /// The number of GPUs. Throws DeviceFault, with the reason, if there is none.
 [[nodiscard]] int gpu_count();
-[[nodiscard]] std::unique_ptr<Driver> make_cuda_driver(int index);
+/// The GPU that the calling thread has chosen or used, if any.
+[[nodiscard]] std::optional<int> current_gpu();
+/// If `restores_current`, the thread's device is put back after each use. Else it stays at `index`.
+[[nodiscard]] std::unique_ptr<Driver> make_cuda_driver(int index, bool restores_current = false);
 
 }  // namespace bsp::detail

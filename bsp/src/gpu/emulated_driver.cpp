@@ -23,7 +23,8 @@ class EmulatedDriver final : public Driver {
  public:
   [[nodiscard]] std::string name() const override { return ""; }
   [[nodiscard]] std::size_t memory_bytes() const override { return physical_memory_bytes(); }
-  [[nodiscard]] gpu::Stream stream() override { return nullptr; }
+  [[nodiscard]] gpu::Stream stream() const override { return nullptr; }
+  void while_current(FunctionRef<void()> work) override { work(); }
 
   [[nodiscard]] Allocation allocate(std::size_t size_bytes) override {
     // On a real GPU this is not the memory of the host.
@@ -61,9 +62,10 @@ class EmulatedDriver final : public Driver {
     });
   }
 
-  void finish_launch(std::string_view kernel, std::function<void()> on_host) override {
-    if (!on_host) return;
-    work_.emplace_back([name = std::string(kernel), body = std::move(on_host)] {
+  void submit(FunctionRef<void()> call) override { call(); }
+
+  void launch_on_host(std::string_view kernel, std::function<void()> body) override {
+    work_.emplace_back([name = std::string(kernel), body = std::move(body)] {
       try {
         body();
       } catch (const std::exception& error) {

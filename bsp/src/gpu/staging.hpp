@@ -34,9 +34,15 @@ class Staging {
   }
 
   /// Makes all memory available again. If it took several blocks, they are freed, and the next is
-  /// as large as all of them together.
+  /// as large as all of them together. A large block that has long been mostly unused is freed.
   void reclaim() {
-    if (blocks_.size() > 1) blocks_.clear();
+    constexpr std::size_t always_kept_bytes = std::size_t{4} << 20;
+    constexpr int most_idle_rounds = 256;
+    const bool is_idle =
+        blocks_.size() <= 1 && total_bytes_ > always_kept_bytes && used_bytes_ < total_bytes_ / 4;
+    idle_rounds_ = is_idle ? idle_rounds_ + 1 : 0;
+    if (idle_rounds_ == most_idle_rounds) total_bytes_ = 0;
+    if (blocks_.size() > 1 || total_bytes_ == 0) blocks_.clear();
     used_bytes_ = 0;
   }
 
@@ -47,6 +53,7 @@ class Staging {
   /// The capacity and the used part of the last block.
   std::size_t capacity_bytes_ = 0;
   std::size_t used_bytes_ = 0;
+  int idle_rounds_ = 0;
 };
 
 }  // namespace bsp::detail

@@ -35,7 +35,8 @@ struct Access {
 struct DeviceOptions {
   /// Where kernels run. Default: `Options::device`, or else BSP_DEVICE.
   std::optional<Backend> backend = std::nullopt;
-  /// The number of the GPU. Default: this rank's number within its node, modulo the number of GPUs.
+  /// The number of the GPU. Default: the one that a host application has made current; else this
+  /// rank's number within its node, modulo the number of GPUs.
   std::optional<int> index = std::nullopt;
   /// A limit on the device memory that arrays may allocate, such as to try out a smaller card.
   std::optional<std::size_t> memory_bytes = std::nullopt;
@@ -62,8 +63,8 @@ struct DeviceOptions {
 class Device {
  public:
   /// Opens the device. Throws Error if the back end is `cuda` and no GPU can be used; `automatic`
-  /// falls back to emulation. Leave `has_gpu_code` at its default, which tells whether nvcc
-  /// compiles the calling file.
+  /// falls back to emulation if there is no GPU, but throws if there is one that cannot be opened.
+  /// Leave `has_gpu_code` at its default, which tells whether nvcc compiles the calling file.
   explicit Device(World& world, const DeviceOptions& options = {},
                   bool has_gpu_code = detail::compiles_for_gpu);
 
@@ -114,7 +115,7 @@ class Device {
   void submit(const Kernel& kernel, const Arguments&... arguments) {
     issue({kernel, Form::submitted, kernel.items}, arguments...,
           [](detail::Dispatch& dispatch, const auto& call, auto... views) {
-            call(dispatch.stream, views.data()...);
+            detail::dispatch_submission(dispatch, [&] { call(dispatch.stream, views.data()...); });
           });
   }
 

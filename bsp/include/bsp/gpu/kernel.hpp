@@ -41,8 +41,8 @@ struct Kernel {
   /// The flops of the whole launch, and its traffic to and from device memory.
   double flops = 0;
   double bytes = 0;
-  /// The shape of a thread block: at most 1,024 threads, and 64 along z. Default: 256, 32 x 8 or 32
-  /// x 4 x 2, in one, two or three dimensions. `reduce` ignores it and uses 256.
+  /// The shape of a thread block: at most 1,024 threads, and 64 along z. By default bsp chooses one
+  /// of 256 threads, and may give a thread two items. `reduce` ignores it and uses 256.
   Shape block{};
   /// The fraction of a warp's lanes that stay active through its branches; above 0 and at most 1.
   double branch_efficiency = 1;

@@ -41,6 +41,7 @@ Session::Session(std::unique_ptr<Job> job, const Options& options)
   watchdog_.set_rank(rank_, size_);
   rank_state_->rank = rank_;
   rank_state_->rank_in_node = job_->rank_in_node();
+  rank_state_->has_host = !job_->is_standalone() && channel.transport().worker_count() == 0;
 
   const bool started = succeeds_everywhere(channel, "the making of an Environment", [&] {
     if (bad_setting) std::rethrow_exception(bad_setting);

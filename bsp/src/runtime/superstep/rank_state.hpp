@@ -9,6 +9,8 @@ struct RankState {
   Settings settings;
   int rank = 0;
   int rank_in_node = 0;
+  /// Whether bsp runs inside a host application.
+  bool has_host = false;
   bool is_in_block = false;
   // So that each of these messages is printed once.
   bool has_named_device = false;

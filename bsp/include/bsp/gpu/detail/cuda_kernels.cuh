@@ -1,19 +1,30 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <type_traits>
 
 #include <bsp/gpu/detail/dispatch.hpp>
 
-// The CUDA implementation of `launch` and `reduce`. The caller checks cudaGetLastError.
+// The CUDA implementation of `launch`, `reduce` and `submit`. Errors are taken here, since a shared
+// bsp has a copy of the CUDA runtime of its own, which does not see them.
 namespace bsp::detail {
 
 template <int Dimensions, class Body, class... Views>
-__global__ void map_items(gpu::Shape origin, gpu::Shape items, Body body, Views... views) {
-  const gpu::Shape at{(std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x,
-                      origin.y + (blockIdx.y * blockDim.y) + threadIdx.y,
-                      origin.z + (blockIdx.z * blockDim.z) + threadIdx.z};
-  if (at.x < items.x && (Dimensions < 2 || at.y < items.y) && (Dimensions < 3 || at.z < items.z))
+__global__ void map_items(gpu::Shape origin, gpu::Shape items, unsigned rows_per_thread, Body body,
+                          Views... views) {
+  gpu::Shape at{(std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x,
+                origin.y + (((blockIdx.y * blockDim.y) + threadIdx.y) * rows_per_thread),
+                origin.z + (blockIdx.z * blockDim.z) + threadIdx.z};
+  if (at.x >= items.x || (Dimensions > 1 && at.y >= items.y) || (Dimensions > 2 && at.z >= items.z))
+    return;
+  if (Dimensions > 1 && rows_per_thread == 2 && at.y + 1 < items.y) {
     call_at<Dimensions>(body, at, views...);
+    ++at.y;
+    call_at<Dimensions>(body, at, views...);
+  } else {
+    call_at<Dimensions>(body, at, views...);
+  }
 }
 
 /// Reduces one value per thread over a block. All its threads must call it, and all get the result.
@@ -60,6 +71,21 @@ __global__ void __launch_bounds__(reducing_threads)
   if (threadIdx.x == 0) partials[0] = own;
 }
 
+/// Unlike a look at cudaGetLastError, this does not report what an earlier call has left there.
+template <class... Parameters>
+cudaError_t launch_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, gpu::Stream stream,
+                          const std::type_identity_t<Parameters>&... arguments) {
+  std::array<const void*, sizeof...(Parameters)> addresses{&arguments...};
+  return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses.data()), 0, stream);
+}
+
+inline void note_result(Dispatch& dispatch, cudaError_t result) {
+  if (result == cudaSuccess) return;
+  dispatch.failure = cudaGetErrorString(result);
+  // bsp reports this error, so the program must not find it again.
+  static_cast<void>(cudaGetLastError());
+}
+
 template <class Function>
 void count_registers(Dispatch& dispatch, Function* kernel) {
   cudaFuncAttributes attributes{};
@@ -69,18 +95,20 @@ void count_registers(Dispatch& dispatch, Function* kernel) {
 
 template <int Dimensions, class Body, class... Views>
 void map_on_gpu(Dispatch& dispatch, const Body& body, Views... views) {
-  count_registers(dispatch, map_items<Dimensions, Body, Views...>);
+  auto* kernel = map_items<Dimensions, Body, Views...>;
+  count_registers(dispatch, kernel);
   const gpu::Shape items = dispatch.items;
   const dim3 block(dispatch.block.x, dispatch.block.y, dispatch.block.z);
+  const std::size_t rows = std::size_t{block.y} * dispatch.rows_per_thread;
   // CUDA's limit on the blocks of a grid along y or z. Larger extents take several launches.
   constexpr std::size_t most = 65535;
   for (std::size_t z = 0; z < items.z; z += most * block.z) {
-    for (std::size_t y = 0; y < items.y; y += most * block.y) {
+    for (std::size_t y = 0; y < items.y; y += most * rows) {
       const dim3 grid((items.x + block.x - 1) / block.x,
-                      std::min(+most, (items.y - y + block.y - 1) / block.y),
+                      std::min(+most, (items.y - y + rows - 1) / rows),
                       std::min(+most, (items.z - z + block.z - 1) / block.z));
-      map_items<Dimensions>
-          <<<grid, block, 0, dispatch.stream>>>(gpu::Shape{0, y, z}, items, body, views...);
+      note_result(dispatch, launch_kernel(kernel, grid, block, dispatch.stream, {0, y, z}, items,
+                                          dispatch.rows_per_thread, body, views...));
     }
   }
 }
@@ -88,10 +116,20 @@ void map_on_gpu(Dispatch& dispatch, const Body& body, Views... views) {
 template <int Dimensions, class T, class Op, class Body, class... Views>
 void reduce_on_gpu(Dispatch& dispatch, const T& identity, const Op& op, const Body& body,
                    Views... views) {
-  count_registers(dispatch, reduce_items<Dimensions, T, Op, Body, Views...>);
-  reduce_items<Dimensions><<<dispatch.block_count, reducing_threads, 0, dispatch.stream>>>(
-      dispatch.items, reinterpret_cast<T*>(dispatch.partials), dispatch.finished_count, identity,
-      op, body, views...);
+  auto* kernel = reduce_items<Dimensions, T, Op, Body, Views...>;
+  count_registers(dispatch, kernel);
+  note_result(dispatch,
+              launch_kernel(kernel, dispatch.block_count, reducing_threads, dispatch.stream,
+                            dispatch.items, reinterpret_cast<T*>(dispatch.partials),
+                            dispatch.finished_count, identity, op, body, views...));
+}
+
+/// A launch with <<<>>> reports only through the last error, so an earlier one is dropped first.
+template <class Call>
+void submit_to_gpu(Dispatch& dispatch, const Call& call) {
+  static_cast<void>(cudaGetLastError());
+  call();
+  note_result(dispatch, cudaGetLastError());
 }
 
 }  // namespace bsp::detail

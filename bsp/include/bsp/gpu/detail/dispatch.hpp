@@ -31,6 +31,8 @@ struct Dispatch {
   gpu::Stream stream = nullptr;
   gpu::Shape items{};
   gpu::Shape block{};
+  /// How many consecutive items along y one thread takes: 1 or 2.
+  unsigned rows_per_thread = 1;
   /// For a reduction: `partials` holds one value for each block, and the first becomes the result.
   /// `finished_count` counts the finished blocks, and is 0 before and after the kernel.
   unsigned block_count = 0;
@@ -41,6 +43,8 @@ struct Dispatch {
   int registers = 0;
   /// The kernel as a host function, for the emulated device. Empty if it was queued on `stream`.
   std::function<void()> on_host{};
+  /// CUDA's text for why the launch failed, or null.
+  const char* failure = nullptr;
 };
 
 template <int Dimensions, class Body, class... Views>

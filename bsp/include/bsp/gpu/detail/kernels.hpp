@@ -26,6 +26,12 @@ void dispatch_reduction(Dispatch& dispatch, const Arguments&... arguments) {
   reduce_on_host<Dimensions>(dispatch, arguments...);
 }
 
+template <class Call>
+void dispatch_submission(Dispatch& dispatch, const Call& call) {
+  if (dispatch.stream != nullptr) return submit_to_gpu(dispatch, call);
+  call();
+}
+
 }  // namespace by_nvcc
 #else
 inline namespace by_host_compiler {
@@ -40,6 +46,11 @@ void dispatch_map(Dispatch& dispatch, const Arguments&... arguments) {
 template <int Dimensions, class... Arguments>
 void dispatch_reduction(Dispatch& dispatch, const Arguments&... arguments) {
   reduce_on_host<Dimensions>(dispatch, arguments...);
+}
+
+template <class Call>
+void dispatch_submission(Dispatch& /*dispatch*/, const Call& call) {
+  call();
 }
 
 }  // namespace by_host_compiler
