@@ -1,6 +1,7 @@
 // Times a GPU stencil through bsp against a plain copy and a hand-written version in CUDA and MPI.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <memory>
 #include <stdexcept>
@@ -21,6 +22,11 @@ void check(cudaError_t result) {
   if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
 }
 
+/// Zeros would flatter a card that saves power on bits that do not flip.
+BSP_KERNEL double start_value(std::size_t i) {
+  return 2 + std::sin(0.01 * static_cast<double>(i));
+}
+
 BSP_KERNEL double diffused(const double* u, std::size_t i, std::size_t width) {
   return (0.2 * u[i]) + (0.2 * (u[i - width] + u[i + width] + u[i - 1] + u[i + 1]));
 }
@@ -35,6 +41,11 @@ class WithBsp {
         n_(n),
         u_(device, (n + 2) * (n + 2)),
         v_(device, u_.size()) {}
+
+  void fill() {
+    device_.launch({.name = "fill"}, u_.size(), gpu::overwrite(u_),
+                   [] BSP_KERNEL(std::size_t i, gpu::View<double> u) { u[i] = start_value(i); });
+  }
 
   void compute() {
     const std::size_t width = n_ + 2;
@@ -63,11 +74,23 @@ class WithBsp {
   gpu::Array<double> v_;
 };
 
+__global__ void fill(double* u, std::size_t count) {
+  const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (i < count) u[i] = start_value(i);
+}
+
+__global__ void store_one(double* value) {
+  *value = 1;
+}
+
+/// A thread takes two rows, so n must be even. On an H100 that beats 1, 4 and 8.
 __global__ void stencil(const double* __restrict__ u, double* __restrict__ v, unsigned n) {
   const unsigned x = (blockIdx.x * blockDim.x) + threadIdx.x;
-  const unsigned y = (blockIdx.y * blockDim.y) + threadIdx.y;
+  const unsigned y = 2 * ((blockIdx.y * blockDim.y) + threadIdx.y);
+  if (x >= n || y >= n) return;
   const std::size_t i = (std::size_t{y + 1} * (n + 2)) + x + 1;
-  if (x < n && y < n) v[i] = diffused(u, i, n + 2);
+  v[i] = diffused(u, i, n + 2);
+  v[i + n + 2] = diffused(u, i + n + 2, n + 2);
 }
 
 /// The same stencil in plain CUDA and MPI.
@@ -79,7 +102,7 @@ class ByHand {
     check(cudaMallocHost(&rows_, 4 * row_bytes()));
     for (double** array : {&u_, &v_}) {
       check(cudaMalloc(array, width_ * row_bytes()));
-      check(cudaMemset(*array, 0, width_ * row_bytes()));
+      fill<<<((width_ * width_) + 255) / 256, 256, 0, stream_>>>(*array, width_ * width_);
     }
   }
   ByHand(const ByHand&) = delete;
@@ -94,7 +117,7 @@ class ByHand {
   void copy_all() { check(cudaMemcpyAsync(v_, u_, n_ * row_bytes(), cudaMemcpyDefault, stream_)); }
 
   void superstep() {
-    stencil<<<dim3((n_ + 31) / 32, (n_ + 7) / 8), dim3(32, 8), 0, stream_>>>(u_, v_, n_);
+    stencil<<<dim3((n_ + 63) / 64, (n_ + 7) / 8), dim3(64, 4), 0, stream_>>>(u_, v_, n_);
     check(cudaGetLastError());
     std::swap(u_, v_);
     copy_row(rows_, u_ + (n_ * width_));
@@ -155,6 +178,7 @@ std::array<double, Count> race(bsp::World& world, bsp::FunctionRef<void()> wait,
 
 void compare(bsp::World& world, gpu::Device& device, unsigned n) {
   WithBsp ours(world, device, n);
+  ours.fill();
   ByHand theirs(world, n);
   const auto wait = [&] {
     device.wait();
@@ -172,14 +196,41 @@ void compare(bsp::World& world, gpu::Device& device, unsigned n) {
               with_bsp / by_hand);
 }
 
+/// The cost of a superstep that launches one kernel of one thread, against a launch, a wait for the
+/// stream and a barrier.
+void compare_phase(bsp::World& world, gpu::Device& device) {
+  auto value = gpu::Array<double>::local(device, 1);
+  double* bare_value = nullptr;
+  cudaStream_t stream = nullptr;
+  check(cudaMalloc(&bare_value, sizeof(double)));
+  check(cudaStreamCreate(&stream));
+  const auto bare = [&] {
+    store_one<<<1, 1, 0, stream>>>(bare_value);
+    check(cudaStreamSynchronize(stream));
+    MPI_Barrier(MPI_COMM_WORLD);
+  };
+  const auto phase = [&] {
+    device.launch({.name = "store"}, 1, gpu::overwrite(value),
+                  [] BSP_KERNEL(std::size_t i, gpu::View<double> v) { v[i] = 1; });
+    world.sync();
+  };
+  const auto [by_hand, with_bsp] = race<2>(world, [] {}, {bare, phase});
+  check(cudaStreamDestroy(stream));
+  check(cudaFree(bare_value));
+  if (world.rank() != 0) return;
+  std::printf("a phase of one launch: %.2f us by hand, %.2f us in bsp, %+.2f us\n", 1e6 * by_hand,
+              1e6 * with_bsp, 1e6 * (with_bsp - by_hand));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  bsp::Environment environment(argc, argv, {.ledger = "", .device = bsp::Backend::cuda});
+  bsp::Environment environment(argc, argv, {.device = bsp::Backend::cuda});
   environment.spawn([](bsp::World& world) {
     gpu::Device device(world);
     world.log_once(device.name(), ", ", world.size(), " ranks\n",
                    "     n  copy GB/s  stencil GB/s   share  by hand, us   bsp, us  ratio");
     for (const unsigned n : {1024U, 4096U, 16384U}) compare(world, device, n);
+    compare_phase(world, device);
   });
 }

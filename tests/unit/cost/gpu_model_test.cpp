@@ -84,7 +84,7 @@ TEST(GpuModel, ATypedLedgerGivesTheThreeTermsWhateverItsMeasuredTimes) {
 TEST(GpuFile, ComesBackAsItWasWrittenAndNamesABadField) {
   const test::Scratch scratch;
   for (const bsp::Gpu& gpu : bsp::Gpu::bundled()) {
-    EXPECT_FALSE(gpu.is_measured);
+    EXPECT_EQ(gpu.is_measured, gpu.name == "h100");
     EXPECT_EQ(bsp::Gpu::find(scratch.write("card.json", gpu.to_json())).to_json(), gpu.to_json());
   }
   const std::string path = scratch.write(
