@@ -11,7 +11,7 @@ bsp_sources_in(runtime_sources
   core core/cpu core/files core/memory cost/ledger_writer transport transport/shm transport/fibers
   runtime/channel runtime/requests runtime/containers runtime/delivery runtime/recording
   runtime/superstep runtime/session collectives distribution)
-bsp_sources_in(mpi_sources transport/mpi transport/mpi/wrappers interop)
+bsp_sources_in(mpi_sources transport/mpi transport/mpi/links transport/mpi/wrappers interop)
 bsp_sources_in(cost_sources
   cost/json cost/ledger_reader cost/machine cost/pricing cost/laws cost/fit cost/extrapolation
   cost/analysis report report/export cost/import)

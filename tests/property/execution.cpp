@@ -1,3 +1,9 @@
+#include <optional>
+#include <random>
+#include <thread>
+
+#include <unistd.h>
+
 #include <bsp/bsp.hpp>
 
 #include "property/program.hpp"
@@ -64,25 +70,113 @@ Words end_superstep(const Superstep& step, bsp::World& world, unsigned scale) {
   }
 }
 
-void execute(const Phase& phase, bsp::World& world, unsigned scale, Words& seen) {
-  const auto note = [&](const auto& words) { seen.insert(seen.end(), words.begin(), words.end()); };
-  std::array arrays{Array(world, first_size * scale), Array(world, first_size * scale)};
-  bsp::Queue<Word> queue(world);
-  auto all_requests = resolve(phase, world.size(), scale);
-  for (std::size_t step = 0; step < all_requests.size(); ++step) {
-    std::vector<Resolved>& requests = all_requests[step];
-    std::erase_if(requests,
-                  [&](const Resolved& request) { return request.source != world.rank(); });
-    for (Resolved& request : requests) issue(request, arrays[request.array], queue);
-    const Words result = end_superstep(phase.supersteps[step], world, scale);
-    for (const Resolved& request : requests) {
-      if (is_get(request.action) && request.action != Action::get_into_array) note(request.values);
-    }
-    note(result);
-    for (const Array& array : arrays) note(array);
-    seen.push_back(queue.pending());
-    if (phase.supersteps[step].receives) note(queue.receive());
+/// Lets ranks drift apart.
+void dawdle() {
+  static std::minstd_rand random(getpid());
+  if (random() % 8 == 0) std::this_thread::sleep_for(std::chrono::microseconds(random() % 300));
+}
+
+/// One rank's run of a phase on one World.
+class Execution {
+ public:
+  Execution(const Phase& phase, bsp::World& world, unsigned scale)
+      : phase_(phase),
+        world_(world),
+        scale_(scale),
+        requests_(resolve(phase, world.size(), scale)) {
+    for (std::vector<Resolved>& requests : requests_)
+      std::erase_if(requests,
+                    [&](const Resolved& request) { return request.source != world.rank(); });
+    if (!phase.has_halo()) return;
+    halo_.emplace(world, bsp::Distribution::block(first_size * scale * world.size(), world.size()),
+                  ghosts_of(phase, world.rank(), world.size(), scale));
   }
+
+  void run(Words& seen) {
+    const auto note = [&](const auto& words) {
+      seen.insert(seen.end(), words.begin(), words.end());
+    };
+    for (std::size_t number = 0; number < requests_.size(); ++number) {
+      const Superstep step = phase_.step(number);
+      issue_up_to(number);
+      if (phase_.graph != 0 || step.is_started()) dawdle();
+      const Words result = step.has_halo()     ? exchange_halo(step)
+                           : step.is_started() ? overlap(step)
+                                               : end_superstep(step, world_, scale_);
+      for (const Resolved& request : requests_[number]) {
+        if (is_get(request.action) && request.action != Action::get_into_array)
+          note(request.values);
+      }
+      note(result);
+      for (const Array& array : arrays_) note(array);
+      seen.push_back(queue_.pending());
+      if (step.receives) note(queue_.receive());
+    }
+  }
+
+ private:
+  void issue_up_to(std::size_t number) {
+    for (; issued_count_ <= number; ++issued_count_) {
+      for (Resolved& request : requests_[issued_count_])
+        issue(request, arrays_[request.array], queue_);
+    }
+  }
+
+  void meanwhile(const Superstep& step, bsp::Pending<void>& pending) {
+    // A resize would change what the started superstep delivers to.
+    if (issued_count_ < requests_.size() &&
+        std::ranges::count(requests_[issued_count_], Action::resize, &Resolved::action) == 0)
+      issue_up_to(issued_count_);
+    dawdle();
+    if ((step.root + world_.rank()) % 3 == 0) pending.test();
+    while ((step.root + world_.rank()) % 3 == 1 && !pending.test()) {
+    }
+  }
+
+  Words overlap(const Superstep& step) {
+    Words words =
+        step.ending == Ending::all_reduce ? input_of(step, world_.rank(), scale_) : Words();
+    bsp::Pending<void> pending = step.ending == Ending::all_reduce
+                                     ? bsp::start_all_reduce(world_, words, compose)
+                                     : world_.start_sync();
+    meanwhile(step, pending);
+    pending.wait();
+    return words;
+  }
+
+  Words exchange_halo(const Superstep& step) {
+    bsp::Halo& halo = halo_.value();  // NOLINT(bugprone-unchecked-optional-access)
+    const bool is_forward = step.ending == Ending::halo;
+    Words owned = words_from(step.root + (1000 * world_.rank()), first_size * scale_);
+    Words ghosts = words_from(step.root + (1000 * world_.rank()) + 500, halo.ghost_count());
+    if (!step.overlaps) {
+      is_forward ? halo.exchange(owned, ghosts) : halo.reverse(ghosts, owned, compose);
+      return is_forward ? ghosts : owned;
+    }
+    std::array pendings{
+        is_forward ? halo.start(owned, ghosts) : halo.start_reverse(ghosts, owned, compose),
+        world_.start_sync()};
+    meanwhile(step, pendings[0]);
+    pendings[step.root % 2].wait();
+    pendings[1 - (step.root % 2)].wait();
+    return is_forward ? ghosts : owned;
+  }
+
+  const Phase& phase_;
+  bsp::World& world_;
+  unsigned scale_;
+  std::vector<std::vector<Resolved>> requests_;
+  std::size_t issued_count_ = 0;
+  std::array<Array, array_count> arrays_{Array(world_, first_size* scale_),
+                                         Array(world_, first_size* scale_)};
+  bsp::Queue<Word> queue_{world_};
+  std::optional<bsp::Halo> halo_;
+};
+
+void execute(const Phase& phase, bsp::World& world, unsigned scale, Words& seen) {
+  if (phase.graph == 0) return Execution(phase, world, scale).run(seen);
+  bsp::World near = world.neighbourhood(named_by(phase, world.rank(), world.size()));
+  Execution(phase, near, scale).run(seen);
 }
 
 }  // namespace

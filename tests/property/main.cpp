@@ -21,16 +21,17 @@ namespace property {
 // NOLINTNEXTLINE(readability-identifier-naming): RapidCheck looks for this name
 void showValue(const Program& program, std::ostream& out) {
   out << "scale " << program.scale;
-  for (const auto& [is_split, colours, is_reversed, supersteps] : program.phases) {
-    out << "\nphase: split " << is_split << ", colours " << colours << ", reversed " << is_reversed;
-    for (const auto& [requests, ending, root, count, receives] : supersteps) {
+  for (const auto& [is_split, colours, is_reversed, graph, supersteps] : program.phases) {
+    out << "\nphase: split " << is_split << ", colours " << colours << ", reversed " << is_reversed
+        << ", graph " << graph;
+    for (const auto& [requests, ending, root, count, receives, overlaps] : supersteps) {
       for (const Request& request : requests) {
         out << "\n    action " << static_cast<int>(request.action) << " from " << request.source
             << " to " << request.target << ", array " << request.array << ", index "
             << request.index << ", count " << request.count << ", seed " << request.seed;
       }
       out << "\n  ending " << static_cast<int>(ending) << ", root " << root << ", count " << count
-          << ", receives " << receives;
+          << ", receives " << receives << ", overlaps " << overlaps;
     }
   }
 }
@@ -56,9 +57,10 @@ rc::Gen<Program> any_program() {
   const auto step = construct<Superstep>(
       up_to(12, request),
       weightedOneOf<Ending>({{1, just(Ending::sync)}, {1, below<Ending>(ending_count)}}), below(60),
-      below(12), below<bool>(2));
-  const auto phase = construct<Phase>(weightedElement<bool>({{9, false}, {1, true}}),
-                                      below(1 << 12), below<bool>(2), up_to(5, step));
+      below(12), below<bool>(2), weightedElement<bool>({{2, false}, {1, true}}));
+  const auto phase = construct<Phase>(
+      weightedElement<bool>({{9, false}, {1, true}}), below(1 << 12), below<bool>(2),
+      weightedOneOf<unsigned>({{4, just(0U)}, {1, below(1000)}}), up_to(5, step));
   return construct<Program>(weightedElement<unsigned>({{320, 1}, {60, 9}, {19, 80}, {1, 6000}}),
                             nonEmpty(up_to(3, phase)));
 }

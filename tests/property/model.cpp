@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "property/program.hpp"
@@ -71,7 +73,8 @@ void deliver(std::vector<Resolved> requests, std::vector<Rank>& ranks, Traffic& 
 /// What `to` gets of the input of `from`.
 Words part_of(const Superstep& step, int from, int to, int p, unsigned scale) {
   Words input = input_of(step, from, scale);
-  if (step.ending == Ending::sync || (step.ending == Ending::scan && from > to) ||
+  if (step.ending == Ending::sync || step.has_halo() ||
+      (step.ending == Ending::scan && from > to) ||
       (step.ending == Ending::broadcast && from != static_cast<int>(step.root % p)))
     return {};
   if (step.ending != Ending::all_to_all) return input;
@@ -85,7 +88,8 @@ Words part_of(const Superstep& step, int from, int to, int p, unsigned scale) {
 Words h_of(const Superstep& step, Traffic traffic, int p, unsigned scale) {
   const std::size_t n = input_of(step, 0, scale).size();
   const bool takes_two = step.ending > Ending::sync && step.ending < Ending::all_gather && p > 2 &&
-                         sizeof(Word) * n >= 8192;
+                         sizeof(Word) * n >= 8192 &&
+                         (!step.is_started() || sizeof(Word) * n / p >= 256);
   const auto block = [&](int rank) { return (n + p - 1 - rank) / p; };
   Traffic second(p);
   for (int from = 0; from < p; ++from) {
@@ -93,10 +97,54 @@ Words h_of(const Superstep& step, Traffic traffic, int p, unsigned scale) {
     for (int to = 0; to < p; ++to) {
       if (!takes_two) traffic.add(from, to, part_of(step, from, to, p, scale).size());
       if (takes_two && has_input) traffic.add(from, to, block(to));
+      if (takes_two && step.is_started()) traffic.add(from, to, block(from));
       second.add(from, to, block(from));
     }
   }
-  return takes_two ? Words{traffic.h(), second.h()} : Words{traffic.h()};
+  return takes_two && !step.is_started() ? Words{traffic.h(), second.h()} : Words{traffic.h()};
+}
+
+/// Adds the traffic of a halo to `traffic`, and shows each rank its result.
+void model_halo(const Phase& phase, const Superstep& step, std::vector<Rank>& ranks, unsigned scale,
+                Traffic& traffic) {
+  const auto p = static_cast<int>(ranks.size());
+  const std::size_t each = first_size * scale;
+  Words all;
+  for (int rank = 0; rank < p; ++rank) append(all, words_from(step.root + (1000 * rank), each));
+  for (int rank = 0; rank < p; ++rank) {
+    const std::vector<std::size_t> needed = ghosts_of(phase, rank, p, scale);
+    const Words ghosts = words_from(step.root + (1000 * rank) + 500, needed.size());
+    std::map<std::size_t, Word> distinct;
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+      if (step.ending == Ending::halo) ranks[rank].seen.push_back(all[needed[i]]);
+      const auto [entry, is_new] = distinct.emplace(needed[i], ghosts[i]);
+      if (!is_new) entry->second = compose(entry->second, ghosts[i]);
+    }
+    for (const auto& [index, value] : distinct) {
+      const auto owner = static_cast<int>(index / each);
+      step.ending == Ending::halo ? traffic.add(owner, rank, 1) : traffic.add(rank, owner, 1);
+      if (step.ending == Ending::reverse_halo) all[index] = compose(all[index], value);
+    }
+  }
+  for (std::size_t i = 0; step.ending == Ending::reverse_halo && i < all.size(); ++i)
+    ranks[i / each].seen.push_back(all[i]);
+}
+
+/// The h of the superstep that makes the phase's neighbourhood or its Halo, if there is one.
+Words h_of_planning(const Phase& phase, int p, unsigned scale) {
+  if (phase.graph == 0 && !phase.has_halo()) return {};
+  Traffic traffic(p);
+  for (int rank = 0; rank < p; ++rank) {
+    if (phase.graph != 0) {
+      const std::vector<int> named = named_by(phase, rank, p);
+      for (const int other : std::set(named.begin(), named.end())) traffic.add(rank, other, 1);
+    } else {
+      const std::vector<std::size_t> needed = ghosts_of(phase, rank, p, scale);
+      for (const std::size_t index : std::set(needed.begin(), needed.end()))
+        traffic.add(rank, static_cast<int>(index / (first_size * scale)), 1);
+    }
+  }
+  return {traffic.h()};
 }
 
 void model_sync(const Superstep& step, std::vector<Rank>& ranks, unsigned scale) {
@@ -123,12 +171,16 @@ void simulate(const Phase& phase, const std::vector<int>& members, unsigned scal
   const auto p = static_cast<int>(members.size());
   std::vector ranks(p, Rank{{Words(first_size * scale), Words(first_size * scale)}, {}, {}});
   const auto requests = resolve(phase, p, scale);
+  for (const int member : members) append(outcome.h[member], h_of_planning(phase, p, scale));
   for (std::size_t step = 0; step < requests.size(); ++step) {
-    const Superstep& own = phase.supersteps[step];
+    const Superstep own = phase.step(step);
     Traffic traffic(p);
     deliver(requests[step], ranks, traffic);
+    Traffic started_halo(p);
+    if (own.has_halo()) model_halo(phase, own, ranks, scale, own.overlaps ? started_halo : traffic);
     model_sync(own, ranks, scale);
-    const Words h = h_of(own, traffic, p, scale);
+    Words h = h_of(own, traffic, p, scale);
+    if (own.has_halo() && own.overlaps) h.insert(h.begin() + (own.root % 2), started_halo.h());
     for (const int member : members) append(outcome.h[member], h);
   }
   for (int rank = 0; rank < p; ++rank) append(outcome.transcripts[members[rank]], ranks[rank].seen);

@@ -5,16 +5,6 @@
 namespace property {
 namespace {
 
-Words words_from(Word seed, std::size_t count) {
-  Words words(count);
-  for (Word& word : words) {
-    seed = (seed * 6364136223846793005U) + 1442695040888963407U;
-    // Odd factors keep `compose` from running into zero.
-    word = seed | (Word{1} << 32);
-  }
-  return words;
-}
-
 std::vector<std::size_t> indices_of(const Request& request, std::size_t size, std::size_t count) {
   if (size == 0) return {};
   const std::size_t first = request.index * (1 + (size / 16)) % size;
@@ -29,7 +19,40 @@ std::vector<std::size_t> indices_of(const Request& request, std::size_t size, st
   return indices;
 }
 
+bool are_neighbours(const Phase& phase, int first, int second, int p) {
+  return std::ranges::count(named_by(phase, first, p), second) +
+             std::ranges::count(named_by(phase, second, p), first) >
+         0;
+}
+
 }  // namespace
+
+Words words_from(Word seed, std::size_t count) {
+  Words words(count);
+  for (Word& word : words) {
+    seed = (seed * 6364136223846793005U) + 1442695040888963407U;
+    // Odd factors keep `compose` from running into zero.
+    word = seed | (Word{1} << 32);
+  }
+  return words;
+}
+
+std::vector<int> named_by(const Phase& phase, int rank, int p) {
+  std::vector<int> ranks;
+  for (const Word word : words_from((100 * phase.graph) + rank, (phase.graph + rank) % 3))
+    ranks.push_back(static_cast<int>((word >> 40) % p));
+  return ranks;
+}
+
+std::vector<std::size_t> ghosts_of(const Phase& phase, int rank, int p, unsigned scale) {
+  const unsigned seed = phase.colours + rank;
+  std::vector<std::size_t> indices = words_from(seed, std::size_t{scale} * (seed % 7));
+  for (std::size_t& index : indices) index = (index >> 35) % (first_size * scale * p);
+  if (seed % 2 == 0) return indices;
+  std::ranges::sort(indices);
+  indices.erase(std::ranges::unique(indices).begin(), indices.end());
+  return indices;
+}
 
 std::vector<std::vector<Resolved>> resolve(const Phase& phase, int p, unsigned scale) {
   std::vector sizes(p, std::vector(array_count, first_size * scale));
@@ -49,6 +72,9 @@ std::vector<std::vector<Resolved>> resolve(const Phase& phase, int p, unsigned s
                                                      {},
                                                      {},
                                                      0});
+      while (phase.graph != 0 && own.target != own.source &&
+             !are_neighbours(phase, own.source, own.target, p))
+        own.target = (own.target + 1) % p;
       std::size_t count = std::size_t{request.count} * scale;
       std::size_t& own_size = sizes[own.source][own.array];
       if (own.action == Action::resize) {

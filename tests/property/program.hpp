@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -33,8 +34,17 @@ inline constexpr int action_count = 13;
   return action >= Action::get && action <= Action::get_into_array;
 }
 
-enum class Ending : std::uint8_t { sync, all_reduce, scan, broadcast, all_gather, all_to_all };
-inline constexpr int ending_count = 6;
+enum class Ending : std::uint8_t {
+  sync,
+  all_reduce,
+  scan,
+  broadcast,
+  all_gather,
+  all_to_all,
+  halo,
+  reverse_halo
+};
+inline constexpr int ending_count = 8;
 
 struct Request {
   Action action;
@@ -52,6 +62,14 @@ struct Superstep {
   unsigned root;
   unsigned count;
   bool receives;
+  /// Whether a sync, an all_reduce or a halo is started, and waited for after the next superstep's
+  /// requests have been made. A started halo comes with a started sync.
+  bool overlaps;
+
+  [[nodiscard]] bool has_halo() const { return ending >= Ending::halo; }
+  [[nodiscard]] bool is_started() const {
+    return overlaps && (ending <= Ending::all_reduce || has_halo());
+  }
 };
 
 /// It makes its own containers, on all ranks or on each group of a split.
@@ -60,7 +78,20 @@ struct Phase {
   /// A bit for each rank's colour; with `is_reversed` a group's ranks run backwards.
   unsigned colours;
   bool is_reversed;
+  /// Unless it is 0, this seeds a graph, and the phase runs on that neighbourhood, with syncs
+  /// alone.
+  unsigned graph;
   std::vector<Superstep> supersteps;
+
+  /// The superstep as it runs.
+  [[nodiscard]] Superstep step(std::size_t number) const {
+    Superstep own = supersteps[number];
+    if (graph != 0) own.ending = Ending::sync;
+    return own;
+  }
+  [[nodiscard]] bool has_halo() const {
+    return graph == 0 && std::ranges::any_of(supersteps, &Superstep::has_halo);
+  }
 };
 
 struct Program {
@@ -86,6 +117,14 @@ struct Resolved {
 
 /// For each superstep on p ranks: all resizes, then the other requests.
 [[nodiscard]] std::vector<std::vector<Resolved>> resolve(const Phase& phase, int p, unsigned scale);
+
+/// The ranks that `rank` names for its neighbourhood. They need not name it.
+[[nodiscard]] std::vector<int> named_by(const Phase& phase, int rank, int p);
+/// The elements that `rank` needs of a vector of which each rank owns `first_size * scale`. Some
+/// ranks list them in order, and others at random, with repeats.
+[[nodiscard]] std::vector<std::size_t> ghosts_of(const Phase& phase, int rank, int p,
+                                                 unsigned scale);
+[[nodiscard]] Words words_from(Word seed, std::size_t count);
 
 /// A rank's input to the collective that ends `step`. Where lengths may differ, they do.
 [[nodiscard]] Words input_of(const Superstep& step, int rank, unsigned scale);

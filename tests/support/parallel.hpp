@@ -39,6 +39,9 @@ class Parallel : public ::testing::Test {
   /// Runs `block`, and returns its error message, which is expected to be the same on every rank.
   [[nodiscard]] static std::string failure_of(bsp::Block block, bool check = false);
 
+  /// Returns this rank's message, where several ranks may find the mistake and each name itself.
+  [[nodiscard]] static std::string own_failure_of(bsp::Block block, bool check = false);
+
   /// A path in a folder that all ranks see, the same on all.
   [[nodiscard]] std::string shared_path(std::string_view name);
   [[nodiscard]] std::string shared_file(std::string_view name, std::string_view contents);

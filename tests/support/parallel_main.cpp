@@ -173,14 +173,18 @@ bsp::Ledger Parallel::recorded(bsp::Block block) {
 }
 
 std::string Parallel::failure_of(bsp::Block block, bool check) {
-  std::string message = "no failure";
+  std::string message = own_failure_of(block, check);
+  EXPECT_EQ(message, text_of_rank_0(message));
+  return message;
+}
+
+std::string Parallel::own_failure_of(bsp::Block block, bool check) {
   try {
     make_environment("", check).spawn(block);
   } catch (const std::exception& error) {
-    message = error.what();
+    return error.what();
   }
-  EXPECT_EQ(message, text_of_rank_0(message));
-  return message;
+  return "no failure";
 }
 
 std::string Parallel::shared_path(std::string_view name) {

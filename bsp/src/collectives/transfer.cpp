@@ -56,13 +56,14 @@ class Transfer {
       if (received.has_more_chunks) {
         if (take_sizes != nullptr) exchange_sizes(*take_sizes);
         stream(take);
-        return;
+      } else {
+        const auto chunks = arrivals(received.shares, received.segments, 0, longest_bytes_);
+        if (take_sizes != nullptr)
+          report_sizes(chunks, [](Bytes bytes) { return bytes.size(); }, *take_sizes);
+        take(chunks, 0);
+        clear_and_release(scratch_.arrivals);
       }
-      const auto chunks = arrivals(received.shares, received.segments, 0, longest_bytes_);
-      if (take_sizes != nullptr)
-        report_sizes(chunks, [](Bytes bytes) { return bytes.size(); }, *take_sizes);
-      take(chunks, 0);
-      clear_and_release(scratch_.arrivals);
+      if (plan_.afterwards != nullptr) (*plan_.afterwards)();
     });
     clear_and_release(scratch_.parts);
     clear_and_release(scratch_.segments);

@@ -24,6 +24,8 @@ struct TransferPlan {
   Receivers receivers = Receivers::none;
   /// If set, shares may be reduced in transit.
   Combiner combiner{};
+  /// If set, it is called after the last chunk, as part of the same superstep.
+  const FunctionRef<void()>* afterwards = nullptr;
 };
 
 /// A callback that receives one chunk from each rank that sends to this one, itself included,

@@ -11,6 +11,10 @@ namespace bsp::detail {
 /// supersteps.
 inline constexpr std::size_t two_stage_bytes = std::size_t{8} << 10;
 
+/// If no message of a Halo is longer, its blocking exchanges travel with the sync. Else they go
+/// from rank to rank, whole.
+inline constexpr std::size_t longest_halo_in_sync_bytes = std::size_t{8} << 10;
+
 /// The most that a collective sends to one rank in one exchange.
 [[nodiscard]] constexpr std::size_t collective_chunk_bytes(int p, bool is_one_node) {
   // Between nodes each chunk costs a barrier over the network, and the caches matter less.

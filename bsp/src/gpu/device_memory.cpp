@@ -284,13 +284,15 @@ void DeviceMemory::was_written(std::span<const Range> ranges) {
 void DeviceMemory::expect(const Container& source, Selection places) {
   source.requests->keep_until_sync(host_);
   if (arrivals_.empty() && !is_wrapped_) queue_->add(*this);
-  arrivals_.push_back({source.requests->weak_reference(), source.id, std::move(places)});
+  arrivals_.push_back({source.requests->weak_reference(), source.requests->superstep(), source.id,
+                       std::move(places)});
 }
 
 bool DeviceMemory::after_delivery(const PendingRequests& requests) {
   std::vector<Range> ranges;
   std::erase_if(arrivals_, [&](const Arrival& arrival) {
     if (arrival.requests.lock().get() != &requests) return arrival.requests.expired();
+    if (arrival.superstep > requests.superstep()) return false;
     if (requests.has_dropped_gets_of(arrival.container_id)) return true;
     const Selection& places = arrival.places;
     ranges.clear();

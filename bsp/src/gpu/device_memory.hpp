@@ -61,6 +61,7 @@ class DeviceMemory final : public DeviceResident, public DeviceQueue::SyncObserv
 
   struct Arrival {
     std::weak_ptr<const PendingRequests> requests;
+    std::uint64_t superstep;
     std::uint64_t container_id;
     Selection places;
   };

@@ -13,6 +13,7 @@ Environment attach(MPI_Comm communicator, const Options& options) {
 MPI_Comm mpi_communicator(World& world, Site site) {
   using namespace detail;
   Team& team = team_of(world);
+  team.require_all_ranks({"mpi_communicator", site});
   const auto* transport = dynamic_cast<const MpiTransport*>(&team.transport());
   if (transport == nullptr)
     team.throw_usage("ranks that BSP_RANKS runs in one process have no MPI communicator", &site);

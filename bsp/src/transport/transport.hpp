@@ -15,12 +15,15 @@
 #include <bsp/core/combiner.hpp>
 #include <bsp/core/function_ref.hpp>
 
+#include "transport/links.hpp"
+
 // The interface between the runtime and the transports. Its basic operation is the exchange: a
 // barrier that also delivers point-to-point messages, a control word, and one share from each rank
 // to all ranks.
 
 namespace bsp::detail {
 
+class NeighbourTransport;
 class RootChannel;
 
 /// The control word, which an exchange merges over all ranks. All ranks get the same `flags`.
@@ -74,6 +77,9 @@ struct Outbound {
   Bytes share{};
   /// If set, shares may be reduced in transit, along the tree of reduction_tree.hpp.
   Combiner combiner{};
+  /// Marks a further exchange of the same superstep, and gives the flags of its first exchange that
+  /// call for it. Among neighbours, only the pairs that have seen one of these flags take part.
+  std::uint32_t follows_flags = 0;
 };
 
 /// What a rank receives in one exchange. The bytes are valid until the next `post` or `trim`.
@@ -85,15 +91,6 @@ struct Inbound {
   std::span<const Share> shares;
   /// Set if some messages or shares were dropped for lack of memory. The transport remains usable.
   bool is_incomplete = false;
-};
-
-/// How long a call may wait for other ranks.
-enum class Wait : std::uint8_t {
-  block,
-  /// As fast as `block`, but may give up after some milliseconds, so that the caller can find out
-  /// why the wait is long.
-  bounded,
-  poll
 };
 
 /// The initial sequence number of exchanges. It is just below 2^32, so that wrap-around is
@@ -228,10 +225,16 @@ class Transport {
   /// Collective: a transport among the ranks of the same colour, ordered by key, then by rank.
   /// Null for a negative colour.
   [[nodiscard]] virtual std::unique_ptr<Transport> split(int colour, int key) = 0;
+  /// Makes this rank's ends of connections to `partners`, without communicating. All ranks call it
+  /// between the same two exchanges, once. The result may outlive the transport.
+  [[nodiscard]] virtual std::unique_ptr<Links> open_links(std::vector<int> partners) = 0;
+  /// Null unless exchanges reach only this rank's neighbours.
+  [[nodiscard]] virtual NeighbourTransport* among_neighbours() { return nullptr; }
 
  protected:
   virtual void start_exchange(const Outbound& outbound) = 0;
   Inbound& writable_inbound() { return inbound_; }
+  void set_exchange_count(std::uint64_t count) { exchange_count_ = count; }
   void identify(std::uint64_t id, Members members) {
     id_ = id;
     members_ = std::move(members);

@@ -70,6 +70,9 @@ template <class T, class Op>
 }
 
 void all_reduce(World& world, const Operands& operands, const Site& site);
+/// `owner` keeps the operation alive, and the values too if they are not the caller's.
+[[nodiscard]] PendingHandle start_all_reduce(World& world, const Operands& operands,
+                                             std::shared_ptr<void> owner, const Site& site);
 void reduce(World& world, const Operands& operands, int root, const Site& site);
 /// The scan is inclusive if `initial` is empty, and exclusive otherwise.
 void scan(World& world, const Operands& operands, Bytes initial, const Site& site);
@@ -136,6 +139,31 @@ template <class T, class Op>
                                                 Site site = std::source_location::current()) {
   return detail::combined_copy<Op>(
       value, [&](auto one) { detail::all_reduce_span(world, one, op, site); });
+}
+
+/// Start an `all_reduce` of a Sendable type, as `World::start_sync` starts a sync, with the same
+/// bits as a result. The input is taken now. A span must stay valid until `wait`, which overwrites
+/// it. Cost: one superstep with h = (p - 1) n, or for a long span among more than two ranks with h
+/// = 2 (p - 1) ceil(n / p), of which the second half moves in `wait`.
+template <class R, class Op>
+  requires detail::ReducibleSpan<R, Op> && Sendable<ElementOf<R>>
+Pending<void> start_all_reduce(World& world, R&& values, Op op,
+                               Site site = std::source_location::current()) {
+  const auto kept = std::make_shared<Op>(std::move(op));
+  return Pending<void>(detail::start_all_reduce(
+      world, detail::operands(detail::result_span<R>(values), *kept), kept, site));
+}
+
+template <class T, class Op>
+  requires detail::ReducibleValue<T, Op> && Sendable<std::remove_cvref_t<T>>
+Pending<std::remove_cvref_t<T>> start_all_reduce(World& world, T&& value, Op op,
+                                                 Site site = std::source_location::current()) {
+  using Value = std::remove_cvref_t<T>;
+  const auto kept = std::make_shared<std::pair<Value, Op>>(value, std::move(op));
+  return Pending<Value>(
+      detail::start_all_reduce(world, detail::operands(std::span(&kept->first, 1), kept->second),
+                               kept, site),
+      {kept, &kept->first});
 }
 
 /// Overwrites `values` on `root` with the element-wise combination of all ranks' values. The other

@@ -179,6 +179,8 @@ struct RankTotals {
   std::vector<Traffic> traffic;
   /// The sum of the shorter of each two successive compute times, which excludes isolated delays.
   double steady_compute_seconds = 0;
+  /// For supersteps among neighbours: the ranks that this one waited for in any of them, ascending.
+  std::vector<int> neighbours{};
 };
 
 /// One rank's sums over the scopes of `World::region` with one name, in one Context. They include
@@ -204,6 +206,8 @@ struct TimelineSpan {
   double send_seconds = 0;
   double barrier_seconds = 0;
   double receive_seconds = 0;
+  /// The last part of `compute_seconds`, during which the superstep's data was under way.
+  double overlap_seconds = 0;
 };
 
 /// The contents of a ledger file (docs/ledger.md), recorded by a run or written by hand.

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <source_location>
 #include <sstream>
 #include <string_view>
+#include <vector>
 
+#include <bsp/runtime/pending.hpp>
 #include <bsp/runtime/site.hpp>
 
 namespace bsp {
@@ -73,8 +78,8 @@ class [[nodiscard]] Region {
 ///     world.log("rank ", world.rank(), " follows rank ", left.value());
 ///
 /// A block receives its World from `Environment::spawn` or `Context::run`, and `split` makes Worlds
-/// of subgroups. Only `sync` and `split` are collective. Use a World, its groups and the remote
-/// calls of their containers from one thread at a time.
+/// of subgroups. Only `sync`, `start_sync`, `split` and `neighbourhood` are collective. Use a
+/// World, its groups and the remote calls of their containers from one thread at a time.
 class World {
  public:
   /// For internal use.
@@ -99,6 +104,40 @@ class World {
   /// Cost: g * h + l.
   void sync(Site site = std::source_location::current());
   void sync(std::string_view label, std::source_location location) { sync(Site(label, location)); }
+
+  /// Starts a sync, which the result's `wait` completes, so that the program can compute meanwhile.
+  ///
+  ///     grid.put(world.next_rank(), 0, edge);
+  ///     bsp::Pending<void> step = world.start_sync("halo");  // sends the put
+  ///     compute_interior();
+  ///     step.wait();  // delivers it
+  ///
+  /// The two calls together are one `sync`, with which other ranks may match them. Nothing lands
+  /// before `wait`, and a get reads what its owner holds on entering `wait`. Requests made in
+  /// between belong to the next superstep. Until `wait`, another sync or collective on this World
+  /// is a mistake; one on another World is not. Cost: max(w / r, g * h) + l, for the w between the
+  /// two calls.
+  Pending<void> start_sync(Site site = std::source_location::current());
+
+  /// Returns a World with the same ranks, whose syncs wait for this rank's neighbours only. Two
+  /// ranks are neighbours if either has the other in `ranks`. Collective; ends this World's
+  /// superstep.
+  ///
+  ///     bsp::World ring = world.neighbourhood({world.next_rank()});
+  ///     bsp::Var<int> left(ring);
+  ///     left.put(ring.next_rank(), ring.rank());
+  ///     ring.sync();  // waits for two ranks, however many there are
+  ///
+  /// Containers made on it reach the neighbours and the rank itself; any other target, and any
+  /// collective on it, throws UsageError, as does a rank in `ranks` that does not exist. Neighbours
+  /// must sync equally often. It lives as long as a group would. Cost: one superstep, with a word
+  /// for each neighbour.
+  template <class Ranks = std::initializer_list<int>>
+    requires std::integral<std::iter_value_t<decltype(std::begin(std::declval<const Ranks&>()))>>
+  [[nodiscard]] World neighbourhood(const Ranks& ranks,
+                                    Site site = std::source_location::current()) {
+    return make_neighbourhood({std::begin(ranks), std::end(ranks)}, site);
+  }
 
   /// Returns a World (a "group") of the ranks that pass the same `colour`, numbered in order of
   /// `key` and then of rank. Collective; ends this World's superstep and fails as `sync` does.
@@ -155,6 +194,7 @@ class World {
 
  private:
   friend detail::Engine& detail::engine_of(World& world);
+  [[nodiscard]] World make_neighbourhood(const std::vector<std::int64_t>& ranks, const Site& site);
   static void print(std::string_view text);
 
   std::shared_ptr<detail::Engine> engine_;

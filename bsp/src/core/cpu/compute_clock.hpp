@@ -21,6 +21,12 @@ class ComputeClock {
     mark_ = started_ = time;
     if (shares_core_) read_preemption(time);
   }
+  /// Likewise, but leaves `started` as it is. Does nothing if the clock is stopped.
+  void skip_to(Nanoseconds time) {
+    if (!mark_) return;
+    mark_ = time;
+    if (shares_core_) read_preemption(time);
+  }
   void stop() { mark_.reset(); }
   /// Leaves so much of the time since the last `advance` out of the compute.
   void exclude(Nanoseconds time) { excluded_ += time; }

@@ -101,7 +101,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
                       const StepSummary& summary, std::span<const RankWork> work_by_rank, int p) {
   constexpr std::size_t longest_without_labels = 1280;
   out.reserve(out.size() + label_keys_json.size() + longest_without_labels +
-              (96 * work_by_rank.size()));
+              (160 * work_by_rank.size()));
   LineWriter line(out.data() + out.size());
 
   line.text(R"({"step":)").number(step).text(",").text(label_keys_json);
@@ -111,7 +111,8 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
       write(line.text(&member == work_by_rank.data() ? "[" : ","), member);
     line.text("]");
   };
-  if (summary.member_count < p) {
+  if (summary.is_among_neighbours) line.text(R"(,"neighbours":true)");
+  if (summary.rank_count < p) {
     list(R"(,"group":)",
          [](LineWriter& to, auto& member) { to.number(static_cast<std::uint64_t>(member.rank)); });
   }
@@ -123,6 +124,14 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
     list(R"(,"w":)", [](LineWriter& to, auto& member) { to.number(member.flops); });
     list(R"(,"compute_by_rank":)",
          [](LineWriter& to, auto& member) { to.seconds(member.compute); });
+  }
+  if (summary.is_split && summary.is_among_neighbours) {
+    list(R"(,"overlap_w":)", [](LineWriter& to, auto& member) { to.number(member.overlap.flops); });
+    list(R"(,"overlap_compute":)",
+         [](LineWriter& to, auto& member) { to.seconds(member.overlap.compute); });
+  } else if (summary.is_split) {
+    line.text(R"(,"overlap_w":)").number(summary.overlap().flops);
+    line.text(R"(,"overlap_compute":)").seconds(summary.overlap().compute);
   }
   if (summary.bytes > 0) line.text(R"(,"bytes":)").number(summary.bytes);
   line.text(R"(,"h":)").number(summary.h);
@@ -178,6 +187,7 @@ void append_timeline(Buffer& out, std::span<const TimelineSpan> spans) {
   for (const TimelineSpan& span : spans) {
     rows.push_back({span.step, span.start_seconds, span.compute_seconds, span.send_seconds,
                     span.barrier_seconds, span.receive_seconds});
+    if (span.overlap_seconds > 0) rows.back().push_back(span.overlap_seconds);
   }
   append_line(out, {{"record", "timeline"}, {"rank", spans[0].rank}, {"spans", rows}});
 }
@@ -207,6 +217,7 @@ void append_totals(Buffer& out, const RankTotals& totals) {
                    {"transfer", totals.transfer_seconds},
                    {"traffic", rows}};
   if (!ranges.empty()) line["traffic_ranges"] = std::move(ranges);
+  if (!totals.neighbours.empty()) line["neighbours"] = totals.neighbours;
   append_line(out, line);
 }
 

@@ -14,12 +14,12 @@ namespace bsp::detail {
 
 /// The binary ledger records of one rank, or the merged records of several.
 struct RecordBlock {
-  /// Sorted by key.
+  /// In the order in which the rank took them. They must be sorted by key before blocks are merged.
   std::vector<StepSummary> steps;
   std::vector<RankWork> work;
   /// In these spans, `step` holds the superstep's key and not its number.
   std::vector<TimelineSpan> timeline;
-  /// The `label_keys` text of each superstep, by the rank and call site of its first member.
+  /// The `label_keys` text of each superstep, by StepSummary::site_rank and `site`.
   std::map<std::pair<int, std::uint32_t>, std::string> label_keys_by_site;
   GpuLog gpu;
   /// Ledger lines that are already formatted.
@@ -28,7 +28,7 @@ struct RecordBlock {
   std::uint64_t forwarded_count = 0;
 
   [[nodiscard]] const std::string& label_keys_of(const StepSummary& step) const {
-    return label_keys_by_site.at({first_member_of(step.key), step.site});
+    return label_keys_by_site.at({step.site_rank, step.site});
   }
 
   /// Serializes the block, for `merge` on another rank.

@@ -59,6 +59,13 @@ struct Counts {
   ShareCounts shares{};
 };
 
+/// What one rank did between the start of an exchange and its wait. If other exchanges ended
+/// meanwhile, it is more than this superstep's own compute.
+struct Overlap {
+  double flops = 0;
+  Nanoseconds compute = 0;
+};
+
 /// One rank's time in a superstep.
 struct Durations {
   Nanoseconds compute = 0;
@@ -95,16 +102,20 @@ struct Tally {
   return (std::uint64_t{order} << 32) | static_cast<std::uint32_t>(first_member);
 }
 
-[[nodiscard]] constexpr int first_member_of(std::uint64_t key) {
-  return static_cast<int>(key & 0xffff'ffff);
+/// The same for a split sync or an exchange among neighbours, which may have the logical time of
+/// another superstep of the same ranks. `transport` is the id of its transport.
+[[nodiscard]] constexpr std::uint64_t step_key_on(std::uint32_t order, std::uint64_t transport) {
+  return (std::uint64_t{order} << 32) | 0x8000'0000 | ((transport * 0x9e37'79b9'7f4a'7c15) >> 33);
 }
 
-/// One rank's work in a superstep that the ranks may start at different times, because of groups.
+/// One rank's work in a superstep that the ranks may start at different times, because of groups or
+/// neighbours.
 struct RankWork {
   std::uint64_t key;
   std::int64_t rank;
   double flops;
   Nanoseconds compute;
+  Overlap overlap;
 };
 
 /// The counts and times of one superstep on one rank, or merged over several.
@@ -112,6 +123,7 @@ struct StepSummary {
   StepSummary(int rank, std::uint32_t at_site, double flops, double memory_bytes,
               const Counts& counts, const Durations& durations)
       : site(at_site),
+        site_rank(rank),
         slowest_rank(rank),
         latest_host_rank(rank),
         w(flops),
@@ -138,12 +150,29 @@ struct StepSummary {
   }
 
   /// Whether all members have been merged in. A rank that failed in the sync has no record of it.
-  [[nodiscard]] bool is_whole() const { return rank_count == member_count; }
+  /// An exchange among neighbours need not involve all ranks.
+  [[nodiscard]] bool is_whole() const { return rank_count == member_count || is_among_neighbours; }
+
+  /// Call this before any `merge`.
+  void set_overlap(const Overlap& overlap) {
+    w_before_start = w.largest - overlap.flops;
+    compute_before_start = compute.largest - overlap.compute;
+    is_split = true;
+  }
+  /// By how much the last rank's wait comes after the last rank's start.
+  [[nodiscard]] Overlap overlap() const {
+    return {w.largest - w_before_start, compute.largest - compute_before_start};
+  }
 
   void merge(const StepSummary& other) {
     if (member_count > 2)
       std::ranges::transform(summed_logs(), other.summed_logs(), compute_logs.begin(), std::plus{});
-    site = std::min(site, other.site);
+    if (other.site != no_site && (site == no_site || other.site_rank < site_rank)) {
+      site = other.site;
+      site_rank = other.site_rank;
+    }
+    w_before_start = std::max(w_before_start, other.w_before_start);
+    compute_before_start = std::max(compute_before_start, other.compute_before_start);
     if (other.compute.largest > compute.largest) slowest_rank = other.slowest_rank;
     if (other.between_blocks.largest > between_blocks.largest)
       latest_host_rank = other.latest_host_rank;
@@ -169,8 +198,9 @@ struct StepSummary {
   static constexpr std::uint32_t no_site = 0xffff'ffff;
 
   std::uint64_t key = 0;
-  /// The sync's call site, as an index into the first member's table of sites.
+  /// The sync's call site, as an index into the table of sites of `site_rank`.
   std::uint32_t site;
+  std::int32_t site_rank;
   std::int32_t member_count = 0;
   std::int32_t rank_count = 1;
   std::int32_t slowest_rank;
@@ -191,8 +221,12 @@ struct StepSummary {
   Nanoseconds shortest_barrier;
   /// Sums of the logarithms of the compute times, and of their squares; 0 for a single rank.
   std::array<double, 2> compute_logs{};
+  double w_before_start = 0;
+  Nanoseconds compute_before_start = 0;
   ShareCounts shares;
   Method method;
+  bool is_split = false;
+  bool is_among_neighbours = false;
 };
 
 }  // namespace bsp::detail

@@ -9,12 +9,15 @@
 #include "runtime/channel/control_flags.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/channel/signature.hpp"
+#include "transport/neighbour_transport.hpp"
 
 namespace bsp::detail {
 namespace {
 
 /// ProgressHook::poll must not lengthen a short wait, whose time the ledger records.
 constexpr int polls_before_hook = 64;
+/// A wait that has to poll would otherwise enter the kernel before a short message can arrive.
+constexpr int polls_before_idling = 32;
 
 class OperationReporter final : public CallReporter {
  public:
@@ -47,6 +50,7 @@ UnpackedReport unpack(const Share& share) {
 
 Channel::Channel(std::unique_ptr<Transport> transport, Watchdog& watchdog, Identity identity)
     : transport_(std::move(transport)),
+      neighbours_(transport_->among_neighbours()),
       watchdog_(watchdog),
       rank_(transport_->rank()),
       size_(transport_->size()),
@@ -57,12 +61,24 @@ Channel::Channel(std::unique_ptr<Transport> transport, Watchdog& watchdog, Ident
 std::unique_ptr<Transport> Channel::release() noexcept {
   if (!transport_) return nullptr;
   watchdog_.remove(*transport_);
+  const std::shared_ptr<const CallReporter> started = started_;
+  forget_started();
   progress_hook_ = nullptr;
   std::unique_ptr<Transport> transport = std::move(transport_);
+  if (std::exchange(neighbours_, nullptr) != nullptr) {
+    transport->depart(is_in_exchange_
+                          ? fault("an exchange with neighbours was started, and never waited for")
+                          : "",
+                      false);
+    return nullptr;
+  }
   if (!is_in_exchange_ && !is_abandoned_ && !owes_announcement()) return transport;
   transport->depart(cause_, is_in_exchange_);
-  // Leaked on purpose: MPI may still write to its buffers, and this call must not wait for that.
-  if (is_in_exchange_) std::ignore = transport.release();
+  // Leaked on purpose: MPI may still use their buffers, and this call must not wait for that.
+  if (is_in_exchange_) {
+    std::ignore = transport.release();
+    std::ignore = new (std::nothrow) std::shared_ptr(started);
+  }
   return nullptr;
 }
 
@@ -72,6 +88,73 @@ const Inbound& Channel::exchange(const Operation& purpose, Outbound outbound) {
   post(outbound, reporter);
   await_barrier();
   return collect();
+}
+
+void Channel::begin_planned_round(const CallReporter& reporter) {
+  reporter_ = &reporter;
+  is_in_exchange_ = true;
+  neighbours_->begin_planned_round();
+}
+
+void Channel::leave_started(std::shared_ptr<const CallReporter> started) {
+  started_ = std::move(started);
+  stage_ = Stage::posted;
+  progress_hook_->unfinished().push_back(this);
+}
+
+void Channel::forget_started() noexcept {
+  if (!started_) return;
+  if (progress_hook_ != nullptr) std::erase(progress_hook_->unfinished(), this);
+  started_.reset();
+  stage_ = Stage::none;
+}
+
+bool Channel::advance() {
+  if (stage_ == Stage::posted && transport_->barrier(Wait::poll)) stage_ = Stage::past_barrier;
+  if (stage_ == Stage::past_barrier && transport_->collect(Wait::poll)) stage_ = Stage::collected;
+  return stage_ == Stage::collected;
+}
+
+void Channel::advance_others() {
+  if (progress_hook_ == nullptr) return;
+  std::erase_if(progress_hook_->unfinished(), [](Channel* channel) { return channel->advance(); });
+  if (progress_hook_->is_busy()) progress_hook_->progress();
+}
+
+bool Channel::test_started() {
+  advance_others();
+  if (stage_ == Stage::collected) return true;
+  // A loop of tests must end if the exchange never can. Finding that out takes further MPI calls.
+  if (++failed_test_count_ == 0) {
+    if (neighbours_ != nullptr ? neighbours_->links().fault().has_value()
+                               : transport_->fatal_departure().has_value())
+      return true;
+    if (transport_->shares_cores()) std::this_thread::yield();
+  }
+  transport_->yield();
+  return false;
+}
+
+void Channel::await_started() {
+  const bool is_past_barrier = stage_ != Stage::posted;
+  forget_started();
+  if (!is_past_barrier) await_barrier();
+}
+
+void Channel::throw_already_started(std::string_view call, const Site* site) const {
+  throw_usage(fmt::format("{} comes before the wait() of {}", call, started_->report().call), site);
+}
+
+void Channel::require_no_link_fault() const {
+  const std::optional<LinkFault> found = neighbours_->links().fault();
+  if (!found) return;
+  if (found->kind == LinkFault::Kind::failed) throw RemoteError(found->cause);
+  throw_usage(fmt::format(found->kind == LinkFault::Kind::closed
+                              ? fmt::runtime("this rank waits in {} for rank {}, which has "
+                                             "destroyed its side of that Halo or neighbourhood")
+                              : fmt::runtime("this rank is in {}, but rank {} has given that Halo "
+                                             "another direction or type of element"),
+                          reporter_->report().call, found->rank));
 }
 
 void Channel::conclude(const Operation& purpose) {
@@ -99,7 +182,11 @@ void Channel::throw_unusable() {
 
 void Channel::fail(const std::exception_ptr& exception, const std::string& message) {
   if (has_failed()) return;
-  if (is_in_exchange_) {
+  if (neighbours_ != nullptr) {
+    abandon(exception, message);
+    return;
+  }
+  if (is_in_exchange_ && !started_) {
     watchdog_.end_job_unless_hosted(message);
     print_error_line(message);
     abandon_all(exception, message);
@@ -115,6 +202,7 @@ void Channel::abandon(const std::exception_ptr& exception, const std::string& me
     cause_ = message;
   }
   is_abandoned_ = is_known_to_all_ = true;
+  if (progress_hook_ != nullptr) std::erase(progress_hook_->unfinished(), this);
   if (transport_) transport_->depart(message, true);
 }
 
@@ -124,10 +212,16 @@ void Channel::abandon_all(const std::exception_ptr& exception, const std::string
 }
 
 void Channel::wait_long(Watchdog::Waiting& waiting, bool (Transport::*finish)(Wait)) {
+  int busy_polls = transport_->shares_cores() ? 0 : polls_before_idling;
   for (int eager_polls = polls_before_hook;;) {
-    if (progress_hook_ != nullptr && progress_hook_->is_busy()) progress_hook_->progress();
+    advance_others();
     const bool polls = has_hook_work() || watchdog_.watches_waits();
     if ((*transport_.*finish)(polls ? Wait::poll : Wait::block)) return;
+    if (busy_polls > 0) {
+      --busy_polls;
+      continue;
+    }
+    if (neighbours_ != nullptr) require_no_link_fault();
     if (progress_hook_ != nullptr && progress_hook_->needs_polling()) {
       if (eager_polls > 0) {
         --eager_polls;
@@ -150,6 +244,12 @@ void Channel::collect_slowly() {
 }
 
 WaitState Channel::wait_state(std::string place) const {
+  if (neighbours_ != nullptr) {
+    return {.exchange = transport_->exchange_count(),
+            .members = ranges_of(neighbours_->awaited_job_ranks()),
+            .place = std::move(place),
+            .is_among_neighbours = true};
+  }
   const Site last_site(std::string_view(last_label_.data(), last_label_bytes_), last_location_);
   std::string previous_place;
   if (!last_operation_.empty()) {
@@ -175,14 +275,16 @@ void Channel::Locator::operator()(WaitState& state) const {
 
 bool Channel::announce() {
   if (!owes_announcement()) return true;
-  if (announcement_ == Announcement::none) {
+  if (started_ && !advance()) return false;
+  // An exchange that was started before the failure comes first, and may have failed itself.
+  const bool has_told_all = started_ && transport_->inbound().control.failed();
+  forget_started();
+  if (stage_ == Stage::none && !has_told_all) {
     is_in_exchange_ = true;
     transport_->post({.control = {.failed_rank = transport_->rank()}, .share = text_bytes(cause_)});
-    announcement_ = Announcement::posted;
+    stage_ = Stage::posted;
   }
-  if (announcement_ == Announcement::posted && transport_->barrier(Wait::poll))
-    announcement_ = Announcement::past_barrier;
-  if (announcement_ != Announcement::past_barrier || !transport_->collect(Wait::poll)) return false;
+  if (!has_told_all && !advance()) return false;
   is_in_exchange_ = false;
   note_common_cause(reported_cause());
   return true;
@@ -240,10 +342,11 @@ std::string Channel::diagnose_mismatch() {
   packed.push(own.call.size());
   packed.append(text_bytes(own.call + own.new_containers));
 
-  post({.share = packed.bytes()}, *reporter_);
+  post({.share = packed.bytes(), .follows_flags = Control::mismatch}, *reporter_);
   await_barrier();
   collect_slowly();
   is_in_exchange_ = false;
+  if (transport_->inbound().control.failed()) return reported_cause();
   if (transport_->inbound().is_incomplete)
     return fault("the ranks are in different calls, and there is no memory to say which");
   const auto shares = transport_->inbound().shares;
@@ -254,10 +357,11 @@ std::string Channel::diagnose_mismatch() {
   return fault_text(
       odd_share.first_rank, scope(), superstep_, nullptr,
       odd.call_signature != first.call_signature
-          ? fmt::format("this rank is in {}, but rank 0 is in {}", odd.call, first.call)
+          ? fmt::format("this rank is in {}, but rank {} is in {}", odd.call, shares[0].first_rank,
+                        first.call)
           : fmt::format("every rank must make the same containers in the same order, but before {} "
-                        "this rank made {}, and rank 0 made {}",
-                        odd.call, odd.new_containers, first.new_containers));
+                        "this rank made {}, and rank {} made {}",
+                        odd.call, odd.new_containers, shares[0].first_rank, first.new_containers));
 }
 
 }  // namespace bsp::detail

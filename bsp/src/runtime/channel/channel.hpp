@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <bsp/runtime/site.hpp>
 
@@ -32,10 +33,17 @@ class CallReporter {
   ~CallReporter() = default;
 };
 
+class Channel;
+
 /// Work that a rank must keep moving while it waits on a channel.
 class ProgressHook {
  public:
-  /// Whether exchanges are under way on the rank's other channels, for `progress` to advance.
+  /// `unfinished` lists the rank's channels, in all Contexts, whose started exchanges are not
+  /// complete. Other ranks may need this one to pass their messages on.
+  explicit ProgressHook(std::vector<Channel*>& unfinished) : unfinished_(unfinished) {}
+
+  [[nodiscard]] std::vector<Channel*>& unfinished() const { return unfinished_; }
+  /// Whether announcements are under way on the rank's other channels, for `progress` to advance.
   [[nodiscard]] bool is_busy() const { return is_busy_; }
   virtual void progress() = 0;
   /// Whether there is periodic work for `poll`, such as forwarding records. Short waits skip it.
@@ -50,6 +58,7 @@ class ProgressHook {
   void set_needs_polling(bool needs_polling) { needs_polling_ = needs_polling; }
 
  private:
+  std::vector<Channel*>& unfinished_;
   bool is_busy_ = false;
   bool needs_polling_ = false;
 };
@@ -66,6 +75,9 @@ class ProgressHook {
 /// cycle, or an exchange has broken off midway, the channel is abandoned: a standalone job ends,
 /// and inside a host application the rank departs from the transport, so that each rank that waits
 /// for it throws in turn.
+///
+/// On a NeighbourTransport a failure takes no exchange. The rank closes its links, and each
+/// neighbour that waits for it fails in turn.
 class Channel {
  public:
   using WaitPolicy = Watchdog::WaitPolicy;
@@ -86,6 +98,8 @@ class Channel {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_group() const { return identity_.is_group; }
+  /// Null unless the channel reaches only neighbours. It must be open.
+  [[nodiscard]] NeighbourTransport* among_neighbours() const { return neighbours_; }
   [[nodiscard]] const std::string& scope() const { return identity_.scope; }
   [[nodiscard]] Watchdog& watchdog() const { return watchdog_; }
   void set_wait_policy(WaitPolicy policy) { identity_.policy = policy; }
@@ -99,6 +113,8 @@ class Channel {
 
   /// The number of the present superstep, from 0.
   [[nodiscard]] std::uint64_t superstep() const { return superstep_; }
+  /// For a channel that serves another one's supersteps, so that messages give that one's number.
+  void set_superstep(std::uint64_t superstep) { superstep_ = superstep; }
   /// Counts a superstep, and remembers its call as the place where a missing rank was last seen.
   void end_superstep(std::string_view operation, const Site& site) {
     ++superstep_;
@@ -115,6 +131,20 @@ class Channel {
     is_in_exchange_ = true;
     transport_->post(outbound);
   }
+
+  /// In place of `post`, for a round that the caller runs on the neighbours' Links.
+  void begin_planned_round(const CallReporter& reporter);
+
+  /// After a post: lets the rank do other things, during whose waits the exchange moves on.
+  /// `started` must own the reporter and the outbound bytes, since after a failure the exchange may
+  /// outlive its caller.
+  void leave_started(std::shared_ptr<const CallReporter> started);
+  /// The exchange that has been left so, until `await_started`. Null if there is none.
+  [[nodiscard]] const CallReporter* started() const { return started_.get(); }
+  /// Moves it on, without waiting. True once `await_started` and `collect` would not wait.
+  [[nodiscard]] bool test_started();
+  /// Like `await_barrier`, for that exchange.
+  void await_started();
 
   /// Returns once every rank has posted. Throws UsageError if that can never happen.
   void await_barrier() {
@@ -151,6 +181,11 @@ class Channel {
     if (has_failed() || !is_open()) [[unlikely]]
       throw_unusable();
   }
+  /// Throws UsageError, which names `call`, if an exchange has been started and not awaited.
+  void require_none_started(std::string_view call, const Site* site = nullptr) const {
+    if (started_) [[unlikely]]
+      throw_already_started(call, site);
+  }
 
   [[nodiscard]] bool has_failed() const { return failure_ != nullptr; }
   /// Marks the channel as failed. Keeps the first failure only, and does not wait for any rank.
@@ -176,7 +211,8 @@ class Channel {
   [[nodiscard]] WaitState wait_state(std::string place) const;
 
  private:
-  enum class Announcement : std::uint8_t { none, posted, past_barrier };
+  /// How far a started exchange, or an announcement, has come.
+  enum class Stage : std::uint8_t { none, posted, past_barrier, collected };
 
   /// Tells the watchdog where this rank waits in the posted exchange.
   struct Locator {
@@ -186,8 +222,15 @@ class Channel {
 
   [[nodiscard]] bool has_hook_work() const {
     return progress_hook_ != nullptr &&
-           (progress_hook_->is_busy() || progress_hook_->needs_polling());
+           (progress_hook_->is_busy() || progress_hook_->needs_polling() ||
+            !progress_hook_->unfinished().empty());
   }
+  /// Polls the exchange of `stage_`, and returns whether it is complete.
+  bool advance();
+  void advance_others();
+  void forget_started() noexcept;
+  void require_no_link_fault() const;
+  [[noreturn]] void throw_already_started(std::string_view call, const Site* site) const;
   void wait_long(Watchdog::Waiting& waiting, bool (Transport::*finish)(Wait));
   void collect_slowly();
   /// Abandons this channel and the rank's others in the same Context.
@@ -203,6 +246,8 @@ class Channel {
   [[nodiscard]] std::string diagnose_mismatch();
 
   std::unique_ptr<Transport> transport_;
+  NeighbourTransport* neighbours_;
+  std::shared_ptr<const CallReporter> started_;
   Watchdog& watchdog_;
   ProgressHook* progress_hook_ = nullptr;
   const CallReporter* reporter_ = nullptr;
@@ -215,7 +260,8 @@ class Channel {
   bool is_concluding_ = false;
   bool is_known_to_all_ = false;
   bool is_abandoned_ = false;
-  Announcement announcement_ = Announcement::none;
+  Stage stage_ = Stage::none;
+  std::uint8_t failed_test_count_ = 0;
 
   std::string_view last_operation_;
   std::source_location last_location_;

@@ -1,5 +1,7 @@
 #include "runtime/channel/stall_report.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -20,6 +22,17 @@ std::vector<int> missing_from(const WaitState& wait, const WaitStates& states) {
     }
   }
   return missing;
+}
+
+/// Returns the neighbours that any of `ranks` waits for.
+std::vector<int> awaited_by(std::span<const int> ranks, const WaitStates& states) {
+  std::set<int> awaited;
+  for (const int rank : ranks) {
+    for (const RankRange& range : states.at(rank).members) {
+      for (int place = 0; place < range.count; ++place) awaited.insert(range[place]);
+    }
+  }
+  return {awaited.begin(), awaited.end()};
 }
 
 /// Groups the ranks by exchange and place. The groups are sorted by their lowest rank.
@@ -55,7 +68,8 @@ std::string stall_report(const WaitStates& states, int rank_count, std::span<con
   std::vector<std::string_view> last_seen(rank_count);
   for (const std::vector<int>& ranks : std::span(sets).first(std::min(sets.size(), most_places))) {
     const WaitState& wait = states.at(ranks[0]);
-    const std::vector<int> missing = missing_from(wait, states);
+    const std::vector<int> missing =
+        wait.is_among_neighbours ? awaited_by(ranks, states) : missing_from(wait, states);
     text += fmt::format("\n  {} wait{} in {}", ranks_text(ranks), ranks.size() == 1 ? "s" : "",
                         wait.place);
     if (!missing.empty()) text += "; missing: " + ranks_text(missing);

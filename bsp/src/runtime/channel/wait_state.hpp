@@ -30,6 +30,8 @@ struct WaitState {
   /// Set if the rank waits for the end of a block that runs without it. The ranks of that block
   /// will tell it of any failure.
   bool outside_block = false;
+  /// Set if the rank waits for neighbours only. `members` then holds those that it still waits for.
+  bool is_among_neighbours = false;
 
   void pack(Buffer& out) const;
   [[nodiscard]] static WaitState unpack(ByteReader& reader);

@@ -153,12 +153,10 @@ std::optional<WaitState> Watchdog::wait_state() const {
   if (locate_ == nullptr) return std::nullopt;
   WaitState state;
   (*locate_)(state);
-  if (side_channel_ != nullptr) {
-    state.progress = side_channel_->exchange_counts();
-  } else {
-    for (const Transport* transport : transports_)
-      state.progress.push_back(transport->exchange_count());
-  }
+  // The job also knows the transports that are between two uses, but not those among neighbours.
+  if (side_channel_ != nullptr) state.progress = side_channel_->exchange_counts();
+  for (const Transport* transport : transports_)
+    state.progress.push_back(transport->exchange_count());
   state.is_overdue = wait_.wants_note && wait_.seconds > note_seconds_;
   return state;
 }

@@ -5,7 +5,9 @@
 #include <bsp/core/error.hpp>
 #include <bsp/runtime/detail/handle.hpp>
 
+#include "runtime/channel/stall_report.hpp"
 #include "runtime/requests/pending_requests.hpp"
+#include "transport/neighbour_transport.hpp"
 
 namespace bsp::detail {
 
@@ -59,6 +61,14 @@ Container& Handle::container_for_request(int rank, const char* call) const {
     found.requests->channel().throw_usage(
         fmt::format("{} on {} names rank {}, but the ranks are 0..{}", call, found.name(), rank,
                     found.requests->channel().size() - 1));
+  }
+  const Channel& channel = found.requests->channel();
+  if (const NeighbourTransport* near = channel.among_neighbours();
+      near != nullptr && rank != channel.rank() && !near->is_neighbour(rank)) [[unlikely]] {
+    const std::span<const int> neighbours = near->links().partners();
+    channel.throw_usage(fmt::format(
+        "{} on {} names rank {}, which is no neighbour; this rank has {}", call, found.name(), rank,
+        neighbours.empty() ? "none" : ranks_text({neighbours.begin(), neighbours.end()})));
   }
   return found;
 }

@@ -92,7 +92,10 @@ void deliver_encoded_vars(PendingRequests& requests, std::span<Container* const>
     }
   }
   for (const Segment& message :
-       channel.exchange("the replies to gets of serialized Vars", {.segments = segments}).messages)
+       channel
+           .exchange("the replies to gets of serialized Vars",
+                     {.segments = segments, .follows_flags = flag::has_encoded_gets})
+           .messages)
     load_replies(message, gets, counter);
   require_all_answered(gets, channel);
 }

@@ -62,7 +62,10 @@ void RequestDelivery::serve_gets_and_move_direct_writes(std::uint32_t flags) {
   if (needs_second_exchange(flags)) {
     inbox_.copy_out_of_transport();
     try {
-      replies = channel.exchange("the replies to gets", {.segments = replies}).messages;
+      replies = channel
+                    .exchange("the replies to gets",
+                              {.segments = replies, .follows_flags = flag::has_gets})
+                    .messages;
     } catch (const LostMessages&) {
       // The other ranks go on to the rendezvous, where they would wait for this one for ever.
       rendezvous(inbox_.direct_replies(), outbox.direct_reads());

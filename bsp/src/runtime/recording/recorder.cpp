@@ -18,6 +18,10 @@ constexpr Nanoseconds flush_interval = 1'000'000'000;
 
 constexpr std::uint32_t last_order = std::numeric_limits<std::uint32_t>::max();
 
+/// A split sync gets its logical time at its start. It is moved on by this much, so that it is
+/// listed after the exchanges that end before its wait.
+constexpr std::uint32_t orders_in_split_sync = 16;
+
 constexpr int timeline_ranks = 64;
 constexpr std::uint64_t timeline_first_steps = 128;
 constexpr std::uint64_t timeline_window_steps = 16;
@@ -27,6 +31,8 @@ constexpr std::uint64_t timeline_window_steps = 16;
 void gather(RecordBlock& block, Channel& channel) {
   constexpr int fan_in = 16;
   const int rank = channel.rank();
+  if (!std::ranges::is_sorted(block.steps, {}, &StepSummary::key))
+    std::ranges::sort(block.steps, {}, &StepSummary::key);
   for (std::int64_t stride = 1; stride < channel.size(); stride *= fan_in) {
     const auto parent = static_cast<int>(rank - (rank % (stride * fan_in)));
     const bool sends = rank % stride == 0 && rank != parent;
@@ -107,21 +113,39 @@ RegionTable::Progress Recorder::progress() {
   return {clock_.compute(), recorded_.flops + flops_, recorded_.bytes + bytes_};
 }
 
+void Recorder::resume_after_start(Nanoseconds from, Nanoseconds to) {
+  starting_ += to - from;
+  clock_.skip_to(to);
+  if (host_) host_->skip(from, to);
+}
+
+void Recorder::resume_after_test(Nanoseconds from, Nanoseconds to) {
+  testing_ += to - from;
+  clock_.skip_to(to);
+  if (host_) host_->skip(from, to);
+}
+
+inline std::uint32_t Recorder::order_of(const Participants& participants) const {
+  if (participants.neighbours) return next_order_;
+  const std::uint32_t later = participants.overlap ? orders_in_split_sync : 0;
+  return participants.order + std::min(later, last_order - participants.order);
+}
+
 inline Durations Recorder::take_durations(const Timestamps& stamps) {
   const Nanoseconds compute = clock_.compute() - std::exchange(recorded_.compute, clock_.compute());
   const Nanoseconds preempted =
       clock_.preempted() - std::exchange(recorded_preempted_, clock_.preempted());
   if (clock_.is_running()) clock_.start(stamps.left);
   if (host_) host_->skip(stamps.entered, stamps.left);
-  return {
-      .compute = compute,
-      .send = stamps.posted - stamps.entered,
-      .barrier = stamps.past_barrier - stamps.posted + preempted + std::exchange(opening_wait_, 0),
-      .receive = stamps.left - stamps.past_barrier,
-      // Outside a block the wait for a GPU is measured, but compute is not.
-      .gpu_wait = std::min(std::exchange(gpu_wait_, 0), compute),
-      .preempted = preempted,
-      .between_blocks = host_ ? host_->take() : 0};
+  return {.compute = compute,
+          .send = stamps.posted - stamps.entered + std::exchange(starting_, 0),
+          .barrier = stamps.past_barrier - stamps.posted + preempted +
+                     std::exchange(opening_wait_, 0) + std::exchange(testing_, 0),
+          .receive = stamps.left - stamps.past_barrier,
+          // Outside a block the wait for a GPU is measured, but compute is not.
+          .gpu_wait = std::min(std::exchange(gpu_wait_, 0), compute),
+          .preempted = preempted,
+          .between_blocks = host_ ? host_->take() : 0};
 }
 
 void Recorder::record(const Site& site, std::string_view collective, TrafficCounter& counter,
@@ -130,45 +154,55 @@ void Recorder::record(const Site& site, std::string_view collective, TrafficCoun
   const Nanoseconds start = clock_.is_running() ? clock_.started() : stamps.entered;
   const Durations durations = take_durations(stamps);
   const Counts counts = counter.count();
-  comes_from_group_ = !participants.members.empty();
+  comes_from_group_ = !participants.members.empty() || participants.neighbours;
+  const std::uint32_t order = order_of(participants);
   // The logical time saturates, since keys would repeat if it wrapped around.
-  const bool has_key = participants.order < last_order;
-  next_order_ = participants.order + (has_key ? 1 : 0);
+  const bool has_key = order < last_order;
+  next_order_ = std::max(next_order_, order + (has_key ? 1 : 0));
   {
     const auto lock = records_->lock();
     const std::uint32_t number = records_->sites.find(site, phase_, collective);
-    if (has_key) add_step(number, start, counts, durations, participants);
+    if (has_key) add_step(number, order, start, counts, durations, participants);
     records_->sites.add(number, flops_, bytes_, counts, durations, counter, participants.members);
+    if (participants.neighbours) records_->sites.add_neighbours(number, *participants.neighbours);
   }
   counter.clear();
   gpu_operations_.clear();
   recorded_.flops += std::exchange(flops_, 0);
   recorded_.bytes += std::exchange(bytes_, 0);
   ++step_;
-  if (!comes_from_group_ || !forwarder_) return;
+  if (!forwarder_ || !(comes_from_group_ || participants.overlap)) return;
   if (const auto worked = forwarder_->forward(stamps.left)) exclude_ledger_time(*worked);
 }
 
-inline void Recorder::add_step(std::uint32_t site, Nanoseconds start, const Counts& counts,
-                               const Durations& durations, const Participants& participants) {
+inline void Recorder::add_step(std::uint32_t site, std::uint32_t order, Nanoseconds start,
+                               const Counts& counts, const Durations& durations,
+                               const Participants& participants) {
   RecordBlock& block = records_->block;
-  const int first_member = comes_from_group_ ? participants.members[0] : 0;
-  const std::uint64_t key = step_key(participants.order, first_member);
+  const auto& [members, merged_order, is_uneven, transport, neighbours, overlap] = participants;
+  const int first_member = members.empty() ? 0 : members[0];
+  const std::uint64_t key =
+      neighbours || overlap ? step_key_on(order, transport) : step_key(order, first_member);
   const bool is_first_member = rank_ == first_member;
   if (is_first_member && next_order_ == last_order) [[unlikely]]
     warn("until all ranks sync again, further supersteps count only in the ledger's totals");
 
   if (is_sampled()) {
-    block.timeline.push_back({rank_, key, to_seconds(start - opened_),
-                              to_seconds(durations.compute), to_seconds(durations.send),
-                              to_seconds(durations.barrier), to_seconds(durations.receive)});
+    block.timeline.push_back(
+        {rank_, key, to_seconds(start - opened_), to_seconds(durations.compute),
+         to_seconds(durations.send), to_seconds(durations.barrier), to_seconds(durations.receive),
+         to_seconds(overlap ? std::min(overlap->compute, durations.compute) : 0)});
   }
-  StepSummary& summary = block.steps.emplace_back(
-      rank_, is_first_member ? site : StepSummary::no_site, flops_, bytes_, counts, durations);
+  StepSummary& summary =
+      block.steps.emplace_back(rank_, is_first_member || neighbours ? site : StepSummary::no_site,
+                               flops_, bytes_, counts, durations);
   summary.key = key;
-  summary.member_count = comes_from_group_ ? static_cast<int>(participants.members.size()) : size_;
-  if (comes_from_group_ || participants.is_uneven)
-    block.work.push_back({key, rank_, flops_, durations.compute});
+  summary.member_count = members.empty() ? size_ : static_cast<int>(members.size());
+  summary.is_among_neighbours = neighbours.has_value();
+  if (overlap) summary.set_overlap(*overlap);
+  // At the start of a split sync the ranks could not yet know of the exchanges that end before it.
+  if (comes_from_group_ || is_uneven || (overlap && expects_groups_))
+    block.work.push_back({key, rank_, flops_, durations.compute, overlap.value_or(Overlap{})});
   if (!gpu_operations_.empty()) [[unlikely]] {
     block.gpu.add(key, {rank_, 1, flops_, to_seconds(durations.compute - durations.gpu_wait),
                         std::exchange(gpu_operations_, {})});
@@ -184,6 +218,7 @@ void Recorder::exclude_ledger_time(Nanoseconds worked) {
 
 void Recorder::expect_groups(Channel& channel) {
   const UncountedMemory uncounted;
+  expects_groups_ = true;
   // With twice the flush threshold, a program that regularly syncs all ranks flushes before it has
   // to forward.
   if (!forwarder_) forwarder_ = make_forwarder(channel, records_, writer_, 2 * block_steps_);

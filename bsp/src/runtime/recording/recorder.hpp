@@ -28,6 +28,12 @@ struct Participants {
   /// Set if some member's previous sync was a group's, so that the members did not all start this
   /// superstep together.
   bool is_uneven;
+  /// The id of the transport.
+  std::uint64_t transport = 0;
+  /// Set if the rank waited only for these ranks of the Context. `order` is then not used.
+  std::optional<std::span<const int>> neighbours = std::nullopt;
+  /// Set if the rank went on between the start of the exchange and its wait.
+  std::optional<Overlap> overlap = std::nullopt;
 };
 
 /// Records the supersteps of one rank of one context, on all its Worlds.
@@ -66,6 +72,12 @@ class Recorder {
 
   /// Call it on entering a sync, before any other rank can run on this thread.
   void end_compute(Nanoseconds time) { clock_.advance(time); }
+  /// These follow `end_compute(from)`, for a call that starts an exchange or tests one, and end the
+  /// interruption. Its time goes to the next superstep that is recorded.
+  void resume_after_start(Nanoseconds from, Nanoseconds to);
+  void resume_after_test(Nanoseconds from, Nanoseconds to);
+  /// All that this rank has computed up to the last `end_compute`.
+  [[nodiscard]] Overlap computed() const { return {recorded_.flops + flops_, clock_.compute()}; }
   /// Records a completed superstep, and clears `counter`.
   void record(const Site& site, std::string_view collective, TrafficCounter& counter,
               const Timestamps& stamps, const Participants& participants);
@@ -73,9 +85,10 @@ class Recorder {
   [[nodiscard]] std::uint32_t next_order() const { return next_order_; }
   [[nodiscard]] bool comes_from_group() const { return comes_from_group_; }
 
-  /// Collective over the context's own `channel`, before any group is made. From then on records
-  /// reach the ledger without a `flush` too.
+  /// Collective over the context's own `channel`, before any group or Halo is made. From then on
+  /// records reach the ledger without a `flush` too.
   void expect_groups(Channel& channel);
+  [[nodiscard]] bool expects_groups() const { return expects_groups_; }
   /// Whether this rank has to call `forward_while_waiting`.
   [[nodiscard]] bool needs_polling() const { return forwarder_ && forwarder_->needs_polling(); }
   void forward_while_waiting() { forwarder_->forward(now()); }
@@ -92,7 +105,8 @@ class Recorder {
  private:
   /// Whether the present superstep of this rank is included in the timeline.
   [[nodiscard]] bool is_sampled() const;
-  void add_step(std::uint32_t site, Nanoseconds start, const Counts& counts,
+  [[nodiscard]] std::uint32_t order_of(const Participants& participants) const;
+  void add_step(std::uint32_t site, std::uint32_t order, Nanoseconds start, const Counts& counts,
                 const Durations& durations, const Participants& participants);
   /// Counts `worked` as time spent on the ledger, and restarts the compute phase so as to exclude
   /// it.
@@ -126,6 +140,8 @@ class Recorder {
   double flops_ = 0;
   double bytes_ = 0;
   Nanoseconds gpu_wait_ = 0;
+  Nanoseconds starting_ = 0;
+  Nanoseconds testing_ = 0;
   std::vector<GpuOperation> gpu_operations_;
   bool has_noted_gpu_ = false;
   std::string phase_;
@@ -133,6 +149,7 @@ class Recorder {
   std::uint64_t step_ = 0;
   std::uint32_t next_order_ = 0;
   bool comes_from_group_ = false;
+  bool expects_groups_ = false;
   bool wants_flush_ = false;
   bool is_closing_ = false;
   std::shared_ptr<RecordBuffer> records_;

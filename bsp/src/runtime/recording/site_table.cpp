@@ -63,6 +63,14 @@ void SiteTable::add(std::uint32_t site, double flops, double bytes, const Counts
   entry.traffic.add(counter, members, rank_, rank_count_);
 }
 
+void SiteTable::add_neighbours(std::uint32_t site, std::span<const int> neighbours) {
+  std::vector<int>& known = sites_[site <= most_kept ? site : 0].totals.neighbours;
+  if (std::ranges::includes(known, neighbours)) return;
+  std::vector<int> all;
+  std::ranges::set_union(known, neighbours, std::back_inserter(all));
+  known = std::move(all);
+}
+
 void SiteTable::trim() {
   if (sites_.size() <= most_kept + 1) return;
   sites_.resize(most_kept + 1);

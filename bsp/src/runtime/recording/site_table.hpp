@@ -33,6 +33,9 @@ class SiteTable {
   void add(std::uint32_t site, double flops, double bytes, const Counts& counts,
            const Durations& durations, const TrafficCounter& counter, std::span<const int> members);
 
+  /// Notes that in a superstep at this site the rank waited for these ones, which are sorted.
+  void add_neighbours(std::uint32_t site, std::span<const int> neighbours);
+
   /// The fields that identify the site in a line of the ledger.
   [[nodiscard]] const std::string& label_keys_json(std::uint32_t site) const {
     return sites_[site].label_keys_json;

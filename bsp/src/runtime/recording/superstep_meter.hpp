@@ -15,6 +15,7 @@ namespace bsp::detail {
 ///     on_barrier    all ranks have arrived
 ///     on_leave      the data is delivered
 ///
+/// If the program goes on after the post, `on_started` and `on_wait` follow `on_posted`.
 /// In between, whoever moves payload counts it in `counter`. Without a ledger an event costs one
 /// test of a pointer.
 class SuperstepMeter {
@@ -29,8 +30,8 @@ class SuperstepMeter {
   void detach() noexcept { recorder_.reset(); }
 
   /// Adds to `own` what the ranks' recorders have to tell each other in this sync.
-  void on_enter(Control& own) {
-    if (recorder_) enter(own);
+  void on_enter(Control& own, bool is_split = false) {
+    if (recorder_) enter(own, is_split);
   }
 
   void on_posted(const Outbound& outbound) {
@@ -38,6 +39,15 @@ class SuperstepMeter {
     // Reading the clock would take longer than posting a few words.
     has_sent_much_ = total_bytes(outbound.segments) + outbound.share.size() > cache_line_bytes;
     stamps_.posted = has_sent_much_ ? now() : stamps_.entered;
+  }
+
+  void on_started() {
+    if (recorder_) begin_overlap();
+  }
+  /// Calls Channel::test_started, and keeps its time out of the compute.
+  [[nodiscard]] bool test_started();
+  void on_wait() {
+    if (recorder_) end_overlap();
   }
 
   void on_barrier() {
@@ -52,7 +62,9 @@ class SuperstepMeter {
   }
 
  private:
-  void enter(Control& own);
+  void enter(Control& own, bool is_split);
+  void begin_overlap();
+  void end_overlap();
   void leave(const Site& site, std::string_view collective, const Control& merged,
              bool has_received_much);
 
@@ -62,6 +74,9 @@ class SuperstepMeter {
   Members group_;
   Timestamps stamps_;
   bool has_sent_much_ = false;
+  /// From `on_started` on, what the rank had computed by then. From `on_wait` on, what it has
+  /// since.
+  std::optional<Overlap> overlap_;
   TrafficCounter counter_;
 };
 

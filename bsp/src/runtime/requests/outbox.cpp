@@ -56,7 +56,7 @@ void Outbox::drop_dangling(const Registry& registry, bool tells_targets) {
   });
 }
 
-std::span<const Segment> Outbox::seal(std::span<const Segment> collective) {
+std::span<const Segment> Outbox::seal(std::span<const Segment> collective, SyncMode mode) {
   segments_.clear();
   reads_remotely_ = has_own_ = false;
   if (streams_.size() > 1 && !std::ranges::is_sorted(streams_, {}, &Stream::rank)) {
@@ -65,12 +65,14 @@ std::span<const Segment> Outbox::seal(std::span<const Segment> collective) {
     });
   }
   for (Stream* stream : streams_) {
+    if (mode == SyncMode::split && stream->has_splices()) stream->copy_splices();
     stream->seal();
     const int rank = stream->rank();
     has_own_ |= rank == rank_;
     if (rank == rank_) continue;
     reads_remotely_ |= stream->is_reading();
-    if (stream->format().kind == SectionKind::messages && goes_directly(rank, stream->records())) {
+    if (stream->format().kind == SectionKind::messages && mode == SyncMode::blocking &&
+        goes_directly(rank, stream->records())) {
       segments_.push_back({rank, stream->direct_header()});
       direct_writes_.issued.emplace_back(stream, Segment{rank, stream->records()});
     } else {
@@ -81,6 +83,16 @@ std::span<const Segment> Outbox::seal(std::span<const Segment> collective) {
   if (!direct_reads_.issued.empty()) direct_reads_.sort();
   if (!collective.empty()) add_collective(collective);
   return segments_;
+}
+
+void Outbox::detach_streams() {
+  detached_.clear();
+  detached_.reserve(streams_.size());
+  for (Stream*& stream : streams_) {
+    DetachedStream& copy = detached_.emplace_back(*stream, stream->tail());
+    copy.stream.attach(copy.tail);
+    std::exchange(stream, &copy.stream)->close();
+  }
 }
 
 void Outbox::add_collective(std::span<const Segment> collective) {

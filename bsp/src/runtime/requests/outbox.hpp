@@ -7,6 +7,10 @@
 
 namespace bsp::detail {
 
+/// A sync is `split` if the program goes on between its start and its wait. It then sends all that
+/// it can at the start, and none of it from the program's memory.
+enum class SyncMode : std::uint8_t { blocking, split };
+
 /// The streams that hold this superstep's requests. A sync visits these and no others.
 class Outbox {
  public:
@@ -39,7 +43,10 @@ class Outbox {
 
   /// Finishes the streams, and returns the segments to send to other ranks, sorted by rank. A
   /// rank's segment of `collective` follows its streams.
-  [[nodiscard]] std::span<const Segment> seal(std::span<const Segment> collective);
+  [[nodiscard]] std::span<const Segment> seal(std::span<const Segment> collective, SyncMode mode);
+  /// After `seal`: takes the streams away from their containers, which can then begin new ones in
+  /// another Outbox.
+  void detach_streams();
   /// The open streams. After `seal` they are sorted by rank, then by first use.
   [[nodiscard]] std::span<Stream* const> streams() const { return streams_; }
   /// After `seal`: whether the sync needs nothing from the outbox beyond the segments. That is so
@@ -76,6 +83,11 @@ class Outbox {
     }
   };
 
+  struct DetachedStream {
+    Stream stream;
+    StreamTail tail;
+  };
+
   Stream& prepare(Stream& stream);
   void add_collective(std::span<const Segment> collective);
 
@@ -87,6 +99,7 @@ class Outbox {
   DirectList<RecvSegment> direct_reads_;
   std::vector<Segment> segments_;
   Buffer collective_headers_;
+  std::vector<DetachedStream> detached_;
   bool reads_remotely_ = false;
   bool has_own_ = false;
 };

@@ -10,15 +10,24 @@
 
 namespace bsp::detail {
 
+RequestBatch::RequestBatch(Channel& channel, bool checks)
+    : unbuffered_checker(checks ? std::make_unique<UnbufferedChecker>() : nullptr),
+      outbox(channel.rank(), channel.transport().rendezvous_threshold_bytes()) {}
+
 PendingRequests::PendingRequests(Channel& channel, bool checks)
-    : channel_(channel),
-      unbuffered_checker_(checks ? std::make_unique<UnbufferedChecker>() : nullptr),
-      outbox_(channel.rank(), channel.transport().rendezvous_threshold_bytes()) {}
+    : channel_(channel), batch_(channel, checks) {}
+
+void PendingRequests::set_aside(RequestBatch& aside) {
+  batch_.outbox.detach_streams();
+  aside.superstep = superstep() + 1;
+  swap_batch(aside);
+  registry_.start_sync();
+}
 
 void PendingRequests::add_future(std::shared_ptr<FutureState> state, const Container& container,
                                  int owner) {
-  *state = {false, channel_.rank(), owner, channel_.superstep(), container.id, container.location};
-  futures_.push_back(std::move(state));
+  *state = {false, channel_.rank(), owner, superstep(), container.id, container.location};
+  batch_.futures.push_back(std::move(state));
 }
 
 std::weak_ptr<const PendingRequests> PendingRequests::weak_reference() {
@@ -28,39 +37,39 @@ std::weak_ptr<const PendingRequests> PendingRequests::weak_reference() {
 
 void PendingRequests::prepare_block_end(const Site& site, DanglingRequests dangling) {
   if (dangling == DanglingRequests::are_mistakes) require_no_lost_gets(site);
-  outbox_.drop_dangling(registry_, dangling == DanglingRequests::are_mistakes);
-  std::erase_if(futures_, [&](const auto& future) {
+  batch_.outbox.drop_dangling(registry_, dangling == DanglingRequests::are_mistakes);
+  std::erase_if(batch_.futures, [&](const auto& future) {
     return registry_.find(future->container_id)->is_retired();
   });
   block_end_ = dangling;
 }
 
 void PendingRequests::complete_gets() {
-  for (const auto& future : futures_) future->is_ready = true;
-  futures_.clear();
-  kept_.clear();
+  for (const auto& future : batch_.futures) future->is_ready = true;
+  batch_.futures.clear();
+  batch_.kept.clear();
 }
 
 void PendingRequests::trim() {
   registry_.trim();
-  outbox_.trim();
+  batch_.outbox.trim();
 }
 
 bool PendingRequests::has_visible_effects() const {
-  return std::ranges::any_of(outbox_.streams(), [&](const Stream* stream) {
+  return std::ranges::any_of(batch_.outbox.streams(), [&](const Stream* stream) {
     const Container& container = *registry_.find(stream->format().container_id);
     return stream->is_reading() || !container.is_retired() || container.has_left_callers_memory;
   });
 }
 
 void PendingRequests::discard() noexcept {
-  outbox_.clear();
-  futures_.clear();
+  batch_.outbox.clear();
+  batch_.futures.clear();
   registry_.disown_all();
 }
 
 void PendingRequests::require_futures_alive(const Site& site) const {
-  for (const auto& future : futures_) {
+  for (const auto& future : batch_.futures) {
     if (future.use_count() > 1) continue;
     channel_.throw_usage(
         fmt::format("the Future of a get from rank {}, of the container made at {}, was "
@@ -74,8 +83,9 @@ void PendingRequests::require_no_lost_gets(const Site& site) const {
   // Dropping a get into a Future is harmless, since the Future throws when it is read. A get into
   // the program's own variable would silently leave the old value there.
   std::map<std::pair<std::uint64_t, int>, std::size_t> future_counts;
-  for (const auto& future : futures_) ++future_counts[{future->container_id, future->owner_rank}];
-  for (Stream* stream : outbox_.streams()) {
+  for (const auto& future : batch_.futures)
+    ++future_counts[{future->container_id, future->owner_rank}];
+  for (Stream* stream : batch_.outbox.streams()) {
     const Container& array = *registry_.find(stream->format().container_id);
     if (!stream->is_reading() || !array.is_retired() ||
         stream->requests_so_far() <= future_counts[{array.id, stream->rank()}])

@@ -26,6 +26,21 @@ struct EncodedGet {
   bool is_answered = false;
 };
 
+/// One superstep's requests, and what waits for their results.
+struct RequestBatch {
+  /// `checks` is BSP_CHECK.
+  RequestBatch(Channel& channel, bool checks);
+
+  std::vector<std::shared_ptr<FutureState>> futures;
+  /// Null without BSP_CHECK.
+  std::unique_ptr<UnbufferedChecker> unbuffered_checker;
+  Outbox outbox;
+  std::vector<EncodedGet> encoded_gets;
+  std::vector<std::shared_ptr<void>> kept;
+  /// The superstep whose sync delivers these requests.
+  std::uint64_t superstep = 0;
+};
+
 /// One World's containers, and the puts, gets and sends that this rank has made on them since the
 /// last sync. It is all that a container sees of its World.
 class PendingRequests {
@@ -34,19 +49,25 @@ class PendingRequests {
   PendingRequests(Channel& channel, bool checks);
   PendingRequests(const PendingRequests&) = delete;
   PendingRequests& operator=(const PendingRequests&) = delete;
-  ~PendingRequests() { outbox_.clear(); }
+  ~PendingRequests() { batch_.outbox.clear(); }
 
   [[nodiscard]] Channel& channel() const { return channel_; }
   [[nodiscard]] Registry& registry() { return registry_; }
-  [[nodiscard]] Outbox& outbox() { return outbox_; }
-  [[nodiscard]] std::vector<EncodedGet>& encoded_gets() { return encoded_gets_; }
+  [[nodiscard]] Outbox& outbox() { return batch_.outbox; }
+  [[nodiscard]] std::vector<EncodedGet>& encoded_gets() { return batch_.encoded_gets; }
   /// Null without BSP_CHECK.
-  [[nodiscard]] UnbufferedChecker* unbuffered_checker() const { return unbuffered_checker_.get(); }
+  [[nodiscard]] UnbufferedChecker* unbuffered_checker() const {
+    return batch_.unbuffered_checker.get();
+  }
+
+  /// The superstep to which the requests belong. During a split sync it is one ahead of the
+  /// channel's.
+  [[nodiscard]] std::uint64_t superstep() const { return batch_.superstep; }
 
   /// Registers the Future of a get from `owner`, to be made ready by the next sync.
   void add_future(std::shared_ptr<FutureState> state, const Container& container, int owner);
   /// Keeps alive the memory that a get will write to, in case its owner is destroyed first.
-  void keep_until_sync(std::shared_ptr<void> memory) { kept_.push_back(std::move(memory)); }
+  void keep_until_sync(std::shared_ptr<void> memory) { batch_.kept.push_back(std::move(memory)); }
   /// A reference that expires with the World.
   [[nodiscard]] std::weak_ptr<const PendingRequests> weak_reference();
 
@@ -64,33 +85,42 @@ class PendingRequests {
 
   /// Throws UsageError if a Future has been destroyed, or BSP_CHECK finds a buffer changed.
   void check_before_sync(const Site& site) {
-    if (!futures_.empty() && !block_end_) require_futures_alive(site);
-    if (unbuffered_checker_) [[unlikely]]
-      throw_if_any(unbuffered_checker_->complaint_on_entering(registry_, block_end_.has_value()),
-                   site);
+    if (!batch_.futures.empty() && !block_end_) require_futures_alive(site);
+    if (batch_.unbuffered_checker) [[unlikely]]
+      throw_if_any(
+          batch_.unbuffered_checker->complaint_on_entering(registry_, block_end_.has_value()),
+          site);
   }
 
   /// Sets the segments to send, followed by those of a `collective`, and the flags that they need.
-  void seal_into(Outbound& outbound, std::span<const Segment> collective) {
-    if (outbox_.empty() && collective.empty()) return;
-    outbound.segments = outbox_.seal(collective);
-    outbound.control.flags |= (outbox_.reads_remotely() ? flag::has_gets : 0) |
-                              (outbox_.direct_writes().empty() ? 0 : flag::has_direct_writes) |
-                              (encoded_gets_.empty() ? 0 : flag::has_gets | flag::has_encoded_gets);
+  void seal_into(Outbound& outbound, std::span<const Segment> collective, SyncMode mode) {
+    if (batch_.outbox.empty() && collective.empty()) return;
+    outbound.segments = batch_.outbox.seal(collective, mode);
+    outbound.control.flags |=
+        (batch_.outbox.reads_remotely() ? flag::has_gets : 0) |
+        (batch_.outbox.direct_writes().empty() ? 0 : flag::has_direct_writes) |
+        (batch_.encoded_gets.empty() ? 0 : flag::has_gets | flag::has_encoded_gets);
   }
+
+  /// After a split sync has posted: moves the requests to `aside`, which must be empty. Further
+  /// ones belong to the next superstep.
+  void set_aside(RequestBatch& aside);
+  /// Exchanges the present requests with `other`, so that a split sync can deliver its own.
+  void swap_batch(RequestBatch& other) { std::swap(batch_, other); }
 
   /// Once the results of the gets have been written: makes their Futures ready.
   void complete_gets();
 
   /// Throws UsageError if BSP_CHECK finds that the sync wrote to the source of an unbuffered put.
   void check_after_sync(const Site& site) {
-    if (unbuffered_checker_) [[unlikely]]
-      throw_if_any(unbuffered_checker_->complaint_on_leaving(), site);
+    if (batch_.unbuffered_checker) [[unlikely]]
+      throw_if_any(batch_.unbuffered_checker->complaint_on_leaving(), site);
   }
 
   void end_superstep() {
     registry_.end_superstep();
     block_end_.reset();
+    ++batch_.superstep;
   }
 
   /// Gives back the memory that no superstep has needed since the last call.
@@ -109,12 +139,8 @@ class PendingRequests {
   // fibers, each finds them in a cold cache.
   Channel& channel_;
   std::optional<DanglingRequests> block_end_;
-  std::vector<std::shared_ptr<FutureState>> futures_;
-  std::unique_ptr<UnbufferedChecker> unbuffered_checker_;
   Registry registry_;
-  Outbox outbox_;
-  std::vector<EncodedGet> encoded_gets_;
-  std::vector<std::shared_ptr<void>> kept_;
+  RequestBatch batch_;
   /// Owns nothing; it is there for `weak_reference`.
   std::shared_ptr<const PendingRequests> self_;
 };

@@ -35,14 +35,18 @@ void Registry::retire(std::unique_ptr<Container> container) noexcept {
     lowest_retired_id_ = container->id;
   const auto entry = std::ranges::lower_bound(entries_, container->id, {}, &Entry::id);
   entry->retired = std::move(container);
+  entry->outlasts_sync = is_sync_started_;
 }
 
 void Registry::drop_retired() {
   // Short-lived containers have the highest ids, so starting here skips the long-lived ones.
   const auto first = std::ranges::lower_bound(entries_, lowest_retired_id_, {}, &Entry::id);
-  const auto is_retired = [](const Entry& entry) { return entry.retired != nullptr; };
-  entries_.erase(std::remove_if(first, entries_.end(), is_retired), entries_.end());
+  const auto is_over = [](const Entry& entry) { return entry.retired && !entry.outlasts_sync; };
+  const auto kept_end = std::remove_if(first, entries_.end(), is_over);
   retired_count_ = 0;
+  for (Entry& entry : std::span(first, kept_end))
+    retired_count_ += std::exchange(entry.outlasts_sync, false) ? 1 : 0;
+  entries_.erase(kept_end, entries_.end());
 }
 
 void Registry::trim() {

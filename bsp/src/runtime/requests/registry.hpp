@@ -32,10 +32,15 @@ class Registry {
     return entry != entries_.end() && entry->id == id ? entry->container : nullptr;
   }
 
+  /// At the start of a split sync: what is made or destroyed from here on belongs to the next
+  /// superstep.
+  void start_sync() {
+    forget_news();
+    is_sync_started_ = true;
+  }
   void end_superstep() {
     if (retired_count_ > 0) drop_retired();
-    first_new_id_ = next_id_;
-    new_notes_.clear();
+    if (!std::exchange(is_sync_started_, false)) forget_news();
   }
   /// Call this when messages reach a queue. It lists the large queues, so that `trim` need not
   /// visit the others.
@@ -52,6 +57,7 @@ class Registry {
   [[nodiscard]] const Signature& signature() const { return signature_; }
   /// Adds to the signature another value on which all ranks must agree at the next sync.
   void note(std::uint32_t signature, std::string description);
+  [[nodiscard]] bool has_news() const { return first_new_id_ != next_id_ || !new_notes_.empty(); }
   /// Lists the containers and notes of this superstep, for an error message.
   [[nodiscard]] std::string describe_new() const;
 
@@ -60,8 +66,14 @@ class Registry {
     std::uint64_t id;
     Container* container;
     std::unique_ptr<Container> retired;
+    /// Set if it was retired during a split sync, and so may hold requests of the next superstep.
+    bool outlasts_sync = false;
   };
 
+  void forget_news() {
+    first_new_id_ = next_id_;
+    new_notes_.clear();
+  }
   void drop_retired();
 
   std::vector<Entry> entries_;
@@ -69,6 +81,7 @@ class Registry {
   std::uint64_t lowest_retired_id_ = 0;
   std::uint64_t next_id_ = 0;
   std::uint64_t first_new_id_ = 0;
+  bool is_sync_started_ = false;
   Signature signature_;
   Signature signature_before_newest_;
   std::set<std::uint64_t> large_queues_;

@@ -25,6 +25,12 @@ void Stream::splice(Bytes bytes) {
   bytes_->splice(bytes);
 }
 
+void Stream::copy_splices() {
+  update_sizes();
+  long_bytes_ += bytes_->copy_splices();
+  make_room(0);
+}
+
 void Stream::append_direct(Range range) {
   const std::size_t size_bytes = range.count * format_.element_bytes;
   store_long_header(append_long(long_header_bytes, size_bytes, 1), Form::direct_range, range);

@@ -28,6 +28,7 @@ class Stream {
 
   /// Points the stream at its tail, whenever that moves to another slot of the StreamTable.
   void attach(StreamTail& tail) { tail_ = &tail; }
+  [[nodiscard]] const StreamTail& tail() const { return *tail_; }
   [[nodiscard]] int rank() const { return tail_->rank; }
   [[nodiscard]] std::byte* end() const { return tail_->cursor; }
 
@@ -60,6 +61,8 @@ class Stream {
   std::byte* append_long(std::size_t size_bytes, std::size_t payload_bytes, std::size_t requests);
   /// Appends `bytes` to the last long record without copying them. They must last until the sync.
   void splice(Bytes bytes);
+  /// Copies those bytes after all.
+  void copy_splices();
   /// Appends a `Form::direct_range`.
   void append_direct(Range range);
   /// Stores where the result of the last appended get is to be written.

@@ -2,6 +2,22 @@
 
 namespace bsp::detail {
 
+std::size_t GatherBuffer::copy_splices() {
+  std::size_t end = copied_.size();
+  copied_.resize(size());
+  // From the back, so that nothing is overwritten before it has moved.
+  std::byte* to = copied_.data() + copied_.size();
+  for (; !splices_.empty(); splices_.pop_back()) {
+    const auto [offset, bytes] = splices_.back();
+    to -= end - offset;
+    std::memmove(to, copied_.data() + offset, end - offset);
+    to -= bytes.size();
+    copy_bytes(to, bytes);
+    end = offset;
+  }
+  return std::exchange(spliced_bytes_, 0);
+}
+
 void StreamMemory::trim() {
   earlier_bytes_ = std::exchange(recent_bytes_, 0);
   if (resident_bytes_ <= kept_bytes) return;

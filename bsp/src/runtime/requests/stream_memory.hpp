@@ -27,6 +27,9 @@ class GatherBuffer {
     spliced_bytes_ = 0;
   }
 
+  /// Replaces the splices by copies, and returns their size.
+  std::size_t copy_splices();
+
   /// Appends the contents to `segments`, in order. Some copied bytes must precede each splice.
   void gather(int rank, std::vector<Segment>& segments) const {
     std::size_t offset = 0;

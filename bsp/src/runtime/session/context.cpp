@@ -78,6 +78,7 @@ class Context::State {
     }
     guarded([&] {
       channel_.require_usable();
+      engine_->context().require_none_started("Context::close");
       engine_->context().finish_device_work();
       if (engine_->context().has_pending_requests()) {
         channel_.throw_usage(

@@ -145,6 +145,7 @@ void Session::barrier_in_running_block(const Operation& call) {
                     running_->channel().size()));
   }
   running_->channel().require_usable();
+  running_->channel().require_none_started(call.name);
   try {
     running_->channel().exchange(call);
   } catch (...) {

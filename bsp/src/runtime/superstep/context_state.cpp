@@ -4,6 +4,8 @@
 
 #include <bsp/core/error.hpp>
 
+#include "runtime/channel/error_text.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -15,22 +17,40 @@ void fail_as_ended(Channel& channel) {
   channel.fail(std::make_exception_ptr(UsageError(message)), message);
 }
 
+bool is_remote_error(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const RemoteError&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
 }  // namespace
 
-void ContextState::join(std::shared_ptr<Channel> channel, const Outbox& outbox) {
+void ContextState::join(std::shared_ptr<Channel> channel, const Outbox* outbox) {
   channel->set_progress_hook(this);
-  members_.push_back({std::move(channel), &outbox});
+  members_.push_back({std::move(channel), outbox});
+}
+
+void ContextState::require_none_started(std::string_view call) const {
+  for (const Member& member : members_) {
+    if (!member.has_left) member.channel->require_none_started(call);
+  }
 }
 
 bool ContextState::has_pending_requests() const {
-  return std::ranges::any_of(
-      members_, [](const Member& member) { return !member.has_left() && !member.outbox->empty(); });
+  return std::ranges::any_of(members_, [](const Member& member) {
+    return member.outbox != nullptr && !member.outbox->empty();
+  });
 }
 
 void ContextState::leave(const Channel& channel) noexcept {
   for (Member& member : members_) {
     if (member.channel.get() != &channel) continue;
     member.outbox = nullptr;
+    member.has_left = true;
     set_busy(true);
   }
 }
@@ -41,6 +61,15 @@ void ContextState::fail(const std::exception_ptr& exception, const std::string& 
   set_busy(true);
   if (must_report && !delayed_report_ && first_unannounced() != nullptr)
     delayed_report_ = members_[0].channel->watchdog().print_after_delay(message);
+}
+
+void ContextState::fail_from(const Channel& channel, const std::exception_ptr& exception,
+                             const Site* site) {
+  const std::string message = message_of(exception);
+  // A failure that an exchange found on all ranks at once is rank 0's to report.
+  const bool must_report =
+      !channel.has_failed() || (channel.rank() == 0 && !is_remote_error(exception));
+  fail(exception, is_own_message(message) ? message : channel.fault(message, site), must_report);
 }
 
 void ContextState::abandon(const std::exception_ptr& exception, const std::string& message) {
@@ -55,19 +84,19 @@ Channel* ContextState::first_unannounced() const {
 }
 
 void ContextState::expect_groups(Channel& channel) {
-  if (!recorder_) return;
-  recorder_->expect_groups(channel);
-  set_needs_polling(recorder_->needs_polling());
+  if (recorder_) recorder_->expect_groups(channel);
 }
 
 void ContextState::progress() {
   bool is_unsettled = false;
   for (const Member& member : members_) {
-    if (member.has_left()) fail_as_ended(*member.channel);
+    // Among neighbours the release says so: they may still be in the last exchange with this rank.
+    if (member.has_left && member.channel->among_neighbours() == nullptr)
+      fail_as_ended(*member.channel);
     is_unsettled |= !member.channel->announce();
   }
   std::erase_if(members_, [](const Member& member) {
-    const bool is_over = member.has_left() && !member.channel->owes_announcement();
+    const bool is_over = member.has_left && !member.channel->owes_announcement();
     // Release explicitly, since a World still holds the channel if the Context is closing.
     if (is_over) std::ignore = member.channel->release();
     return is_over;

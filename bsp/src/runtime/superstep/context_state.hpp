@@ -21,7 +21,9 @@ class ContextState final : public ProgressHook, public std::enable_shared_from_t
  public:
   /// `recorder` is null when nothing is recorded.
   ContextState(std::shared_ptr<RankState> rank_state, std::shared_ptr<Recorder> recorder)
-      : rank_state_(std::move(rank_state)), recorder_(std::move(recorder)) {}
+      : ProgressHook(rank_state->unfinished),
+        rank_state_(std::move(rank_state)),
+        recorder_(std::move(recorder)) {}
 
   [[nodiscard]] RankState& rank_state() const { return *rank_state_; }
 
@@ -37,20 +39,29 @@ class ContextState final : public ProgressHook, public std::enable_shared_from_t
   void add(DeviceHook& hook) { device_hooks_.push_back(&hook); }
   void remove(DeviceHook& hook) noexcept { std::erase(device_hooks_, &hook); }
 
-  /// Registers a World. The first must be the Context's own.
-  void join(std::shared_ptr<Channel> channel, const Outbox& outbox);
+  /// Registers a World, or with a null `outbox` a Halo. The first must be the Context's own World.
+  void join(std::shared_ptr<Channel> channel, const Outbox* outbox);
+  /// Throws UsageError, which names `call`, if any exchange has been started and not waited for.
+  void require_none_started(std::string_view call) const;
   /// Whether any World that still exists has undelivered requests.
   [[nodiscard]] bool has_pending_requests() const;
-  /// Marks a group's World as destroyed. Does not communicate: `progress` announces it later.
+  /// Marks a group's World, or a Halo, as destroyed. Does not communicate: `progress` announces it
+  /// later.
   void leave(const Channel& channel) noexcept;
   /// Fails every channel that has not failed yet, without waiting for any rank. With `must_report`,
   /// this rank prints the message if the announcement takes long.
   void fail(const std::exception_ptr& exception, const std::string& message, bool must_report);
+  /// The same for an exception that has come up on `channel`, whose message is given its place.
+  void fail_from(const Channel& channel, const std::exception_ptr& exception, const Site* site);
   void abandon(const std::exception_ptr& exception, const std::string& message) override;
 
-  /// Collective over the Context's own `channel`, before a group is made. See
+  /// Collective over the Context's own `channel`, before a group or a Halo is made. See
   /// Recorder::expect_groups.
   void expect_groups(Channel& channel);
+  /// Call this once records may be made that no flush follows. Waits then take a little longer.
+  void start_forwarding() {
+    if (recorder_) set_needs_polling(recorder_->needs_polling());
+  }
   void poll() override { recorder_->forward_while_waiting(); }
 
   void progress() override;
@@ -70,10 +81,9 @@ class ContextState final : public ProgressHook, public std::enable_shared_from_t
  private:
   struct Member {
     std::shared_ptr<Channel> channel;
-    /// Null once its World is gone.
+    /// Null for a Halo, and once the World is gone.
     const Outbox* outbox;
-
-    [[nodiscard]] bool has_left() const { return outbox == nullptr; }
+    bool has_left = false;
   };
 
   [[nodiscard]] Channel* first_unannounced() const;

@@ -8,6 +8,7 @@
 #include "core/system.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/delivery/array_access.hpp"
+#include "runtime/superstep/started_call.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -34,79 +35,22 @@ class Agreement final : public CallReporter {
   const Registry& registry_;
 };
 
-bool is_remote_error(const std::exception_ptr& exception) {
-  try {
-    std::rethrow_exception(exception);
-  } catch (const RemoteError&) {
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
-
 }  // namespace
 
-inline void Engine::end_superstep(const Call& call) {
-  requests_.end_superstep();
-  channel_->end_superstep(call.operation.name, call.site);
-  if (channel_->superstep() % supersteps_between_trims != 0) [[likely]]
-    return;
-  channel_->transport().trim();
-  requests_.trim();
-  delivery_.trim();
-  team_.scratch().folder.trim();
-  trim_all({&team_.scratch().values});
-}
+/// A sync between its start and its wait.
+struct Engine::SplitSync final : StartedCall {
+  SplitSync(Channel& channel, bool checks) : requests(channel, checks) {}
 
-void Engine::run_superstep(const Call& call, const Contribution& contribution,
-                           const Team::Finish* finish) {
-  // Prepare.
-  context_->finish_device_work();
-  requests_.check_before_sync(call.site);
-  Control own{.flags = contribution.has_more_chunks ? flag::has_more_chunks : 0};
-  // The clock is read before the Outbound is filled: the other order is measurably slower.
-  meter_.on_enter(own);
-  const Agreement agreement(call, requests_.registry());
-  own.signature = agreement.signature();
-  Outbound outbound{.control = own, .share = contribution.share, .combiner = contribution.combiner};
+  RequestBatch requests;
+  std::unique_ptr<StartedCollective> collective;
+};
 
-  // Send. Up to the end of this phase nothing waits for another rank.
-  requests_.seal_into(outbound, contribution.segments);
-  channel_->post(outbound, agreement);
-  meter_.on_posted(outbound);
-  delivery_.release_sent_requests();
-
-  // Wait.
-  channel_->await_barrier();
-  meter_.on_barrier();
-  const Inbound& inbound = channel_->collect();
-  // A copy, since delivery may take further exchanges, which overwrite `inbound`.
-  const Control merged = inbound.control;
-
-  // Deliver: first the gets, then the puts and messages, then the collective.
-  const ReceivedContributions received =
-      delivery_.deliver(inbound, contribution, context_->has_devices());
-  context_->notify_devices(requests_);
-  requests_.check_after_sync(call.site);
-  if (finish != nullptr) {
-    // A collective allocates its result here.
-    const ProgramMemory for_program;
-    (*finish)(received);
-    delivery_.release_saved_input();
-  }
-
-  // Account.
-  end_superstep(call);
-  meter_.on_leave(call.site, call.is_recorded_as_sync ? "" : call.operation.name, merged,
-                  delivery_.has_moved_much());
-}
-
-void Engine::superstep(const Call& call, const Contribution& contribution,
-                       const Team::Finish* finish) {
+template <class Part>
+void Engine::guarded(const Call& call, Part part) {
   channel_->require_usable();
   const RuntimeMemory for_runtime;
   try {
-    run_superstep(call, contribution, finish);
+    part();
   } catch (const RequestFault& cause) {
     fail(std::make_exception_ptr(UsageError(fault_text(
         cause.source_rank(), channel_->scope(), channel_->superstep(), &call.site, cause.what()))));
@@ -117,7 +61,135 @@ void Engine::superstep(const Call& call, const Contribution& contribution,
   }
 }
 
+/// Nothing here waits for another rank.
+[[gnu::always_inline]] inline void Engine::send(const Call& call, const Contribution& contribution,
+                                                std::uint32_t signature,
+                                                const CallReporter& reporter, SyncMode mode) {
+  context_->finish_device_work();
+  requests_.check_before_sync(call.site);
+  Control own{.signature = signature,
+              .flags = contribution.has_more_chunks ? flag::has_more_chunks : 0};
+  // The clock is read before the Outbound is filled: the other order is measurably slower.
+  meter_.on_enter(own, mode == SyncMode::split);
+  Outbound outbound{.control = own, .share = contribution.share, .combiner = contribution.combiner};
+  requests_.seal_into(outbound, contribution.segments, mode);
+  channel_->post(outbound, reporter);
+  meter_.on_posted(outbound);
+  delivery_.release_sent_requests();
+}
+
+/// After the barrier: first the gets, then the puts and messages, then the collective. Returns the
+/// Control of all ranks.
+[[gnu::always_inline]] inline Control Engine::deliver(const Call& call,
+                                                      const Contribution& contribution,
+                                                      const Team::Finish* finish) {
+  meter_.on_barrier();
+  const Inbound& inbound = channel_->collect();
+  // A copy, since delivery may take further exchanges, which overwrite `inbound`.
+  const Control merged = inbound.control;
+  const ReceivedContributions received =
+      delivery_.deliver(inbound, contribution, context_->has_devices());
+  context_->notify_devices(requests_);
+  requests_.check_after_sync(call.site);
+  if (finish != nullptr) {
+    // A collective allocates its result here.
+    const ProgramMemory for_program;
+    (*finish)(received);
+    delivery_.release_saved_input();
+  }
+  requests_.end_superstep();
+  return merged;
+}
+
+[[gnu::always_inline]] inline void Engine::account(const Call& call, const Control& merged) {
+  channel_->end_superstep(call.operation.name, call.site);
+  if (channel_->superstep() % supersteps_between_trims == 0) [[unlikely]] {
+    channel_->transport().trim();
+    requests_.trim();
+    if (split_sync_) split_sync_->requests.outbox.trim();
+    delivery_.trim();
+    team_.scratch().folder.trim();
+    trim_all({&team_.scratch().values});
+  }
+  meter_.on_leave(call.site, call.is_recorded_as_sync ? "" : call.operation.name, merged,
+                  delivery_.has_moved_much());
+}
+
+void Engine::superstep(const Call& call, const Contribution& contribution,
+                       const Team::Finish* finish) {
+  guarded(call, [&] {
+    channel_->require_none_started(call.operation.name, &call.site);
+    const Agreement agreement(call, requests_.registry());
+    send(call, contribution, agreement.signature(), agreement, SyncMode::blocking);
+    channel_->await_barrier();
+    account(call, deliver(call, contribution, finish));
+  });
+}
+
+PendingHandle Engine::start_superstep(const Call& call,
+                                      std::unique_ptr<StartedCollective> collective) {
+  guarded(call, [&] {
+    channel_->require_none_started("a second start", &call.site);
+    if (!split_sync_)
+      split_sync_ = std::make_shared<SplitSync>(*channel_, context_->rank_state().settings.check);
+    const Registry& registry = requests_.registry();
+    const std::uint32_t signature = Agreement(call, registry).signature();
+    split_sync_->assign(call, signature, registry.has_news() ? registry.describe_new() : "none");
+    split_sync_->collective = std::move(collective);
+    const StartedCollective* carried = split_sync_->collective.get();
+    send(call, carried != nullptr ? carried->contribution() : Contribution{}, signature,
+         *split_sync_, SyncMode::split);
+    requests_.set_aside(split_sync_->requests);
+    channel_->leave_started(split_sync_);
+    context_->start_forwarding();
+    meter_.on_started();
+  });
+  return PendingHandle({shared_from_this(), static_cast<StartedOperation*>(this)});
+}
+
+bool Engine::test() {
+  if (channel_->has_failed() || !channel_->is_open()) return true;
+  bool is_ready = false;
+  guarded(split_sync_->call(), [&] { is_ready = meter_.test_started(); });
+  return is_ready;
+}
+
+void Engine::wait() {
+  SplitSync& sync = *split_sync_;
+  const Call& call = sync.call();
+  guarded(call, [&] {
+    context_->finish_device_work();
+    // The requests made since the start must come back even if this throws: their containers point
+    // into them.
+    Control merged;
+    requests_.swap_batch(sync.requests);
+    try {
+      requests_.check_before_sync(call.site);
+      meter_.on_wait();
+      channel_->await_started();
+      const auto finish_collective = [&](const ReceivedContributions& received) {
+        sync.collective->finish(received);
+      };
+      const Team::Finish finish = finish_collective;
+      merged = sync.collective ? deliver(call, sync.collective->contribution(), &finish)
+                               : deliver(call, {}, nullptr);
+    } catch (...) {
+      requests_.swap_batch(sync.requests);
+      throw;
+    }
+    requests_.swap_batch(sync.requests);
+    sync.collective.reset();
+    account(call, merged);
+  });
+}
+
+void Engine::drop(bool is_unwinding) noexcept {
+  if (!is_unwinding && channel_->is_open() && !channel_->has_failed())
+    fail(split_sync_->error_of_dropping(*channel_));
+}
+
 void Engine::end_block(const Site& site, DanglingRequests dangling) {
+  channel_->require_none_started("the end of the block", &site);
   requests_.prepare_block_end(site, dangling);
   superstep({.operation = "the end of the block", .site = site, .is_recorded_as_sync = true});
 
@@ -137,7 +209,7 @@ Engine::Engine(std::shared_ptr<ContextState> context, std::shared_ptr<Channel> c
       requests_(*channel_, context_->rank_state().settings.check),
       delivery_(requests_, meter_.counter()),
       team_(*this, *channel_, meter_.counter()) {
-  context_->join(channel_, requests_.outbox());
+  context_->join(channel_, &requests_.outbox());
 }
 
 Engine::~Engine() {
@@ -158,15 +230,6 @@ void Engine::report_lost_requests() {
   }
 }
 
-void Engine::fail(const std::exception_ptr& exception, const Site* site) {
-  const std::string message = message_of(exception);
-  // A failure that an exchange found on all ranks at once is rank 0's to report.
-  const bool must_report =
-      !channel_->has_failed() || (channel_->rank() == 0 && !is_remote_error(exception));
-  context_->fail(exception, is_own_message(message) ? message : channel_->fault(message, site),
-                 must_report);
-}
-
 void Engine::retire() noexcept {
   requests_.discard();
   meter_.detach();
@@ -178,7 +241,21 @@ std::unique_ptr<Transport> Engine::close() noexcept {
 }
 
 void Team::collective(const Call& call, const Contribution& contribution, Finish finish) {
+  require_all_ranks(call);
   engine_.superstep(call, contribution, &finish);
+}
+
+PendingHandle Team::start_collective(const Call& call,
+                                     std::unique_ptr<StartedCollective> collective) {
+  require_all_ranks(call);
+  return engine_.start_superstep(call, std::move(collective));
+}
+
+void Team::throw_not_all_ranks(const Call& call) const {
+  throw_usage(fmt::format("{} needs all ranks, but a neighbourhood reaches only neighbours; call "
+                          "it on the World that this one was made from",
+                          call.operation.name),
+              &call.site);
 }
 
 void Team::require_agreement(std::uint32_t signature, std::string description) {

@@ -43,6 +43,7 @@ std::unique_ptr<Engine> Engine::split(int colour, int key, const Site& site) {
         }
 
         if (splits_all) context_->expect_groups(*channel_);
+        context_->start_forwarding();
 
         // The transport's split would wait for ever for a rank that found a bad request in this
         // sync.

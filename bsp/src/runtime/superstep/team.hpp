@@ -29,6 +29,16 @@ struct CollectiveScratch {
   Buffer values;
 };
 
+/// A collective between its start and its wait. It owns all that its Contribution refers to.
+class StartedCollective {
+ public:
+  virtual ~StartedCollective() = default;
+
+  [[nodiscard]] virtual Contribution contribution() const = 0;
+  /// See Team::collective.
+  virtual void finish(const ReceivedContributions& received) = 0;
+};
+
 /// All that a collective sees of its World.
 ///
 ///     Team& team = team_of(world);
@@ -61,6 +71,14 @@ class Team {
   /// A sync that also carries a collective. `finish` runs after the requests are delivered, and its
   /// time counts as transfer. If it throws, the World fails.
   void collective(const Call& call, const Contribution& contribution, Finish finish);
+  /// Starts such a sync, as World::start_sync does.
+  [[nodiscard]] PendingHandle start_collective(const Call& call,
+                                               std::unique_ptr<StartedCollective> collective);
+  /// Throws UsageError if the World is a neighbourhood. The two functions above check that too.
+  void require_all_ranks(const Call& call) const {
+    if (channel_.among_neighbours() != nullptr) [[unlikely]]
+      throw_not_all_ranks(call);
+  }
   /// Inside `finish`: one more exchange of the same superstep. See Channel::exchange.
   const Inbound& exchange(const Operation& purpose, const Outbound& outbound = {}) {
     return channel_.exchange(purpose, outbound);
@@ -75,6 +93,8 @@ class Team {
   }
 
  private:
+  [[noreturn]] void throw_not_all_ranks(const Call& call) const;
+
   Engine& engine_;
   Channel& channel_;
   TrafficCounter* counter_;

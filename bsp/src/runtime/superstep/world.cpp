@@ -53,6 +53,15 @@ void World::sync(Site site) {
       {.operation = "sync", .site = site, .is_recorded_as_sync = true});
 }
 
+Pending<void> World::start_sync(Site site) {
+  return Pending<void>(detail::engine_of(*this).start_superstep(
+      {.operation = "sync", .site = site, .is_recorded_as_sync = true}));
+}
+
+World World::make_neighbourhood(const std::vector<std::int64_t>& ranks, const Site& site) {
+  return World(detail::engine_of(*this).neighbourhood(ranks, site));
+}
+
 World World::split(int colour, int key, Site site) {
   return World(detail::engine_of(*this).split(colour, key, site));
 }

@@ -172,6 +172,12 @@ void FiberTransport::take(const RecvSegment& destination) const {
   }
 }
 
+std::unique_ptr<Links> FiberTransport::open_links(std::vector<int> partners) {
+  const UncountedMemory uncounted;
+  return std::make_unique<FiberLinks>(scheduler_, fiber_, rank(), std::move(partners),
+                                      shared_->links, exchange_count().count);
+}
+
 std::unique_ptr<Transport> FiberTransport::split(int colour, int key) {
   const UncountedMemory uncounted;
   const SplitKey own{colour, key, rank()};

@@ -44,6 +44,7 @@ class FiberTransport final : public Transport {
   }
   void trim() override { slot().postings.trim(sequence_); }
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) override;
+  [[nodiscard]] std::unique_ptr<Links> open_links(std::vector<int> partners) override;
 
  private:
   void start_exchange(const Outbound& outbound) override;

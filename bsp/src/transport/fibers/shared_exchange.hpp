@@ -8,6 +8,7 @@
 
 #include "core/buffer.hpp"
 #include "core/cpu_hints.hpp"
+#include "transport/fibers/fiber_links.hpp"
 #include "transport/fibers/fiber_scheduler.hpp"
 #include "transport/reduction_tree.hpp"
 
@@ -107,6 +108,7 @@ struct SharedExchange {
 
   std::vector<RankSlot> slots;
   Members members;
+  FiberLinkTable links;
   alignas(cache_line_bytes) std::atomic<int> posted_count = 0;
   /// The latest exchange that has been routed, and its results.
   alignas(cache_line_bytes) Signal routed = 0;

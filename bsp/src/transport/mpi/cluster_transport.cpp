@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "transport/mpi/links/link_ends.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -66,6 +68,7 @@ bool ClusterTransport::barrier(Wait wait) {
 void ClusterTransport::trim() {
   // A single rank makes no other MPI calls, so the host's messages would make no progress.
   if (size() == 1) progress_mpi();
+  free_closed_links();
   payloads_.trim();
   barrier_.trim();
   trim_all({&report_, &leader_envelopes_});

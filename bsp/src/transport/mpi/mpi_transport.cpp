@@ -6,6 +6,7 @@
 
 #include "core/system.hpp"
 #include "transport/mpi/cluster_transport.hpp"
+#include "transport/mpi/links/mpi_links.hpp"
 #include "transport/mpi/node_transport.hpp"
 
 namespace bsp::detail {
@@ -46,6 +47,19 @@ std::unique_ptr<Transport> MpiTransport::split(int colour, int key) {
   if (!part) return nullptr;
   return make_transport(*part, placement_, *pool_, serial,
                         std::make_shared<std::vector<int>>(part->all_gather(job_rank(rank()))));
+}
+
+std::unique_ptr<Links> MpiTransport::open_links(std::vector<int> partners) {
+  const std::shared_ptr<NodeMemory>& memory = placement_.memory;
+  return std::make_unique<MpiLinks>(
+      std::move(partners),
+      MpiLinks::Setting{.communicator = communicator_.handle(),
+                        .claim = claim_,
+                        .message_limit_bytes = placement_.limits.message_bytes,
+                        .is_oversubscribed = placement_.oversubscribed,
+                        .heap = memory ? memory->heap() : nullptr,
+                        .report_shortage = [memory](int cause) { memory->report_shortage(cause); }},
+      [this](int other) { return shares_memory_with(other); });
 }
 
 void MpiTransport::register_in(CommunicatorPool& pool, std::uint32_t serial, Members members,

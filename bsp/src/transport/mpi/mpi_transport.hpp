@@ -62,7 +62,7 @@ struct Placement {
                                                         std::uint32_t serial, Members members);
 
 /// The base of NodeTransport and ClusterTransport. It implements all that does not depend on how an
-/// exchange is done: rendezvous, splitting, departures and the root channel.
+/// exchange is done: rendezvous, splitting, links, departures and the root channel.
 class MpiTransport : public Transport {
  public:
   MpiTransport(const Communicator& communicator, const Placement& placement)
@@ -72,6 +72,9 @@ class MpiTransport : public Transport {
         rendezvous_(communicator, placement.limits.message_bytes,
                     placement.memory ? placement.memory->heap() : nullptr),
         root_channel_(communicator, placement.limits.message_bytes) {}
+  ~MpiTransport() override {
+    if (claim_) *claim_ = nullptr;
+  }
 
   void rendezvous(std::span<const Segment> segments, std::span<const RecvSegment> destinations,
                   FunctionRef<void()> meanwhile) final;
@@ -87,6 +90,7 @@ class MpiTransport : public Transport {
   [[nodiscard]] RootChannel* root_channel() final { return &root_channel_; }
 
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final;
+  [[nodiscard]] std::unique_ptr<Links> open_links(std::vector<int> partners) final;
 
   void depart(std::string_view cause, bool abandons_exchange) noexcept final {
     if (ring_) ring_->depart(cause, abandons_exchange);

@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "transport/mpi/links/link_ends.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -74,6 +76,7 @@ void NodeTransport::send_overflow(int reader, std::span<const Segment> segments)
 
 void NodeTransport::trim() {
   exchange_.trim();
+  free_closed_links();
   if (SharedHeap* heap = placement().memory->heap()) heap->trim();
   // Ranks that are in step never wait long enough to drive MPI's progress, so it is driven here.
   // One MPI call takes as long as several of their supersteps, hence the limit on the rate.

@@ -42,7 +42,8 @@ CommunicatorPool::Claim CommunicatorPool::add(const Transport& transport,
 std::vector<ExchangeCount> CommunicatorPool::exchange_counts() const {
   std::vector<ExchangeCount> counts;
   for (const Entry& entry : entries_) {
-    if (const Claim claim = entry.claim.lock()) counts.push_back((*claim)->exchange_count());
+    if (const Claim claim = entry.claim.lock(); claim && *claim != nullptr)
+      counts.push_back((*claim)->exchange_count());
   }
   return counts;
 }

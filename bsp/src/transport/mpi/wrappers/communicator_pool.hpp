@@ -15,7 +15,8 @@ namespace bsp::detail {
 /// destroyed, in both cases in order of creation.
 class CommunicatorPool {
  public:
-  /// A transport's communicators are not collected while it holds its Claim.
+  /// A transport's communicators are not collected while it, or Links made from it, hold its Claim.
+  /// The transport sets the pointer to null when it is destroyed.
   using Claim = std::shared_ptr<const Transport*>;
 
   CommunicatorPool() = default;

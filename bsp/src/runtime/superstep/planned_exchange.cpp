@@ -1,0 +1,104 @@
+#include "runtime/superstep/planned_exchange.hpp"
+
+#include "core/memory/memory_scope.hpp"
+#include "runtime/superstep/neighbourhood.hpp"
+#include "transport/neighbour_transport.hpp"
+
+namespace bsp::detail {
+
+PlannedExchange::PlannedExchange(World& world, std::vector<int> partners, std::uint32_t number)
+    : context_(engine_of(world).context().shared_from_this()),
+      parent_(engine_of(world).shared_channel()),
+      channel_([&] {
+        auto [channel, largest] =
+            connect_neighbours(engine_of(world), std::move(partners), parent_->scope(), number);
+        largest_number_ = largest;
+        return channel;
+      }()),
+      meter_(context_->recorder(), *channel_) {
+  context_->join(channel_, nullptr);
+}
+
+void PlannedExchange::guarded(FunctionRef<void()> part) {
+  channel_->set_superstep(parent_->superstep());
+  channel_->require_usable();
+  const RuntimeMemory for_runtime;
+  try {
+    part();
+  } catch (...) {
+    context_->fail_from(*channel_, std::current_exception(), &call_->call().site);
+    throw;
+  }
+}
+
+void PlannedExchange::require_idle(const Call& call) {
+  if (channel_->started() == nullptr) return;
+  guarded(
+      [&] { channel_->require_none_started("a second exchange on the same Halo", &call.site); });
+}
+
+void PlannedExchange::begin(const Call& call) {
+  call_->assign(call, 0, "");
+  channel_->begin_planned_round(*call_);
+}
+
+void PlannedExchange::start(const Call& call, Post post) {
+  require_idle(call);
+  guarded([&] {
+    Control unused;
+    meter_.on_enter(unused, true);
+    begin(call);
+    post(channel_->among_neighbours()->links());
+    channel_->leave_started(call_);
+    context_->start_forwarding();
+    meter_.on_started();
+  });
+}
+
+bool PlannedExchange::test() {
+  if (channel_->has_failed() || !channel_->is_open()) return true;
+  bool is_ready = false;
+  guarded([&] { is_ready = meter_.test_started(); });
+  return is_ready;
+}
+
+void PlannedExchange::wait(Finish finish) {
+  guarded([&] {
+    meter_.on_wait();
+    channel_->await_started();
+    meter_.on_barrier();
+    channel_->collect();
+    finish(channel_->among_neighbours()->links(), meter_.counter());
+    meter_.on_leave(call_->call().site, call_->call().operation.name, {}, true);
+  });
+}
+
+void PlannedExchange::drop(bool is_unwinding) noexcept {
+  if (channel_->has_failed() || !channel_->is_open()) return;
+  channel_->set_superstep(parent_->superstep());
+  if (is_unwinding) {
+    // The memory that the messages were to land in may be freed next.
+    channel_->among_neighbours()->links().cancel();
+  } else {
+    context_->fail_from(*channel_, call_->error_of_dropping(*channel_), nullptr);
+  }
+}
+
+void PlannedExchange::send(const Call& call, Post post) {
+  require_idle(call);
+  guarded([&] {
+    begin(call);
+    post(channel_->among_neighbours()->links());
+  });
+}
+
+const Links& PlannedExchange::receive(Post expect) {
+  guarded([&] {
+    expect(channel_->among_neighbours()->links());
+    channel_->await_barrier();
+    channel_->collect();
+  });
+  return channel_->among_neighbours()->links();
+}
+
+}  // namespace bsp::detail
