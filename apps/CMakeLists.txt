@@ -112,9 +112,10 @@ endforeach()
 bsp_add_program(bsp-steps bsp-steps LIBRARIES bsp_app_common SOURCES bench/steps_main.cpp)
 bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_json::nlohmann_json
   SOURCES bench/results.cpp
-  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/main.cpp
-    bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/solver.cpp bench/sorting.cpp bench/words.cpp
-    bench/harness/messenger.cpp bench/harness/setting.cpp bench/harness/timing.cpp bench/harness/window.cpp)
+  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/halos.cpp
+    bench/main.cpp bench/overlap.cpp bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/solver.cpp bench/sorting.cpp bench/words.cpp
+    bench/harness/messenger.cpp bench/harness/mpi_halo.cpp bench/harness/setting.cpp bench/harness/timing.cpp
+    bench/harness/window.cpp)
 # Otherwise the times of bsp and of its baseline would depend on where their loops happen to lie.
 target_compile_options(bsp-bench PRIVATE -falign-loops=64)
 target_link_libraries(bsp-bench PRIVATE bsp::bsplib)

@@ -48,6 +48,8 @@ struct Suite {
 [[nodiscard]] std::vector<Case> scattered_cases();
 [[nodiscard]] std::vector<Case> block_cases();
 [[nodiscard]] std::vector<Case> pattern_cases();
+[[nodiscard]] std::vector<Case> halo_cases();
+[[nodiscard]] std::vector<Case> overlap_cases();
 [[nodiscard]] std::vector<Case> alternating_cases();
 [[nodiscard]] std::vector<Case> collective_cases();
 [[nodiscard]] std::vector<Case> sorting_cases();

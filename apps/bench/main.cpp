@@ -40,6 +40,8 @@ std::vector<bench::Suite> all_suites() {
   using namespace bench;
   return {{"supersteps", "MPI", joined({word_cases(), scattered_cases(), block_cases()})},
           {"patterns", "MPI", pattern_cases()},
+          {"halos", "best MPI", halo_cases()},
+          {"overlap", "beside", overlap_cases()},
           {"alternating", "one array", alternating_cases()},
           {"collectives", "MPI", collective_cases()},
           {"applications", "MPI", joined({sorting_cases(), solver_cases()})},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <span>
 #include <vector>
 
 #include <mpi.h>
@@ -58,20 +60,24 @@ class Samples {
 }  // namespace
 
 Comparison compare(const Plan& plan, const Contenders& contenders) {
-  std::array judged{Samples(contenders.ours, plan), Samples(contenders.baseline, plan)};
+  std::vector judged{Samples(contenders.ours, plan), Samples(contenders.baseline, plan)};
+  for (const Repeat& other : contenders.other_baselines) judged.emplace_back(other, plan);
   std::array extra_baselines{Samples(contenders.boost, plan), Samples(contenders.one_sided, plan)};
   double spent = 0;
   std::array<double, 2> spent_by_rival{};
   for (int round = 0; round < plan.least_rounds || spent < plan.seconds; ++round) {
-    spent += judged[round % 2].add();
-    spent += judged[1 - (round % 2)].add();
+    for (std::size_t i = 0; i < judged.size(); ++i)
+      spent += judged[(round + i) % judged.size()].add();
     // A much slower contender is run less often, so that it does not dominate the running time.
     for (std::size_t i = 0; i < extra_baselines.size(); ++i) {
       if (spent_by_rival[i] < spent) spent_by_rival[i] += extra_baselines[i].add();
     }
   }
-  return {judged[0].median().value_or(0), judged[1].median().value_or(0),
-          extra_baselines[0].median(), extra_baselines[1].median()};
+  double fastest = HUGE_VAL;
+  for (Samples& baseline : std::span(judged).subspan(1))
+    fastest = std::min(fastest, baseline.median().value_or(0));
+  return {judged[0].median().value_or(0), fastest, extra_baselines[0].median(),
+          extra_baselines[1].median()};
 }
 
 void require_correct(bool is_correct, const std::string& what) {

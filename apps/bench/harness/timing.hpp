@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace apps::bench {
 
@@ -41,6 +42,8 @@ struct Contenders {
 
   Repeat ours;
   Repeat baseline;
+  /// Other ways to write the baseline. The fastest of all counts.
+  std::vector<Repeat> other_baselines{};
   Repeat boost = nullptr;
   Repeat one_sided = nullptr;
 };

@@ -214,8 +214,10 @@ void HaloExchange::start(const HaloOperands& operands, std::shared_ptr<void> op,
   op_ = std::move(op);
   links().start(call, [&](Links& own_links) {
     const bool checks = links().checks();
-    expect_all(own_links, !checks);
+    // A receive that came first could set a partner's long message going, and MPI's handshake for
+    // this rank's own would queue behind all of it.
     send_all(own_links);
+    expect_all(own_links, !checks);
     if (!checks) return;
     if (!is_reverse()) std::ranges::fill(operands_.to, unarrived_byte);
     sent_hash_ = hash_of_sent();

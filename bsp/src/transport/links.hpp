@@ -26,9 +26,9 @@ struct LinkFault {
 
 /// One rank's lasting connections to a fixed set of partners, with no barrier and no counts.
 ///
-///     links.expect(place, signature, size_bytes, room);      // for each partner
-///     pack_into(links.send_buffer(place, size_bytes));
+///     pack_into(links.send_buffer(place, size_bytes));  // for each partner
 ///     links.send(place, signature);
+///     links.expect(place, signature, size_bytes, room);
 ///     while (!links.complete(Wait::poll)) compute();
 ///     unpack(links.received(place));
 ///

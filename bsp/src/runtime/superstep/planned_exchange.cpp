@@ -19,37 +19,41 @@ PlannedExchange::PlannedExchange(World& world, std::vector<int> partners, std::u
   context_->join(channel_, nullptr);
 }
 
-void PlannedExchange::guarded(FunctionRef<void()> part) {
+template <class Part>
+void PlannedExchange::guarded(const Site& site, Part part) {
   channel_->set_superstep(parent_->superstep());
   channel_->require_usable();
   const RuntimeMemory for_runtime;
   try {
     part();
   } catch (...) {
-    context_->fail_from(*channel_, std::current_exception(), &call_->call().site);
+    context_->fail_from(*channel_, std::current_exception(), &site);
     throw;
   }
 }
 
 void PlannedExchange::require_idle(const Call& call) {
   if (channel_->started() == nullptr) return;
-  guarded(
-      [&] { channel_->require_none_started("a second exchange on the same Halo", &call.site); });
+  guarded(call.site, [&] {
+    channel_->require_none_started("a second exchange on the same Halo", &call.site);
+  });
 }
 
-void PlannedExchange::begin(const Call& call) {
-  call_->assign(call, 0, "");
-  channel_->begin_planned_round(*call_);
+void PlannedExchange::begin(const Call& call, Post post) {
+  channel_->begin_planned_round(call_);
+  post(channel_->among_neighbours()->links());
+  // This comes last, since the partners are waiting.
+  call_.assign(call, 0, "");
 }
 
 void PlannedExchange::start(const Call& call, Post post) {
   require_idle(call);
-  guarded([&] {
+  guarded(call.site, [&] {
     Control unused;
     meter_.on_enter(unused, true);
-    begin(call);
-    post(channel_->among_neighbours()->links());
-    channel_->leave_started(call_);
+    begin(call, post);
+    // The links own the bytes, and a channel that has been left is not asked for its call.
+    channel_->leave_started({std::shared_ptr<void>(), &call_});
     context_->start_forwarding();
     meter_.on_started();
   });
@@ -58,18 +62,18 @@ void PlannedExchange::start(const Call& call, Post post) {
 bool PlannedExchange::test() {
   if (channel_->has_failed() || !channel_->is_open()) return true;
   bool is_ready = false;
-  guarded([&] { is_ready = meter_.test_started(); });
+  guarded(call_.call().site, [&] { is_ready = meter_.test_started(); });
   return is_ready;
 }
 
 void PlannedExchange::wait(Finish finish) {
-  guarded([&] {
+  guarded(call_.call().site, [&] {
     meter_.on_wait();
     channel_->await_started();
     meter_.on_barrier();
     channel_->collect();
     finish(channel_->among_neighbours()->links(), meter_.counter());
-    meter_.on_leave(call_->call().site, call_->call().operation.name, {}, true);
+    meter_.on_leave(call_.call().site, call_.call().operation.name, {}, true);
   });
 }
 
@@ -80,20 +84,17 @@ void PlannedExchange::drop(bool is_unwinding) noexcept {
     // The memory that the messages were to land in may be freed next.
     channel_->among_neighbours()->links().cancel();
   } else {
-    context_->fail_from(*channel_, call_->error_of_dropping(*channel_), nullptr);
+    context_->fail_from(*channel_, call_.error_of_dropping(*channel_), nullptr);
   }
 }
 
 void PlannedExchange::send(const Call& call, Post post) {
   require_idle(call);
-  guarded([&] {
-    begin(call);
-    post(channel_->among_neighbours()->links());
-  });
+  guarded(call.site, [&] { begin(call, post); });
 }
 
 const Links& PlannedExchange::receive(Post expect) {
-  guarded([&] {
+  guarded(call_.call().site, [&] {
     expect(channel_->among_neighbours()->links());
     channel_->await_barrier();
     channel_->collect();

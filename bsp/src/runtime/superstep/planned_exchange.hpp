@@ -12,7 +12,7 @@ namespace bsp::detail {
 /// Rounds on Links whose lengths both sides know, with a World's error handling and ledger. It is
 /// all that a Halo sees of its World between `start` and `wait`.
 ///
-///     exchange.start(call, [&](Links& links) { /* expect, pack and send */ });
+///     exchange.start(call, [&](Links& links) { /* pack, send and expect */ });
 ///     exchange.wait([&](const Links& links, TrafficCounter* counter) { /* unpack and count */ });
 ///
 /// Any exception fails the World.
@@ -36,7 +36,7 @@ class PlannedExchange {
 
   /// Formats an error message about the round that was started last.
   [[nodiscard]] std::string fault(std::string_view cause) const {
-    return channel_->fault(cause, &call_->call().site);
+    return channel_->fault(cause, &call_.call().site);
   }
 
   void start(const Call& call, Post post);
@@ -51,8 +51,9 @@ class PlannedExchange {
   const Links& receive(Post expect);
 
  private:
-  void guarded(FunctionRef<void()> part);
-  void begin(const Call& call);
+  template <class Part>
+  void guarded(const Site& site, Part part);
+  void begin(const Call& call, Post post);
 
   std::shared_ptr<ContextState> context_;
   /// The World's own channel, for the number of its superstep.
@@ -60,7 +61,7 @@ class PlannedExchange {
   std::uint32_t largest_number_ = 0;
   std::shared_ptr<Channel> channel_;
   SuperstepMeter meter_;
-  std::shared_ptr<StartedCall> call_ = std::make_shared<StartedCall>();
+  StartedCall call_;
 };
 
 }  // namespace bsp::detail
