@@ -56,7 +56,7 @@ else()
 endif()
 target_link_libraries(bsp_app_matmul PUBLIC bsp_app_common Eigen3::Eigen)
 
-add_library(bsp_app_heat STATIC heat/cpu_stepper.cpp heat/tile.cpp)
+add_library(bsp_app_heat STATIC heat/cpu_stepper.cpp heat/stencil.cpp heat/tile.cpp)
 bsp_link_kernels(bsp_app_heat heat/gpu_stepper.cpp)
 target_link_libraries(bsp_app_heat PUBLIC bsp_app_common)
 
@@ -110,10 +110,10 @@ foreach(application cg graph heat matmul sort)
 endforeach()
 
 bsp_add_program(bsp-steps bsp-steps LIBRARIES bsp_app_common SOURCES bench/steps_main.cpp)
-bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_sort nlohmann_json::nlohmann_json
+bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_heat bsp_app_sort nlohmann_json::nlohmann_json
   SOURCES bench/results.cpp
   MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/halos.cpp
-    bench/main.cpp bench/overlap.cpp bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/solver.cpp bench/sorting.cpp bench/words.cpp
+    bench/heat.cpp bench/main.cpp bench/overlap.cpp bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/solver.cpp bench/sorting.cpp bench/words.cpp
     bench/harness/messenger.cpp bench/harness/mpi_halo.cpp bench/harness/setting.cpp bench/harness/timing.cpp
     bench/harness/window.cpp)
 # Otherwise the times of bsp and of its baseline would depend on where their loops happen to lie.

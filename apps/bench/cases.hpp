@@ -54,6 +54,7 @@ struct Suite {
 [[nodiscard]] std::vector<Case> collective_cases();
 [[nodiscard]] std::vector<Case> sorting_cases();
 [[nodiscard]] std::vector<Case> solver_cases();
+[[nodiscard]] std::vector<Case> heat_cases();
 [[nodiscard]] std::vector<Case> recording_cases();
 [[nodiscard]] std::vector<Case> embedding_cases();
 [[nodiscard]] std::vector<Case> bsplib_cases();

@@ -44,7 +44,7 @@ std::vector<bench::Suite> all_suites() {
           {"overlap", "beside", overlap_cases()},
           {"alternating", "one array", alternating_cases()},
           {"collectives", "MPI", collective_cases()},
-          {"applications", "MPI", joined({sorting_cases(), solver_cases()})},
+          {"applications", "MPI", joined({sorting_cases(), solver_cases(), heat_cases()})},
           {"recording", "without", recording_cases()},
           {"embedding", "MPI_Barrier", embedding_cases()},
           {"BSPlib", "in C++", bsplib_cases()}};

@@ -89,12 +89,15 @@ class GpuVectors final : public Vectors {
                           [] BSP_KERNEL(std::size_t i, In p, In q) { return p[i] * q[i]; });
   }
 
-  void advance(Network& /*network*/, double alpha) override {
-    device_.launch(kernel("advance", 4, 6), n_, read(p_, 0, n_), read(q_), update(x_), update(r_),
-                   [alpha] BSP_KERNEL(std::size_t i, In p, In q, Out x, Out r) {
-                     x[i] += alpha * p[i];
-                     r[i] -= alpha * q[i];
-                   });
+  void lower_residual(Network& /*network*/, double alpha) override {
+    device_.launch(kernel("lower residual", 2, 3), n_, read(q_), update(r_),
+                   [alpha] BSP_KERNEL(std::size_t i, In q, Out r) { r[i] -= alpha * q[i]; });
+  }
+
+  void advance(Network& /*network*/, double alpha,
+               bsp::FunctionRef<void()> /*now_and_then*/) override {
+    device_.launch(kernel("advance", 2, 3), n_, read(p_, 0, n_), update(x_),
+                   [alpha] BSP_KERNEL(std::size_t i, In p, Out x) { x[i] += alpha * p[i]; });
   }
 
   [[nodiscard]] std::array<double, 2> precondition(Network& /*network*/) override {

@@ -25,9 +25,15 @@ void Iteration::step(Network& network, std::int64_t number) {
                               curvature, number));
   }
 
-  vectors_->advance(network, rz_ / curvature);
   const double old_rz = rz_;
-  precondition(network, "residual");
+  const double alpha = rz_ / curvature;
+  vectors_->lower_residual(network, alpha);
+  std::array sums = vectors_->precondition(network);
+  // No later step needs x, so its update can hide this reduction without changing a bit.
+  network.sum_during(sums, "residual", [&](bsp::FunctionRef<void()> test) {
+    vectors_->advance(network, alpha, test);
+  });
+  take(sums);
   vectors_->turn(network, rz_ / old_rz);
 }
 
@@ -39,13 +45,13 @@ void Iteration::recompute_residual(Network& network) {
 }
 
 void Iteration::restart(Network& network) {
-  precondition(network, "check residual");
+  std::array sums = vectors_->precondition(network);
+  network.sum(sums, "check residual");
+  take(sums);
   vectors_->set_p_to_q();
 }
 
-void Iteration::precondition(Network& network, const char* label) {
-  std::array sums = vectors_->precondition(network);
-  network.sum(sums, label);
+void Iteration::take(const std::array<double, 2>& sums) {
   rz_ = sums[0];
   rr_ = sums[1];
   if (!std::isfinite(rz_ + rr_)) throw Refusal("the iteration overflowed; scale the matrix");

@@ -28,9 +28,8 @@ class Iteration {
 
  private:
   void restart(Network& network);
-  /// Stores the preconditioned residual z in q, which is no longer needed, and sums r'z and r'r
-  /// over all ranks.
-  void precondition(Network& network, const char* label);
+  /// Takes r'z and r'r, summed over all ranks.
+  void take(const std::array<double, 2>& sums);
 
   std::unique_ptr<Vectors> vectors_;
   double rz_ = 0;

@@ -41,6 +41,11 @@ Matrix::Matrix(Rows own_rows, const std::vector<io::MatrixEntry>& entries)
       local.insertBack(row, count + (std::ranges::lower_bound(ghosts, column) - ghosts.begin())) =
           value;
     }
+    const bool uses_ghosts =
+        !std::all_of(begin, end, [&](const auto& entry) { return is_own(entry.column); });
+    if (row_runs.empty() || row_runs.back().uses_ghosts != uses_ghosts)
+      row_runs.push_back({row, 0, uses_ghosts});
+    ++row_runs.back().count;
     begin = end;
   }
   local.finalize();

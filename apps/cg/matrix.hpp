@@ -37,6 +37,14 @@ struct Matrix {
   std::vector<std::int64_t> ghosts;
   Eigen::SparseMatrix<double, Eigen::RowMajor> local;
   Eigen::VectorXd diagonal;
+
+  /// Consecutive rows that all use ghosts, or that all do not.
+  struct RowRun {
+    Eigen::Index first;
+    Eigen::Index count;
+    bool uses_ghosts;
+  };
+  std::vector<RowRun> row_runs;
 };
 
 }  // namespace apps::cg

@@ -25,8 +25,10 @@ class Vectors {
   virtual void multiply(Network& network, const char* label) = 0;
   /// p'q.
   [[nodiscard]] virtual double curvature(Network& network) = 0;
-  /// x += alpha p, r -= alpha q.
-  virtual void advance(Network& network, double alpha) = 0;
+  /// r -= alpha q.
+  virtual void lower_residual(Network& network, double alpha) = 0;
+  /// x += alpha p. Calls `now_and_then`, if that takes long.
+  virtual void advance(Network& network, double alpha, bsp::FunctionRef<void()> now_and_then) = 0;
   /// q = r / D. Returns r'q and r'r.
   [[nodiscard]] virtual std::array<double, 2> precondition(Network& network) = 0;
   /// p = q + beta p.

@@ -1,5 +1,6 @@
 #include <bsp/runtime/array.hpp>
 
+#include "heat/stencil.hpp"
 #include "heat/stepper.hpp"
 
 namespace apps::heat {
@@ -8,7 +9,10 @@ namespace {
 class CpuStepper final : public Stepper {
  public:
   CpuStepper(bsp::World& world, const Tile& tile)
-      : world_(world), tile_(tile), now_(world, tile.size()), next_(world, tile.size()) {
+      : near_(world.neighbourhood(tile.neighbours(), "plan halo")),
+        tile_(tile),
+        now_(near_, tile.size()),
+        next_(near_, tile.size()) {
     tile.fill_with_wave(now_.span());
   }
 
@@ -21,28 +25,22 @@ class CpuStepper final : public Stepper {
         now_.put_strided(rank, its_first, its_stride, edge, stride);
       }
     }
-    world_.sync("halo");
-
-    const std::size_t width = tile_.columns() + 2;
-    for (std::size_t row = 1; row <= tile_.rows(); ++row) {
-      const double* above = now_.data() + tile_.at(row - 1, 0);
-      const double* here = above + width;
-      const double* below = here + width;
-      double* next = next_.data() + tile_.at(row, 0);
-      for (std::size_t i = 1; i + 1 < width; ++i) {
-        next[i] = ((1 - (4 * diffusion_number)) * here[i]) +
-                  (diffusion_number * (above[i] + below[i] + here[i - 1] + here[i + 1]));
-      }
-    }
-    const auto points = static_cast<double>(tile_.rows() * tile_.columns());
-    world_.work(flops_per_point * points, bytes_per_point * points);
+    bsp::Pending<void> ghosts = near_.start_sync("halo");
+    declare(diffuse_interior(tile_, now_.span(), next_.span(), [&] { ghosts.test(); }));
+    ghosts.wait();
+    declare(diffuse_rim(tile_, now_.span(), next_.span()));
     std::swap(now_, next_);
   }
 
   [[nodiscard]] std::span<const double> values() const override { return now_.span(); }
 
  private:
-  bsp::World& world_;
+  void declare(std::size_t points) {
+    near_.work(flops_per_point * static_cast<double>(points),
+               bytes_per_point * static_cast<double>(points));
+  }
+
+  bsp::World near_;
   const Tile& tile_;
   bsp::Array<double> now_;
   bsp::Array<double> next_;

@@ -26,9 +26,9 @@ void diffuse(gpu::Device& device, const Tile& tile, const gpu::Array<double>& no
 class GpuStepper final : public Stepper {
  public:
   GpuStepper(bsp::World& world, const Tile& tile)
-      : world_(world),
+      : near_(world.neighbourhood(tile.neighbours(), "plan halo")),
         tile_(tile),
-        device_(world),
+        device_(near_),
         now_(device_, tile.size()),
         next_(device_, tile.size()) {
     tile.fill_with_wave(now_.host_update());
@@ -37,7 +37,7 @@ class GpuStepper final : public Stepper {
   void step() override {
     for (const auto& [rank, count, first, stride, its_first, its_stride] : tile_.edges())
       now_.put_strided(rank, its_first, its_stride, now_.slice(first, count, stride));
-    world_.sync("halo");
+    near_.sync("halo");
     diffuse(device_, tile_, now_, next_);
     std::swap(now_, next_);
   }
@@ -45,7 +45,7 @@ class GpuStepper final : public Stepper {
   [[nodiscard]] std::span<const double> values() const override { return now_.host_read(); }
 
  private:
-  bsp::World& world_;
+  bsp::World near_;
   const Tile& tile_;
   gpu::Device device_;
   gpu::Array<double> now_;

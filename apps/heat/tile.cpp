@@ -38,6 +38,18 @@ Tile::Extent Tile::extent(std::size_t n, int tiles, int place) {
           place + 1 < tiles ? blocks.local_size(place + 1) : 0};
 }
 
+std::vector<int> Tile::neighbours() const {
+  std::vector<int> ranks;
+  ranks.reserve(edges_.size());
+  for (const Edge& edge : edges_) ranks.push_back(edge.rank);
+  return ranks;
+}
+
+Tile::Range Tile::interior_of(const Extent& extent) {
+  const std::size_t first = extent.size_before > 0 && extent.size > 0 ? 2 : 1;
+  return {first, std::max(first, extent.size_after > 0 ? extent.size : extent.size + 1)};
+}
+
 double Tile::wave(std::size_t row, std::size_t column) const {
   using std::numbers::pi;
   return std::sin(pi * spacing_ * static_cast<double>(x_.first + column)) *

@@ -25,7 +25,17 @@ class Tile {
     std::size_t its_stride;
   };
 
+  /// The rows or columns [first, end).
+  struct Range {
+    std::size_t first;
+    std::size_t end;
+  };
+
   [[nodiscard]] std::span<const Edge> edges() const { return edges_; }
+  [[nodiscard]] std::vector<int> neighbours() const;
+  /// Those whose points need nothing from a neighbour.
+  [[nodiscard]] Range interior_rows() const { return interior_of(y_); }
+  [[nodiscard]] Range interior_columns() const { return interior_of(x_); }
   [[nodiscard]] std::size_t rows() const { return y_.size; }
   [[nodiscard]] std::size_t columns() const { return x_.size; }
   /// The number of points, including the ghost layer.
@@ -52,6 +62,7 @@ class Tile {
   };
 
   [[nodiscard]] static Extent extent(std::size_t n, int tiles, int place);
+  [[nodiscard]] static Range interior_of(const Extent& extent);
   [[nodiscard]] double wave(std::size_t row, std::size_t column) const;
 
   double spacing_;

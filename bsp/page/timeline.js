@@ -5,6 +5,10 @@ const ACTIVITIES = [
   {key: 'imbalance', name: 'wait'},
   {key: 'communication', name: 'transfer'},
 ];
+const OVERLAP = {
+  key: 'line-2',
+  name: 'compute while data is under way'
+};
 
 class TimelineView {
   static LEFT = 44;
@@ -19,9 +23,13 @@ class TimelineView {
     this.slices = timeline.slices.map(
         ([step, count, ...parts]) =>
             ({step, count, parts, start: clock, end: clock += parts[0] + parts[1] + parts[2]}));
-    this.spans = timeline.spans.map(
-        ([rank, step, row, start, ...parts]) =>
-            ({rank, step, row, start, parts, end: parts.reduce((a, b) => a + b, start)}));
+    this.spans = timeline.spans.map(([
+                                      rank, step, row, start, compute, send, wait, receive,
+                                      overlap = 0
+                                    ]) => {
+      const parts = [compute - overlap, send, overlap, wait, receive];
+      return {rank, step, row, start, parts, overlap, end: parts.reduce((a, b) => a + b, start)};
+    });
     this.end = this.spans.reduce((latest, span) => Math.max(latest, span.end), clock) || 1e-9;
     const ranks = [...new Set(this.spans.map(span => span.rank))].sort((a, b) => a - b);
     this.lanes = new Map(ranks.map((rank, lane) => [rank, lane]));
@@ -89,6 +97,7 @@ class TimelineView {
     const {LEFT, MEAN_LANE, TOP} = TimelineView;
     const context = prepareCanvas(this.canvas, this.width, this.height);
     const [compute, wait, transfer] = ACTIVITIES.map(({key}) => colourOf(key));
+    const overlap = colourOf(OVERLAP.key);
     const toX = time => LEFT +
         Math.max(0, Math.min(1, (time - this.from) / (this.to - this.from))) * (this.width - LEFT);
     const paint = (colour, start, end, y, height) => {
@@ -107,7 +116,7 @@ class TimelineView {
     for (const {rank, start, parts} of this.spans.filter(isInView)) {
       let time = start;
       const y = TOP + this.lanes.get(rank) * this.laneHeight;
-      [compute, transfer, wait, transfer].forEach(
+      [compute, transfer, overlap, wait, transfer].forEach(
           (colour, i) => paint(colour, time, time += parts[i], y, this.laneHeight - 1));
     }
     this.drawLabels(context);
@@ -153,10 +162,11 @@ class TimelineView {
     const lane = Math.floor((y - TimelineView.TOP) / this.laneHeight);
     const span = this.spans.find(each => this.lanes.get(each.rank) === lane && holds(each));
     if (!span) return null;
-    const [compute, send, wait, receive] = span.parts;
+    const [before, send, overlap, wait, receive] = span.parts;
     const row = this.rows[span.row];
-    return `Rank ${span.rank}, superstep ${span.step}\n${rowName(row)} ${row.source}\n${
-        times([compute, wait, send + receive])}`;
+    return `Rank ${span.rank}, superstep ${span.step}\n${rowName(row)} ${row.source}\n${times([
+      before + overlap, wait, send + receive
+    ])}${overlap > 0 ? `\n${OVERLAP.name} ${formatSeconds(overlap)}` : ''}`;
   }
 }
 
@@ -187,7 +197,8 @@ function showTimeline({data, run, on_machine, machine}) {
           element('button', {id: 'zoom-in', click: () => view.zoom(2)}, 'Zoom in'),
           element('button', {id: 'zoom-out', click: () => view.zoom(0.5)}, 'Zoom out'),
           element('button', {id: 'zoom-reset', click: choose}, 'Reset')),
-      view.canvas, legend(ACTIVITIES),
+      view.canvas,
+      legend(view.spans.some(span => span.overlap > 0) ? [...ACTIVITIES, OVERLAP] : ACTIVITIES),
       note(
           'Drag to move; double-click, or turn the wheel with Ctrl, to zoom. Transfer includes the barrier.'));
   choose();

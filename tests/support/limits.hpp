@@ -10,6 +10,10 @@ inline constexpr bsp::detail::Limits low_limits{.message_bytes = 4000,
                                                 .in_place_bytes = 100,
                                                 .round_bytes = 64,
                                                 .shared_bytes = 200,
-                                                .direct_bytes = 24};
+                                                .direct_bytes = 24,
+                                                .flat_barrier_ranks = 1,
+                                                .crowded_flat_barrier_ranks = 1,
+                                                .barrier_radix = 2,
+                                                .sends_in_flight = 1};
 
 }  // namespace test

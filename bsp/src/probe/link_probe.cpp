@@ -29,6 +29,24 @@ Curve beyond(const Series& series, double base_seconds) {
   return curve;
 }
 
+/// Some tens of microseconds of arithmetic.
+void compute_slice() {
+  static thread_local volatile double result = 0;
+  double value = result;
+  for (int round = 0; round < 20'000; ++round) value = (0.5 * value) + 1;
+  result = value;
+}
+
+Nanoseconds undisturbed_slice_time() {
+  std::vector<double> times;
+  for (int sample = 0; sample < 31; ++sample) {
+    const Nanoseconds start = now();
+    compute_slice();
+    times.push_back(static_cast<double>(now() - start));
+  }
+  return std::llround(Trial::median(times));
+}
+
 }  // namespace
 
 template <class Requests>
@@ -71,6 +89,19 @@ Trial::Action Ring::unbuffered(std::size_t size_bytes) {
   return superstep([this, size_bytes] {
     array_.put_unbuffered(world_.next_rank(), 0, source_.first(size_bytes / word_bytes));
   });
+}
+
+Trial::Action Ring::overlapped(std::size_t size_bytes) {
+  if (world_.size() == 1) return whole([] {});
+  return [this, size_bytes, slice_time = undisturbed_slice_time()] {
+    const Nanoseconds start = now();
+    array_.put(world_.next_rank(), 0, source_.first(size_bytes / word_bytes));
+    Nanoseconds preparing = now() - start;
+    Pending<void> step = world_.start_sync();
+    for (; !step.test(); preparing += slice_time) compute_slice();
+    step.wait();
+    return std::min(preparing, now() - start);
+  };
 }
 
 Trial::Action Ring::single_puts(std::size_t count) {
@@ -122,6 +153,9 @@ LinkProbe::LinkProbe(Trials& trials, World& world, int colour, int most_members,
   direct_ = trials.add_series(first_direct_bytes, longest_bytes, 4,
                               [&](std::size_t size) { return timed->unbuffered(size); });
   one_way_ = trials.add(timed->blocks(std::min(longest_bytes, largest_of_many_bytes), 1, true));
+  // Simulated compute takes no time.
+  if (is_between_nodes && !is_clock_simulated())
+    overlapped_ = trials.add(timed->overlapped(longest_bytes));
   single_puts_ = trials.add(timed->single_puts(request_count));
   single_gets_ = trials.add(timed->single_gets(request_count));
   if (partners_ == 1) return;
@@ -163,6 +197,9 @@ Link LinkProbe::link() const {
       link.message.cost_at(std::min<double>(link.message.last_x(), largest_of_many_bytes));
   if (both_ways_seconds > 0)
     link.one_way = std::clamp((one_way_->seconds() - l) / both_ways_seconds, 0.0, 1.0);
+  if (overlapped_ != nullptr)
+    link.background = std::clamp(
+        1 - (overlapped_->seconds() / messages_.trials.back().second->seconds()), 0.0, 1.0);
   if (full_load_ != nullptr) link.node_bandwidth = full_load_bytes_ / full_load_->seconds();
   for (const auto& [set_bytes, trial] : cold_.trials) {
     if (trial->preparing_seconds() > link.cold.last_x())

@@ -27,6 +27,9 @@ class Ring {
                                      bool is_one_way = false);
   [[nodiscard]] Trial::Action block_to(int rank, std::size_t size_bytes);
   [[nodiscard]] Trial::Action unbuffered(std::size_t size_bytes);
+  /// A started put of `size_bytes` to the next rank, with compute between the tests until it has
+  /// arrived. The time that the compute would take alone counts as preparation.
+  [[nodiscard]] Trial::Action overlapped(std::size_t size_bytes);
   [[nodiscard]] Trial::Action single_puts(std::size_t count);
   [[nodiscard]] Trial::Action single_gets(std::size_t count);
   /// An empty superstep after `compute`. Only the shortest time of any rank in the sync is
@@ -86,6 +89,7 @@ class LinkProbe {
   const Trial* one_way_;
   const Trial* single_puts_;
   const Trial* single_gets_;
+  const Trial* overlapped_ = nullptr;
   const Trial* full_load_ = nullptr;
   double full_load_bytes_ = 0;
 };

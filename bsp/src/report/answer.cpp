@@ -132,6 +132,28 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
   return text;
 }
 
+/// Empty unless overlap would save a noticeable part of the time.
+std::string overlap_paragraph(const Prediction& prediction) {
+  constexpr double least_share = 0.03;
+  const double gain = std::min(prediction.overlap_gain_seconds,
+                               prediction.communication_seconds + prediction.latency_seconds);
+  if (gain <= least_share * prediction.predicted_seconds) return "";
+  const ProfileRow& row =
+      std::ranges::max_element(prediction.rows, {}, [](const PredictionRow& each) {
+        return each.cost.overlap_gain_seconds;
+      })->steps;
+  const char* call = row.collective.empty()           ? "start_sync"
+                     : row.collective == "all_reduce" ? "start_all_reduce"
+                                                      : "Halo::start";
+  return fmt::format(
+      "Overlapping its exchanges with the compute that follows them would save at most {}, or {}. "
+      "The "
+      "largest part of that is in \"{}\": {} would help, if some of that compute does not need the "
+      "data.",
+      format_seconds(gain), percent(gain / prediction.predicted_seconds), shortened(name_of(row)),
+      call);
+}
+
 std::string scaling_paragraph(const Study& study, std::size_t place, std::size_t machine) {
   const Series& series = study.series_of(place);
   const std::vector<ScalingRow>& rows = series.scalings[machine].rows;
@@ -184,6 +206,9 @@ std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t
   const Diagnosis& diagnosis = study.breakdown(study.runs[run], machine).diagnosis;
   if (const auto culprit = diagnosis.culprit())
     paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
+  if (std::string overlap = overlap_paragraph(study.runs[run].on_machines[machine].prediction);
+      !overlap.empty() && !study.uses_measured_times(study.runs[run]))
+    paragraphs.push_back(std::move(overlap));
   if (const auto& gpu = study.runs[run].on_machines[machine].prediction.gpu)
     paragraphs.push_back(gpu_paragraph(*gpu));
   // For a model's runs the allocation answers that.

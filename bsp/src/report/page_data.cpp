@@ -175,6 +175,7 @@ class RunWriter {
       spans.push_back({span.rank, span.step, shown_row(span.row), rounded(span.start_seconds, 11),
                        rounded(span.compute_seconds), rounded(span.send_seconds),
                        rounded(span.wait_seconds), rounded(span.receive_seconds)});
+      if (span.overlap_seconds > 0) spans.back().push_back(rounded(span.overlap_seconds));
     }
     const std::uint64_t count = run_.profile.total().count;
     if (steps.size() < count || std::cmp_less(ranks.size(), run_.ledger.p)) {

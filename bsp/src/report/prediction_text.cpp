@@ -47,6 +47,9 @@ std::string verdict(const Prediction& prediction) {
       format_seconds(prediction.communication_seconds), format_seconds(prediction.latency_seconds));
   if (prediction.gpu_seconds > 0)
     text += fmt::format("          + {} on GPUs\n", format_seconds(prediction.gpu_seconds));
+  if (prediction.hidden_seconds > 0)
+    text += fmt::format("Overlapped compute hides a further {} of communication.\n",
+                        format_seconds(prediction.hidden_seconds));
   if (const auto& interval = prediction.interval) {
     text +=
         fmt::format("Likely between {} and {}; the classic model says {}\n",
@@ -56,7 +59,7 @@ std::string verdict(const Prediction& prediction) {
   }
   text += open_points(prediction);
   if (prediction.has_groups)
-    text += "Groups run side by side, so the total is the longest chain of supersteps.\n";
+    text += "Ranks do not all sync together, so the total is the longest chain of supersteps.\n";
   if (!prediction.measured_seconds) return text;
 
   text += "Measured  " + format_seconds(prediction.measured_seconds);
@@ -132,9 +135,12 @@ std::string classic_sum(const Machine& machine, const Cost& cost) {
   std::string text = fmt::format(
       "  {:.10g} / {:g} + {:g} * {:.10g} + {:g} * {}\n  = {:g} = {:g} s\n", cost.w, machine.r,
       machine.g, cost.h, machine.l, cost.supersteps, fmt::join(terms, " + "), seconds);
+  const double shown = seconds - cost.classic_hidden_seconds;
+  if (cost.classic_hidden_seconds > 0)
+    text += fmt::format("  - {:g} of g * H that overlaps with w = {:g} s\n",
+                        cost.classic_hidden_seconds, shown);
   if (cost.gpu_seconds > 0)
-    text +=
-        fmt::format("  + {:g} on GPUs = {:g} s\n", cost.gpu_seconds, seconds + cost.gpu_seconds);
+    text += fmt::format("  + {:g} on GPUs = {:g} s\n", cost.gpu_seconds, shown + cost.gpu_seconds);
   return text;
 }
 

@@ -80,6 +80,8 @@ struct Outbound {
   /// Marks a further exchange of the same superstep, and gives the flags of its first exchange that
   /// call for it. Among neighbours, only the pairs that have seen one of these flags take part.
   std::uint32_t follows_flags = 0;
+  /// If set, the other ranks need not get the share.
+  bool is_share_for_rank_0 = false;
 };
 
 /// What a rank receives in one exchange. The bytes are valid until the next `post` or `trim`.

@@ -148,7 +148,7 @@ TEST_F(Diagnosis, LaysOutATimelineThatCoversAnyLengthInFewSlices) {
   for (const auto& slice : timeline.slices) sum.add(slice.time);
   EXPECT_DOUBLE_EQ(sum.seconds(), 5000 * 6);
   ASSERT_EQ(timeline.spans.size(), 512);
-  EXPECT_THAT(timeline.spans[3], testing::FieldsAre(1, 1, 0, 6, 1, 0, 2, 3));
+  EXPECT_THAT(timeline.spans[3], testing::FieldsAre(1, 1, 0, 6, 1, 0, 2, 3, 0));
 }
 
 TEST_F(Diagnosis, SumsTooManyLabelsBySourceLine) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -91,6 +92,9 @@ struct Link {
   /// The extra time of a superstep that ends in `World::split`, at the last point of `l`; 0 if it
   /// is not known.
   double split = 0;
+  /// Between nodes only: the fraction of a long transfer's time that needs no processor, so that
+  /// compute can hide it. Empty if it is not known.
+  std::optional<double> background = std::nullopt;
 };
 
 }  // namespace bsp

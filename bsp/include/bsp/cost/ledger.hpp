@@ -81,6 +81,19 @@ struct Shares {
   Addressed rest;
 };
 
+/// The compute between the start of an exchange and its wait. It is more than the superstep's own
+/// if another exchange ended meanwhile.
+struct Overlap {
+  /// By how much the last rank's wait comes after the last rank's start: in flops, and in seconds.
+  double w = 0;
+  double compute_seconds = 0;
+  /// The same for each rank; see `Superstep::rank_at`. Empty if not recorded.
+  std::vector<double> w_by_rank{};
+  std::vector<double> compute_seconds_by_rank{};
+  /// Whether the program called `Pending::test` meanwhile.
+  bool is_tested = false;
+};
+
 /// One superstep line of a ledger. docs/ledger.md defines the fields. A word is 8 bytes.
 struct Superstep {
   /// The superstep's number.
@@ -127,6 +140,10 @@ struct Superstep {
   int latest_host_rank = 0;
   /// The most words of a collective that a rank copied to itself. They are not in `h`.
   double kept = 0;
+  /// Whether each rank waited for its neighbours only. `RankTotals::neighbours` says who they are.
+  bool is_among_neighbours = false;
+  /// Set if the exchange was started, and waited for later.
+  std::optional<Overlap> overlap = std::nullopt;
 
   /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {

@@ -39,6 +39,9 @@ struct ModelPart {
   /// By name: "S", "W", "H", "compute" and others. A missing one is 0, or has the default that
   /// docs/scaling.md gives.
   std::map<std::string, Law> laws{};
+  /// As `Superstep::is_among_neighbours` and `Overlap::is_tested`.
+  bool is_among_neighbours = false;
+  bool is_tested = false;
 };
 
 /// The `bsp rehearse` command that made a model's ledgers.

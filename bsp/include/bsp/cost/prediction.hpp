@@ -77,6 +77,13 @@ struct Cost {
   /// Set in a prediction from a fitted Model. Where one of these is not known, the figure above is
   /// only the middle of a wide range.
   std::optional<CostEstimates> estimates = std::nullopt;
+  /// The communication and latency that overlapped compute hides. It is in none of the times above.
+  double hidden_seconds = 0;
+  /// The part of g * H that it hides in the classic model.
+  double classic_hidden_seconds = 0;
+  /// The most that could be hidden if the blocking exchanges were overlapped with the compute that
+  /// follows each. 0 in a prediction from a fitted Model.
+  double overlap_gain_seconds = 0;
 
   /// `estimates`, or else the figures above with no doubt.
   [[nodiscard]] CostEstimates figures() const {
@@ -119,8 +126,8 @@ struct Prediction : Cost {
   Machine machine;
   /// Whether the program declared no work, so that w is its measured compute time multiplied by r.
   bool w_is_timed = false;
-  /// Whether any superstep involved only some of the ranks. From a fitted Model: whether that makes
-  /// the chains of supersteps differ.
+  /// Whether any superstep involved only some of the ranks, or only neighbours. From a fitted
+  /// Model: whether that makes the chains of supersteps differ.
   bool has_groups = false;
   /// As `Ledger::is_partial`.
   bool is_partial = false;

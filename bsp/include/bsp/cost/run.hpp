@@ -33,6 +33,8 @@ struct Timeline {
     double wait_seconds = 0;
     /// Includes the barrier's own time.
     double receive_seconds = 0;
+    /// The last part of `compute_seconds`, during which the superstep's data is under way.
+    double overlap_seconds = 0;
   };
 
   /// At most 256 slices, which together cover the whole run.

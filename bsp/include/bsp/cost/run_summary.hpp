@@ -30,6 +30,9 @@ struct StepClass {
   double shared_bytes = 0;
   double sharers = 0;
   double kept = 0;
+  /// The fractions of `w`, and of `compute_seconds`, that follow the start of the exchange.
+  double overlapped_w = 0;
+  double overlapped_compute = 0;
 };
 
 /// The messages of one label by the difference between the sender's and the receiver's rank.

@@ -47,13 +47,18 @@ Breakdown measured_breakdown(const Superstep& step, const Timing& timing) {
     return taken;
   };
   const double work = take(timing.compute.mean);
-  const double l = take(timing.l);
+  // A started exchange, and one among neighbours, has no barrier of its own: the time is that of
+  // its data.
+  const double l = step.overlap || step.is_among_neighbours ? 0 : take(timing.l);
   const double host = take(timing.between_blocks.largest - timing.between_blocks.mean);
   // Ranks that come from different groups also wait for each other's earlier supersteps. Elsewhere
   // a wait beyond the slowest rank's compute is a wait for data.
-  const double imbalance = take(step.compute_seconds_by_rank.empty()
-                                    ? timing.compute.largest - work
-                                    : timing.wait.mean - host - timing.preempted.largest);
+  // Among neighbours the wait for data cannot be told from that, so the compute has to bear it out.
+  const double for_slowest = timing.compute.largest - work;
+  const double for_any = timing.wait.mean - host - timing.preempted.largest;
+  const double imbalance = take(step.is_among_neighbours ? std::min(for_slowest, for_any)
+                                : step.compute_seconds_by_rank.empty() ? for_slowest
+                                                                       : for_any);
   // All ranks wait for one that has lost its core, which is no fault of the program.
   take(timing.preempted.largest);
   if (step.h <= most_free_words) return {work, imbalance, 0, l + unexplained, host};

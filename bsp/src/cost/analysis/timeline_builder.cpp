@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace bsp::detail {
 namespace {
@@ -19,14 +20,15 @@ TimelineBuilder::TimelineBuilder(int p, std::span<const TimelineSpan> recorded)
 
 void TimelineBuilder::add_measured(const Superstep& step, std::size_t row, const Breakdown& time) {
   const double l = step.timing.value_or(Timing{}).l;
-  if (step.timing && step.timing->between_blocks.largest > 0) leave_gaps_for_late_hosts(step);
+  if (step.timing && step.timing->between_blocks.largest > 0 && !step.is_among_neighbours)
+    leave_gaps_for_late_hosts(step);
   for (const TimelineSpan& span : recorded_in(step)) {
     enter(step.step);
     double& clock = clock_of(span.rank);
     const double wait = std::max(0.0, span.barrier_seconds - l);
     const double receive = span.barrier_seconds - wait + span.receive_seconds;
-    timeline_.spans.push_back(
-        {span.rank, step.step, row, clock, span.compute_seconds, span.send_seconds, wait, receive});
+    timeline_.spans.push_back({span.rank, step.step, row, clock, span.compute_seconds,
+                               span.send_seconds, wait, receive, span.overlap_seconds});
     clock += span.compute_seconds + span.send_seconds + wait + receive;
   }
   advance(step, time);
@@ -51,10 +53,16 @@ void TimelineBuilder::add_predicted(const Superstep& step, std::size_t row, cons
                         : std::min<std::uint64_t>(1, recorded_in(step).size());
   if (repeats > 0) {
     const std::vector<RankCompute> compute_times = compute_times_of(step, price);
-    for (std::uint64_t i = 0; i < repeats; ++i) lay_out(step.step + i, row, compute_times, price);
+    if (!price.waits_by_rank.empty()) lay_out_among_neighbours(step, row, compute_times, price);
+    for (std::uint64_t i = 0; i < repeats && price.waits_by_rank.empty(); ++i)
+      lay_out(step.step + i, row, compute_times, price);
   }
-  advance(step, {price.mean_seconds, price.slowest.seconds - price.mean_seconds,
-                 price.communication_seconds, price.latency_seconds});
+  const std::vector<double>& waits = price.waits_by_rank;
+  const double wait_seconds =
+      waits.empty() ? price.slowest.seconds - price.mean_seconds
+                    : std::reduce(waits.begin(), waits.end()) / static_cast<double>(waits.size());
+  advance(step,
+          {price.mean_seconds, wait_seconds, price.communication_seconds, price.latency_seconds});
 }
 
 std::span<const TimelineSpan> TimelineBuilder::recorded_in(const Superstep& step) const {
@@ -101,9 +109,29 @@ void TimelineBuilder::lay_out(std::uint64_t number, std::size_t row,
   const double transfer = price.communication_seconds + price.latency_seconds;
   for (const auto [rank, compute] : compute_times) {
     double& clock = clock_of(rank);
-    timeline_.spans.push_back(
-        {rank, number, row, clock, compute, 0, std::max(0.0, met - clock - compute), transfer});
+    timeline_.spans.push_back({rank, number, row, clock, compute, 0,
+                               std::max(0.0, met - clock - compute), transfer,
+                               std::min(compute, price.slowest.overlap_seconds)});
     clock = met + transfer;
+  }
+}
+
+void TimelineBuilder::lay_out_among_neighbours(const Superstep& step, std::size_t row,
+                                               const std::vector<RankCompute>& shown,
+                                               const Price& price) {
+  enter(step.step);
+  ++steps_laid_out_;
+  const double transfer = price.communication_seconds + price.latency_seconds;
+  for (const RankCompute& lane : shown) {
+    const std::size_t place = step.group.empty()
+                                  ? lane.rank
+                                  : std::ranges::find(step.group, lane.rank) - step.group.begin();
+    if (place >= price.by_rank.size()) continue;
+    const Price::Work& work = price.by_rank[place];
+    double& clock = clock_of(lane.rank);
+    timeline_.spans.push_back({lane.rank, step.step, row, clock, work.seconds, 0,
+                               price.waits_by_rank[place], transfer, work.overlap_seconds});
+    clock += work.seconds + price.waits_by_rank[place] + transfer;
   }
 }
 

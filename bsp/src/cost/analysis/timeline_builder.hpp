@@ -5,7 +5,7 @@
 
 #include <bsp/cost/run.hpp>
 
-#include "cost/pricing/clocks.hpp"
+#include "cost/pricing/price.hpp"
 
 namespace bsp::detail {
 
@@ -35,6 +35,8 @@ class TimelineBuilder {
   void leave_gaps_for_late_hosts(const Superstep& step);
   void lay_out(std::uint64_t number, std::size_t row, const std::vector<RankCompute>& compute_times,
                const Price& price);
+  void lay_out_among_neighbours(const Superstep& step, std::size_t row,
+                                const std::vector<RankCompute>& shown, const Price& price);
   /// Starts the superstep with this number. After a gap in the sample, all ranks restart from the
   /// run's clock.
   void enter(std::uint64_t number);

@@ -19,6 +19,8 @@ ChainShare share_on(const PricedPart& part, std::size_t chain) {
 void add_times(Cost& sum, const Cost& times, const ChainShare& share) {
   add_seconds(sum, share.compute * times.compute_seconds, share.h * times.communication_seconds,
               share.supersteps * times.latency_seconds);
+  sum.hidden_seconds += share.h * times.hidden_seconds;
+  sum.classic_hidden_seconds += share.h * times.classic_hidden_seconds;
 }
 
 CostEstimates figures_on(const PricedPart& part, std::size_t chain) {
@@ -48,7 +50,8 @@ void set_figures(Cost& cost, const CostEstimates& figures, bool is_refined,
   cost.estimates = figures;
   cost.estimates->seconds.value = cost.predicted_seconds;
   if (is_refined)
-    cost.classic_seconds = classic_seconds(machine, figures.supersteps.value, cost.w, cost.h);
+    cost.classic_seconds = classic_seconds(machine, figures.supersteps.value, cost.w, cost.h) -
+                           cost.classic_hidden_seconds;
 }
 
 /// The totals of each chain.

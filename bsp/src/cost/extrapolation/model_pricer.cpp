@@ -28,7 +28,10 @@ Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_pe
       .requests = steps.requests,
       .shares = shares,
       .collective = part.collective,
-      .kept = steps.kept};
+      .kept = steps.kept,
+      .is_among_neighbours = part.is_among_neighbours,
+      .is_started = steps.overlapped_w + steps.overlapped_compute > 0,
+      .is_tested = part.is_tested};
 }
 
 /// Prices a model's parts at one point on one machine.
@@ -96,15 +99,25 @@ class ModelPricer {
   [[nodiscard]] Cost price(std::size_t part, const StepSynthesis& synthesis,
                            const Variables& amounts, FreshMemory& fresh_memory) {
     const Machine& classic = prediction_.machine;
+    std::vector<StepClass> all = synthesis.steps(amounts);
     Cost cost;
+    for (const StepClass& steps : all) {
+      const double overlapped_seconds = prediction_.w_is_timed
+                                            ? steps.overlapped_compute * steps.compute_seconds
+                                            : steps.overlapped_w * steps.w / classic.r;
+      cost.classic_hidden_seconds +=
+          steps.count * std::min(overlapped_seconds, classic.g * steps.h);
+    }
     if (!target_) {
+      cost.hidden_seconds = cost.classic_hidden_seconds;
       const double w = prediction_.w_is_timed ? amounts.at("compute") * classic.r : amounts.at("W");
-      add_seconds(cost, w / classic.r, classic.g * amounts.at("H"), classic.l * amounts.at("S"));
+      add_seconds(cost, w / classic.r,
+                  std::max(0.0, (classic.g * amounts.at("H")) - cost.hidden_seconds),
+                  classic.l * amounts.at("S"));
       return cost;
     }
 
     Target& target = *target_;
-    std::vector<StepClass> all = synthesis.steps(amounts);
     std::ranges::stable_sort(all, {}, [](const StepClass& steps) { return steps.addressed.h; });
     const ModelPart& own = point_.model().parts[part];
 
@@ -116,9 +129,15 @@ class ModelPricer {
       exchange.compute_seconds = own.laws.contains("compute")
                                      ? target.timed_seconds(steps.compute_seconds, steps.bytes)
                                      : target.untimed_seconds(steps.w, steps.bytes, exchange);
-      const auto [communication, latency] = target.network().price(exchange);
-      add_seconds(cost, steps.count * exchange.compute_seconds, steps.count * communication,
-                  steps.count * latency);
+      const auto [communication, latency, hideable] = target.network().price(exchange);
+      const double overlapped =
+          own.laws.contains("compute") ? steps.overlapped_compute : steps.overlapped_w;
+      const double hidden = std::min(hideable, overlapped * exchange.compute_seconds);
+      const auto [shown_communication, shown_latency] =
+          without_hidden(communication, latency, hidden);
+      cost.hidden_seconds += steps.count * hidden;
+      add_seconds(cost, steps.count * exchange.compute_seconds, steps.count * shown_communication,
+                  steps.count * shown_latency);
     }
     return cost;
   }

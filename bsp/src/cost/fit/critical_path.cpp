@@ -22,6 +22,9 @@ double span_of(const std::vector<int>& group, int p) {
 
 StepClass class_of(const Superstep& step, int p, double compute_seconds) {
   const Shares shares = step.shares.value_or(Shares{.rest = {step.h, step.volume, step.partners}});
+  const auto fraction = [](double part, double whole) {
+    return whole > 0 ? std::min(1.0, part / whole) : 0;
+  };
   return {.count = static_cast<double>(step.count),
           .method = shares.rest.h > 0 ? step.method : Method::parts,
           .members = static_cast<double>(step.group.empty() ? p : std::ssize(step.group)),
@@ -34,7 +37,12 @@ StepClass class_of(const Superstep& step, int p, double compute_seconds) {
           .addressed = shares.rest,
           .shared_bytes = shares.bytes,
           .sharers = shares.count,
-          .kept = step.kept};
+          .kept = step.kept,
+          .overlapped_w = step.overlap ? fraction(step.overlap->w, step.w) : 0,
+          .overlapped_compute =
+              step.overlap && step.timing
+                  ? fraction(step.overlap->compute_seconds, step.timing->compute.largest)
+                  : 0};
 }
 
 /// The work of the member at `place`, as a fraction of the most.
@@ -53,7 +61,8 @@ void merge(StepClass& sum, const StepClass& other) {
   const double part = other.count / sum.count;
   for (const auto mean : {&StepClass::members, &StepClass::span, &StepClass::w, &StepClass::bytes,
                           &StepClass::compute_seconds, &StepClass::h, &StepClass::requests,
-                          &StepClass::shared_bytes, &StepClass::sharers, &StepClass::kept})
+                          &StepClass::shared_bytes, &StepClass::sharers, &StepClass::kept,
+                          &StepClass::overlapped_w, &StepClass::overlapped_compute})
     sum.*mean = std::lerp(sum.*mean, other.*mean, part);
   for (const auto mean : {&Addressed::h, &Addressed::volume, &Addressed::partners})
     sum.addressed.*mean = std::lerp(sum.addressed.*mean, other.addressed.*mean, part);

@@ -32,6 +32,8 @@ struct Label {
   /// The name with '#' for each number.
   PartName family;
   bool are_shares_reduced = false;
+  bool is_among_neighbours = false;
+  bool is_tested = false;
   TrafficSums traffic{};
 };
 
@@ -98,6 +100,8 @@ Digest digest_of(const std::string& path) {
     if (is_new) labels.push_back(std::move(label));
     Label& own = labels[place->second];
     own.are_shares_reduced |= step.shares && step.shares->are_reduced;
+    own.is_among_neighbours |= step.is_among_neighbours;
+    own.is_tested |= step.overlap && step.overlap->is_tested;
     if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
         found != traffic.end()) {
       own.traffic.add(found->second);
@@ -184,6 +188,8 @@ void add_run(Model& model, const Digest& digest, const std::set<PartName>& famil
     if (part == model.parts.size())
       model.parts.push_back({name[0], name[1], name[2], Method::parts});
     model.parts[part].are_shares_reduced |= label.are_shares_reduced;
+    model.parts[part].is_among_neighbours |= label.is_among_neighbours;
+    model.parts[part].is_tested |= label.is_tested;
     for (std::size_t chain = 0; chain < chains.size(); ++chain) {
       for (const StepClass& each : digest.chains.at(chain).of(place))
         chains.at(chain).add(part, each);

@@ -93,6 +93,8 @@ ModelPart read_part(const Json& object, std::vector<std::string>& warnings) {
     part.topology = static_cast<Topology>(known - topology_names.begin());
   }
   section.optional("reduced", part.are_shares_reduced, as_flag);
+  section.optional("neighbours", part.is_among_neighbours, as_flag);
+  section.optional("tested", part.is_tested, as_flag);
   std::ignore = section.required("S");
   part.laws = read_laws(section, amount_names);
   section.warn_of_the_rest(warnings);
@@ -140,6 +142,8 @@ OrderedJson json_of(const ModelPart& part) {
   if (!part.collective.empty()) object["collective"] = part.collective;
   object["method"] = method_names[static_cast<int>(part.method)];
   if (part.are_shares_reduced) object["reduced"] = true;
+  if (part.is_among_neighbours) object["neighbours"] = true;
+  if (part.is_tested) object["tested"] = true;
   object["topology"] = topology_names[static_cast<int>(part.topology)];
   add_laws(object, part.laws, amount_names);
   return object;

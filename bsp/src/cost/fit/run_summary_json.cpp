@@ -1,6 +1,9 @@
 #include "cost/fit/run_summary_json.hpp"
 
+#include <algorithm>
 #include <array>
+
+#include "cost/json/json_quantities.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -41,6 +44,14 @@ PartSummary read_part_summary(const Json& object, double p, std::vector<std::str
   PartSummary part;
   for (const Json& steps : as_list(section.required("steps"), "steps"))
     part.steps.push_back(read_steps(steps, p));
+  if (const Json* overlaps = section.find("overlaps")) {
+    const Json::array_t& list = as_list(*overlaps, "overlaps", part.steps.size());
+    for (std::size_t i = 0; i < list.size() && i < part.steps.size(); ++i) {
+      const Json::array_t& pair = as_list(list[i], "overlaps", 2);
+      part.steps[i].overlapped_w = as_fraction(pair[0], "overlaps");
+      part.steps[i].overlapped_compute = as_fraction(pair[1], "overlaps");
+    }
+  }
   if (const Json* bands = section.find("traffic")) {
     for (const Json& band : as_list(*bands, "traffic")) {
       const Json::array_t& list = as_list(band, "traffic", 3);
@@ -129,6 +140,12 @@ OrderedJson json_of(const RunSummary& run) {
       OrderedJson& list = part["steps"].emplace_back();
       for (const double* figure : figures_of(steps)) list.push_back(json_count(*figure));
       list.push_back(static_cast<int>(steps.method));
+    }
+    if (std::ranges::any_of(all_steps, [](const StepClass& steps) {
+          return steps.overlapped_w + steps.overlapped_compute > 0;
+        })) {
+      for (const StepClass& steps : all_steps)
+        part["overlaps"].push_back({steps.overlapped_w, steps.overlapped_compute});
     }
     for (const auto& [distance, bytes, messages] : traffic.bands)
       part["traffic"].push_back({json_count(distance), bytes, messages});

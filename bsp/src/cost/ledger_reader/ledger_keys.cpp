@@ -27,25 +27,26 @@ struct Keys {
 struct Vocabulary {
   Keys header{{"format", "recorder", "program", "host"}, {"version", "p", "nodes", "workers"}};
   Keys superstep{{"label", "source", "phase", "collective", "method", "record"},
-                 {"step",       "w",       "h",         "w_mean",
-                  "bytes",      "volume",  "requests",  "partners",
-                  "kept",       "seconds", "compute",   "typical_compute",
-                  "slowest",    "wait",    "transfer",  "l",
-                  "count",      "group",   "sent",      "received",
-                  "shared",     "reduced", "addressed", "compute_by_rank",
-                  "gpu",        "host",    "preempted", "between_blocks",
-                  "latest_host"}};
+                 {"step",        "w",          "h",         "w_mean",
+                  "bytes",       "volume",     "requests",  "partners",
+                  "kept",        "seconds",    "compute",   "typical_compute",
+                  "slowest",     "wait",       "transfer",  "l",
+                  "count",       "group",      "sent",      "received",
+                  "shared",      "reduced",    "addressed", "compute_by_rank",
+                  "gpu",         "host",       "preempted", "between_blocks",
+                  "latest_host", "neighbours", "overlap_w", "overlap_compute",
+                  "tested"}};
   Keys gpu_work{{}, {"rank", "ranks", "w", "host", "operations"}};
   Keys gpu_operation{{"kernel"},
                      {"h2d", "d2h", "count", "seconds", "flops", "bytes", "branch", "stride",
                       "items", "tile", "threads", "shared", "registers", "element"}};
   std::map<std::string_view, Keys> records{
       {"parameters", {{"record"}, {"values"}}},
-      {"timeline", {{"record"}, {"rank", "spans"}}},
+      {"timeline", {{"record"}, {"rank", "spans", "overlaps"}}},
       {"totals",
        {{"record", "label", "source", "phase"},
         {"rank", "count", "flops", "bytes", "sent_bytes", "received_bytes", "requests", "compute",
-         "steady_compute", "barrier", "transfer", "traffic", "traffic_ranges"}}},
+         "steady_compute", "barrier", "transfer", "traffic", "traffic_ranges", "neighbours"}}},
       {"memory",
        {{"record"},
         {"rank", "peak_bytes", "data_bytes", "program_bytes", "runtime_bytes", "host_bytes"}}},

@@ -94,6 +94,23 @@ Timing read_timing(Element line) {
   return timing;
 }
 
+bool flag(Element line, std::string_view key) {
+  const auto found = find(line, key);
+  return found && as_flag(as_json(*found), key);
+}
+
+Overlap read_overlap(Element line, int member_count) {
+  Overlap overlap{.is_tested = flag(line, "tested")};
+  const auto read = [&](std::string_view key, double& largest, std::vector<double>& list) {
+    const auto found = find(line, key);
+    if (found && found->is_array()) list = by_rank(line, key, member_count);
+    largest = list.empty() ? amount(line, key) : std::ranges::max(list);
+  };
+  read("overlap_w", overlap.w, overlap.w_by_rank);
+  read("overlap_compute", overlap.compute_seconds, overlap.compute_seconds_by_rank);
+  return overlap;
+}
+
 Shares read_shares(Element line) {
   const bool are_reduced = has(line, "reduced");
   const char* key = are_reduced ? "reduced" : "shared";
@@ -144,6 +161,10 @@ RankTotals read_totals(Element line, int p) {
                               as_amount(row[2], key), as_amount(row[3], key)});
   }
   if (has(line, "traffic_ranges")) read_traffic_ranges(line, p, totals.traffic);
+  if (const auto neighbours = find(line, "neighbours")) {
+    for (const Element value : as_list(*neighbours, "neighbours"))
+      totals.neighbours.push_back(as_rank(value, "neighbours", p));
+  }
   return totals;
 }
 
@@ -177,12 +198,20 @@ void read_threads(Element line, Ledger& ledger) {
 void read_timeline(Element line, Ledger& ledger) {
   const int rank = as_rank(required(line, "rank"), "rank", ledger.p);
   constexpr std::string_view key = "spans";
+  const std::size_t first = ledger.timeline.size();
   for (const Element value : as_list(required(line, key), key)) {
     const auto span = as_tuple<6>(value, key);
     ledger.timeline.push_back({rank, as_whole(span[0], key, 0, largest_count),
                                as_amount(span[1], key), as_amount(span[2], key),
                                as_amount(span[3], key), as_amount(span[4], key),
                                as_amount(span[5], key)});
+  }
+  if (!has(line, "overlaps")) return;
+  const std::span spans = std::span(ledger.timeline).subspan(first);
+  for (std::size_t place = 0;
+       const double seconds : by_rank(line, "overlaps", static_cast<int>(spans.size()))) {
+    TimelineSpan& span = spans[place++];
+    span.overlap_seconds = std::min(seconds, span.compute_seconds);
   }
 }
 
@@ -221,6 +250,9 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
     step.latest_host_rank = as_rank(required(line, "latest_host"), "latest_host", p);
   step.method = method_named(text(line, "method")).value_or(Method::requests);
   if (has(line, "shared") || has(line, "reduced")) step.shares = read_shares(line);
+  step.is_among_neighbours = flag(line, "neighbours");
+  if (has(line, "overlap_w") || has(line, "overlap_compute"))
+    step.overlap = read_overlap(line, members);
   if (const auto gpu = find(line, "gpu")) {
     step.gpu = read_gpu_work(*gpu, p, members);
     if (has(line, "host")) step.host_compute = spread(line, "host");

@@ -133,6 +133,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
     line.text(R"(,"overlap_w":)").number(summary.overlap().flops);
     line.text(R"(,"overlap_compute":)").seconds(summary.overlap().compute);
   }
+  if (summary.is_tested) line.text(R"(,"tested":true)");
   if (summary.bytes > 0) line.text(R"(,"bytes":)").number(summary.bytes);
   line.text(R"(,"h":)").number(summary.h);
   line.text(R"(,"volume":)").number(summary.volume);
@@ -187,9 +188,12 @@ void append_timeline(Buffer& out, std::span<const TimelineSpan> spans) {
   for (const TimelineSpan& span : spans) {
     rows.push_back({span.step, span.start_seconds, span.compute_seconds, span.send_seconds,
                     span.barrier_seconds, span.receive_seconds});
-    if (span.overlap_seconds > 0) rows.back().push_back(span.overlap_seconds);
   }
-  append_line(out, {{"record", "timeline"}, {"rank", spans[0].rank}, {"spans", rows}});
+  OrderedJson line{{"record", "timeline"}, {"rank", spans[0].rank}, {"spans", rows}};
+  if (std::ranges::max(spans, {}, &TimelineSpan::overlap_seconds).overlap_seconds > 0) {
+    for (const TimelineSpan& span : spans) line["overlaps"].push_back(span.overlap_seconds);
+  }
+  append_line(out, line);
 }
 
 void append_totals(Buffer& out, const RankTotals& totals) {

@@ -61,7 +61,7 @@ struct Counts {
 
 /// What one rank did between the start of an exchange and its wait. If other exchanges ended
 /// meanwhile, it is more than this superstep's own compute.
-struct Overlap {
+struct OverlappedWork {
   double flops = 0;
   Nanoseconds compute = 0;
 };
@@ -115,7 +115,7 @@ struct RankWork {
   std::int64_t rank;
   double flops;
   Nanoseconds compute;
-  Overlap overlap;
+  OverlappedWork overlap;
 };
 
 /// The counts and times of one superstep on one rank, or merged over several.
@@ -154,13 +154,13 @@ struct StepSummary {
   [[nodiscard]] bool is_whole() const { return rank_count == member_count || is_among_neighbours; }
 
   /// Call this before any `merge`.
-  void set_overlap(const Overlap& overlap) {
+  void set_overlap(const OverlappedWork& overlap) {
     w_before_start = w.largest - overlap.flops;
     compute_before_start = compute.largest - overlap.compute;
     is_split = true;
   }
   /// By how much the last rank's wait comes after the last rank's start.
-  [[nodiscard]] Overlap overlap() const {
+  [[nodiscard]] OverlappedWork overlap() const {
     return {w.largest - w_before_start, compute.largest - compute_before_start};
   }
 
@@ -193,6 +193,7 @@ struct StepSummary {
     between_blocks.merge(other.between_blocks);
     shares.merge(other.shares);
     method = std::max(method, other.method);
+    is_tested = is_tested || other.is_tested;
   }
 
   static constexpr std::uint32_t no_site = 0xffff'ffff;
@@ -226,6 +227,8 @@ struct StepSummary {
   ShareCounts shares;
   Method method;
   bool is_split = false;
+  /// Whether any rank called Pending::test.
+  bool is_tested = false;
   bool is_among_neighbours = false;
 };
 

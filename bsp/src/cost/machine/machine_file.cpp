@@ -85,6 +85,8 @@ Link read_link(JsonSection& section, AsTime as_time) {
   section.optional("split", link.split, as_time);
   section.optional("one_way", link.one_way, as_fraction);
   section.optional("overlap", link.overlap, as_fraction);
+  if (const Json* share = section.find("background"))
+    link.background = as_fraction(*share, "background");
   section.optional("node_bandwidth", link.node_bandwidth, as_bandwidth);
   section.optional("spread", link.spread, as_fraction);
   return link;

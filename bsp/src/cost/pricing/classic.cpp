@@ -27,7 +27,7 @@ Price classic_price(const Superstep& step, const Machine& machine, WorkSource so
   const Spread spread =
       is_timed ? step.timing.value_or(Timing{}).compute : Spread{step.w, step.w_mean};
   Price price = Price::of_work(work(spread.largest), spread);
-  price.communication_seconds = machine.g * step.h;
+  price.communication_seconds = price.hideable_seconds = machine.g * step.h;
   price.latency_seconds = machine.l;
   for (const double amount : is_timed ? step.compute_seconds_by_rank : step.w_by_rank)
     price.by_rank.push_back(work(amount));
@@ -36,7 +36,8 @@ Price classic_price(const Superstep& step, const Machine& machine, WorkSource so
 
 void apply_classic_formula(Cost& cost, const Machine& machine) {
   cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
-  add_seconds(cost, (cost.w / machine.r) + cost.gpu_seconds, machine.g * cost.h,
+  add_seconds(cost, (cost.w / machine.r) + cost.gpu_seconds,
+              std::max(0.0, (machine.g * cost.h) - cost.hidden_seconds),
               machine.l * static_cast<double>(cost.supersteps));
 }
 

@@ -6,56 +6,76 @@
 
 #include <bsp/cost/prediction.hpp>
 
+#include "cost/pricing/neighbour_graphs.hpp"
+#include "cost/pricing/price.hpp"
+
 namespace bsp::detail {
 
-/// The predicted cost of one superstep.
-struct Price {
-  struct Work {
-    double w = 0;
-    double seconds = 0;
-    /// The part of `seconds` that is due to GPU work.
-    double gpu_seconds = 0;
-  };
-
-  Work slowest;
-  /// The work of each rank that synced. If empty, all did as much as the slowest.
-  std::vector<Work> by_rank;
-  double communication_seconds = 0;
-  double latency_seconds = 0;
-  /// The ranks' mean compute time.
-  double mean_seconds = 0;
-
-  /// A price with compute only. `amount` is any measure of the ranks' work; its ratio of mean to
-  /// largest gives `mean_seconds`.
-  [[nodiscard]] static Price of_work(Work slowest, Spread amount) {
-    const double balance = amount.mean < amount.largest ? amount.mean / amount.largest : 1;
-    return {slowest, {}, 0, 0, balance * slowest.seconds};
-  }
-};
-
 /// Sums the prices of supersteps along the critical path. Each rank has a clock, which its work
-/// advances; a sync sets its members' clocks to the latest of them plus the cost of the sync.
-/// Without groups this is a plain sum.
+/// advances. A sync sets its members' clocks to the latest of them plus the cost of the sync, and
+/// an exchange among neighbours sets each clock by its neighbours' alone. A started exchange runs
+/// from the latest start, beside the work that follows. With only blocking syncs of all ranks this
+/// is a plain sum.
 class Clocks {
  public:
   /// `row` is the index of the superstep's label, counted from 0 in order of first appearance.
-  void add(const Superstep& step, const Price& price, int p, std::size_t row);
+  /// `graph` may be null. Takes what is hidden off `price`, and gives it the ranks' waits for
+  /// neighbours.
+  void add(const Superstep& step, Price& price, const NeighbourGraph* graph, int p,
+           std::size_t row);
 
   /// The cost of the critical path: the chain of supersteps that ends last.
   [[nodiscard]] Cost total() const;
   [[nodiscard]] const Cost& row(std::size_t row) const { return rows_[row]; }
 
  private:
-  /// The clock of the member that reaches the sync last. Adds to `waited_seconds` the members'
-  /// total wait for it, beyond the work of the slowest.
-  [[nodiscard]] Cost latest_arrival(const Superstep& step, const Price& price, int p,
-                                    double& waited_seconds) const;
+  /// The sums along the chain of supersteps that has led to a clock.
+  struct Chain {
+    std::uint64_t supersteps = 0;
+    double w = 0;
+    double h = 0;
+    double compute_seconds = 0;
+    double gpu_seconds = 0;
+    double communication_seconds = 0;
+    double latency_seconds = 0;
+    double hidden_seconds = 0;
 
-  /// The clock of every rank that is not in `ahead_`. A clock holds the sums along the chain of
-  /// supersteps that led to it.
-  Cost common_;
-  std::map<int, Cost> ahead_;
+    [[nodiscard]] double seconds() const {
+      return compute_seconds + communication_seconds + latency_seconds;
+    }
+    void add_work(const Price::Work& work, double times = 1);
+    /// Adds the superstep's exchange so many times, each with `hidden` seconds of it hidden.
+    void add_exchanges(const Superstep& step, const Price& price, double hidden,
+                       std::uint64_t count);
+  };
+
+  /// What a superstep does to its members' clocks.
+  struct Passage {
+    /// Their total wait for the latest, beyond the work of the slowest. It may be negative.
+    double waited_seconds;
+    /// Their mean.
+    double hidden_seconds;
+  };
+
+  [[nodiscard]] const Chain& clock_of(int rank) const;
+  [[nodiscard]] Passage meet_all(const Superstep& step, const Price& price, int p);
+  [[nodiscard]] Passage meet_neighbours(const Superstep& step, Price& price,
+                                        const NeighbourGraph& graph);
+  /// How much earlier than its own work the exchange started, as far as that has hidden no other.
+  [[nodiscard]] double head_start(const Price& price) const {
+    return price.starts_early ? spare_seconds_ : 0;
+  }
+  void note_gain(const Superstep& step, const Price& price, double weight, std::size_t row);
+
+  /// The clock of every rank that is not in `ahead_`.
+  Chain common_;
+  std::map<int, Chain> ahead_;
   std::vector<Cost> rows_;
+  /// The overlapped work of the latest superstep beyond what it could hide.
+  double spare_seconds_ = 0;
+  /// What the next superstep's work could hide of the latest, had that been started.
+  double unhidden_seconds_ = 0;
+  std::size_t unhidden_row_ = 0;
 };
 
 /// Adds to the three terms of `cost`, and updates `predicted_seconds`.

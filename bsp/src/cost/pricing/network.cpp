@@ -23,6 +23,27 @@ constexpr double barriers_in_split = 4;
 constexpr double doubt_of_extrapolation = 0.25;
 constexpr double doubt_of_stand_in = 0.75;
 
+/// For a machine that does not give `Link::background`. A network card moves most of a long message
+/// by itself, but the processor packs and unpacks it.
+constexpr double assumed_background = 0.7;
+/// MPI sends a longer message only after a handshake, for which both ranks must call it.
+constexpr double eager_bytes = 64 << 10;
+
+bool is_halo(const Exchange& exchange) {
+  return exchange.collective == "halo" || exchange.collective == "reverse halo";
+}
+
+/// Whether a blocking exchange sets up links, and so takes one more exchange.
+bool connects_neighbours(const Exchange& exchange) {
+  return exchange.collective == "halo plan" || exchange.collective == "neighbourhood";
+}
+
+bool crosses_nodes(const Exchange& exchange) {
+  return exchange.layout.nodes > 1 &&
+         (!exchange.is_among_neighbours || exchange.addressed.h == 0 || !exchange.locality ||
+          exchange.locality->far_bytes_share > 0);
+}
+
 double rounds_among(double nodes) {
   return std::ceil(std::log2(nodes));
 }
@@ -59,7 +80,10 @@ Exchange Exchange::of(const Superstep& step, const Layout& layout) {
       .requests = step.requests,
       .shares = step.shares,
       .collective = step.collective,
-      .kept = step.kept};
+      .kept = step.kept,
+      .is_among_neighbours = step.is_among_neighbours,
+      .is_started = step.overlap.has_value(),
+      .is_tested = step.overlap && step.overlap->is_tested};
 }
 
 void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
@@ -68,7 +92,7 @@ void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
     return (largest - before) / std::max(count, 1.0);
   };
   // A put lands in an array that the program has filled before.
-  if (!exchange.collective.empty())
+  if (!exchange.collective.empty() && !is_halo(exchange))
     exchange.fresh_result_words =
         growth(largest_results_[label], exchange.addressed.h + exchange.kept);
   if (exchange.method != Method::direct)
@@ -117,17 +141,53 @@ const Link& Network::between() {
 
 ExchangeCost Network::price(const Exchange& exchange) {
   if (exchange.layout.ranks <= 1) return {};
-  double exchange_count = 1;
-  double seconds = exchange.addressed.h > 0 ? addressed_seconds(exchange, exchange_count)
-                                            : memory_seconds(exchange, 1);
-  if (exchange.shares) seconds += shares_seconds(exchange.layout, *exchange.shares);
+  auto [seconds, far_seconds, exchange_count] = exchange.addressed.h > 0
+                                                    ? addressed_cost(exchange)
+                                                    : AddressedCost{memory_seconds(exchange, 1)};
+  if (connects_neighbours(exchange)) exchange_count += 1;
+  if (exchange.shares) {
+    const double shared_seconds = shares_seconds(exchange.layout, *exchange.shares);
+    seconds += shared_seconds;
+    far_seconds += shared_seconds;
+  }
   const Curve& cold = (exchange.layout.nodes > 1 ? between() : inside()).cold;
   const double coldness =
       cold.empty() ? 0 : std::min(1.0, exchange.compute_seconds / cold.points[0].x);
   const bool reduces = exchange.shares && exchange.shares->are_reduced;
-  return {seconds, (exchange_count * barrier_seconds(exchange.layout, reduces)) +
-                       (coldness * cold.rate_at(exchange.compute_seconds)) +
-                       (exchange.collective == "split" ? split_seconds(exchange.layout) : 0)};
+  const double each_seconds = exchange.is_among_neighbours
+                                  ? neighbour_seconds(exchange)
+                                  : barrier_seconds(exchange.layout, reduces);
+  return {seconds,
+          (exchange_count * each_seconds) + (coldness * cold.rate_at(exchange.compute_seconds)) +
+              (exchange.collective == "split" ? split_seconds(exchange.layout) : 0),
+          hideable_seconds(exchange, far_seconds, each_seconds)};
+}
+
+double Network::neighbour_seconds(const Exchange& exchange) {
+  return crosses_nodes(exchange) ? protocol_seconds(2, 1) : protocol_seconds(1, 2);
+}
+
+double Network::hideable_seconds(const Exchange& exchange, double far_seconds,
+                                 double latency_seconds) {
+  // Inside a node the processor does all the moving.
+  if (!crosses_nodes(exchange)) return 0;
+  const std::optional<double> background = between().background;
+  const double share = background.value_or(assumed_background);
+  if (!exchange.is_started) return share * (far_seconds + latency_seconds);
+  if (!background) {
+    doubt(doubt_of_extrapolation,
+          fmt::format(
+              "the machine does not say how much of a transfer compute can hide, so {}% is assumed",
+              100 * assumed_background));
+  }
+  const double message_bytes =
+      word_bytes * exchange.addressed.h / std::max(exchange.addressed.partners, 1.0);
+  const bool moves =
+      exchange.method < Method::gets && (exchange.is_tested || message_bytes <= eager_bytes);
+  // Without tests a barrier gets no further than its first round.
+  const double rounds_seconds =
+      exchange.is_tested ? latency_seconds : std::min(latency_seconds, protocol_seconds(2, 1));
+  return share * ((moves ? far_seconds : 0) + rounds_seconds);
 }
 
 double Network::barrier_seconds(const Layout& layout, bool reduces) {
@@ -160,7 +220,7 @@ double Network::protocol_seconds(double nodes, double per_node) {
   return in_node + (nodes > 1 ? dissemination_seconds(between().l, nodes) : 0);
 }
 
-double Network::addressed_seconds(const Exchange& exchange, double& exchange_count) {
+Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {
   const Layout& layout = exchange.layout;
   const double balance = balance_of(exchange);
   const Locality locality =
@@ -172,11 +232,13 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
   const double bytes = word_bytes * exchange.addressed.h;
 
   double chunk_count = 1;
-  if (exchange.method == Method::parts) {
+  // A Halo's long messages go whole, and so do a started collective's.
+  if (exchange.method == Method::parts && !is_halo(exchange) && !exchange.is_started) {
     const auto chunk_bytes = static_cast<double>(
         collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));
     chunk_count = std::ceil(bytes / std::max(partners, 1.0) / chunk_bytes);
   }
+  double exchange_count = 1;
   if (chunk_count > 1) exchange_count += chunk_count;
   if (exchange.method >= Method::gets) exchange_count += 1;
 
@@ -188,7 +250,7 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
   double seconds = memory_seconds(exchange, chunk_count);
   if (locality.far_bytes_share < 1)
     seconds += seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share);
-  if (locality.far_bytes_share == 0) return seconds;
+  if (locality.far_bytes_share == 0) return {seconds, 0, exchange_count};
 
   const Link& link = between();
   double far_seconds = seconds_on(link, locality.far_bytes_share, locality.far_partners_share);
@@ -204,10 +266,11 @@ double Network::addressed_seconds(const Exchange& exchange, double& exchange_cou
   const double later_rounds_seconds =
       dissemination_seconds(link.l, layout.nodes) - dissemination_seconds(link.l, 2);
   const double hidden =
-      exchange.method == Method::direct
+      exchange.method == Method::direct || exchange.is_among_neighbours
           ? 0
           : link.overlap * std::min(far_seconds, chunk_count * later_rounds_seconds);
-  return seconds + far_seconds - std::max(hidden, 0.0);
+  far_seconds -= std::max(hidden, 0.0);
+  return {seconds + far_seconds, far_seconds, exchange_count};
 }
 
 double Network::memory_seconds(const Exchange& exchange, double chunk_count) const {

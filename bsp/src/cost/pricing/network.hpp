@@ -29,6 +29,10 @@ struct Exchange {
   double fresh_buffer_words = 0;
   /// The compute time before the sync, which determines how cold the caches are.
   double compute_seconds = 0;
+  bool is_among_neighbours = false;
+  /// Whether the program computes between its start and its wait, and whether it tests meanwhile.
+  bool is_started = false;
+  bool is_tested = false;
 
   [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
 };
@@ -49,6 +53,8 @@ struct ExchangeCost {
   double communication_seconds = 0;
   /// The time of all barriers of the exchange.
   double latency_seconds = 0;
+  /// How much of the two compute can hide. For a blocking exchange: how much it could, with tests.
+  double hideable_seconds = 0;
 };
 
 /// The communication part of the refined model. It prices an Exchange by following the transports'
@@ -78,7 +84,18 @@ class Network {
   [[nodiscard]] const Link& between();
   /// A barrier's time by the links' `l` alone, before measured collectives correct it.
   [[nodiscard]] double protocol_seconds(double nodes, double per_node);
-  [[nodiscard]] double addressed_seconds(const Exchange& exchange, double& exchange_count);
+  struct AddressedCost {
+    double seconds = 0;
+    /// The part of `seconds` that is spent between nodes.
+    double far_seconds = 0;
+    double exchange_count = 1;
+  };
+
+  [[nodiscard]] AddressedCost addressed_cost(const Exchange& exchange);
+  /// The time that an empty message takes to the farthest neighbour.
+  [[nodiscard]] double neighbour_seconds(const Exchange& exchange);
+  [[nodiscard]] double hideable_seconds(const Exchange& exchange, double far_seconds,
+                                        double latency_seconds);
   /// The time for page faults, and for the part of a collective that a rank copies to itself.
   [[nodiscard]] double memory_seconds(const Exchange& exchange, double chunk_count) const;
   /// The time that making a group takes beyond its superstep.

@@ -1,6 +1,8 @@
 #include "cost/pricing/predictor.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "cost/pricing/classic.hpp"
 
@@ -13,10 +15,21 @@ void set_work_by_rank(const Superstep& step, Price& price) {
   const bool is_timed = step.timing && !step.compute_seconds_by_rank.empty();
   const std::vector<double>& amounts = is_timed ? step.compute_seconds_by_rank : step.w_by_rank;
   const double largest = amounts.empty() ? 0 : std::ranges::max(amounts);
-  if (largest == 0) return;
+  if (largest == 0) {
+    if (step.is_among_neighbours) price.by_rank.assign(amounts.size(), price.slowest);
+    return;
+  }
+  const double mean =
+      std::reduce(amounts.begin(), amounts.end()) / static_cast<double>(amounts.size());
   for (std::size_t place = 0; place < amounts.size(); ++place) {
     const double w = place < step.w_by_rank.size() ? step.w_by_rank[place] : step.w;
-    price.by_rank.push_back({w, price.slowest.seconds * amounts[place] / largest});
+    // Among neighbours every rank's time counts, so an outlier that was left out of the slowest
+    // time must not shorten the others'.
+    const double seconds = step.is_among_neighbours && largest > mean
+                               ? std::lerp(price.mean_seconds, price.slowest.seconds,
+                                           (amounts[place] - mean) / (largest - mean))
+                               : price.slowest.seconds * amounts[place] / largest;
+    price.by_rank.push_back({w, std::max(seconds, 0.0)});
   }
 }
 
@@ -43,9 +56,10 @@ Price RefinedPricer::price(const Superstep& step, std::size_t row) {
 
   Price price = price_compute(step, exchange, row);
   exchange.compute_seconds = price.slowest.seconds;
-  const auto [communication, latency] = target_.network().price(exchange);
+  const auto [communication, latency, hideable] = target_.network().price(exchange);
   price.communication_seconds = communication;
   price.latency_seconds = latency;
+  price.hideable_seconds = hideable;
   set_work_by_rank(step, price);
   return price;
 }
@@ -77,6 +91,7 @@ Predictor::Predictor(const Ledger& records, const Machine& machine, const Predic
     : p_(records.p),
       machine_(classic_machine(machine, p_)),
       gpu_pricer_(options.gpu, machine, p_),
+      graphs_(records),
       declares_work_(std::ranges::any_of(
           records.totals, [](const RankTotals& totals) { return totals.flops > 0; })) {
   if (const Node* node = node_to_refine_on(machine, options))
@@ -90,11 +105,12 @@ Price Predictor::add(const Superstep& step, std::size_t row) {
 }
 
 Price Predictor::add_with_host_times(const Superstep& step, std::size_t row) {
-  has_groups_ = has_groups_ || step.rank_fraction(p_) < 1;
+  has_groups_ = has_groups_ || step.rank_fraction(p_) < 1 || step.is_among_neighbours;
   declares_work_ = declares_work_ || step.w > 0;
   const auto counted = [&](Clocks& clocks, Price price) {
     gpu_pricer_.extend(price, step, &clocks != &declared_);
-    clocks.add(step, price, p_, row);
+    price.set_overlap(step, &clocks != &declared_);
+    clocks.add(step, price, graphs_.of(step), p_, row);
     return price;
   };
   Price declared = counted(declared_, classic_price(step, machine_, WorkSource::declared));
@@ -116,7 +132,10 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
 
   const Clocks& classic = prediction.w_is_timed ? timed_ : declared_;
   const auto priced = [&](Cost cost, const Cost& refined, const StepSums& sums) {
+    cost.classic_hidden_seconds = cost.hidden_seconds;
     if (pricer_) {
+      cost.hidden_seconds = refined.hidden_seconds;
+      cost.overlap_gain_seconds = refined.overlap_gain_seconds;
       cost.classic_seconds = cost.predicted_seconds;
       cost.compute_seconds = cost.communication_seconds = cost.latency_seconds = 0;
       cost.imbalance_seconds = refined.imbalance_seconds;

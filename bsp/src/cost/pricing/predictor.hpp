@@ -53,6 +53,7 @@ class Predictor {
   Machine machine_;
   std::optional<RefinedPricer> pricer_;
   GpuPricer gpu_pricer_;
+  NeighbourGraphs graphs_;
   Clocks declared_;
   Clocks timed_;
   Clocks refined_;

@@ -66,10 +66,12 @@ void write_ranks(TraceWriter& trace, const Run& run, const Timeline& timeline) {
     const std::string arguments = fmt::format(R"("step":{},"label":{})", span.step,
                                               quoted(name_of(run.profile.rows()[span.row])));
     double start = span.start_seconds;
-    for (const auto& [name, seconds] : {std::pair("compute", span.compute_seconds),
-                                        {"transfer", span.send_seconds},
-                                        {"wait", span.wait_seconds},
-                                        {"transfer", span.receive_seconds}}) {
+    for (const auto& [name, seconds] :
+         {std::pair("compute", span.compute_seconds - span.overlap_seconds),
+          {"transfer", span.send_seconds},
+          {"overlapped compute", span.overlap_seconds},
+          {"wait", span.wait_seconds},
+          {"transfer", span.receive_seconds}}) {
       if (seconds > 0) trace.slice(thread, name, start, seconds, arguments);
       start += seconds;
     }

@@ -121,6 +121,7 @@ void Recorder::resume_after_start(Nanoseconds from, Nanoseconds to) {
 
 void Recorder::resume_after_test(Nanoseconds from, Nanoseconds to) {
   testing_ += to - from;
+  ++test_count_;
   clock_.skip_to(to);
   if (host_) host_->skip(from, to);
 }
@@ -179,7 +180,8 @@ inline void Recorder::add_step(std::uint32_t site, std::uint32_t order, Nanoseco
                                const Counts& counts, const Durations& durations,
                                const Participants& participants) {
   RecordBlock& block = records_->block;
-  const auto& [members, merged_order, is_uneven, transport, neighbours, overlap] = participants;
+  const auto& [members, merged_order, is_uneven, transport, neighbours, overlap, is_tested] =
+      participants;
   const int first_member = members.empty() ? 0 : members[0];
   const std::uint64_t key =
       neighbours || overlap ? step_key_on(order, transport) : step_key(order, first_member);
@@ -199,10 +201,12 @@ inline void Recorder::add_step(std::uint32_t site, std::uint32_t order, Nanoseco
   summary.key = key;
   summary.member_count = members.empty() ? size_ : static_cast<int>(members.size());
   summary.is_among_neighbours = neighbours.has_value();
+  summary.is_tested = is_tested;
   if (overlap) summary.set_overlap(*overlap);
   // At the start of a split sync the ranks could not yet know of the exchanges that end before it.
   if (comes_from_group_ || is_uneven || (overlap && expects_groups_))
-    block.work.push_back({key, rank_, flops_, durations.compute, overlap.value_or(Overlap{})});
+    block.work.push_back(
+        {key, rank_, flops_, durations.compute, overlap.value_or(OverlappedWork{})});
   if (!gpu_operations_.empty()) [[unlikely]] {
     block.gpu.add(key, {rank_, 1, flops_, to_seconds(durations.compute - durations.gpu_wait),
                         std::exchange(gpu_operations_, {})});

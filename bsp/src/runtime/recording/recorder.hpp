@@ -33,7 +33,9 @@ struct Participants {
   /// Set if the rank waited only for these ranks of the Context. `order` is then not used.
   std::optional<std::span<const int>> neighbours = std::nullopt;
   /// Set if the rank went on between the start of the exchange and its wait.
-  std::optional<Overlap> overlap = std::nullopt;
+  std::optional<OverlappedWork> overlap = std::nullopt;
+  /// Set if it called Pending::test meanwhile, for this exchange or another.
+  bool is_tested = false;
 };
 
 /// Records the supersteps of one rank of one context, on all its Worlds.
@@ -77,7 +79,10 @@ class Recorder {
   void resume_after_start(Nanoseconds from, Nanoseconds to);
   void resume_after_test(Nanoseconds from, Nanoseconds to);
   /// All that this rank has computed up to the last `end_compute`.
-  [[nodiscard]] Overlap computed() const { return {recorded_.flops + flops_, clock_.compute()}; }
+  [[nodiscard]] OverlappedWork computed() const {
+    return {recorded_.flops + flops_, clock_.compute()};
+  }
+  [[nodiscard]] std::uint64_t test_count() const { return test_count_; }
   /// Records a completed superstep, and clears `counter`.
   void record(const Site& site, std::string_view collective, TrafficCounter& counter,
               const Timestamps& stamps, const Participants& participants);
@@ -142,6 +147,7 @@ class Recorder {
   Nanoseconds gpu_wait_ = 0;
   Nanoseconds starting_ = 0;
   Nanoseconds testing_ = 0;
+  std::uint64_t test_count_ = 0;
   std::vector<GpuOperation> gpu_operations_;
   bool has_noted_gpu_ = false;
   std::string phase_;

@@ -24,6 +24,7 @@ void SuperstepMeter::enter(Control& own, bool is_split) {
 
 void SuperstepMeter::begin_overlap() {
   overlap_ = recorder_->computed();
+  tests_at_start_ = recorder_->test_count();
   recorder_->resume_after_start(stamps_.entered, now());
 }
 
@@ -39,8 +40,8 @@ bool SuperstepMeter::test_started() {
 void SuperstepMeter::end_overlap() {
   stamps_.entered = stamps_.posted = now();
   recorder_->end_compute(stamps_.entered);
-  const Overlap before = overlap_.value_or(Overlap{});
-  const Overlap so_far = recorder_->computed();
+  const OverlappedWork before = overlap_.value_or(OverlappedWork{});
+  const OverlappedWork so_far = recorder_->computed();
   overlap_ = {so_far.flops - before.flops, so_far.compute - before.compute};
 }
 
@@ -54,7 +55,8 @@ void SuperstepMeter::leave(const Site& site, std::string_view collective, const 
                      (merged.flags & flag::comes_from_group) != 0,
                      channel_.transport().exchange_count().transport,
                      near != nullptr ? std::optional(near->job_neighbours()) : std::nullopt,
-                     std::exchange(overlap_, std::nullopt)});
+                     overlap_, overlap_ && recorder_->test_count() > tests_at_start_});
+  overlap_.reset();
   if ((merged.flags & flag::wants_flush) != 0) recorder_->flush(channel_);
 }
 

@@ -76,7 +76,8 @@ class SuperstepMeter {
   bool has_sent_much_ = false;
   /// From `on_started` on, what the rank had computed by then. From `on_wait` on, what it has
   /// since.
-  std::optional<Overlap> overlap_;
+  std::optional<OverlappedWork> overlap_;
+  std::uint64_t tests_at_start_ = 0;
   TrafficCounter counter_;
 };
 

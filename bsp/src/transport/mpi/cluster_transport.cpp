@@ -47,8 +47,12 @@ void ClusterTransport::start_exchange(const Outbound& outbound) {
 
   combiner_ = outbound.combiner;
   if (local_.up) {
-    local_.up->post(
-        {.control = outbound.control, .segments = local_segments_, .share = report_.bytes()});
+    // The leader then need not read the ranks that have nothing for other nodes.
+    const bool is_empty = report_.size() == sizeof(std::uint64_t);
+    local_.up->post({.control = outbound.control,
+                     .segments = local_segments_,
+                     .share = is_empty ? Bytes() : report_.bytes(),
+                     .is_share_for_rank_0 = true});
     stage_ = Stage::up;
   } else {
     barrier_.reset(outbound.control, combiner_);

@@ -31,6 +31,14 @@ struct Limits {
   /// times as high.
   std::size_t direct_bytes = std::size_t{128} << 10;
 
+  /// Among more ranks of a node, the barrier is a tree with this radix. Where they share cores,
+  /// each of its levels would cost a round of the scheduler, so the second limit applies.
+  int flat_barrier_ranks = 16;
+  int crowded_flat_barrier_ranks = 1024;
+  int barrier_radix = 8;
+  /// The most long messages to other nodes that a rank has under way in an exchange.
+  std::size_t sends_in_flight = 32;
+
   /// The longest MPI message for which the receiver has to allocate a buffer. The limit lets a
   /// receiver that is out of memory discard the message.
   [[nodiscard]] std::size_t buffered_message_bytes() const {

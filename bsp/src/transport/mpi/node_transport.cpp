@@ -24,6 +24,13 @@ std::vector<ShmExchange::Bodies> bodies_in(const SharedFiles& files, int own_ran
   return bodies;
 }
 
+int tree_radix(int rank_count, const Placement& placement) {
+  const Limits& limits = placement.limits;
+  const int most =
+      placement.oversubscribed ? limits.crowded_flat_barrier_ranks : limits.flat_barrier_ranks;
+  return rank_count > most ? limits.barrier_radix : 0;
+}
+
 }  // namespace
 
 std::unique_ptr<NodeTransport> NodeTransport::create(const Communicator& node,
@@ -46,7 +53,7 @@ NodeTransport::NodeTransport(const Communicator& node, const Placement& placemen
       regions_(std::move(regions)),
       requests_(node, placement.limits.buffered_message_bytes()),
       exchange_(*this, writable_inbound(), rank(), bodies_in(regions_, rank(), layout), layout,
-                placement.oversubscribed) {}
+                placement.oversubscribed, tree_radix(size(), placement)) {}
 
 bool NodeTransport::reserve(Extent extent) {
   const bool has_room = regions_.own.reserve(extent);

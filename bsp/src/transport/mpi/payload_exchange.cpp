@@ -20,7 +20,9 @@ void PayloadExchange::send(std::span<const Segment> segments, Buffer& envelopes)
         return nodes_.node_of(segment.rank) == next_node;
       });
 
-  for_each_message(segments, [&](int target, std::span<const Segment> message) {
+  held_back_.clear();
+  released_count_ = 0;
+  const auto send_message = [&](int target, std::span<const Segment> message) {
     const std::size_t size_bytes = total_bytes(message);
     if (size_bytes > limits_.tiny_bytes && !rides_along) {
       send_fragments(target, message, envelopes);
@@ -28,7 +30,10 @@ void PayloadExchange::send(std::span<const Segment> segments, Buffer& envelopes)
       push_envelope(envelopes, rank_, target, size_bytes, true);
       for (const Segment& segment : message) envelopes.append(segment.bytes);
     }
-  });
+  };
+  const auto higher = std::ranges::upper_bound(segments, rank_, {}, &Segment::rank);
+  for_each_message({higher, segments.end()}, send_message);
+  for_each_message({segments.begin(), higher}, send_message);
 }
 
 void PayloadExchange::send_fragments(int target, std::span<const Segment> segments,
@@ -57,8 +62,6 @@ void PayloadExchange::send_fragments(int target, std::span<const Segment> segmen
 
 void PayloadExchange::receive(Bytes envelopes, Inbound& inbound) {
   std::vector<Segment>& messages = inbound.messages;
-  for (const auto& [target, bytes] : held_back_) requests_.send(bytes, target, Tag::long_payload);
-  held_back_.clear();
   announced_.clear();
   std::size_t expected_bytes = 0;
   for_each_envelope(envelopes, [&](const Envelope& envelope) {
@@ -71,6 +74,9 @@ void PayloadExchange::receive(Bytes envelopes, Inbound& inbound) {
   });
   received_.clear();
   inbound.is_incomplete = !received_.try_to_reserve(expected_bytes);
+  // Discarding a message blocks, and its sender may be discarding too.
+  if (held_back_.size() <= limits_.sends_in_flight || inbound.is_incomplete)
+    release(held_back_.size());
 
   for (const Envelope& envelope : announced_) {
     const int source = envelope.header.source;
@@ -92,6 +98,21 @@ void PayloadExchange::receive(Bytes envelopes, Inbound& inbound) {
       messages.push_back({source, fragment});
     }
   }
+}
+
+void PayloadExchange::release(std::size_t count) {
+  for (; count > 0 && released_count_ < held_back_.size(); --count) {
+    const auto& [target, bytes] = held_back_[released_count_++];
+    long_sends_.send(bytes, target, Tag::long_payload);
+  }
+}
+
+bool PayloadExchange::complete(Wait wait) {
+  while (long_sends_.complete(wait)) {
+    if (released_count_ == held_back_.size()) return requests_.complete(wait);
+    release(limits_.sends_in_flight);
+  }
+  return false;
 }
 
 }  // namespace bsp::detail

@@ -38,7 +38,7 @@ std::size_t fitting_bytes(const Outbound& outbound, std::size_t limit_bytes) {
 }  // namespace
 
 ShmExchange::ShmExchange(Host& host, Inbound& inbound, int rank, std::vector<Bodies> bodies,
-                         const ShmLayout& layout, bool is_oversubscribed)
+                         const ShmLayout& layout, bool is_oversubscribed, int tree_radix)
     : host_(host),
       inbound_(inbound),
       rank_(rank),
@@ -51,6 +51,7 @@ ShmExchange::ShmExchange(Host& host, Inbound& inbound, int rank, std::vector<Bod
       reserve_limit_bytes_(layout_.body_bytes()) {
   for (const Bodies& mapped : bodies_)
     regions_.push_back(mapped[0].data() - ShmLayout::heads_bytes);
+  if (tree_radix > 0) tree_.emplace(rank, size_, tree_radix);
 }
 
 void ShmExchange::post(const Outbound& outbound) {
@@ -83,6 +84,12 @@ void ShmExchange::post(const Outbound& outbound) {
   inbound_.messages.clear();
   shares_.clear();
   next_writer_ = 0;
+  if (tree_) {
+    // A share that overflows is sent to all ranks, which must then receive it.
+    tree_->begin(outbound, std::exchange(has_overflowed_share_, false));
+    has_published_ = false;
+    if (tree_->children().empty()) climb_tree(*tree_, Wait::poll);
+  }
   // A poll just before a peer's store takes the cache line from the peer, which costs two more line
   // transfers. Ranks in step are that close together, and a short pause lets the store come first.
   // If there were segments, the caller's clearing of its outbox is delay enough.
@@ -120,6 +127,7 @@ void ShmExchange::write_posting(ShmHead& head, const Outbound& outbound) {
     } else {
       end = store(end, size_bytes);
       host_.send_overflow(reader, segments);
+      has_overflowed_share_ = reader == size_;
     }
     places.directory =
         store(places.directory, ShmEntry{static_cast<std::uint32_t>(reader), !fits,
@@ -155,22 +163,61 @@ std::size_t ShmExchange::make_room(std::uint32_t sequence, std::size_t wanted_by
   return reserved;
 }
 
-bool ShmExchange::barrier(Wait wait) {
+inline void ShmExchange::read_head(int writer, ShmHead& head) {
+  if (head.entry_count == 1 && head.holds_messages) {
+    const Segment single = head.single();
+    if (single.rank == rank_) inbound_.messages.push_back({writer, single.bytes});
+    if (single.rank == size_) shares_.push_back({writer, 1, single.bytes});
+  } else if (head.entry_count > 0) {
+    read_posting(writer, head);
+  }
+}
+
+inline bool ShmExchange::read_all_heads(Wait wait) {
   for (; next_writer_ < size_; ++next_writer_) {
     const bool is_own = next_writer_ == rank_;
     ShmHead& head = is_own ? own_head_ : head_of(next_writer_, sequence_);
     if (!is_own) {
-      if (!await(head, wait)) return false;
+      if (!await(head.sequence, wait)) return false;
       inbound_.control.merge(head.control);
     }
-    if (head.entry_count == 1 && head.holds_messages) {
-      const Segment single = head.single();
-      if (single.rank == rank_) inbound_.messages.push_back({next_writer_, single.bytes});
-      if (single.rank == size_) shares_.push_back({next_writer_, 1, single.bytes});
-    } else if (head.entry_count > 0) {
-      read_posting(next_writer_, head);
-    }
+    read_head(next_writer_, head);
   }
+  return true;
+}
+
+bool ShmExchange::climb_tree(BarrierTree& tree, Wait wait) {
+  if (has_published_) return true;
+  for (; next_writer_ < std::ssize(tree.children()); ++next_writer_) {
+    ShmSummary& summary = summary_of(tree.children()[next_writer_]);
+    if (!await(summary.sequence, wait)) return false;
+    tree.add_child(summary);
+  }
+  tree.publish(summary_of(rank_), sequence_);
+  has_published_ = true;
+  next_writer_ = 0;
+  return true;
+}
+
+bool ShmExchange::read_listed_heads(BarrierTree& tree, Wait wait) {
+  if (!climb_tree(tree, wait) || !await(summary_of(0).sequence, wait)) return false;
+  if (next_writer_ == size_) return true;
+  next_writer_ = size_;
+  const ShmSummary& whole = summary_of(0);
+  inbound_.control = whole.control;
+  if (whole.contents == ShmSummary::Contents::reduced)
+    shares_.push_back({0, size_, std::span(whole.value).first(whole.value_bytes)});
+  if (whole.contents != ShmSummary::Contents::postings) return true;
+  for (int writer = 0; writer < size_; ++writer) {
+    // The summary is looked up anew, since reading rank 0's posting may move its mapping.
+    if (tree.is_reader_of(writer, summary_of(0)))
+      read_head(writer, writer == rank_ ? own_head_ : head_of(writer, sequence_));
+  }
+  return true;
+}
+
+bool ShmExchange::barrier(Wait wait) {
+  if (!(tree_ ? read_listed_heads(*tree_, wait) : read_all_heads(wait))) return false;
   if (!overflow_.empty()) [[unlikely]]
     receive_overflow();
   inbound_.shares = shares_;
@@ -178,10 +225,10 @@ bool ShmExchange::barrier(Wait wait) {
   return true;
 }
 
-bool ShmExchange::await(ShmHead& head, Wait wait) const {
+bool ShmExchange::await(std::uint32_t& sequence, Wait wait) const {
   int spins = wait == Wait::poll || is_oversubscribed_ ? 0 : spins_before_yielding;
   int yields_left = wait == Wait::poll ? 0 : yields_in_a_while;
-  while (head.atomic_sequence().load(std::memory_order_acquire) != sequence_) {
+  while (std::atomic_ref(sequence).load(std::memory_order_acquire) != sequence_) {
     if (spins > 0) {
       --spins;
       pause_in_spin();

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
+#include "transport/shm/barrier_tree.hpp"
 #include "transport/shm/shared_file.hpp"
 #include "transport/shm/shm_layout.hpp"
 
@@ -13,7 +15,8 @@ namespace bsp::detail {
 /// Each rank owns one region, laid out as shm_layout.hpp describes. `post` writes the rank's
 /// messages there and publishes them by a release store of the exchange's sequence number.
 /// `barrier` polls that number in every other rank's region with acquire loads, and returns the
-/// messages in place, without a copy. A message that does not fit is sent through the Host instead.
+/// messages in place, without a copy. Among many ranks a BarrierTree tells which regions to read. A
+/// message that does not fit is sent through the Host instead.
 ///
 /// The class does not use MPI, so threads can drive it. Its public functions behave like those of
 /// Transport.
@@ -49,9 +52,9 @@ class ShmExchange {
 
   /// The regions must be zeroed, with the heads and `least_body_bytes` of each body reserved.
   /// `is_oversubscribed` disables spinning, which on an oversubscribed node would only delay other
-  /// ranks.
+  /// ranks. `tree_radix` is 0 for a flat barrier.
   ShmExchange(Host& host, Inbound& inbound, int rank, std::vector<Bodies> bodies,
-              const ShmLayout& layout, bool is_oversubscribed);
+              const ShmLayout& layout, bool is_oversubscribed, int tree_radix = 0);
 
   void post(const Outbound& outbound);
   bool barrier(Wait wait);
@@ -71,13 +74,20 @@ class ShmExchange {
   [[nodiscard]] ShmHead& head_of(int writer, std::uint32_t sequence) const {
     return ShmLayout::head(regions_[writer], sequence);
   }
+  [[nodiscard]] ShmSummary& summary_of(int writer) const {
+    return BarrierTree::summary_after(head_of(writer, sequence_));
+  }
   [[nodiscard]] std::byte* body_of(int writer, std::uint32_t sequence) const {
     return bodies_[writer][sequence % 2].data();
   }
 
   void write_posting(ShmHead& head, const Outbound& outbound);
   std::size_t make_room(std::uint32_t sequence, std::size_t wanted_bytes);
-  bool await(ShmHead& head, Wait wait) const;
+  bool await(std::uint32_t& sequence, Wait wait) const;
+  bool read_all_heads(Wait wait);
+  bool climb_tree(BarrierTree& tree, Wait wait);
+  bool read_listed_heads(BarrierTree& tree, Wait wait);
+  void read_head(int writer, ShmHead& head);
   void read_posting(int writer, ShmHead& head);
   void map_window(int writer, std::uint32_t turn, std::size_t size_bytes);
   void narrow_windows();
@@ -105,7 +115,11 @@ class ShmExchange {
   /// Lowered when a reservation fails, so that it is not retried in every exchange.
   std::size_t reserve_limit_bytes_;
   std::uint32_t sequence_ = initial_sequence;
+  /// The next rank to read, or in the tree the number of children that have been read.
   int next_writer_ = 0;
+  std::optional<BarrierTree> tree_;
+  bool has_published_ = false;
+  bool has_overflowed_share_ = false;
   std::vector<Share> shares_;
   std::vector<Overflow> overflow_;
   Buffer overflow_bytes_;
