@@ -189,20 +189,22 @@ if(BSP_SANITIZE)
   add_executable(transport-tests
     parallel/runtime/direct_test.cpp parallel/runtime/error_test.cpp parallel/runtime/get_test.cpp
     parallel/runtime/group_ledger_test.cpp parallel/runtime/group_test.cpp parallel/runtime/put_test.cpp
+    parallel/runtime/neighbourhood_test.cpp parallel/runtime/split_sync_test.cpp
+    parallel/distribution/started_halo_test.cpp unit/transport/barrier_tree_test.cpp
     parallel/collectives/reduce_test.cpp unit/transport/fiber_stacks_test.cpp unit/transport/shm_exchange_test.cpp)
   target_link_libraries(transport-tests PRIVATE bsp_test_ranks)
   bsp_compile_by_folder(transport-tests)
   # GCC 12's sanitizers cannot start under the address randomisation of newer kernels.
   set(transport_tests setarch -R $<TARGET_FILE:transport-tests>)
-  add_test(NAME sanitizer.shm-between-threads COMMAND ${transport_tests} --fibers=1 --gtest_filter=Shm*)
+  add_test(NAME sanitizer.shm-between-threads COMMAND ${transport_tests} --fibers=1 --gtest_filter=Shm*:BarrierTree*)
   # Up to 8 ranks read each other's data, and among more the last to arrive routes it.
   foreach(ranks 4 9)
-    add_test(NAME sanitizer.fibers.${ranks}-on-3 COMMAND ${transport_tests} --fibers=${ranks} --workers=3 --gtest_filter=-Shm*)
+    add_test(NAME sanitizer.fibers.${ranks}-on-3 COMMAND ${transport_tests} --fibers=${ranks} --workers=3 --gtest_filter=-Shm*:BarrierTree*)
   endforeach()
   set(sanitizer_tests sanitizer.shm-between-threads sanitizer.fibers.4-on-3 sanitizer.fibers.9-on-3)
   # ThreadSanitizer cannot see from one process into another.
   if(NOT BSP_SANITIZE MATCHES thread)
-    add_test(NAME sanitizer.shm.3 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${transport_tests} --gtest_filter=-Shm*)
+    add_test(NAME sanitizer.shm.3 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${transport_tests} --gtest_filter=-Shm*:BarrierTree*)
     list(APPEND sanitizer_tests sanitizer.shm.3)
   endif()
   # Open MPI leaks, and the tests find their rank by the address of a variable on its stack.

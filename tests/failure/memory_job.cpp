@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <numeric>
 #include <string>
 
 #include <sys/resource.h>
@@ -80,6 +81,15 @@ double messages(Traffic& traffic, int turn) {
   return traffic.queue.receive().back();
 }
 
+double halo(Traffic& traffic, int turn) {
+  const int p = traffic.world.size();
+  std::vector<std::size_t> needed(burst_words);
+  std::iota(needed.begin(), needed.end(), traffic.partner(turn) * burst_words);
+  bsp::Halo plan(traffic.world, bsp::Distribution::block(p * burst_words, p), needed);
+  plan.start(traffic.values, traffic.array.span()).wait();
+  return traffic.array[burst_words - 1];
+}
+
 double killed(Traffic& traffic, int turn) {
   const double last = unbuffered(traffic, turn);
   for (int split = 0; split < 100; ++split) {
@@ -134,11 +144,9 @@ int main(int argc, char** argv) {
     });
     return 0;
   }
-  const std::map<std::string, Pattern> patterns{{"puts", puts},
-                                                {"unbuffered", unbuffered},
-                                                {"gets", fetches},
-                                                {"messages", messages},
-                                                {"killed", killed}};
+  const std::map<std::string, Pattern> patterns{{"puts", puts},    {"unbuffered", unbuffered},
+                                                {"gets", fetches}, {"messages", messages},
+                                                {"halo", halo},    {"killed", killed}};
   bsp::Environment(argc, argv).spawn([&](bsp::World& world) {
     Traffic traffic(world);
     const double before = held_mib();

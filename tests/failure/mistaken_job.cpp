@@ -93,6 +93,21 @@ void groups_wait_for_each_other(World& world) {
   column.sync("column");
 }
 
+void one_syncs_in_place_of_its_halo(World& world) {
+  const std::array needed{static_cast<std::size_t>(world.next_rank())};
+  bsp::Halo halo(world, bsp::Distribution::block(world.size(), world.size()), needed);
+  const std::array owned{1.0};
+  std::array ghosts{0.0};
+  if (world.rank() != 1) halo.start(owned, ghosts, "ghosts").wait();
+  world.sync("step");
+}
+
+void one_syncs_in_place_of_its_neighbourhood(World& world) {
+  World ring = world.neighbourhood({world.next_rank()});
+  if (world.rank() != 1) ring.sync("ghosts");
+  world.sync("step");
+}
+
 void two_wait_while_one_computes(World& world) {
   std::array pairs{world.split(world.rank() > 0), world.split(world.rank() > 0)};
   if (world.rank() == 0) compute_for_ever();
@@ -233,6 +248,8 @@ const std::map<std::string, std::function<void(World&)>> mistakes{
     {"last-sync", before_the_last_sync},
     {"fails-while-one-computes", fails_while_one_computes},
     {"groups-wait", groups_wait_for_each_other},
+    {"skips-a-halo", one_syncs_in_place_of_its_halo},
+    {"skips-a-neighbour-sync", one_syncs_in_place_of_its_neighbourhood},
     {"two-wait-while-one-computes", two_wait_while_one_computes},
     {"waits-in-a-chain", waits_in_a_chain},
     {"is-late", is_late},

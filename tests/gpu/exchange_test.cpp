@@ -25,6 +25,25 @@ TEST_ON_RANKS(Exchange, APutTakesTheValuesAsTheLaunchesBeforeItLeaveThem) {
   });
 }
 
+TEST_ON_RANKS(Exchange, KernelsRunBetweenAStartAndItsWait) {
+  with_device([](World& world, gpu::Device& device) {
+    Values u(device, 4);
+    count_up(device, gpu::overwrite(u), 10 * world.rank());
+    u.put(world.next_rank(), 0, u.slice(2, 1));
+    u.get(world.next_rank(), 3, u.slice(1, 1));
+    bsp::Pending<void> step = world.start_sync();
+    add(device, gpu::update(u), 0.5);
+    u.put(world.next_rank(), 2, u.slice(3, 1));
+    step.wait();
+    const double own = (10 * world.rank()) + 0.5;
+    EXPECT_THAT(to_vector(u.host_read()),
+                ElementsAre((10 * world.prev_rank()) + 2, (10 * world.next_rank()) + 3.5, own + 2,
+                            own + 3));
+    world.sync();
+    EXPECT_EQ(u.host_read()[2], (10 * world.prev_rank()) + 3.5);
+  });
+}
+
 TEST_ON_RANKS(Exchange, MovesOnlyTheRangeOfAPutOrAGet) {
   const bsp::GpuCost counts = counts_of([](World& world, gpu::Device& device) {
     Values u(device, 100'000);

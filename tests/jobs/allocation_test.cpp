@@ -50,12 +50,16 @@ TEST_F(Allocation, FormulasFromFewRanksGiveTheCountsOfMany) {
                       "bsp rehearse --ranks 1024 -o many -- bsp-heat --steps 3 --size 2560")
                 .status,
             0);
-  EXPECT_THAT(in_folder("bsp fit few -o model.json").out, HasSubstr("12*n^2/p"));
+  EXPECT_THAT(in_folder("bsp fit few -o model.json").out, HasSubstr("18*n^2/p"));
   const json fitted =
       result_of("bsp predict model.json -m infiniband-200g --ranks 1024 --set n=2560");
   const json actual = result_of("bsp predict many/p1024.jsonl -m infiniband-200g");
-  for (const char* key : {"W", "H", "supersteps"})
-    EXPECT_NEAR(fitted[key], actual[key], 1e-3 * actual[key].get<double>()) << key;
+  // A model sums each superstep's largest amounts, as a ledger's rows do.
+  for (const char* key : {"W", "H", "supersteps"}) {
+    double sum = 0;
+    for (const json& row : actual["labels"]) sum += row[key].get<double>();
+    EXPECT_NEAR(fitted[key], sum, 1e-3 * sum) << key;
+  }
   EXPECT_EQ(fitted["model"], "refined");
   EXPECT_FALSE(actual.contains("measured_seconds"));
 
@@ -70,6 +74,32 @@ TEST_F(Allocation, FormulasFromFewRanksGiveTheCountsOfMany) {
   expect_failure(in_folder("bsp predict model.json -m cray-t3e --set n=9"), 2,
                  "--ranks or --nodes");
   expect_failure(in_folder("bsp fit few/p4-n160.jsonl many"), 1, "at least 3 ledgers");
+}
+
+TEST_F(Allocation, AModelKeepsNeighbourStepsAndOverlap) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,9,16,25 --set n=240,480,720 -o d -- "
+                      "bsp-heat --steps 50 --size {n} && bsp fit d -o model.json")
+                .status,
+            0);
+  const std::string model = "bsp predict model.json --set n=720 ";
+  const std::string classic = " --r 1e9 --g 1e-8 --l 1e-6";
+  const json fitted = result_of(model + "--ranks 25" + classic);
+  const json actual = result_of("bsp predict d/p25-n720.jsonl" + classic);
+  // Each step's four edges of 144 words are hidden behind its interior.
+  EXPECT_NEAR(fitted["hidden_seconds"], 50 * 4 * 144 * 1e-8, 1e-9);
+  EXPECT_NEAR(fitted["predicted_seconds"].get<double>() / actual["predicted_seconds"].get<double>(),
+              1, 0.01);
+
+  const auto latency_of_halos = [&](const std::string& nodes) {
+    const json answer = result_of(model + "-m infiniband-200g --ranks-per-node 1 --ranks " + nodes);
+    for (const json& row : answer["labels"]) {
+      if (row["label"] == "halo")
+        return row["latency_seconds"].get<double>() + row.value("hidden_seconds", 0.0);
+    }
+    return 0.0;
+  };
+  EXPECT_GT(latency_of_halos("64"), 0);
+  EXPECT_LT(latency_of_halos("4096"), 1.1 * latency_of_halos("64"));
 }
 
 TEST_F(Allocation, FormulasFollowABroadcastIntoItsOtherMethod) {

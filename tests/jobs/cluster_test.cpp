@@ -57,6 +57,7 @@ TEST_F(Testbed, ProbeMeasuresBothLinksOfUnevenNodes) {
   EXPECT_EQ(machine["between"]["l"].size(), 2);
   EXPECT_GT(machine["between"]["node_bandwidth"], 0);
   EXPECT_TRUE(machine["between"].contains("further"));
+  EXPECT_LE(machine["between"].at("background").get<double>(), 1);
 }
 
 TEST(Scripts, NameABadOption) {
@@ -93,9 +94,19 @@ TEST_F(Simulation, GivesTheBitsOfARealRunAndALedgerInSimulatedTime) {
 TEST_F(Simulation, MeetsTheGoalsOfSparseSuperstepsOnSixteenRanks) {
   const json cases =
       output_of(script("simulate --ranks 16 -- bsp-bench --only empty --only 'of a double' "
-                       "--only '1 KiB' --batch 8 --rounds 3 --mpi-only --json"))["cases"];
+                       "--only ', 1 KiB' --batch 8 --rounds 3 --mpi-only --json"))["cases"];
   ASSERT_EQ(cases.size(), 4);
   for (const json& result : cases) EXPECT_LE(result["ratio"], result["goal"]) << result;
+}
+
+TEST_F(Simulation, AStartedHaloCostsWhatMpisDoesAndWaitsForNoLateStranger) {
+  const json cases =
+      output_of(script("simulate --ranks 27 -- bsp-bench --only '26 neigh' "
+                       "--only late --batch 4 --rounds 1 --json"))["cases"];
+  ASSERT_EQ(cases.size(), 3);
+  EXPECT_LE(cases[0]["ratio"], 1.05);
+  EXPECT_LE(cases[1]["ratio"], 1.05);
+  EXPECT_GT(cases[2]["ratio"], 3) << "a barrier waits for each late rank";
 }
 
 TEST_F(Simulation, RanksThatLeaveABroadcastEarlyDoNotHoldUpTheOthers) {

@@ -33,6 +33,17 @@ TEST(Deadlock, OverGroupsOrContextsEndsAStandaloneJob) {
   expect_failure(run_soon(3, "mistaken-job contexts-wait"), 1, "bsp: deadlock");
 }
 
+TEST(Deadlock, BetweenNeighboursAndABarrierNamesBoth) {
+  for (const auto& outcome :
+       {run_soon(4, "mistaken-job skips-a-halo"),
+        run_soon(4, "BSP_SHARED_MEMORY=0 mistaken-job skips-a-neighbour-sync"),
+        test::run("BSP_RANKS=5 timeout 10 mistaken-job skips-a-halo")}) {
+    expect_failure(outcome, 1, "bsp: deadlock");
+    EXPECT_THAT(outcome.err, ContainsRegex("\"ghosts\".*missing: rank 1\n"));
+    EXPECT_THAT(outcome.err, HasSubstr("in sync (\"step\""));
+  }
+}
+
 TEST(Deadlock, IsFoundWhileOtherRanksCompute) {
   const auto outcome = run_soon(3, "mistaken-job two-wait-while-one-computes");
   expect_failure(outcome, 1, "bsp: deadlock");

@@ -81,7 +81,7 @@ class OwnSharedMemory : public testing::Test {
 };
 
 TEST_F(OwnSharedMemory, OfDockersSizeGivesOneWarning) {
-  for (const char* pattern : {"puts", "unbuffered", "gets", "messages"}) {
+  for (const char* pattern : {"puts", "unbuffered", "gets", "messages", "halo"}) {
     test::expect_failure(
         with_dev_shm("64m", test::on_ranks(4, fmt::format("memory-job {}", pattern))), 0,
         "bsp: warning: /dev/shm on ");

@@ -142,7 +142,7 @@ void solve(bsp::World& world, std::size_t side, int iterations) {
   const bsp::Phase solving = world.phase("solve");
   for (int iteration = 0; iteration < iterations; ++iteration) {
     update(world, 1, r, beta, p);
-    halo.exchange(p, std::span(p_and_ghosts).subspan(rows), "halo");
+    halo.start(p, std::span(p_and_ghosts).subspan(rows), "halo").wait();
     multiply(world, matrix, p_and_ghosts, q);
     const double alpha = rr / dot(world, p, q, "p'Ap");
     update(world, alpha, p, 1, x);
