@@ -85,7 +85,7 @@ auto iteration_at(std::int64_t side) {
       });
     };
     Contenders contenders(on(ours), on(theirs));
-    contenders.other_baselines = {on(with_blocking_sums)};
+    contenders.other_baselines.push_back(on(with_blocking_sums));
     const Comparison comparison = compare(side > 256 ? plan.one_at_a_time(4) : plan, contenders);
     theirs.close();
     with_blocking_sums.close();

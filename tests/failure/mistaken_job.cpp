@@ -102,6 +102,30 @@ void one_syncs_in_place_of_its_halo(World& world) {
   world.sync("step");
 }
 
+void test_different_halos_for_ever(World& world) {
+  const std::array needed{static_cast<std::size_t>(world.next_rank())};
+  const auto blocks = bsp::Distribution::block(world.size(), world.size());
+  std::array halos{bsp::Halo(world, blocks, needed), bsp::Halo(world, blocks, needed)};
+  const std::array owned{1.0};
+  std::array ghosts{0.0};
+  bsp::Pending<void> pending = halos.at(world.rank() % 2).start(owned, ghosts);
+  while (!pending.test()) {
+  }
+  pending.wait();
+}
+
+/// No mistake: rank 0 gives up its tests, and goes to the sync in which the others wait.
+void tests_for_a_while(World& world) {
+  World ring = world.neighbourhood({world.next_rank()});
+  if (world.rank() != 0) world.sync();
+  bsp::Pending<void> pending = ring.start_sync();
+  const double start = bsp::clock_seconds();
+  while (!pending.test() && bsp::clock_seconds() < start + 3.5) {
+  }
+  if (world.rank() == 0) world.sync();
+  pending.wait();
+}
+
 void one_syncs_in_place_of_its_neighbourhood(World& world) {
   World ring = world.neighbourhood({world.next_rank()});
   if (world.rank() != 1) ring.sync("ghosts");
@@ -248,6 +272,8 @@ const std::map<std::string, std::function<void(World&)>> mistakes{
     {"last-sync", before_the_last_sync},
     {"fails-while-one-computes", fails_while_one_computes},
     {"groups-wait", groups_wait_for_each_other},
+    {"tests-for-ever", test_different_halos_for_ever},
+    {"tests-for-a-while", tests_for_a_while},
     {"skips-a-halo", one_syncs_in_place_of_its_halo},
     {"skips-a-neighbour-sync", one_syncs_in_place_of_its_neighbourhood},
     {"two-wait-while-one-computes", two_wait_while_one_computes},

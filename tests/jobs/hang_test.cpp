@@ -190,6 +190,16 @@ TEST(Fork, AChildThatReturnsFromMainLeavesTheJobAlone) {
   }
 }
 
+TEST(Timeout, EndsLoopsOfTestsWhichAreNoDeadlock) {
+  expect_failure(run_soon(2, "BSP_TIMEOUT=0.5 mistaken-job tests-for-ever"), 1,
+                 "rank 1 waits in tests of a started halo");
+  expect_failure(
+      test::run("BSP_TIMEOUT=0.5 BSP_RANKS=4 BSP_WORKERS=1 timeout 10 mistaken-job tests-for-ever"),
+      1, "loop over Pending::test");
+  const auto outcome = run_soon(2, "mistaken-job tests-for-a-while");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST(Timeout, IsNoneForRanksThatSitOutInOneProcess) {
   EXPECT_EQ(test::run("BSP_TIMEOUT=0.5 BSP_RANKS=3 rehearsed-job one-works-alone").status, 0);
 }

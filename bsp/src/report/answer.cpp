@@ -122,9 +122,13 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
       fmt::format(". The largest part of that is in the superstep \"{}\"", shortened(name_of(row)));
   if (!row.source.empty() && row.source != row.label)
     text += ", which ends at " + shortened(row.source);
-  const double gain = diagnosis.rows[culprit].seconds_of(bound);
+  const double gain = diagnosis.gain_seconds();
   text += fmt::format(". {}, the run would gain at most {}, or {}. {}", cause.gone,
                       format_seconds(gain), percent(gain / whole), cause.advice);
+  if (const double hidden = diagnosis.whole.hidden_seconds; bound == Bound::work && hidden > 0)
+    text +=
+        fmt::format(" But compute already hides {} of exchanges, which faster code would expose.",
+                    format_seconds(hidden));
   if (bound == Bound::work || bound == Bound::imbalance) text += region_sentence(run.ledger, bound);
   if (run.measured && run.measured->diagnosis.whole.bound() != bound)
     text += fmt::format(" The real run, though, was bound by {}.",
@@ -146,10 +150,9 @@ std::string overlap_paragraph(const Prediction& prediction) {
                      : row.collective == "all_reduce" ? "start_all_reduce"
                                                       : "Halo::start";
   return fmt::format(
-      "Overlapping its exchanges with the compute that follows them would save at most {}, or {}. "
-      "The "
-      "largest part of that is in \"{}\": {} would help, if some of that compute does not need the "
-      "data.",
+      "Overlapping its exchanges with the compute that follows them could save about {}, or {}, "
+      "if none of that compute needed their data. The largest part of that is in \"{}\", where "
+      "{} would help.",
       format_seconds(gain), percent(gain / prediction.predicted_seconds), shortened(name_of(row)),
       call);
 }

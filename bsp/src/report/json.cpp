@@ -218,7 +218,7 @@ std::string study_json(const Study& study) {
   if (!prediction.known_seconds()) object["bound"] = object["breakdown"] = nullptr;
   if (const auto culprit = diagnosis.culprit(); culprit && prediction.known_seconds()) {
     object["culprit"] = naming(prediction.rows[*culprit].steps);
-    object["gain_seconds"] = diagnosis.rows[*culprit].seconds_of(diagnosis.whole.bound());
+    object["gain_seconds"] = diagnosis.gain_seconds();
   }
   const Series& series = study.series_of(study.focus);
   const std::vector<ScalingRow>& rows = series.scalings[0].rows;

@@ -48,7 +48,7 @@ std::string verdict(const Prediction& prediction) {
   if (prediction.gpu_seconds > 0)
     text += fmt::format("          + {} on GPUs\n", format_seconds(prediction.gpu_seconds));
   if (prediction.hidden_seconds > 0)
-    text += fmt::format("Overlapped compute hides a further {} of communication.\n",
+    text += fmt::format("Overlapped compute hides a further {} of communication and latency.\n",
                         format_seconds(prediction.hidden_seconds));
   if (const auto& interval = prediction.interval) {
     text +=

@@ -68,7 +68,7 @@ TEST_F(Diagnosis, TakesAMeasuredTimeApart) {
       study({ledger(2, R"({"h": 100, "seconds": 10, "compute": [4, 3], "slowest": 1, "l": 1})")})
           .runs[0];
   const bsp::Diagnosis measured = run.measured.value_or(bsp::TimeBreakdown{}).diagnosis;
-  EXPECT_THAT(measured.whole, testing::FieldsAre(3, 1, 5, 1, 0));
+  EXPECT_THAT(measured.whole, testing::FieldsAre(3, 1, 5, 1, 0, 0));
   EXPECT_EQ(measured.busiest_rank, 1);
 }
 
@@ -78,7 +78,7 @@ TEST_F(Diagnosis, CallsALateHostThatAndNotCommunication) {
   const bsp::Study late = bsp::Study::of(
       {.ledger_paths = {ledger(2, line)}, .machines = {machine}, .are_machines_assumed = true});
   const bsp::Diagnosis measured = late.runs[0].measured.value_or(bsp::TimeBreakdown{}).diagnosis;
-  EXPECT_THAT(measured.whole, testing::FieldsAre(1, 0, 1, 1, 7));
+  EXPECT_THAT(measured.whole, testing::FieldsAre(1, 0, 1, 1, 7, 0));
   EXPECT_EQ(measured.latest_host_rank, 1);
   EXPECT_DOUBLE_EQ(measured.efficiencies.value_or(bsp::Efficiencies{}).transfer, 0.8);
   const std::string text = bsp::report::study_text(late, false);
@@ -103,7 +103,7 @@ TEST_F(Diagnosis, BlamesNoPartOfTheProgramForAPreemption) {
       study({ledger(2, R"({"h": 100, "seconds": 10, "compute": 2, "l": 1, "preempted": [6, 3]})")})
           .runs[0];
   EXPECT_THAT(run.measured.value_or(bsp::TimeBreakdown{}).diagnosis.whole,
-              testing::FieldsAre(2, 0, 1, 1, 0));
+              testing::FieldsAre(2, 0, 1, 1, 0, 0));
 }
 
 TEST_F(Diagnosis, ShowsRegionsSummedOverContexts) {

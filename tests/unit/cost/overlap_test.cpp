@@ -67,6 +67,36 @@ TEST_F(Overlapping, TwoExchangesShareTheWorkThatHidesThem) {
   EXPECT_DOUBLE_EQ(both.predicted_seconds, 120 + (2 * 5));
 }
 
+TEST_F(Overlapping, AnExchangeHidesBehindWorkThatABlockingStepHasEnded) {
+  const std::string blocking = R"({"w":100,"h":1})"
+                               "\n";
+  EXPECT_DOUBLE_EQ(classic(4, blocking + R"({"w":0,"overlap_w":80,"h":30})").hidden_seconds, 60);
+  EXPECT_DOUBLE_EQ(classic(4, blocking + R"({"w":10,"overlap_w":30,"h":30})").hidden_seconds, 30);
+  EXPECT_DOUBLE_EQ(
+      classic(4, blocking + blocking + R"({"w":0,"overlap_w":150,"h":100})").hidden_seconds, 150);
+}
+
+TEST_F(Overlapping, FasterCodeGainsOnlyWhatHidesNoExchange) {
+  const bsp::Run run =
+      bsp::Run::of(ledger_of(4, R"({"w":100,"overlap_w":100,"h":30})"), {&slow_machine, 1});
+  EXPECT_DOUBLE_EQ(run.on_machines[0].diagnosis.gain_seconds(), 40);
+}
+
+TEST_F(Overlapping, TheGainOfAHaloIncludesItsBarrier) {
+  bsp::Machine machine = bsp::Machine::find("infiniband-200g");
+  const auto refined = [&](std::string_view keys) {
+    const std::string line = fmt::format(
+        R"({{"collective":"halo","w":1e9,"h":1e3,"partners":2,"volume":1e6,"count":1000{}}})",
+        keys);
+    return bsp::predict_file(ledger_of(1024, line), machine, {.ranks_per_node = 1});
+  };
+  const bsp::Prediction blocking = refined("");
+  const double gain =
+      blocking.predicted_seconds -
+      refined(R"(,"neighbours":true,"overlap_w":1e9,"tested":true)").predicted_seconds;
+  EXPECT_NEAR(blocking.overlap_gain_seconds, gain, 0.05 * gain);
+}
+
 TEST_F(Overlapping, AClockWaitsForItsNeighboursAlone) {
   const double each_step = 2 + 5;
   // The delays of ranks 0 and 4 do not meet within two steps, but those of 0 and 1 add up.

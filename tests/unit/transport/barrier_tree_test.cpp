@@ -1,4 +1,5 @@
 #include <deque>
+#include <ranges>
 #include <set>
 
 #include <gmock/gmock.h>
@@ -59,8 +60,7 @@ class WideNode {
   bool exchange(OutboundOf outbound_of) {
     for (int rank = 0; ShmExchange & exchange : exchanges_) exchange.post(outbound_of(rank++));
     // Children have higher ranks than their parents.
-    for (auto exchange = exchanges_.rbegin(); exchange != exchanges_.rend(); ++exchange)
-      exchange->barrier(Wait::poll);
+    for (auto& exchange : std::views::reverse(exchanges_)) exchange.barrier(Wait::poll);
     return std::ranges::all_of(exchanges_,
                                [](ShmExchange& exchange) { return exchange.barrier(Wait::poll); });
   }

@@ -37,7 +37,7 @@ template <class T, class Op>
             }
             for (std::size_t at = 0; at < size_bytes; at += sizeof(T)) combine(at);
           },
-          const_cast<std::remove_const_t<Op>*>(&op)};
+          static_cast<void*>(const_cast<std::remove_const_t<Op>*>(&op))};
 }
 
 }  // namespace bsp::detail

@@ -22,6 +22,8 @@ struct Breakdown {
   double latency_seconds = 0;
   /// The wait for ranks whose host application entered a block late. Only in a measured run.
   double host_seconds = 0;
+  /// The communication and latency that overlapped compute hides. It is no part of `seconds`.
+  double hidden_seconds = 0;
 
   /// Adds `weight` times each part of `other`.
   void add(const Breakdown& other, double weight = 1);
@@ -75,6 +77,9 @@ struct Diagnosis {
 
   /// The index of the row that contributes most to `whole.bound()`. Empty if the run took no time.
   [[nodiscard]] std::optional<std::size_t> culprit() const;
+  /// The most that is saved if that row's part of the bound costs nothing. Compute that hides
+  /// exchanges exposes them when it goes.
+  [[nodiscard]] double gain_seconds() const;
 };
 
 }  // namespace bsp

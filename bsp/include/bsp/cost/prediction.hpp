@@ -81,7 +81,7 @@ struct Cost {
   double hidden_seconds = 0;
   /// The part of g * H that it hides in the classic model.
   double classic_hidden_seconds = 0;
-  /// The most that could be hidden if the blocking exchanges were overlapped with the compute that
+  /// What could be saved if the blocking exchanges were overlapped with the compute that
   /// follows each. 0 in a prediction from a fitted Model.
   double overlap_gain_seconds = 0;
 

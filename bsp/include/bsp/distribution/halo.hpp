@@ -35,7 +35,7 @@ template <class T, class Op>
               store<T>(into + (place * sizeof(T)), typed(element, value));
             }
           },
-          &op};
+          static_cast<void*>(&op)};
 }
 
 /// The type-erased arguments of one exchange on a Halo.

@@ -16,6 +16,7 @@ void Breakdown::add(const Breakdown& other, double weight) {
   communication_seconds += weight * other.communication_seconds;
   latency_seconds += weight * other.latency_seconds;
   host_seconds += weight * other.host_seconds;
+  hidden_seconds += weight * other.hidden_seconds;
 }
 
 Bound Breakdown::bound() const {
@@ -41,6 +42,15 @@ std::optional<std::size_t> Diagnosis::culprit() const {
   return std::ranges::max_element(rows, {},
                                   [&](const Breakdown& row) { return row.seconds_of(bound); }) -
          rows.begin();
+}
+
+double Diagnosis::gain_seconds() const {
+  const std::optional<std::size_t> place = culprit();
+  if (!place) return 0;
+  const Breakdown& row = rows[*place];
+  if (whole.bound() != Bound::work) return row.seconds_of(whole.bound());
+  return std::max(0.0, std::min(row.compute_seconds() - row.hidden_seconds,
+                                whole.compute_seconds() - whole.hidden_seconds));
 }
 
 }  // namespace bsp

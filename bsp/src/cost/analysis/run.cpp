@@ -70,7 +70,7 @@ Diagnosis diagnose(const Prediction& prediction) {
   for (const auto& [steps, cost] : prediction.rows) {
     diagnosis.rows.push_back({std::max(0.0, cost.compute_seconds - cost.imbalance_seconds),
                               cost.imbalance_seconds, cost.communication_seconds,
-                              cost.latency_seconds});
+                              cost.latency_seconds, 0, cost.hidden_seconds});
     diagnosis.whole.add(diagnosis.rows.back());
   }
   return diagnosis;

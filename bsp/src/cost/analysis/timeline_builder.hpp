@@ -5,7 +5,7 @@
 
 #include <bsp/cost/run.hpp>
 
-#include "cost/pricing/price.hpp"
+#include "cost/clocks/price.hpp"
 
 namespace bsp::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cost/pricing/clocks.hpp"
+#include "cost/clocks/clocks.hpp"
 
 namespace bsp::detail {
 namespace {

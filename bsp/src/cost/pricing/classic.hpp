@@ -2,7 +2,7 @@
 
 #include <bsp/cost/prediction.hpp>
 
-#include "cost/pricing/clocks.hpp"
+#include "cost/clocks/clocks.hpp"
 
 // The classic BSP cost model, T = W / r + g * H + l * S.
 

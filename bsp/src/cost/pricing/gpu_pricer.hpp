@@ -6,7 +6,7 @@
 
 #include <bsp/cost/prediction.hpp>
 
-#include "cost/pricing/clocks.hpp"
+#include "cost/clocks/clocks.hpp"
 
 namespace bsp::detail {
 

@@ -1,16 +1,13 @@
 #pragma once
 
 #include <map>
-#include <string>
-#include <tuple>
 #include <vector>
 
 #include <bsp/cost/ledger.hpp>
 
-namespace bsp::detail {
+#include "cost/clocks/row_name.hpp"
 
-/// The phase, label and source line that identify a row of a Profile.
-using RowName = std::tuple<std::string, std::string, std::string>;
+namespace bsp::detail {
 
 /// Estimates the compute time of a superstep's slowest rank without the operating system's noise.
 /// The longest of a thousand short times is that of whichever rank met an interrupt. So a rank

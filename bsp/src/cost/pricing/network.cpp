@@ -157,10 +157,13 @@ ExchangeCost Network::price(const Exchange& exchange) {
   const double each_seconds = exchange.is_among_neighbours
                                   ? neighbour_seconds(exchange)
                                   : barrier_seconds(exchange.layout, reduces);
+  const double avoidable_seconds =
+      is_halo(exchange) ? std::max(0.0, each_seconds - neighbour_seconds(exchange)) : 0;
   return {seconds,
           (exchange_count * each_seconds) + (coldness * cold.rate_at(exchange.compute_seconds)) +
               (exchange.collective == "split" ? split_seconds(exchange.layout) : 0),
-          hideable_seconds(exchange, far_seconds, each_seconds)};
+          hideable_seconds(exchange, far_seconds, each_seconds - avoidable_seconds),
+          avoidable_seconds};
 }
 
 double Network::neighbour_seconds(const Exchange& exchange) {

@@ -55,6 +55,8 @@ struct ExchangeCost {
   double latency_seconds = 0;
   /// How much of the two compute can hide. For a blocking exchange: how much it could, with tests.
   double hideable_seconds = 0;
+  /// For a blocking halo: the latency that goes if it waits for neighbours only.
+  double avoidable_seconds = 0;
 };
 
 /// The communication part of the refined model. It prices an Exchange by following the transports'

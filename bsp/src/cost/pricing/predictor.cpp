@@ -56,10 +56,11 @@ Price RefinedPricer::price(const Superstep& step, std::size_t row) {
 
   Price price = price_compute(step, exchange, row);
   exchange.compute_seconds = price.slowest.seconds;
-  const auto [communication, latency, hideable] = target_.network().price(exchange);
+  const auto [communication, latency, hideable, avoidable] = target_.network().price(exchange);
   price.communication_seconds = communication;
   price.latency_seconds = latency;
   price.hideable_seconds = hideable;
+  price.avoidable_seconds = avoidable;
   set_work_by_rank(step, price);
   return price;
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cost/pricing/clocks.hpp"
+#include "cost/clocks/clocks.hpp"
 #include "cost/pricing/gpu_pricer.hpp"
 #include "cost/pricing/refined.hpp"
 

@@ -24,7 +24,7 @@ Warnings export_csv(std::span<const std::string> ledger_paths, OutputFile& outpu
   output.write(
       "ledger,p,step,count,phase,label,source,collective,ranks,w,w_mean,bytes,h,volume,requests,"
       "partners,compute_largest,compute_mean,seconds,wait_mean,transfer_mean,l,preempted_mean,"
-      "between_blocks_mean\r\n");
+      "between_blocks_mean,neighbours,overlap_w,overlap_compute\r\n");
   Warnings warnings;
   for (const std::string& path : ledger_paths) {
     const std::string name = cell(path);
@@ -42,6 +42,9 @@ Warnings export_csv(std::span<const std::string> ledger_paths, OutputFile& outpu
                   : ",,,,";
       line += timing ? fmt::format(",{},{}", timing->preempted.mean, timing->between_blocks.mean)
                      : ",,";
+      line += step.is_among_neighbours ? ",1" : ",0";
+      line += step.overlap ? fmt::format(",{},{}", step.overlap->w, step.overlap->compute_seconds)
+                           : ",,";
       output.write(line + "\r\n");
     });
     if (whole.is_partial) warnings.push_back(partial_warning(path));

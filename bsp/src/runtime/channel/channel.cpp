@@ -18,6 +18,7 @@ namespace {
 constexpr int polls_before_hook = 64;
 /// A wait that has to poll would otherwise enter the kernel before a short message can arrive.
 constexpr int polls_before_idling = 32;
+constexpr std::uint64_t tests_between_checks = 256;
 
 class OperationReporter final : public CallReporter {
  public:
@@ -79,7 +80,7 @@ std::unique_ptr<Transport> Channel::release() noexcept {
     std::ignore = transport.release();
     std::ignore = new (std::nothrow) std::shared_ptr(started);
   }
-  return nullptr;
+  return nullptr;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
 }
 
 const Inbound& Channel::exchange(const Operation& purpose, Outbound outbound) {
@@ -99,6 +100,7 @@ void Channel::begin_planned_round(const CallReporter& reporter) {
 void Channel::leave_started(std::shared_ptr<const CallReporter> started) {
   started_ = std::move(started);
   stage_ = Stage::posted;
+  failed_test_count_ = 0;
   progress_hook_->unfinished().push_back(this);
 }
 
@@ -125,10 +127,16 @@ bool Channel::test_started() {
   advance_others();
   if (stage_ == Stage::collected) return true;
   // A loop of tests must end if the exchange never can. Finding that out takes further MPI calls.
-  if (++failed_test_count_ == 0) {
+  if (++failed_test_count_ % tests_between_checks == 0) {
     if (neighbours_ != nullptr ? neighbours_->links().fault().has_value()
                                : transport_->fatal_departure().has_value())
       return true;
+    Watchdog::Waiting waiting(watchdog_, locate_);
+    if (const auto message =
+            waiting.check_tests(*transport_, failed_test_count_ == tests_between_checks)) {
+      abandon_all(std::make_exception_ptr(UsageError(*message)), *message);
+      return true;
+    }
     if (transport_->shares_cores()) std::this_thread::yield();
   }
   transport_->yield();
@@ -149,12 +157,13 @@ void Channel::require_no_link_fault() const {
   const std::optional<LinkFault> found = neighbours_->links().fault();
   if (!found) return;
   if (found->kind == LinkFault::Kind::failed) throw RemoteError(found->cause);
-  throw_usage(fmt::format(found->kind == LinkFault::Kind::closed
-                              ? fmt::runtime("this rank waits in {} for rank {}, which has "
-                                             "destroyed its side of that Halo or neighbourhood")
-                              : fmt::runtime("this rank is in {}, but rank {} has given that Halo "
-                                             "another direction or type of element"),
-                          reporter_->report().call, found->rank));
+  throw_usage(fmt::format(
+      found->kind == LinkFault::Kind::closed
+          ? fmt::runtime("this rank waits in {} for rank {}, which has "
+                         "destroyed its side of that Halo or neighbourhood after fewer exchanges")
+          : fmt::runtime("this rank is in {}, but rank {} has given that Halo "
+                         "another direction or type of element"),
+      reporter_->report().call, found->rank));
 }
 
 void Channel::conclude(const Operation& purpose) {

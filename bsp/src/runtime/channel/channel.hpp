@@ -261,7 +261,7 @@ class Channel {
   bool is_known_to_all_ = false;
   bool is_abandoned_ = false;
   Stage stage_ = Stage::none;
-  std::uint8_t failed_test_count_ = 0;
+  std::uint64_t failed_test_count_ = 0;
 
   std::string_view last_operation_;
   std::source_location last_location_;

@@ -17,8 +17,9 @@ namespace bsp::detail {
                                        std::span<const int> queued = {});
 
 inline constexpr std::string_view deadlock_headline =
-    "bsp: deadlock: ranks wait for each other in a cycle; those that share two groups or Contexts "
-    "must sync them in the same order";
+    "bsp: deadlock: ranks wait for each other in a cycle; those that share groups, halos or "
+    "Contexts "
+    "must use them equally often, and wait for them in the same order";
 
 /// The first line of the report on a long wait that is not known to be a deadlock.
 [[nodiscard]] std::string long_wait_headline(double seconds);

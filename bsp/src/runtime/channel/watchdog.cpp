@@ -37,6 +37,13 @@ std::optional<std::string> Watchdog::Waiting::check(Transport& awaited, WaitPoli
   return std::nullopt;
 }
 
+std::optional<std::string> Watchdog::Waiting::check_tests(Transport& awaited, bool is_first) {
+  if (!watchdog_.watches_waits()) return std::nullopt;
+  watchdog_.is_testing_ = true;
+  if (is_first) watchdog_.wait_ = {.wants_note = true};
+  return watchdog_.check(awaited, WaitPolicy::usual, {});
+}
+
 std::optional<std::string> Watchdog::check(Transport& awaited, WaitPolicy policy,
                                            std::string_view failure) {
   const bool is_idle = policy == WaitPolicy::between_blocks || policy == WaitPolicy::outside_block;
@@ -153,11 +160,15 @@ std::optional<WaitState> Watchdog::wait_state() const {
   if (locate_ == nullptr) return std::nullopt;
   WaitState state;
   (*locate_)(state);
+  state.is_overdue = wait_.wants_note && wait_.seconds > note_seconds_;
+  if (is_testing_) {
+    state.place = "tests of " + state.place;
+    return state;
+  }
   // The job also knows the transports that are between two uses, but not those among neighbours.
   if (side_channel_ != nullptr) state.progress = side_channel_->exchange_counts();
   for (const Transport* transport : transports_)
     state.progress.push_back(transport->exchange_count());
-  state.is_overdue = wait_.wants_note && wait_.seconds > note_seconds_;
   return state;
 }
 

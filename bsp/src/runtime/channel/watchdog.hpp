@@ -49,12 +49,18 @@ class Watchdog {
     }
     Waiting(const Waiting&) = delete;
     Waiting& operator=(const Waiting&) = delete;
-    ~Waiting() { watchdog_.locate_ = nullptr; }
+    ~Waiting() {
+      watchdog_.locate_ = nullptr;
+      watchdog_.is_testing_ = false;
+    }
 
     /// Call this between polls of `awaited`. Returns an error message if the wait can never end.
     /// Ends the job on a timeout, or when the grace period for announcing `failure` has run out.
     [[nodiscard]] std::optional<std::string> check(Transport& awaited, WaitPolicy policy,
                                                    std::string_view failure = {});
+    /// The same for a rank that calls `Pending::test` in vain, with a new Waiting each time. It may
+    /// yet do something else, so no other rank counts as blocked by it.
+    [[nodiscard]] std::optional<std::string> check_tests(Transport& awaited, bool is_first);
 
    private:
     Watchdog& watchdog_;
@@ -133,6 +139,7 @@ class Watchdog {
   void listen_for(double seconds);
 
   const Locate* locate_ = nullptr;
+  bool is_testing_ = false;
   SideChannel* side_channel_;
   bool is_standalone_;
   int rank_ = 0;

@@ -93,7 +93,9 @@ std::string Rehearsal::describe(Stall stall, std::span<const FiberState> ranks, 
   }
   const bool is_suspicion = stall == Stall::suspected_cycle;
   if (is_suspicion && deadlocked_ranks(waits).empty()) return {};
-  const std::string report = stall_report(waits, size(), by_state[queued]);
+  std::string report = stall_report(waits, size(), by_state[queued]);
+  if (!by_state[testing].empty())
+    report += "\n  among those that loop over Pending::test: " + ranks_text(by_state[testing]);
   if (stall == Stall::deadlock || is_suspicion) return std::string(deadlock_headline) + report;
   if (stall == Stall::long_wait) return long_wait_headline(seconds) + report;
   if (stall == Stall::timeout) {

@@ -14,8 +14,9 @@ std::string Call::description() const {
                         type_name(*type->info));
   }
   if (root) text += fmt::format(" with root {}", *root);
-  if (plan) text += fmt::format(", planned in superstep {}", *plan);
-  return fmt::format("{} ({})", text, site_text(site));
+  text += fmt::format(" ({})", site_text(site));
+  if (plan) text += fmt::format(" on the plan of superstep {}", *plan);
+  return text;
 }
 
 }  // namespace bsp::detail

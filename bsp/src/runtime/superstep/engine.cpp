@@ -184,7 +184,10 @@ void Engine::wait() {
 }
 
 void Engine::drop(bool is_unwinding) noexcept {
-  if (!is_unwinding && channel_->is_open() && !channel_->has_failed())
+  if (!channel_->is_open() || channel_->has_failed()) return;
+  if (is_unwinding)
+    split_sync_->set_unwound();
+  else
     fail(split_sync_->error_of_dropping(*channel_));
 }
 

@@ -52,6 +52,7 @@ void PlannedExchange::start(const Call& call, Post post) {
     Control unused;
     meter_.on_enter(unused, true);
     begin(call, post);
+    call_.set_split(true);
     // The links own the bytes, and a channel that has been left is not asked for its call.
     channel_->leave_started({std::shared_ptr<void>(), &call_});
     context_->start_forwarding();
@@ -81,6 +82,7 @@ void PlannedExchange::drop(bool is_unwinding) noexcept {
   if (channel_->has_failed() || !channel_->is_open()) return;
   channel_->set_superstep(parent_->superstep());
   if (is_unwinding) {
+    call_.set_unwound();
     // The memory that the messages were to land in may be freed next.
     channel_->among_neighbours()->links().cancel();
   } else {
@@ -91,6 +93,7 @@ void PlannedExchange::drop(bool is_unwinding) noexcept {
 void PlannedExchange::send(const Call& call, Post post) {
   require_idle(call);
   guarded(call.site, [&] { begin(call, post); });
+  call_.set_split(false);
 }
 
 const Links& PlannedExchange::receive(Post expect) {

@@ -31,13 +31,17 @@ class StartedCall : public CallReporter {
 
   [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] CallReport report() const final {
-    return {signature_, call_.signature(), call_.description(), new_containers_};
+    return {signature_, call_.signature(),
+            (is_split_ ? "a started " : "") + call_.description() +
+                (is_unwound_ ? ", whose Pending an exception has destroyed" : ""),
+            new_containers_};
   }
+  void set_split(bool is_split) { is_split_ = is_split; }
+  void set_unwound() { is_unwound_ = true; }
   /// The error for a Pending that is dropped on `channel`.
   [[nodiscard]] std::exception_ptr error_of_dropping(const Channel& channel) const {
-    return std::make_exception_ptr(
-        UsageError(channel.fault("the Pending of " + call_.description() +
-                                 " was destroyed or overwritten before its wait()")));
+    return std::make_exception_ptr(UsageError(channel.fault(
+        "the Pending of " + report().call + " was destroyed or overwritten before its wait()")));
   }
 
  private:
@@ -46,6 +50,9 @@ class StartedCall : public CallReporter {
   Call call_{"", site_};
   std::uint32_t signature_ = 0;
   std::string new_containers_;
+  /// Cleared for the links' part in a blocking call.
+  bool is_split_ = true;
+  bool is_unwound_ = false;
 };
 
 }  // namespace bsp::detail

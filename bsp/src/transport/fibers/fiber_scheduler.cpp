@@ -26,6 +26,7 @@ namespace {
 
 constexpr int worker_spins_before_yielding = 2000;
 constexpr auto yielding_before_sleeping = std::chrono::milliseconds(5);
+constexpr std::uint16_t yields_of_a_loop = 256;
 constexpr auto nap = std::chrono::microseconds(100);
 
 /// Thread-local state of the C++ runtime that each rank needs its own copy of. Otherwise a sync
@@ -73,6 +74,8 @@ struct alignas(cache_line_bytes) FiberScheduler::Fiber {
   const Signal* awaited = nullptr;
   std::uint32_t seen = 0;
   std::uint32_t turn_count = 0;
+  /// How often the rank has yielded since its latest exchange or wait, up to `yields_of_a_loop`.
+  std::uint16_t yield_count = 0;
   ThreadState state;
   /// The stack frame in which the rank waits, which is prefetched before it resumes.
   const std::byte* frame = nullptr;
@@ -92,8 +95,10 @@ struct alignas(cache_line_bytes) FiberScheduler::Fiber {
     return {present, turn_count, awaits_watched ? static_cast<const void*>(this) : awaited};
   }
 
+  [[nodiscard]] bool is_testing() const { return yield_count == yields_of_a_loop; }
+
   void take_turn() {
-    ++turn_count;
+    if (!is_testing()) ++turn_count;
     state.swap_with_threads();
     switch_sides();
     state.swap_with_threads();
@@ -208,6 +213,7 @@ void FiberScheduler::note_exchange(int rank) {
     std::_Exit(EXIT_FAILURE);
   }
   worker.count_event();
+  fibers_[rank].yield_count = 0;
 }
 
 void FiberScheduler::wait(int rank, const Signal& signal, std::uint32_t seen) {
@@ -218,6 +224,7 @@ void FiberScheduler::wait(int rank, const Signal& signal, std::uint32_t seen) {
   }
   if (has_changed()) return;
   Fiber& fiber = fibers_[rank];
+  fiber.yield_count = 0;
   fiber.awaited = &signal;
   fiber.seen = seen;
   fiber.frame = static_cast<const std::byte*>(__builtin_frame_address(0));
@@ -233,6 +240,7 @@ void FiberScheduler::watch(int rank, std::shared_ptr<const Signal> signal, std::
 
 void FiberScheduler::wait_for_watched(int rank) {
   Fiber& fiber = fibers_[rank];
+  fiber.yield_count = 0;
   fiber.awaits_watched = !fiber.watched.empty();
   fiber.switch_sides();
   fiber.awaits_watched = false;
@@ -240,7 +248,9 @@ void FiberScheduler::wait_for_watched(int rank) {
 }
 
 void FiberScheduler::yield(int rank) {
-  fibers_[rank].switch_sides();
+  Fiber& fiber = fibers_[rank];
+  if (!fiber.is_testing()) ++fiber.yield_count;
+  fiber.switch_sides();
 }
 
 void FiberScheduler::work(int worker) {
@@ -310,7 +320,7 @@ void FiberScheduler::take_turn(Worker& worker, Fiber& fiber) {
   if (is_reporting_.load()) [[unlikely]] {
     const std::scoped_lock wait(report_mutex_);
   }
-  worker.count_event();
+  if (!fiber.is_testing()) worker.count_event();
   fiber.take_turn();
   worker.running.store(nullptr, std::memory_order_release);
 }
@@ -344,6 +354,7 @@ void FiberScheduler::inspect(FunctionRef<void(std::span<const FiberState>)> visi
     const Fiber& fiber = fibers_[rank];
     if (running[rank % worker_count_] == &fiber) continue;
     states[rank] = fiber.is_ready() ? FiberState::queued : FiberState::waiting;
+    if (fiber.is_testing()) states[rank] = FiberState::testing;
     if (!fiber.other_side) states[rank] = FiberState::finished;
   }
   visit(states);

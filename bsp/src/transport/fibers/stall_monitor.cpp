@@ -58,7 +58,7 @@ std::vector<StallMonitor::Finding> StallMonitor::tick(std::span<const WorkerSamp
   std::set<const void*> long_awaited;
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
     const auto [state, turn_count, awaited] = ranks[rank];
-    if (state == FiberState::running)
+    if (state == FiberState::running || state == FiberState::testing)
       running_seconds = std::max(running_seconds, workers_[rank % workers.size()].seconds);
     if (state == FiberState::running || state == FiberState::finished) continue;
     ranks_[rank].update(turn_count, tick_seconds());

@@ -9,7 +9,8 @@
 
 namespace bsp::detail {
 
-enum class FiberState : std::uint8_t { running, waiting, queued, finished };
+/// A rank is `testing` if its many latest turns have all ended in a test that failed.
+enum class FiberState : std::uint8_t { running, waiting, queued, testing, finished };
 
 enum class Stall : std::uint8_t {
   /// Every rank waits for another.
@@ -26,7 +27,7 @@ enum class Stall : std::uint8_t {
 };
 
 struct WorkerSample {
-  /// Rises with every turn and every exchange.
+  /// Rises with every exchange, and every turn but those of a rank that is testing.
   std::uint64_t event_count;
   bool is_running_a_rank;
   pid_t system_id;

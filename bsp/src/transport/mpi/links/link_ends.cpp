@@ -75,7 +75,7 @@ const CloseNotice* LinkEnds::notice_from(LinkEnd& end) const {
   return is_complete(end.notice_receive) ? end.its_notice.get() : nullptr;
 }
 
-void close_links(std::shared_ptr<LinkEnds> links, std::string_view failure) noexcept {
+void close_links(const std::shared_ptr<LinkEnds>& links, std::string_view failure) noexcept {
   if (has_mpi_ended()) return;
   links->requests.cancel();
   // A simulated rank's failure ends the simulation, and it shares no memory.

@@ -64,7 +64,7 @@ struct LinkEnds {
 };
 
 /// Sends the notices, and keeps `links` until the partners' have come, or MPI ends. Does not wait.
-void close_links(std::shared_ptr<LinkEnds> links, std::string_view failure) noexcept;
+void close_links(const std::shared_ptr<LinkEnds>& links, std::string_view failure) noexcept;
 /// Frees the closed links whose partners have closed too.
 void free_closed_links();
 

@@ -209,7 +209,7 @@ void MpiLinks::cancel() noexcept {
 
 void MpiLinks::close(std::string_view failure) noexcept {
   if (!state_) return;
-  close_links(std::move(state_), failure);
+  close_links(std::exchange(state_, nullptr), failure);
   setting_.claim.reset();
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
-#include "cost/pricing/imbalance.hpp"
+#include <bsp/cost/ledger.hpp>
+
+#include "cost/clocks/row_name.hpp"
 
 namespace bsp::detail {
 

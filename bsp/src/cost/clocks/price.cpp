@@ -1,4 +1,4 @@
-#include "cost/pricing/price.hpp"
+#include "cost/clocks/price.hpp"
 
 #include <algorithm>
 
@@ -23,7 +23,8 @@ void Price::set_overlap(const Superstep& step, bool is_timed) {
          is_listed ? amounts[place] : largest);
   }
   // The margin is for rounding, since the two are differences of different sums.
-  starts_early = overlapped > largest * (1 + 1e-6);
+  if (overlapped > largest * (1 + 1e-6))
+    (is_timed ? early.timed_seconds : early.w) = overlapped - largest;
 }
 
 std::pair<double, double> without_hidden(double communication, double latency, double hidden) {

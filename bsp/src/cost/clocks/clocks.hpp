@@ -6,8 +6,9 @@
 
 #include <bsp/cost/prediction.hpp>
 
-#include "cost/pricing/neighbour_graphs.hpp"
-#include "cost/pricing/price.hpp"
+#include "cost/clocks/neighbour_graphs.hpp"
+#include "cost/clocks/price.hpp"
+#include "cost/clocks/spare_work.hpp"
 
 namespace bsp::detail {
 
@@ -61,18 +62,13 @@ class Clocks {
   [[nodiscard]] Passage meet_all(const Superstep& step, const Price& price, int p);
   [[nodiscard]] Passage meet_neighbours(const Superstep& step, Price& price,
                                         const NeighbourGraph& graph);
-  /// How much earlier than its own work the exchange started, as far as that has hidden no other.
-  [[nodiscard]] double head_start(const Price& price) const {
-    return price.starts_early ? spare_seconds_ : 0;
-  }
   void note_gain(const Superstep& step, const Price& price, double weight, std::size_t row);
 
   /// The clock of every rank that is not in `ahead_`.
   Chain common_;
   std::map<int, Chain> ahead_;
   std::vector<Cost> rows_;
-  /// The overlapped work of the latest superstep beyond what it could hide.
-  double spare_seconds_ = 0;
+  SpareWork spare_work_;
   /// What the next superstep's work could hide of the latest, had that been started.
   double unhidden_seconds_ = 0;
   std::size_t unhidden_row_ = 0;

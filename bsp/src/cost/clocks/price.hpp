@@ -7,6 +7,12 @@
 
 namespace bsp::detail {
 
+/// Work as a ledger gives it: declared, and timed on the machine that recorded it.
+struct WorkAmount {
+  double w = 0;
+  double timed_seconds = 0;
+};
+
 /// The predicted cost of one superstep.
 struct Price {
   struct Work {
@@ -27,8 +33,10 @@ struct Price {
   double mean_seconds = 0;
   /// As `ExchangeCost::hideable_seconds`.
   double hideable_seconds = 0;
-  /// Set if the exchange was started before the superstep before it ended.
-  bool starts_early = false;
+  /// As `ExchangeCost::avoidable_seconds`.
+  double avoidable_seconds = 0;
+  /// The work of earlier supersteps since the start of the exchange, in one of its two measures.
+  WorkAmount early{};
   /// For a superstep among neighbours, once Clocks has taken it: how long each of `by_rank` waits.
   std::vector<double> waits_by_rank{};
 

@@ -1,4 +1,4 @@
-#include "cost/pricing/clocks.hpp"
+#include "cost/clocks/clocks.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -50,8 +50,7 @@ void Clocks::add(const Superstep& step, Price& price, const NeighbourGraph* grap
   const bool follows_graph = graph != nullptr && !price.by_rank.empty() && step.count == 1;
   const auto [waited_seconds, hidden_seconds] =
       follows_graph ? meet_neighbours(step, price, *graph) : meet_all(step, price, p);
-  spare_seconds_ =
-      std::max(0.0, price.slowest.overlap_seconds + head_start(price) - price.hideable_seconds);
+  spare_work_.add(step, price, hidden_seconds);
   std::tie(price.communication_seconds, price.latency_seconds) =
       without_hidden(price.communication_seconds, price.latency_seconds, hidden_seconds);
 
@@ -77,8 +76,9 @@ void Clocks::note_gain(const Superstep& step, const Price& price, double weight,
   rows_[unhidden_row_].overlap_gain_seconds += std::min(unhidden_seconds_, free_seconds);
   unhidden_seconds_ = could_be_started(step) ? weight * price.hideable_seconds : 0;
   unhidden_row_ = row;
-  rows_[row].overlap_gain_seconds +=
-      static_cast<double>(step.count - 1) * std::min(unhidden_seconds_, free_seconds);
+  const auto count = static_cast<double>(step.count);
+  rows_[row].overlap_gain_seconds += (count * weight * price.avoidable_seconds) +
+                                     ((count - 1) * std::min(unhidden_seconds_, free_seconds));
 }
 
 Clocks::Passage Clocks::meet_all(const Superstep& step, const Price& price, int p) {
@@ -96,8 +96,8 @@ Clocks::Passage Clocks::meet_all(const Superstep& step, const Price& price, int 
     }
     waited_seconds += static_cast<double>(members) * (latest.seconds() - price.slowest.seconds);
   }
-  const double hidden_seconds =
-      std::min(price.hideable_seconds, price.slowest.overlap_seconds + head_start(price));
+  const double hidden_seconds = std::min(
+      price.hideable_seconds, price.slowest.overlap_seconds + spare_work_.head_start(price));
   // After the first of several equal supersteps the members' clocks agree.
   latest.add_work(price.slowest, static_cast<double>(step.count - 1));
   latest.add_exchanges(step, price, hidden_seconds, step.count);
@@ -112,8 +112,9 @@ Clocks::Passage Clocks::meet_all(const Superstep& step, const Price& price, int 
 Clocks::Passage Clocks::meet_neighbours(const Superstep& step, Price& price,
                                         const NeighbourGraph& graph) {
   const std::size_t members = price.by_rank.size();
+  const double head_start = spare_work_.head_start(price);
   const auto lead_of = [&](std::size_t place) {
-    return price.by_rank[place].overlap_seconds + head_start(price);
+    return price.by_rank[place].overlap_seconds + head_start;
   };
   std::map<int, std::size_t> places;
   for (std::size_t place = 0; place < step.group.size(); ++place) places[step.group[place]] = place;
