@@ -46,7 +46,7 @@ struct Engine::SplitSync final : StartedCall {
 };
 
 template <class Part>
-void Engine::guarded(const Call& call, Part part) {
+[[gnu::always_inline]] inline void Engine::guarded(const Call& call, Part part) {
   channel_->require_usable();
   const RuntimeMemory for_runtime;
   try {

@@ -3,6 +3,9 @@
 namespace bsp::detail {
 
 void PayloadExchange::send(std::span<const Segment> segments, Buffer& envelopes) {
+  held_back_.clear();
+  released_count_ = 0;
+  if (segments.empty()) return;
   // Reserved in full, since MPI reads from the buffer while more is packed.
   std::size_t short_bytes = 0;
   for (const Segment& segment : segments) {
@@ -20,8 +23,6 @@ void PayloadExchange::send(std::span<const Segment> segments, Buffer& envelopes)
         return nodes_.node_of(segment.rank) == next_node;
       });
 
-  held_back_.clear();
-  released_count_ = 0;
   const auto send_message = [&](int target, std::span<const Segment> message) {
     const std::size_t size_bytes = total_bytes(message);
     if (size_bytes > limits_.tiny_bytes && !rides_along) {
