@@ -119,6 +119,12 @@ TEST_F(Simulation, RanksThatLeaveABroadcastEarlyDoNotHoldUpTheOthers) {
   EXPECT_LT(output_of("bsp show --json " + ledger)["measured_seconds"].get<double>(), 1.1e-3);
 }
 
+TEST_F(Simulation, RunsAStencilThatTestsItsHalo) {
+  EXPECT_LT(output_of(script(
+                "simulate --ranks 16 -- bsp-heat --steps 4 --size 2400 --json"))["max_error"],
+            1e-6);
+}
+
 TEST_F(Simulation, RunsGroupsAndNamesAnUnknownProgram) {
   EXPECT_EQ(output_of(script("simulate --ranks 9 -- bsp-matmul --size 30 --json"))["ranks"], 9);
   expect_failure(run(script("simulate --ranks 2 -- ls")), 2, "ls is not one of: bsp bsp-cg");

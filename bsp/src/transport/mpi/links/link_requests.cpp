@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/clock.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -69,7 +71,8 @@ bool LinkRequests::complete(bool blocks) {
                    : MPI_Testall(count, requests_.data(), &done, statuses_.data()),
             "MPI_Testall");
   if (done == 0) return false;
-  for (int i = 0; i < count; ++i) {
+  // SimGrid gives no status for a request that an earlier MPI_Testall has found complete.
+  for (int i = 0; i < count && !is_clock_simulated(); ++i) {
     const auto& [rank, expected_bytes, is_lent] = purposes_[i];
     if (expected_bytes && length_of(statuses_[i]) != expected_bytes) short_sender_ = rank;
   }
