@@ -26,6 +26,7 @@ def cases:
         high: middle("predicted"; .interval_seconds[1]),
         measured_talk: middle("measured"; (.measured_seconds // 0) - (.slowest_compute_seconds // 0)),
         refined_talk: middle("predicted"; .communication_seconds + .latency_seconds),
+        hidden: middle("predicted"; .hidden_seconds // 0),
         classic_talk: middle("predicted"; (.machine.g * .H) + (.machine.l * .supersteps))
       });
 
@@ -52,9 +53,9 @@ def networks:
     (.[] | [.name, .setting, (.measured | milliseconds), (refined_error | signed), (classic_error | signed),
             (.measured_talk / .measured | percent), (talk_error | signed)] | row);
 
-# A simulation spends no time on computing, so all of its time is communication.
+# A simulation spends no time on computing, so all of its time is communication, and none is hidden.
 def simulation:
-  cases
+  cases | map(.refined_talk += .hidden)
   | (["Ranks and program", "Cluster", "Simulated, ms", "Refined", "Classic"] | heading),
     (.[] | [.name, (.setting | gsub("--[a-z]+ "; "")), (.measured | milliseconds),
             (.refined_talk / .measured - 1 | signed), (.classic_talk / .measured - 1 | signed)] | row),
