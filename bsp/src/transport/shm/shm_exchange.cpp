@@ -6,21 +6,14 @@
 #include <sched.h>
 
 #include "core/cpu_hints.hpp"
+#include "transport/shm/prefetch.hpp"
 
 namespace bsp::detail {
 namespace {
 
 constexpr std::size_t reserve_step_bytes = std::size_t{64} << 10;
-/// Longer messages are left to the processor's own prefetching.
-constexpr std::size_t prefetch_limit_bytes = std::size_t{16} << 10;
 constexpr int spins_before_yielding = 2000;
 constexpr int yields_in_a_while = 32;
-
-template <class Prefetch>
-void prefetch_start(Bytes bytes, Prefetch prefetch) {
-  const std::size_t size_bytes = std::min(bytes.size(), prefetch_limit_bytes);
-  for (std::size_t at = 0; at < size_bytes; at += cache_line_bytes) prefetch(&bytes[at]);
-}
 
 /// The space needed for those messages that fit in `limit_bytes`, plus a length field for every
 /// message.

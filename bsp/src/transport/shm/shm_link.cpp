@@ -2,6 +2,7 @@
 
 #include "core/cpu_hints.hpp"
 #include "core/system.hpp"
+#include "transport/shm/prefetch.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -10,19 +11,11 @@ constexpr std::uint32_t link_head_count = 4;
 /// Each turn's heads have pages of their own, or the partner's hardware would prefetch the next.
 constexpr std::size_t head_page_bytes = 4096;
 constexpr std::size_t link_head_bytes = 2 * cache_line_bytes;
-/// Longer messages are left to the processor's own prefetching.
-constexpr std::size_t most_prefetched_bytes = std::size_t{16} << 10;
 
 Mapping map_to_read(const SharedHeap::Location& location) {
   auto mapping = SharedFile::map(location.file, location.block, SharedFile::Access::read);
   if (!mapping) throw std::bad_alloc();
   return std::move(*mapping);
-}
-
-template <class Prefetch>
-void prefetch_lines(const std::byte* data, std::size_t size_bytes, Prefetch prefetch) {
-  size_bytes = std::min(size_bytes, most_prefetched_bytes);
-  for (std::size_t at = 0; at < size_bytes; at += cache_line_bytes) prefetch(data + at);
 }
 
 }  // namespace
@@ -97,15 +90,15 @@ std::optional<ShmLink::Message> ShmLink::receive() {
     message.data = head.room.data();
   } else if (head.place != Place::elsewhere && body) {
     message.data = body->data();
-    prefetch_lines(message.data, message.size_bytes, prefetch_to_read);
+    prefetch_start({message.data, message.size_bytes}, prefetch_to_read);
   }
   // The partner has finished with the message before the one that this rank has just sent. Taking
   // its lines back now overlaps the invalidations with the computation.
   if (const Body& next = bodies_[(sent_ + 1) % 2];
       sent_ == received_ && next.block && staged_.place != Place::head)
-    prefetch_lines(next.block->data(),
-                   std::min<std::size_t>(staged_.size_bytes, next.capacity_bytes),
-                   prefetch_to_write);
+    prefetch_start(
+        {next.block->data(), std::min<std::size_t>(staged_.size_bytes, next.capacity_bytes)},
+        prefetch_to_write);
   return message;
 }
 
