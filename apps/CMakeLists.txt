@@ -89,14 +89,15 @@ file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp tool/rehearsal/*.cpp)
 list(FILTER tool_sources EXCLUDE REGEX "/preinit.cpp$")
-bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json
+bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json ${BSP_LIBELF}
   SOURCES ${tool_sources})
 # Only an executable may have a .preinit_array, and SimGrid loads the tool as a module.
 target_sources(bsp-tool PRIVATE tool/preinit.cpp)
-add_dependencies(bsp-tool bsp_heap_counter)
+add_dependencies(bsp-tool bsp_heap_counter bsp_mpi_detector bsp_record)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(tool/rehearsal/heap_counting.cpp PROPERTIES
-  COMPILE_DEFINITIONS BSP_BIN_TO_LIB="${bin_to_lib}")
+target_compile_definitions(bsp-tool-objects PRIVATE
+  BSP_BIN_TO_LIB="${bin_to_lib}" BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+target_include_directories(bsp-tool-objects SYSTEM PRIVATE ${BSP_LIBDW_HEADERS})
 foreach(target bsp_app_common bsp_app_io bsp_app_cg bsp-tool-objects)
   bsp_compile_by_folder(${target})
 endforeach()

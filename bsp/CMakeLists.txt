@@ -97,6 +97,7 @@ target_link_options(bsp_heap_counter PRIVATE -fno-sanitize=all LINKER:--as-neede
 target_link_libraries(bsp_heap_counter PRIVATE ${CMAKE_DL_LIBS})
 install(TARGETS bsp_heap_counter LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/bsp)
 
+include(${PROJECT_SOURCE_DIR}/cmake/mpi_recorder.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/embedded_files.cmake)
 bsp_add_part(bsp_cost_portable OBJECT ${cost_sources})
 target_include_directories(bsp_cost_portable PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

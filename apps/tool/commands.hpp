@@ -30,6 +30,7 @@ using Action = std::function<int()>;
 [[nodiscard]] Action define_probe(CommandLine& command);
 [[nodiscard]] Action define_show(CommandLine& command);
 [[nodiscard]] Action define_predict(CommandLine& command);
+[[nodiscard]] Action define_record(CommandLine& command);
 [[nodiscard]] Action define_rehearse(CommandLine& command);
 [[nodiscard]] Action define_fit(CommandLine& command);
 [[nodiscard]] Action define_report(CommandLine& command);

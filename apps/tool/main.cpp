@@ -19,12 +19,13 @@ struct Command {
   tool::Action (*define)(CommandLine&);
 };
 
-constexpr std::array<Command, 10> commands{{
+constexpr std::array<Command, 11> commands{{
     {"probe", "Measure this machine; run it under mpirun", tool::define_probe},
     {"show", "Show where the time of a recorded run went", tool::define_show},
     {"predict", "Predict what a ledger, a model or a formula costs on a machine",
      tool::define_predict},
-    {"rehearse", "Record a program at several rank counts, inside one process",
+    {"record", "Record any MPI program; run it under mpirun", tool::define_record},
+    {"rehearse", "Record a program at several rank counts, on the cores of this machine",
      tool::define_rehearse},
     {"fit", "Find formulas for the costs in some ledgers", tool::define_fit},
     {"report", "Write a page that says where the time goes, and what to do", tool::define_report},

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <system_error>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -29,7 +30,8 @@
 namespace apps::tool {
 namespace {
 
-constexpr int tool_has_died = SIGUSR1;
+/// Comes from the tool, or from its death.
+constexpr int order_to_end = SIGUSR1;
 constexpr double seconds_to_end = 2;
 
 struct sigaction inherited_hangup;
@@ -56,8 +58,9 @@ std::vector<std::string> environment_of(const Child& child) {
     if (!child.variables.contains(name) && !is_launcher_variable(name))
       environment.emplace_back(*entry);
   }
-  for (const auto& [name, value] : child.variables)
-    environment.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : child.variables) {
+    if (!value.empty()) environment.push_back(fmt::format("{}={}", name, value));
+  }
   return environment;
 }
 
@@ -114,6 +117,10 @@ void end_descendants(int signal) {
 [[noreturn]] void exec_child(Child& child, const sigset_t& mask, Report& report) {
   std::vector<std::string> environment = environment_of(child);
   if (child.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (child.is_silent) {
+    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
+  }
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   execvpe(child.words[0].c_str(), pointers_to(child.words).data(), pointers_to(environment).data());
   report.start_error = errno;
@@ -122,7 +129,7 @@ void end_descendants(int signal) {
 
 [[noreturn]] void supervise(Child& child, const sigset_t& child_mask, Report& report) noexcept {
   sigset_t signals = awaited_signals();
-  sigaddset(&signals, tool_has_died);
+  sigaddset(&signals, order_to_end);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t process = fork_dependent(SIGKILL);
@@ -131,7 +138,7 @@ void end_descendants(int signal) {
   for (bool is_running = process > 0; is_running;) {
     const int signal = sigwaitinfo(&signals, nullptr);
     if (signal > 0 && signal != SIGCHLD) {
-      end_descendants(signal == tool_has_died ? SIGTERM : signal);
+      end_descendants(signal == order_to_end ? SIGTERM : signal);
       break;
     }
     int status = 0;
@@ -141,16 +148,21 @@ void end_descendants(int signal) {
       report.status = status;
       report.peak_bytes = 1024 * static_cast<double>(usage.ru_maxrss);
       is_running = false;
+      if (child.ends_descendants) end_descendants(SIGTERM);
     }
   }
   _exit(0);
 }
 
 /// Returns the interrupting signal, or 0.
-int wait_for(pid_t supervisor, const sigset_t& signals) {
+int wait_for(pid_t supervisor, const sigset_t& signals, const Child& child) {
   int interruption = 0;
+  const double start = bsp::clock_seconds();
   while (waitpid(supervisor, nullptr, WNOHANG) == 0) {
-    const int signal = sigwaitinfo(&signals, nullptr);
+    constexpr timespec second{1, 0};
+    const int signal = sigtimedwait(&signals, nullptr, &second);
+    if (signal < 0 && child.on_progress && !child.on_progress(bsp::clock_seconds() - start))
+      kill(supervisor, order_to_end);
     if (signal <= 0 || signal == SIGCHLD) continue;
     interruption = signal;
     kill(supervisor, signal);
@@ -188,6 +200,13 @@ void save_inherited_hangup() {
   sigaction(SIGHUP, nullptr, &inherited_hangup);
 }
 
+std::string become(Child child) {
+  sigaction(SIGHUP, &inherited_hangup, nullptr);
+  for (const auto& [name, value] : child.variables) setenv(name.c_str(), value.c_str(), 1);
+  execvp(child.words[0].c_str(), pointers_to(child.words).data());
+  return std::generic_category().message(errno);
+}
+
 ChildResult run_child(Child child) {
   void* const memory =
       mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -202,10 +221,10 @@ ChildResult run_child(Child child) {
   const sigset_t signals = awaited_signals();
   sigset_t earlier_mask;
   sigprocmask(SIG_BLOCK, &signals, &earlier_mask);
-  const pid_t supervisor = fork_dependent(tool_has_died);
+  const pid_t supervisor = fork_dependent(order_to_end);
   if (supervisor == 0) supervise(child, earlier_mask, *report);
   if (supervisor < 0) report->start_error = errno;
-  const int interruption = supervisor > 0 ? wait_for(supervisor, signals) : 0;
+  const int interruption = supervisor > 0 ? wait_for(supervisor, signals, child) : 0;
   sigprocmask(SIG_SETMASK, &earlier_mask, nullptr);
 
   if (interruption != 0)

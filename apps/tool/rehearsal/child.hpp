@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -11,10 +12,18 @@ namespace apps::tool {
 struct Child {
   /// The program and its arguments.
   std::vector<std::string> words;
-  /// Variables to add to the inherited environment. Those of an MPI launcher are not inherited.
+  /// Variables to add to the inherited environment; an empty one is removed from it. Those of an
+  /// MPI launcher are not inherited.
   std::map<std::string, std::string> variables;
   /// Whether to redirect the child's standard output to standard error.
   bool stdout_to_stderr = false;
+  /// Whether it runs without input, and its output is dropped.
+  bool is_silent = false;
+  /// Whether processes that it leaves behind are ended, as the ranks of a launcher that has died.
+  bool ends_descendants = false;
+  /// Called about once a second while it runs, with the seconds so far. If it returns false, the
+  /// child is ended.
+  std::function<bool(double)> on_progress = nullptr;
 };
 
 struct ChildResult {
@@ -28,6 +37,10 @@ struct ChildResult {
 /// Saves what SIGHUP does, for run_child to restore. UCX, which many MPIs link, takes that signal
 /// for its debug mode even under nohup, so this must run before the libraries' initialisers.
 void save_inherited_hangup();
+
+/// Replaces this process by `child`, which keeps a launcher's variables. Returns only if that
+/// fails, with the cause.
+[[nodiscard]] std::string become(Child child);
 
 /// Runs `child` and waits for it. If this process is interrupted or killed, the child and all its
 /// descendants are ended.

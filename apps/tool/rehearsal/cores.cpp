@@ -7,7 +7,7 @@
 
 namespace apps::tool {
 
-void share_out_cores(Child& child, std::int64_t workers, std::int64_t threads) {
+int share_out_cores(Child& child, std::int64_t workers, std::int64_t threads) {
   if (const char* inherited = std::getenv("OMP_NUM_THREADS"); threads < 1 && inherited != nullptr) {
     // It may be a list, whose first number is for the outermost region.
     threads = std::strtoll(inherited, nullptr, 10);
@@ -21,6 +21,10 @@ void share_out_cores(Child& child, std::int64_t workers, std::int64_t threads) {
   if (workers < 1 && threads > 1 && std::getenv("BSP_WORKERS") == nullptr)
     workers = std::max<std::int64_t>(bsp::available_core_count() / threads, 1);
   if (workers > 0) child.variables["BSP_WORKERS"] = std::to_string(workers);
+  if (const char* inherited = std::getenv("BSP_WORKERS"); workers < 1 && inherited != nullptr)
+    workers = std::strtoll(inherited, nullptr, 10);
+  return workers > 0 ? static_cast<int>(std::min<std::int64_t>(workers, 1 << 24))
+                     : bsp::available_core_count();
 }
 
 }  // namespace apps::tool

@@ -1,7 +1,6 @@
 #include "tool/rehearsal/provenance.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -11,7 +10,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
@@ -20,6 +18,7 @@
 
 #include "common/hash.hpp"
 #include "common/parse.hpp"
+#include "tool/rehearsal/program_file.hpp"
 
 namespace apps::tool {
 namespace {
@@ -32,18 +31,6 @@ std::string checksum_of(std::istream& stream) {
        stream.read(reinterpret_cast<char*>(&word), sizeof word).gcount() > 0; word = 0)
     sum = splitmix64(sum ^ word);
   return fmt::format("{:016x}", sum);
-}
-
-fs::path find_executable(const std::string& program) {
-  const char* search_path = std::getenv("PATH");
-  if (program.find('/') != std::string::npos || search_path == nullptr) return program;
-  std::istringstream folders(search_path);
-  std::error_code ignored;
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path path = fs::path(folder) / program;
-    if (fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path;
-  }
-  return {};
 }
 
 class RehearsedRun {

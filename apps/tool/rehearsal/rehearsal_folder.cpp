@@ -17,6 +17,7 @@
 #include <bsp/core/ledger_detection.hpp>
 #include <bsp/core/output_file.hpp>
 #include <bsp/cost/ledger.hpp>
+#include <bsp/cost/profile.hpp>
 
 namespace apps::tool {
 namespace {
@@ -78,6 +79,9 @@ std::string RunLedgers::recording_path() const {
 
 std::vector<fs::path> RunLedgers::recorded_paths() const {
   std::vector<fs::path> paths{fs::directory_iterator(work_folder_), {}};
+  std::erase_if(paths, [](const fs::path& path) {
+    return path.extension() != ".jsonl" && path.extension() != ".partial";
+  });
   // In the order of their numbers: ledger.jsonl, ledger.2.jsonl, ..., ledger.10.jsonl.
   std::ranges::sort(paths, {},
                     [](const fs::path& path) { return std::pair(path.native().size(), path); });
@@ -89,19 +93,45 @@ std::string RunLedgers::place_of(std::size_t number, const char* extension) cons
   return folder_ / other_blocks_folder / fmt::format("{}.{}{}", name_, number, extension);
 }
 
+bool RunLedgers::is_begun() const {
+  return !recorded_paths().empty();
+}
+
+bool RunLedgers::has_companion(const char* extension) const {
+  return fs::exists(recording_path() + extension);
+}
+
+void RunLedgers::discard() {
+  for (const fs::path& path : std::vector<fs::path>{fs::directory_iterator(work_folder_), {}})
+    fs::remove_all(path);
+  recorded_.clear();
+  counts_.clear();
+  has_run_in_one_process_ = false;
+}
+
 std::string RunLedgers::find_fault() {
   const char* const cut_short =
       "left a ledger that is cut short, as by a full disk, ulimit -f or an exit inside a block";
   for (const fs::path& path : recorded_paths()) {
     if (fs::is_empty(path)) return cut_short;
-    bsp::Ledger ledger = bsp::Ledger::scan(path, [](const bsp::Ledger&, const bsp::Superstep&) {});
+    bsp::Ledger ledger =
+        bsp::Ledger::scan(path, [&](const bsp::Ledger& so_far, const bsp::Superstep& step) {
+          if (so_far.is_from_mpi_calls) return;
+          // Labels beyond the limit are told apart by their source alone.
+          const std::string label = counts_.size() < bsp::Profile::most_labels ? step.label : "";
+          auto& sums = counts_[{so_far.p, step.phase, label, step.source}];
+          std::ranges::transform(sums, std::array{1.0, step.w, step.h, step.volume}, sums.begin(),
+                                 std::plus{});
+        });
+    has_run_in_one_process_ = ledger.is_in_one_process();
     if (!ledger.error.empty()) return "recorded a failure: " + bsp::printable(ledger.error);
     if (ledger.is_partial) return cut_short;
     recorded_.push_back(
         {path, ledger.p, ledger.data_bytes * ledger.p, std::move(ledger.parameters)});
   }
   if (!recorded_.empty()) return "";
-  return "wrote no ledger: it ran no block of bsp's, or sets Options::ledger itself";
+  return "wrote no ledger: it neither started MPI nor ran a block of bsp's, or sets "
+         "Options::ledger itself";
 }
 
 RunLedgers::Kept RunLedgers::keep(int p, const Provenance& provenance,

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tool/rehearsal/provenance.hpp"
@@ -24,6 +26,10 @@ class RunLedgers {
     std::vector<std::string> other_paths;
   };
 
+  /// S, W, H and the volume, for each rank count, phase, label and source.
+  using Counts =
+      std::map<std::tuple<int, std::string, std::string, std::string>, std::array<double, 4>>;
+
   /// Throws if the ledger's final path cannot be written, or is among the program's arguments,
   /// `words`.
   static void check_place(const std::filesystem::path& folder, const std::string& name,
@@ -38,9 +44,20 @@ class RunLedgers {
   /// The path to give the program in BSP_LEDGER.
   [[nodiscard]] std::string recording_path() const;
 
+  /// Whether the program has begun a ledger.
+  [[nodiscard]] bool is_begun() const;
+  /// Whether the program has left this file beside its ledger, as the libraries that the tool
+  /// preloads do.
+  [[nodiscard]] bool has_companion(const char* extension) const;
+  /// Removes all that the program has written, so that it can run again.
+  void discard();
+
   /// Reads the ledgers, and returns why they cannot be kept, such as "wrote no ledger". Empty if
   /// they can.
   [[nodiscard]] std::string find_fault();
+  /// These are of all its ledgers together; call `find_fault` first.
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] bool has_run_in_one_process() const { return has_run_in_one_process_; }
   /// Moves the ledgers into DIR; call `find_fault` first. The ledger on `p` ranks, or else on the
   /// most, becomes NAME.jsonl. Each gains those of the `parameters` that the program did not
   /// declare.
@@ -66,6 +83,8 @@ class RunLedgers {
   std::string name_;
   std::filesystem::path work_folder_;
   std::vector<Recorded> recorded_;
+  Counts counts_;
+  bool has_run_in_one_process_ = false;
 };
 
 /// A file lock that lets only one task do a rehearsal when a launcher has started several.

@@ -19,12 +19,14 @@ Process& Process::get() {
 
 void Process::start(int* argc, char*** argv) {
   if (session_) return;
+  // MPI is started first, since that tells bsp rehearse to use processes.
+  auto job = join_launched_job(argc, argv);
   if (asks_for_ranks_in_process({})) {
     throw UsageError(
         "BSP_RANKS runs all ranks in one process, where they would share this program's globals; "
-        "unset it, and use bsprun -n P with BSP_LEDGER, whose ledgers bsp predict takes too");
+        "unset it, and use bsprun -n P, or bsp rehearse");
   }
-  session_ = std::make_shared<Session>(join_launched_job(argc, argv), Options());
+  session_ = std::make_shared<Session>(std::move(job), Options());
   if (session_->job().is_standalone())
     exit_watch_.emplace([this](int status) { on_exit_call(status); });
 }

@@ -54,8 +54,7 @@ const Run* measured_run_beside(const Study& study, std::size_t place) {
   for (const std::size_t other : study.series_of(place).runs) {
     const Run& run = study.runs[other];
     if (!run.measured) continue;
-    if (best == nullptr || best->ledger.is_in_one_process() || !run.ledger.is_in_one_process())
-      best = &run;
+    if (best == nullptr || best->ledger.workers > 0 || run.ledger.workers == 0) best = &run;
   }
   return best;
 }
@@ -120,7 +119,7 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
   const ProfileRow& row = run.on_machines[0].prediction.rows[culprit].steps;
   text +=
       fmt::format(". The largest part of that is in the superstep \"{}\"", shortened(name_of(row)));
-  if (!row.source.empty() && row.source != row.label)
+  if (!row.source.empty() && !row.label.ends_with(row.source))
     text += ", which ends at " + shortened(row.source);
   const double gain = diagnosis.gain_seconds();
   text += fmt::format(". {}, the run would gain at most {}, or {}. {}", cause.gone,
@@ -155,6 +154,33 @@ std::string overlap_paragraph(const Prediction& prediction) {
       "{} would help.",
       format_seconds(gain), percent(gain / prediction.predicted_seconds), shortened(name_of(row)),
       call);
+}
+
+/// For an MPI program, whose author knows its exchanges by their calls.
+std::string exchanges_paragraph(const Prediction& prediction) {
+  constexpr std::size_t most_named = 3;
+  const auto seconds_of = [](const PredictionRow* row) {
+    return row->cost.communication_seconds + row->cost.latency_seconds;
+  };
+  std::vector<const PredictionRow*> rows;
+  for (const PredictionRow& row : prediction.rows) {
+    if (seconds_of(&row) > 0) rows.push_back(&row);
+  }
+  if (rows.empty()) return "";
+  std::ranges::stable_sort(rows, std::greater{}, seconds_of);
+  rows.resize(std::min(rows.size(), most_named));
+  std::string text = "Its dearest exchanges:";
+  for (const PredictionRow* row : rows) {
+    const double gain = std::min(row->cost.overlap_gain_seconds, seconds_of(row));
+    text += fmt::format(" \"{}\" takes {}, or {}; overlap would save {}.",
+                        shortened(name_with_source(row->steps)), format_seconds(seconds_of(row)),
+                        percent(seconds_of(row) / prediction.predicted_seconds),
+                        gain > 0 ? "up to " + format_seconds(gain) : "nothing");
+  }
+  return text +
+         " Overlap means MPI_Irecv and MPI_Isend, or MPI_Iallreduce, then compute that needs none "
+         "of the data, with an MPI_Test now and then, and only then the wait. It hides only what "
+         "crosses nodes.";
 }
 
 std::string scaling_paragraph(const Study& study, std::size_t place, std::size_t machine) {
@@ -199,8 +225,8 @@ std::string headline(const Study& study, const Run& run, std::size_t machine) {
 }
 
 std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t machine) {
-  if (const Prediction& prediction = study.runs[run].on_machines[machine].prediction;
-      !prediction.known_seconds()) {
+  const Prediction& prediction = study.runs[run].on_machines[machine].prediction;
+  if (!prediction.known_seconds()) {
     const auto [low, high] = prediction.figures().seconds.interval;
     return {fmt::format("On {} the laws that fit the runs give anything from {} to {}.",
                         counted(prediction.p, "rank"), format_seconds(low), format_seconds(high))};
@@ -209,11 +235,11 @@ std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t
   const Diagnosis& diagnosis = study.breakdown(study.runs[run], machine).diagnosis;
   if (const auto culprit = diagnosis.culprit())
     paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
-  if (std::string overlap = overlap_paragraph(study.runs[run].on_machines[machine].prediction);
+  if (std::string overlap = prediction.is_from_mpi_calls ? exchanges_paragraph(prediction)
+                                                         : overlap_paragraph(prediction);
       !overlap.empty() && !study.uses_measured_times(study.runs[run]))
     paragraphs.push_back(std::move(overlap));
-  if (const auto& gpu = study.runs[run].on_machines[machine].prediction.gpu)
-    paragraphs.push_back(gpu_paragraph(*gpu));
+  if (const auto& gpu = prediction.gpu) paragraphs.push_back(gpu_paragraph(*gpu));
   // For a model's runs the allocation answers that.
   if (study.runs[run].origin != Origin::fitted)
     paragraphs.push_back(scaling_paragraph(study, run, machine));

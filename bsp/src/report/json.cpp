@@ -53,7 +53,7 @@ OrderedJson if_timed(const Cost& cost, double figure) {
 OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
   OrderedJson object{{"program", ledger.program}, {"p", ledger.p}, {"partial", ledger.is_partial}};
   if (!ledger.error.empty()) object["error"] = ledger.error;
-  if (ledger.is_in_one_process()) object["workers"] = ledger.workers;
+  if (ledger.workers > 0) object["workers"] = ledger.workers;
   object["threads"] = ledger.threads;
   object["parameters"] = ledger.parameters;
   add_sums(object, profile.total());
@@ -75,6 +75,14 @@ OrderedJson profile_object(const Ledger& ledger, const Profile& profile) {
                                  {"compute_seconds", region.compute.mean},
                                  {"slowest_compute_seconds", region.compute.largest},
                                  {"slowest_rank", region.slowest_rank}});
+  }
+  for (const MpiCall& call : ledger.mpi_calls) {
+    object["mpi_calls"].push_back({{"name", call.name},
+                                   {"count", call.count},
+                                   {"sent_bytes", json_count(call.sent_bytes)},
+                                   {"seconds", call.time.mean},
+                                   {"unpriced_count", call.unpriced_count},
+                                   {"unpriced_seconds", call.unpriced_time.mean}});
   }
   return object;
 }

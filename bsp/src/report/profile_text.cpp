@@ -44,6 +44,8 @@ std::string run_heading(const Ledger& ledger, std::uint64_t supersteps) {
   if (ledger.is_time_shared())
     text += fmt::format("Rehearsed on {}: only the compute times are those of a real run.\n",
                         counted(ledger.workers, "worker"));
+  if (ledger.is_from_mpi_calls)
+    text += "Recorded from MPI calls: flops are unknown, and compute is timed.\n";
   if (ledger.threads > 1) text += fmt::format("A rank had {} threads.\n", ledger.threads);
   if (ledger.has_emulated_gpu)
     text += "The GPU was emulated: its work is counted, but not timed.\n";
@@ -90,6 +92,22 @@ std::string region_table(const Ledger& ledger, const Profile& profile) {
          (is_whole ? "" : "Shorter regions are left out; --json has them all.\n");
 }
 
+std::string mpi_call_table(const Ledger& ledger) {
+  if (ledger.mpi_calls.empty()) return "";
+  Table table({"MPI call", "calls", "bytes sent", "time", "not priced"});
+  std::vector<MpiCall> calls = ledger.mpi_calls;
+  std::ranges::stable_sort(calls, std::greater{},
+                           [](const MpiCall& call) { return call.time.mean; });
+  for (const MpiCall& call : calls) {
+    table.add(
+        {shortened(call.name), format_count(static_cast<double>(call.count)),
+         call.sent_bytes > 0 ? format_count(call.sent_bytes) : "-", format_seconds(call.time.mean),
+         call.unpriced_count > 0 ? format_count(static_cast<double>(call.unpriced_count)) : "-"});
+  }
+  return "\n" + table.text() +
+         "\nCalls and bytes are of all ranks; bytes are of point-to-point sends.\n";
+}
+
 std::string outside_time_lines(const Profile& profile) {
   const Timing timing = profile.total().timing.value_or(Timing{});
   std::string text;
@@ -121,6 +139,11 @@ std::string memory_line(const Ledger& ledger) {
   if (ledger.is_in_one_process()) {
     return fmt::format("\nPeak memory of a rank: {} on average; the fullest was not counted\n",
                        format_bytes(ledger.peak_memory_bytes));
+  }
+  if (ledger.is_from_mpi_calls) {
+    return fmt::format(
+        "\nPeak memory of the fullest rank: {} of the program, {} with libraries and MPI\n",
+        format_bytes(ledger.data_bytes), format_bytes(ledger.peak_memory_bytes));
   }
   return "\nPeak memory of a rank: " + format_bytes(ledger.peak_memory_bytes) + "\n";
 }

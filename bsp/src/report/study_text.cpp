@@ -102,7 +102,7 @@ std::string study_text(const Study& study, bool has_colour) {
   text += study.uses_measured_times(run) ? profile_table(run.ledger, run.profile)
                                          : terms_table(run.on_machines[0].prediction);
   if (const auto& gpu = run.on_machines[0].prediction.gpu) text += kernel_table(*gpu);
-  text += region_table(run.ledger, run.profile);
+  text += region_table(run.ledger, run.profile) + mpi_call_table(run.ledger);
   return text + efficiencies_table(study, run) + outside_time_lines(run.profile) +
          memory_line(run.ledger);
 }

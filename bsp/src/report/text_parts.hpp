@@ -11,6 +11,7 @@ namespace bsp::report {
 [[nodiscard]] std::string run_heading(const Ledger& ledger, std::uint64_t supersteps);
 [[nodiscard]] std::string profile_table(const Ledger& ledger, const Profile& profile);
 /// Empty if the program has no regions.
+[[nodiscard]] std::string mpi_call_table(const Ledger& ledger);
 [[nodiscard]] std::string region_table(const Ledger& ledger, const Profile& profile);
 /// The time of a host application, and that lost to other threads, where there was any to speak of.
 [[nodiscard]] std::string outside_time_lines(const Profile& profile);

@@ -155,6 +155,8 @@ class Transport {
   [[nodiscard]] virtual int worker_count() const { return 0; }
   /// The system's ids of those threads.
   [[nodiscard]] virtual std::vector<pid_t> worker_threads() const { return {}; }
+  /// Each rank's rank in MPI_COMM_WORLD. Empty without MPI.
+  [[nodiscard]] virtual std::vector<int> world_ranks() const { return {}; }
   /// Whether this rank may have to wait for a core: in one process, or on an oversubscribed node.
   [[nodiscard]] virtual bool shares_cores() const { return worker_count() > 0; }
 

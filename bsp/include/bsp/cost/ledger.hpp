@@ -58,8 +58,8 @@ struct Timing {
 
 /// The protocol that carried a superstep's messages: the parts of a collective, buffered requests,
 /// requests that include gets, or direct (unbuffered) transfers. A superstep that uses several is
-/// recorded with the last in this order.
-enum class Method : std::uint8_t { parts, requests, gets, direct };
+/// recorded with the last in this order. `messages` are a program's own MPI calls.
+enum class Method : std::uint8_t { parts, requests, gets, direct, messages };
 
 /// Point-to-point traffic: `h`, `volume` and `partners` as in Superstep.
 struct Addressed {
@@ -144,6 +144,8 @@ struct Superstep {
   bool is_among_neighbours = false;
   /// Set if the exchange was started, and waited for later.
   std::optional<Overlap> overlap = std::nullopt;
+  /// Whether its messages follow others through a pipeline that is full, and so add no latency.
+  bool is_pipelined = false;
 
   /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {
@@ -214,6 +216,19 @@ struct RegionTotals {
   double compute_seconds = 0;
 };
 
+/// The calls of one MPI function in a run that `bsp record` has recorded, over all ranks.
+struct MpiCall {
+  std::string name{};
+  std::uint64_t count = 0;
+  /// The bytes of its point-to-point sends, also of those to the sender itself.
+  double sent_bytes = 0;
+  /// A rank's time in these calls.
+  Spread time{};
+  /// The calls that are in no superstep, so that no prediction includes them, and their time.
+  std::uint64_t unpriced_count = 0;
+  Spread unpriced_time{};
+};
+
 /// One rank's times in one superstep. `start_seconds` counts from the opening of the context.
 struct TimelineSpan {
   int rank = 0;
@@ -252,7 +267,7 @@ struct Ledger {
   std::string error;
   /// The number of sets of ranks that shared memory.
   int nodes = 1;
-  /// The number of worker threads if all ranks ran in one process, and otherwise 0.
+  /// In a rehearsal, and where ranks shared cores, the ranks that ran at once. Otherwise 0.
   int workers = 0;
   /// The memory that the run added to a rank's process: the largest of any rank, or the mean per
   /// rank if all ran in one process.
@@ -275,6 +290,10 @@ struct Ledger {
   int threads = 1;
   /// The CPU time of all ranks' further threads together.
   double helper_seconds = 0;
+  /// Whether the supersteps were found in the program's MPI calls. Their memory traffic is then
+  /// sampled, and their flops are unknown.
+  bool is_from_mpi_calls = false;
+  std::vector<MpiCall> mpi_calls{};
 
   /// The memory that the fullest rank needs: with a host application that of its whole process, and
   /// `data_bytes` where allocations were not counted.
@@ -283,9 +302,9 @@ struct Ledger {
     return program_bytes > 0 ? program_bytes + runtime_bytes : data_bytes;
   }
   /// Whether all ranks ran inside one process.
-  [[nodiscard]] bool is_in_one_process() const { return workers > 0; }
+  [[nodiscard]] bool is_in_one_process() const { return workers > 0 && !is_from_mpi_calls; }
   /// Whether there were more ranks than workers, so that only the compute times are meaningful.
-  [[nodiscard]] bool is_time_shared() const { return is_in_one_process() && workers < p; }
+  [[nodiscard]] bool is_time_shared() const { return workers > 0 && workers < p; }
   /// Whether the times differ from a real run's because of shared cores or an emulated GPU.
   [[nodiscard]] bool is_rehearsal() const { return is_time_shared() || has_emulated_gpu; }
 

@@ -140,6 +140,8 @@ struct Prediction : Cost {
   std::string next_rehearsal;
   /// Whether the refined model used measured compute times.
   bool reads_compute_times = false;
+  /// In the refined model: whether the supersteps were found in a program's MPI calls.
+  bool is_from_mpi_calls = false;
   /// Set only by the refined model.
   int ranks_per_node = 0;
   /// The threads of a rank with which compute was priced.

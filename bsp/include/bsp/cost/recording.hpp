@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include <bsp/cost/ledger.hpp>
 
@@ -18,6 +19,10 @@ struct Recording {
   /// The threads of a rank, and how many of them worked on average while it computed.
   int threads = 1;
   double busy_threads = 1;
+  /// As in Ledger.
+  bool is_from_mpi_calls = false;
+  /// A warning that names the MPI calls that are in no superstep. Empty if there are none.
+  std::string unpriced_calls{};
 };
 
 }  // namespace bsp

@@ -48,7 +48,7 @@ double flops_of_a_rank(const Run& run) {
 std::size_t largest_of(const std::vector<Run>& runs) {
   const auto size = [](const Run& run) {
     return std::tuple(run.ledger.p, flops_of_a_rank(run), run.measured.has_value(),
-                      !run.ledger.is_in_one_process());
+                      run.ledger.workers == 0);
   };
   return std::ranges::max_element(runs, {}, size) - runs.begin();
 }

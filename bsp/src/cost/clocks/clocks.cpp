@@ -4,15 +4,11 @@
 #include <tuple>
 
 namespace bsp::detail {
-namespace {
 
-bool could_be_started(const Superstep& step) {
-  const std::string& name = step.collective;
-  return !step.overlap && step.h > 0 &&
-         (name.empty() || name == "all_reduce" || name.ends_with("halo"));
+bool can_be_started(std::string_view collective) {
+  return collective.empty() || collective == "all_reduce" || collective == "pipelined" ||
+         collective.ends_with("halo");
 }
-
-}  // namespace
 
 void add_seconds(Cost& cost, double compute, double communication, double latency) {
   cost.compute_seconds += compute;
@@ -74,7 +70,8 @@ void Clocks::add(const Superstep& step, Price& price, const NeighbourGraph* grap
 void Clocks::note_gain(const Superstep& step, const Price& price, double weight, std::size_t row) {
   const double free_seconds = weight * (price.slowest.seconds - price.slowest.overlap_seconds);
   rows_[unhidden_row_].overlap_gain_seconds += std::min(unhidden_seconds_, free_seconds);
-  unhidden_seconds_ = could_be_started(step) ? weight * price.hideable_seconds : 0;
+  const bool could_start = !step.overlap && step.h > 0 && can_be_started(step.collective);
+  unhidden_seconds_ = could_start ? weight * price.hideable_seconds : 0;
   unhidden_row_ = row;
   const auto count = static_cast<double>(step.count);
   rows_[row].overlap_gain_seconds += (count * weight * price.avoidable_seconds) +

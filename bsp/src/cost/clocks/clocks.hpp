@@ -74,6 +74,9 @@ class Clocks {
   std::size_t unhidden_row_ = 0;
 };
 
+/// Whether an exchange of this collective, or of none, has a form that overlaps with compute.
+[[nodiscard]] bool can_be_started(std::string_view collective);
+
 /// Adds to the three terms of `cost`, and updates `predicted_seconds`.
 void add_seconds(Cost& cost, double compute, double communication, double latency);
 

@@ -20,6 +20,7 @@ void add_times(Cost& sum, const Cost& times, const ChainShare& share) {
   add_seconds(sum, share.compute * times.compute_seconds, share.h * times.communication_seconds,
               share.supersteps * times.latency_seconds);
   sum.hidden_seconds += share.h * times.hidden_seconds;
+  sum.overlap_gain_seconds += share.h * times.overlap_gain_seconds;
   sum.classic_hidden_seconds += share.h * times.classic_hidden_seconds;
 }
 
@@ -129,6 +130,12 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
     set_figures(cost, figures, is_refined, machine);
     cost.supersteps = std::max<std::uint64_t>(cost.supersteps, 1);
     prediction.rows.push_back({part.name, cost});
+  }
+  // A model does not know which compute follows an exchange, so all of it may hide one.
+  if (const double gain = prediction.overlap_gain_seconds; gain > prediction.compute_seconds) {
+    for (PredictionRow& row : prediction.rows)
+      row.cost.overlap_gain_seconds *= prediction.compute_seconds / gain;
+    prediction.overlap_gain_seconds = prediction.compute_seconds;
   }
   set_figures(prediction, totals_beside_rivals(parts, totals, counted, machine), is_refined,
               machine);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <bsp/core/input_file.hpp>
+
+#include "cost/clocks/clocks.hpp"
 #include "cost/extrapolation/longest_chain.hpp"
 #include "cost/extrapolation/step_synthesis.hpp"
 #include "cost/pricing/classic.hpp"
@@ -31,7 +34,8 @@ Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_pe
       .kept = steps.kept,
       .is_among_neighbours = part.is_among_neighbours,
       .is_started = steps.overlapped_w + steps.overlapped_compute > 0,
-      .is_tested = part.is_tested};
+      .is_tested = part.is_tested,
+      .is_pipelined = part.collective == "pipelined"};
 }
 
 /// Prices a model's parts at one point on one machine.
@@ -136,6 +140,9 @@ class ModelPricer {
       const auto [shown_communication, shown_latency] =
           without_hidden(communication, latency, hidden);
       cost.hidden_seconds += steps.count * hidden;
+      const bool could_start =
+          !exchange.is_started && steps.h > 0 && can_be_started(own.collective);
+      cost.overlap_gain_seconds += steps.count * (avoidable + (could_start ? hideable : 0));
       add_seconds(cost, steps.count * exchange.compute_seconds, steps.count * shown_communication,
                   steps.count * shown_latency);
     }
@@ -183,6 +190,8 @@ void price_model(const ModelPoint& point, const Machine& machine, const PredictO
   }
   sum_longest_chain(parts, pricer.is_refined(), prediction);
   pricer.conclude(prediction);
+  if (!model.timing.unpriced_calls.empty())
+    prediction.warnings.push_back(printable(model.timing.unpriced_calls));
 }
 
 double recorded_compute_seconds(const ModelPoint& point) {

@@ -35,6 +35,7 @@ struct Label {
   bool is_among_neighbours = false;
   bool is_tested = false;
   TrafficSums traffic{};
+  std::set<std::size_t> rows_with_traffic{};
 };
 
 /// One ledger, with its own labels.
@@ -57,10 +58,12 @@ std::string without_numbers(std::string text) {
 }
 
 Label label_of(const Superstep& step) {
+  // Filling a pipeline and running it follow different laws.
+  const std::string collective = step.is_pipelined ? "pipelined" : step.collective;
   // A sync without a label is named by its line, whose number is no counter.
-  return {{step.phase, step.label, step.collective},
+  return {{step.phase, step.label, collective},
           {without_numbers(step.phase),
-           step.label == step.source ? step.label : without_numbers(step.label), step.collective}};
+           step.label == step.source ? step.label : without_numbers(step.label), collective}};
 }
 
 Variables memory_of(const Ledger& ledger) {
@@ -102,12 +105,10 @@ Digest digest_of(const std::string& path) {
     own.are_shares_reduced |= step.shares && step.shares->are_reduced;
     own.is_among_neighbours |= step.is_among_neighbours;
     own.is_tested |= step.overlap && step.overlap->is_tested;
-    if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
-        found != traffic.end()) {
-      own.traffic.add(found->second);
-      traffic.erase(found);
-    }
     const std::size_t row = profile.add(step, ledger.p);
+    if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
+        found != traffic.end() && own.rows_with_traffic.insert(row).second)
+      own.traffic.add(found->second);
     const double seconds = step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0;
     if (!step.group.empty() && paths_through.size() < most_chains_through_labels)
       paths_through.try_emplace(place->second, critical_paths[0]);

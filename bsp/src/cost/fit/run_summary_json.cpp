@@ -33,7 +33,7 @@ StepClass read_steps(const Json& value, double p) {
   const Json::array_t& list = as_list(value, "steps", figures.size() + 1);
   for (std::size_t i = 0; i < figures.size(); ++i) *figures[i] = as_amount(list[i], "steps");
   steps.method =
-      static_cast<Method>(as_whole(list.back(), "steps", 0, static_cast<int>(Method::direct)));
+      static_cast<Method>(as_whole(list.back(), "steps", 0, static_cast<int>(Method::messages)));
   if (steps.count == 0 || steps.members < 1 || steps.members > p || steps.span < 1)
     throw FieldError("steps", "must have a count above 0, and from 1 to p members");
   return steps;
@@ -86,6 +86,8 @@ Recording read_timing(JsonSection& section) {
     timing.busy_cores = static_cast<int>(as_whole(*cores, "busy_cores", 1, 1 << 30));
   section.optional("timed_set", timing.set_bytes, as_amount);
   section.optional("one_core", timing.is_from_one_core, as_flag);
+  section.optional("mpi_calls", timing.is_from_mpi_calls, as_flag);
+  timing.unpriced_calls = section.text("unpriced_calls");
   if (const Json* threads = section.find("threads"))
     timing.threads = static_cast<int>(as_whole(*threads, "threads", 1, 1 << 20));
   timing.busy_threads = timing.threads;
@@ -97,6 +99,8 @@ void add_timing(OrderedJson& object, const Recording& timing) {
   object.update({{"busy_cores", timing.busy_cores},
                  {"timed_set", json_count(timing.set_bytes)},
                  {"one_core", timing.is_from_one_core}});
+  if (timing.is_from_mpi_calls) object["mpi_calls"] = true;
+  if (!timing.unpriced_calls.empty()) object["unpriced_calls"] = timing.unpriced_calls;
   if (timing.threads > 1)
     object.update({{"threads", timing.threads}, {"busy_threads", timing.busy_threads}});
   if (timing.rates) object["rates"] = json_rates(*timing.rates);

@@ -25,7 +25,8 @@ struct Keys {
 };
 
 struct Vocabulary {
-  Keys header{{"format", "recorder", "program", "host"}, {"version", "p", "nodes", "workers"}};
+  Keys header{{"format", "recorder", "program", "host"},
+              {"version", "p", "nodes", "workers", "mpi_calls"}};
   Keys superstep{{"label", "source", "phase", "collective", "method", "record"},
                  {"step",        "w",          "h",         "w_mean",
                   "bytes",       "volume",     "requests",  "partners",
@@ -35,7 +36,7 @@ struct Vocabulary {
                   "shared",      "reduced",    "addressed", "compute_by_rank",
                   "gpu",         "host",       "preempted", "between_blocks",
                   "latest_host", "neighbours", "overlap_w", "overlap_compute",
-                  "tested"}};
+                  "tested",      "pipelined"}};
   Keys gpu_work{{}, {"rank", "ranks", "w", "host", "operations"}};
   Keys gpu_operation{{"kernel"},
                      {"h2d", "d2h", "count", "seconds", "flops", "bytes", "branch", "stride",
@@ -52,6 +53,9 @@ struct Vocabulary {
         {"rank", "peak_bytes", "data_bytes", "program_bytes", "runtime_bytes", "host_bytes"}}},
       {"region", {{"record", "name"}, {"rank", "count", "flops", "bytes", "compute"}}},
       {"threads", {{"record"}, {"rank", "count", "helper_seconds"}}},
+      {"call",
+       {{"record", "name"},
+        {"count", "sent_bytes", "seconds", "unpriced_count", "unpriced_seconds"}}},
       {"rates", {{"record", "processor"}, {"r", "bandwidth"}}},
       {"gpu", {{"record", "device", "name"}, {"rank"}}},
       {"end", {{"record", "error"}, {"supersteps", "recording_seconds"}}}};

@@ -61,6 +61,8 @@ class LedgerReader {
     check_header_keys(header, origin_);
     ledger_.p = rank_count(line);
     ledger_.program = text(line, "program");
+    ledger_.is_from_mpi_calls =
+        line.contains("mpi_calls") && as_flag(line["mpi_calls"], "mpi_calls");
     if (line.contains("nodes"))
       ledger_.nodes =
           static_cast<int>(as_whole(line["nodes"], "nodes", 1, std::numeric_limits<int>::max()));

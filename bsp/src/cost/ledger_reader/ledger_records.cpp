@@ -177,6 +177,14 @@ RegionTotals read_region(Element line, int p) {
           .compute_seconds = amount(line, "compute")};
 }
 
+MpiCall read_call(Element line) {
+  const auto count = [&](std::string_view key) {
+    return has(line, key) ? as_whole(required(line, key), key, 0, largest_count) : 0;
+  };
+  return {text(line, "name"),      count("count"),          amount(line, "sent_bytes"),
+          spread(line, "seconds"), count("unpriced_count"), spread(line, "unpriced_seconds")};
+}
+
 void read_memory(Element line, Ledger& ledger) {
   const auto raise = [&](double& bytes, std::string_view key) {
     bytes = std::max(bytes, amount(line, key));
@@ -251,6 +259,7 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   step.method = method_named(text(line, "method")).value_or(Method::requests);
   if (has(line, "shared") || has(line, "reduced")) step.shares = read_shares(line);
   step.is_among_neighbours = flag(line, "neighbours");
+  step.is_pipelined = flag(line, "pipelined");
   if (has(line, "overlap_w") || has(line, "overlap_compute"))
     step.overlap = read_overlap(line, members);
   if (const auto gpu = find(line, "gpu")) {
@@ -271,6 +280,8 @@ void read_record(Element line, std::string_view kind, Ledger& ledger) {
     read_memory(line, ledger);
   } else if (kind == "region") {
     ledger.regions.push_back(read_region(line, ledger.p));
+  } else if (kind == "call") {
+    ledger.mpi_calls.push_back(read_call(line));
   } else if (kind == "threads") {
     read_threads(line, ledger);
   } else if (kind == "rates") {

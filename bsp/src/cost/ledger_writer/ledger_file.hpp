@@ -29,6 +29,7 @@ class LedgerFile {
   ~LedgerFile();
 
   [[nodiscard]] bool is_started() const { return is_started_; }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
   [[nodiscard]] std::uint64_t supersteps() const { return supersteps_; }
 
   /// Appends whole lines, starting with the header. An I/O error must not end the run, so it does

@@ -1,6 +1,5 @@
 #include "cost/ledger_writer/ledger_lines.hpp"
 
-#include <cerrno>
 #include <charconv>
 
 #include <fmt/format.h>
@@ -60,7 +59,7 @@ void write_method(LineWriter& line, const StepSummary& summary) {
     line.text(R"(,"addressed":[)").number(shares.rest_h).text(",").number(shares.rest_volume);
     line.text(",").number(std::uint64_t{shares.rest_partners}).text("]");
   }
-  if (summary.h > 0 && summary.method != Method::requests)
+  if ((summary.h > 0 && summary.method != Method::requests) || summary.method == Method::messages)
     line.text(R"(,"method":")").text(method_names[static_cast<int>(summary.method)]).text("\"");
 }
 
@@ -85,15 +84,16 @@ std::string label_keys(std::string_view label, std::string_view source, std::str
   return object.substr(1, object.size() - 2);
 }
 
-void append_header(Buffer& out, int p, int node_count, int worker_count) {
+void append_header(Buffer& out, const LedgerHeader& header) {
   OrderedJson line{{"format", "bsp-ledger"},
                    {"version", 1},
-                   {"p", p},
+                   {"p", header.p},
                    {"recorder", "bsp " + std::string(version())},
-                   {"program", program_invocation_short_name},
+                   {"program", header.program},
                    {"host", host_name()},
-                   {"nodes", node_count}};
-  if (worker_count > 0) line["workers"] = worker_count;
+                   {"nodes", header.node_count}};
+  if (header.worker_count > 0) line["workers"] = header.worker_count;
+  if (header.is_from_mpi_calls) line["mpi_calls"] = true;
   append_line(out, line);
 }
 
@@ -112,6 +112,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
     line.text("]");
   };
   if (summary.is_among_neighbours) line.text(R"(,"neighbours":true)");
+  if (summary.is_pipelined) line.text(R"(,"pipelined":true)");
   if (summary.rank_count < p) {
     list(R"(,"group":)",
          [](LineWriter& to, auto& member) { to.number(static_cast<std::uint64_t>(member.rank)); });
@@ -253,6 +254,19 @@ void append_threads(Buffer& out, int rank, const ThreadUse& use) {
                     {"rank", rank},
                     {"count", use.count},
                     {"helper_seconds", to_seconds(use.helper_time)}});
+}
+
+void append_call(Buffer& out, const MpiCall& call) {
+  OrderedJson line{{"record", "call"},
+                   {"name", call.name},
+                   {"count", call.count},
+                   {"sent_bytes", json_count(call.sent_bytes)},
+                   {"seconds", {call.time.largest, call.time.mean}}};
+  if (call.unpriced_count > 0) {
+    line["unpriced_count"] = call.unpriced_count;
+    line["unpriced_seconds"] = {call.unpriced_time.largest, call.unpriced_time.mean};
+  }
+  append_line(out, line);
 }
 
 void append_rates(Buffer& out, const Rates& rates) {

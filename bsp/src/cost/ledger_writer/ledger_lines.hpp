@@ -17,6 +17,15 @@
 
 namespace bsp::detail {
 
+struct LedgerHeader {
+  int p;
+  int node_count;
+  /// 0 if each rank had a core of its own.
+  int worker_count;
+  std::string_view program;
+  bool is_from_mpi_calls = false;
+};
+
 /// The figures of a "memory" record. The last two are 0 where they were not measured.
 struct MemoryUse {
   std::uint64_t peak_bytes;
@@ -30,7 +39,7 @@ struct MemoryUse {
 [[nodiscard]] std::string label_keys(std::string_view label, std::string_view source,
                                      std::string_view phase, std::string_view collective);
 
-void append_header(Buffer& out, int p, int node_count, int worker_count);
+void append_header(Buffer& out, const LedgerHeader& header);
 /// `work_by_rank` is empty, or has the work of each rank that took part, sorted by rank.
 void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_keys_json,
                       const StepSummary& summary, std::span<const RankWork> work_by_rank, int p);
@@ -45,6 +54,7 @@ void append_totals(Buffer& out, const RankTotals& totals);
 void append_region(Buffer& out, const RegionTotals& totals);
 void append_memory(Buffer& out, int rank, const MemoryUse& use);
 void append_threads(Buffer& out, int rank, const ThreadUse& use);
+void append_call(Buffer& out, const MpiCall& call);
 void append_rates(Buffer& out, const Rates& rates);
 void append_end(Buffer& out, std::uint64_t supersteps, double recording_seconds,
                 std::string_view error);

@@ -1,5 +1,6 @@
 #include "cost/ledger_writer/ledger_writer.hpp"
 
+#include <cerrno>
 #include <utility>
 
 #include "cost/ledger_writer/ledger_lines.hpp"
@@ -10,7 +11,7 @@ LedgerWriter::LedgerWriter(std::shared_ptr<LedgerFile> file, int p, int node_cou
                            int worker_count)
     : p_(p), file_(std::move(file)), reorder_buffer_(p_) {
   if (file_->is_started()) return;
-  append_header(text_, p_, node_count, worker_count);
+  append_header(text_, {p_, node_count, worker_count, program_invocation_short_name});
   write(std::nullopt);
 }
 

@@ -21,8 +21,8 @@ namespace bsp::detail {
   return (bytes + 7) / 8;
 }
 
-inline constexpr std::array<std::string_view, 4> method_names{"parts", "requests", "gets",
-                                                              "direct"};
+inline constexpr std::array<std::string_view, 5> method_names{"parts", "requests", "gets", "direct",
+                                                              "messages"};
 
 [[nodiscard]] inline std::optional<Method> method_named(std::string_view name) {
   const auto* found = std::ranges::find(method_names, name);
@@ -230,6 +230,7 @@ struct StepSummary {
   /// Whether any rank called Pending::test.
   bool is_tested = false;
   bool is_among_neighbours = false;
+  bool is_pipelined = false;
 };
 
 }  // namespace bsp::detail

@@ -93,7 +93,8 @@ void TrafficTable::add_by_distance(std::span<const TrafficCounter::Amount> messa
 void TrafficTable::add_row(RankRange targets, std::uint64_t message_count,
                            std::uint64_t all_bytes) {
   const std::uint64_t mean_bytes = message_count == 1 ? all_bytes : all_bytes / message_count;
-  const auto size_class = static_cast<int>(std::bit_width(mean_bytes - 1));
+  const auto size_class =
+      static_cast<int>(std::bit_width(std::max<std::uint64_t>(mean_bytes, 1) - 1));
   const auto [place, is_new] =
       rows_.try_emplace({targets, size_class},
                         Traffic{targets.first, size_class, 0, 0, targets.count, targets.stride});

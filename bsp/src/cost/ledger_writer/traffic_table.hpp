@@ -20,15 +20,15 @@ class TrafficTable {
   /// `members` maps a group's ranks to the context's, and is empty for the context's own World.
   void add(const TrafficCounter& counter, std::span<const int> members, int own_rank,
            int rank_count);
+  /// One message to each of these ranks of the context.
+  void add_many(std::vector<TrafficCounter::Amount> messages, int own_rank, int rank_count);
+  void add_row(RankRange targets, std::uint64_t message_count, std::uint64_t all_bytes);
   [[nodiscard]] std::vector<Traffic> rows() const;
 
  private:
-  /// The ranks in `messages` are those of the context.
-  void add_many(std::vector<TrafficCounter::Amount> messages, int own_rank, int rank_count);
   [[nodiscard]] bool try_to_add_as_ranges(std::span<const TrafficCounter::Amount> messages);
   void add_by_distance(std::span<const TrafficCounter::Amount> messages, int own_rank,
                        int rank_count);
-  void add_row(RankRange targets, std::uint64_t message_count, std::uint64_t all_bytes);
 
   std::map<std::pair<RankRange, int>, Traffic> rows_;
   std::size_t range_count_ = 0;

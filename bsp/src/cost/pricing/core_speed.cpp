@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "cost/pricing/unpriced_calls.hpp"
+
 namespace bsp::detail {
 namespace {
 
@@ -65,20 +67,22 @@ double working_set_bytes(const Ledger& ledger) {
 }
 
 Recording recording_of(const Ledger& ledger) {
-  const bool is_shared = ledger.is_in_one_process();
+  const bool is_shared = ledger.workers > 0;
   const int running =
       is_shared ? std::min(ledger.workers, ledger.p) : ((ledger.p - 1) / ledger.nodes) + 1;
   const double ranks_a_core = is_shared ? static_cast<double>(ledger.p) / running : 1;
   double compute_seconds = 0;
   for (const RankTotals& totals : ledger.totals) compute_seconds += totals.compute_seconds;
   const bool is_use_known = compute_seconds > 0 && ledger.helper_seconds > 0;
-  return {.rates = ledger.rates,
-          .busy_cores = cores_for(running, ledger.threads),
-          .set_bytes = working_set_bytes(ledger) * ranks_a_core / ledger.threads,
-          .is_from_one_core = (is_shared ? running : ledger.p) == 1 && ledger.threads == 1,
-          .threads = ledger.threads,
-          .busy_threads =
-              is_use_known ? 1 + (ledger.helper_seconds / compute_seconds) : ledger.threads};
+  return {
+      .rates = ledger.rates,
+      .busy_cores = cores_for(running, ledger.threads),
+      .set_bytes = working_set_bytes(ledger) * ranks_a_core / ledger.threads,
+      .is_from_one_core = (is_shared ? running : ledger.p) == 1 && ledger.threads == 1,
+      .threads = ledger.threads,
+      .busy_threads = is_use_known ? 1 + (ledger.helper_seconds / compute_seconds) : ledger.threads,
+      .is_from_mpi_calls = ledger.is_from_mpi_calls,
+      .unpriced_calls = warning_on_unpriced_calls(ledger)};
 }
 
 double threaded_fraction(const Recording& recording, int target_threads) {
@@ -108,6 +112,12 @@ std::optional<CoreSpeed> recorder_speed(const Recording& recording, const Machin
 
 std::optional<std::string> caveat_on_processor(const Recording& recording, const Machine& target) {
   if (as_probed(recording.rates, target) != nullptr) return std::nullopt;
+  if (recording.rates && recording.is_from_mpi_calls) {
+    return "the program's flops are unknown, and its compute was timed on another processor. Each "
+           "stretch is taken to pass once over the memory that it touched, at the machine's "
+           "bandwidth, and the rest of its time to follow the flop rate; the interval allows a "
+           "factor of 1.5";
+  }
   return recording.rates
              ? "compute was timed on another processor, and is rescaled by flop rate and "
                "bandwidth; that has not been validated"

@@ -44,6 +44,21 @@ bool crosses_nodes(const Exchange& exchange) {
           exchange.locality->far_bytes_share > 0);
 }
 
+bool takes_second_exchange(Method method) {
+  return method == Method::gets || method == Method::direct;
+}
+
+double partners_of(const Exchange& exchange) {
+  const auto [h, volume, partners] = exchange.addressed;
+  return partners > 0 ? partners : std::min(h, exchange.layout.ranks - 1);
+}
+
+bool are_messages_eager(const Exchange& exchange) {
+  const double count = exchange.method == Method::messages ? exchange.requests : 0;
+  return word_bytes * exchange.addressed.h <=
+         eager_bytes * std::max({exchange.addressed.partners, count, 1.0});
+}
+
 double rounds_among(double nodes) {
   return std::ceil(std::log2(nodes));
 }
@@ -83,7 +98,8 @@ Exchange Exchange::of(const Superstep& step, const Layout& layout) {
       .kept = step.kept,
       .is_among_neighbours = step.is_among_neighbours,
       .is_started = step.overlap.has_value(),
-      .is_tested = step.overlap && step.overlap->is_tested};
+      .is_tested = step.overlap && step.overlap->is_tested,
+      .is_pipelined = step.is_pipelined};
 }
 
 void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
@@ -91,6 +107,8 @@ void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
     const double before = std::exchange(largest, std::max(largest, words));
     return (largest - before) / std::max(count, 1.0);
   };
+  // An MPI program brings its own buffers.
+  if (exchange.method == Method::messages) return;
   // A put lands in an array that the program has filled before.
   if (!exchange.collective.empty() && !is_halo(exchange))
     exchange.fresh_result_words =
@@ -141,9 +159,12 @@ const Link& Network::between() {
 
 ExchangeCost Network::price(const Exchange& exchange) {
   if (exchange.layout.ranks <= 1) return {};
-  auto [seconds, far_seconds, exchange_count] = exchange.addressed.h > 0
-                                                    ? addressed_cost(exchange)
-                                                    : AddressedCost{memory_seconds(exchange, 1)};
+  AddressedCost addressed{memory_seconds(exchange, 1)};
+  if (exchange.addressed.h > 0)
+    addressed = exchange.method == Method::messages ? mpi_cost(exchange) : addressed_cost(exchange);
+  auto [seconds, far_seconds, exchange_count] = addressed;
+  // A longer message waits for its handshake even in a full pipeline.
+  if (exchange.is_pipelined && are_messages_eager(exchange)) exchange_count = 0;
   if (connects_neighbours(exchange)) exchange_count += 1;
   if (exchange.shares) {
     const double shared_seconds = shares_seconds(exchange.layout, *exchange.shares);
@@ -162,7 +183,8 @@ ExchangeCost Network::price(const Exchange& exchange) {
   return {seconds,
           (exchange_count * each_seconds) + (coldness * cold.rate_at(exchange.compute_seconds)) +
               (exchange.collective == "split" ? split_seconds(exchange.layout) : 0),
-          hideable_seconds(exchange, far_seconds, each_seconds - avoidable_seconds),
+          hideable_seconds(exchange, far_seconds,
+                           exchange_count > 0 ? each_seconds - avoidable_seconds : 0),
           avoidable_seconds};
 }
 
@@ -183,10 +205,8 @@ double Network::hideable_seconds(const Exchange& exchange, double far_seconds,
               "the machine does not say how much of a transfer compute can hide, so {}% is assumed",
               100 * assumed_background));
   }
-  const double message_bytes =
-      word_bytes * exchange.addressed.h / std::max(exchange.addressed.partners, 1.0);
-  const bool moves =
-      exchange.method < Method::gets && (exchange.is_tested || message_bytes <= eager_bytes);
+  const bool moves = !takes_second_exchange(exchange.method) &&
+                     (exchange.is_tested || are_messages_eager(exchange));
   // Without tests a barrier gets no further than its first round.
   const double rounds_seconds =
       exchange.is_tested ? latency_seconds : std::min(latency_seconds, protocol_seconds(2, 1));
@@ -223,37 +243,24 @@ double Network::protocol_seconds(double nodes, double per_node) {
   return in_node + (nodes > 1 ? dissemination_seconds(between().l, nodes) : 0);
 }
 
-Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {
+Network::AddressedCost Network::transfer_cost(const Exchange& exchange, const Messages& messages,
+                                              double chunk_count) {
   const Layout& layout = exchange.layout;
   const double balance = balance_of(exchange);
   const Locality locality =
       layout.nodes <= 1 ? Locality{0, 0, 0}
                         : exchange.locality.value_or(Locality::spread_evenly(layout, balance));
-  const double partners = exchange.addressed.partners > 0
-                              ? exchange.addressed.partners
-                              : std::min(exchange.addressed.h, layout.ranks - 1);
-  const double bytes = word_bytes * exchange.addressed.h;
-
-  double chunk_count = 1;
-  // A Halo's long messages go whole, and so do a started collective's.
-  if (exchange.method == Method::parts && !is_halo(exchange) && !exchange.is_started) {
-    const auto chunk_bytes = static_cast<double>(
-        collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));
-    chunk_count = std::ceil(bytes / std::max(partners, 1.0) / chunk_bytes);
-  }
-  double exchange_count = 1;
-  if (chunk_count > 1) exchange_count += chunk_count;
-  if (exchange.method >= Method::gets) exchange_count += 1;
-
   const auto seconds_on = [&](const Link& link, double bytes_share, double partners_share) {
-    const Messages messages{bytes * bytes_share / chunk_count, partners * partners_share,
-                            exchange.requests * bytes_share / chunk_count};
-    return chunk_count * messages_seconds(link, messages, exchange.method, balance);
+    const Messages own{messages.bytes * bytes_share / chunk_count,
+                       messages.partners * partners_share,
+                       messages.requests * bytes_share / chunk_count};
+    return chunk_count * messages_seconds(link, own, exchange.method, balance);
   };
-  double seconds = memory_seconds(exchange, chunk_count);
-  if (locality.far_bytes_share < 1)
-    seconds += seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share);
-  if (locality.far_bytes_share == 0) return {seconds, 0, exchange_count};
+  const double near_seconds =
+      locality.far_bytes_share < 1
+          ? seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share)
+          : 0;
+  if (locality.far_bytes_share == 0) return {near_seconds};
 
   const Link& link = between();
   double far_seconds = seconds_on(link, locality.far_bytes_share, locality.far_partners_share);
@@ -262,18 +269,51 @@ Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {
     const double byte_seconds = link.node_bandwidth > 0
                                     ? 1 / link.node_bandwidth
                                     : fastest.points.back().y / fastest.last_x();
-    far_seconds =
-        std::max(far_seconds, locality.link_load * locality.far_bytes_share * bytes * byte_seconds);
+    far_seconds = std::max(
+        far_seconds, locality.link_load * locality.far_bytes_share * messages.bytes * byte_seconds);
   }
+  return {near_seconds + far_seconds, far_seconds};
+}
+
+Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {
+  const Layout& layout = exchange.layout;
+  const double partners = partners_of(exchange);
+  const double bytes = word_bytes * exchange.addressed.h;
+  double chunk_count = 1;
+  // A Halo's long messages go whole, and so do a started collective's.
+  if (exchange.method == Method::parts && !is_halo(exchange) && !exchange.is_started) {
+    const auto chunk_bytes = static_cast<double>(
+        collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));
+    chunk_count = std::ceil(bytes / std::max(partners, 1.0) / chunk_bytes);
+  }
+  AddressedCost cost = transfer_cost(exchange, {bytes, partners, exchange.requests}, chunk_count);
+  cost.seconds += memory_seconds(exchange, chunk_count);
+  if (chunk_count > 1) cost.exchange_count += chunk_count;
+  if (takes_second_exchange(exchange.method)) cost.exchange_count += 1;
+  if (cost.far_seconds == 0 || exchange.method == Method::direct || exchange.is_among_neighbours)
+    return cost;
+
   // Buffered messages are sent before the barrier, so they overlap with its later rounds.
+  const Link& link = between();
   const double later_rounds_seconds =
       dissemination_seconds(link.l, layout.nodes) - dissemination_seconds(link.l, 2);
   const double hidden =
-      exchange.method == Method::direct || exchange.is_among_neighbours
-          ? 0
-          : link.overlap * std::min(far_seconds, chunk_count * later_rounds_seconds);
-  far_seconds -= std::max(hidden, 0.0);
-  return {seconds + far_seconds, far_seconds, exchange_count};
+      link.overlap * std::clamp(chunk_count * later_rounds_seconds, 0.0, cost.far_seconds);
+  return {cost.seconds - hidden, cost.far_seconds - hidden, cost.exchange_count};
+}
+
+Network::AddressedCost Network::mpi_cost(const Exchange& exchange) {
+  const double bytes = word_bytes * exchange.addressed.h;
+  const double partners = std::max(partners_of(exchange), exchange.requests);
+  const AddressedCost direct = transfer_cost(exchange, {bytes, partners, 0}, 1);
+  const double rounds = rounds_among(exchange.layout.ranks);
+  if (exchange.is_among_neighbours || exchange.collective.empty() || partners <= rounds)
+    return direct;
+  // MPI combines a collective's parts in the rounds of a tree where that is faster. In Bruck's
+  // all-to-all each round then carries half of them.
+  const double carried_bytes = exchange.collective == "all_to_all" ? rounds * bytes / 2 : bytes;
+  return std::ranges::min(direct, transfer_cost(exchange, {carried_bytes, rounds, 0}, 1), {},
+                          &AddressedCost::seconds);
 }
 
 double Network::memory_seconds(const Exchange& exchange, double chunk_count) const {
@@ -298,7 +338,7 @@ double Network::messages_seconds(const Link& link, const Messages& messages, Met
   const double partners = std::max(messages.partners, 1.0);
   const double each_bytes = messages.bytes / partners;
   const bool is_direct =
-      method == Method::direct && !link.direct.empty() && each_bytes >= link.direct.points[0].x;
+      method >= Method::direct && !link.direct.empty() && each_bytes >= link.direct.points[0].x;
   const Curve& first = is_direct ? link.direct : link.message;
   const Curve& further = is_direct || link.further.empty() || each_bytes > link.further.last_x()
                              ? first

@@ -33,6 +33,7 @@ struct Exchange {
   /// Whether the program computes between its start and its wait, and whether it tests meanwhile.
   bool is_started = false;
   bool is_tested = false;
+  bool is_pipelined = false;
 
   [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
 };
@@ -94,6 +95,12 @@ class Network {
   };
 
   [[nodiscard]] AddressedCost addressed_cost(const Exchange& exchange);
+  /// The same for a program's own MPI calls.
+  [[nodiscard]] AddressedCost mpi_cost(const Exchange& exchange);
+  /// The time of so many messages from the busiest rank, inside nodes and between them. The traffic
+  /// is cut into `chunk_count` exchanges.
+  [[nodiscard]] AddressedCost transfer_cost(const Exchange& exchange, const Messages& messages,
+                                            double chunk_count);
   /// The time that an empty message takes to the farthest neighbour.
   [[nodiscard]] double neighbour_seconds(const Exchange& exchange);
   [[nodiscard]] double hideable_seconds(const Exchange& exchange, double far_seconds,

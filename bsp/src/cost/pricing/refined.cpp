@@ -81,6 +81,7 @@ void Target::conclude(Prediction& prediction, bool is_timed) const {
   prediction.ranks_per_node = ranks_per_node_;
   prediction.threads = threads_;
   prediction.reads_compute_times = is_timed;
+  prediction.is_from_mpi_calls = recording_.is_from_mpi_calls;
   std::vector<std::string>& warnings = prediction.warnings;
 
   double compute_doubt = is_timed ? doubt_of_compute : doubt_of_roofline;

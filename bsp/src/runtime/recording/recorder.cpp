@@ -1,12 +1,13 @@
 #include "runtime/recording/recorder.hpp"
 
-#include <bit>
 #include <limits>
 #include <utility>
 
 #include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
 #include "cost/ledger_writer/ledger_lines.hpp"
+#include "cost/ledger_writer/timeline_sample.hpp"
+#include "runtime/channel/error_text.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -21,10 +22,6 @@ constexpr std::uint32_t last_order = std::numeric_limits<std::uint32_t>::max();
 /// A split sync gets its logical time at its start. It is moved on by this much, so that it is
 /// listed after the exchanges that end before its wait.
 constexpr std::uint32_t orders_in_split_sync = 16;
-
-constexpr int timeline_ranks = 64;
-constexpr std::uint64_t timeline_first_steps = 128;
-constexpr std::uint64_t timeline_window_steps = 16;
 
 /// Collective: merges all ranks' blocks into rank 0's, up a tree. There `work` ends up sorted by
 /// key and rank. If a rank's failure interrupts it, it does so before any block has changed.
@@ -56,7 +53,7 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
       block_steps_(transport.worker_count() == 0
                        ? most_block_steps
                        : std::clamp<std::size_t>(most_records / size_, 16, most_block_steps)),
-      is_on_timeline_(rank_ % ((transport.size() + timeline_ranks - 1) / timeline_ranks) == 0),
+      is_on_timeline_(is_rank_on_timeline(rank_, size_)),
       clock_(transport.shares_cores()),
       host_(start.host),
       opening_wait_(start.wait),
@@ -65,21 +62,29 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
       records_(std::make_shared<RecordBuffer>(rank_, size_)),
       writer_(file ? std::make_shared<LedgerWriter>(std::move(file), size_, transport.node_count(),
                                                     transport.worker_count())
-                   : nullptr) {}
+                   : nullptr),
+      world_ranks_(start.is_traced ? transport.world_ranks() : std::vector<int>()) {}
 
 void Recorder::resume() {
   resources_.begin_block();
+  if (SuperstepTracer* const traced = tracer()) traced->leave_runtime();
   clock_.start(now());
 }
 
 void Recorder::pause() {
   clock_.stop();
+  if (SuperstepTracer* const traced = tracer()) traced->enter_runtime();
   resources_.end_block();
 }
 
 void Recorder::set_parameter(std::string_view name, double value) {
   const UncountedMemory uncounted;
   if (writer_) writer_->set_parameter(name, value);
+  if (SuperstepTracer* const traced = tracer(); traced != nullptr && rank_ == 0) {
+    Buffer line;
+    append_parameters(line, {{std::string(name), value}});
+    traced->add_lines(line.bytes());
+  }
 }
 
 void Recorder::note_gpu(std::string_view name) {
@@ -114,12 +119,14 @@ RegionTable::Progress Recorder::progress() {
 }
 
 void Recorder::resume_after_start(Nanoseconds from, Nanoseconds to) {
+  if (SuperstepTracer* const traced = tracer()) traced->leave_runtime();
   starting_ += to - from;
   clock_.skip_to(to);
   if (host_) host_->skip(from, to);
 }
 
 void Recorder::resume_after_test(Nanoseconds from, Nanoseconds to) {
+  if (SuperstepTracer* const traced = tracer()) traced->leave_runtime();
   testing_ += to - from;
   ++test_count_;
   clock_.skip_to(to);
@@ -160,7 +167,9 @@ void Recorder::record(const Site& site, std::string_view collective, TrafficCoun
   // The logical time saturates, since keys would repeat if it wrapped around.
   const bool has_key = order < last_order;
   next_order_ = std::max(next_order_, order + (has_key ? 1 : 0));
-  {
+  if (is_traced()) [[unlikely]] {
+    trace(site, collective, counts, counter, participants);
+  } else {
     const auto lock = records_->lock();
     const std::uint32_t number = records_->sites.find(site, phase_, collective);
     if (has_key) add_step(number, order, start, counts, durations, participants);
@@ -174,6 +183,36 @@ void Recorder::record(const Site& site, std::string_view collective, TrafficCoun
   ++step_;
   if (!forwarder_ || !(comes_from_group_ || participants.overlap)) return;
   if (const auto worked = forwarder_->forward(stamps.left)) exclude_ledger_time(*worked);
+}
+
+void Recorder::trace(const Site& site, std::string_view collective, const Counts& counts,
+                     const TrafficCounter& counter, const Participants& participants) {
+  SuperstepTracer* const traced = tracer();
+  if (traced == nullptr) return;
+  const std::span<const int> members = participants.members;
+  std::vector<TrafficCounter::Amount> messages(counter.messages().begin(),
+                                               counter.messages().end());
+  for (TrafficCounter::Amount& message : messages)
+    message.rank = world_ranks_[members.empty() ? message.rank : members[message.rank]];
+  std::vector<int> ranks;
+  for (const int rank : participants.neighbours.value_or(members))
+    ranks.push_back(world_ranks_[rank]);
+  const bool is_among_neighbours = participants.neighbours.has_value();
+  const std::string source = source_line(site);
+  traced->add_superstep({.label = site.label.empty() ? source : site.label,
+                         .source = source,
+                         .phase = phase_,
+                         .collective = collective,
+                         .ranks = members.empty() && !is_among_neighbours ? world_ranks_ : ranks,
+                         .is_among_neighbours = is_among_neighbours,
+                         .channel = participants.transport,
+                         .flops = flops_,
+                         .memory_bytes = bytes_,
+                         .counts = counts,
+                         .messages = messages,
+                         .bytes_to_each = counter.bytes_to_each(),
+                         .overlap = participants.overlap,
+                         .is_tested = participants.is_tested});
 }
 
 inline void Recorder::add_step(std::uint32_t site, std::uint32_t order, Nanoseconds start,
@@ -225,15 +264,16 @@ void Recorder::expect_groups(Channel& channel) {
   expects_groups_ = true;
   // With twice the flush threshold, a program that regularly syncs all ranks flushes before it has
   // to forward.
-  if (!forwarder_) forwarder_ = make_forwarder(channel, records_, writer_, 2 * block_steps_);
+  if (!forwarder_ && !is_traced())
+    forwarder_ = make_forwarder(channel, records_, writer_, 2 * block_steps_);
 }
 
 bool Recorder::is_sampled() const {
-  return is_on_timeline_ &&
-         (step_ < timeline_first_steps || step_ - std::bit_floor(step_) < timeline_window_steps);
+  return is_on_timeline_ && is_step_on_timeline(step_);
 }
 
 bool Recorder::is_due(Nanoseconds time) const {
+  if (is_traced()) return false;
   const auto lock = records_->lock();
   return wants_flush_ || records_->block.steps.size() + 1 >= block_steps_ ||
          time - flushed_ >= flush_interval;
@@ -245,6 +285,15 @@ void Recorder::flush(Channel& channel) {
 
 void Recorder::close(Channel& channel, std::string_view error) {
   const UncountedMemory uncounted;
+  if (SuperstepTracer* const traced = tracer()) {
+    Buffer lines;
+    for (RegionTotals totals : regions_.totals()) {
+      totals.rank = world_ranks_[rank_];
+      append_region(lines, totals);
+    }
+    traced->add_lines(lines.bytes());
+  }
+  if (is_traced()) return;
   claim_records();
   Buffer& lines = records_->block.lines;
   // A failure may have cut short an earlier attempt.

@@ -9,6 +9,7 @@
 #include "runtime/recording/record_forwarder.hpp"
 #include "runtime/recording/region_table.hpp"
 #include "runtime/recording/resource_meter.hpp"
+#include "runtime/recording/tracing.hpp"
 
 namespace bsp::detail {
 
@@ -38,7 +39,8 @@ struct Participants {
   bool is_tested = false;
 };
 
-/// Records the supersteps of one rank of one context, on all its Worlds.
+/// Records the supersteps of one rank of one context, on all its Worlds. Where the program's MPI
+/// calls are recorded, it hands them to that recorder, and writes no ledger of its own.
 class Recorder {
  public:
   /// `file` is null except on rank 0.
@@ -73,7 +75,10 @@ class Recorder {
   void pause();
 
   /// Call it on entering a sync, before any other rank can run on this thread.
-  void end_compute(Nanoseconds time) { clock_.advance(time); }
+  void end_compute(Nanoseconds time) {
+    clock_.advance(time);
+    if (SuperstepTracer* const traced = tracer()) traced->enter_runtime();
+  }
   /// These follow `end_compute(from)`, for a call that starts an exchange or tests one, and end the
   /// interruption. Its time goes to the next superstep that is recorded.
   void resume_after_start(Nanoseconds from, Nanoseconds to);
@@ -108,6 +113,10 @@ class Recorder {
   void close(Channel& channel, std::string_view error);
 
  private:
+  [[nodiscard]] bool is_traced() const { return !world_ranks_.empty(); }
+  [[nodiscard]] SuperstepTracer* tracer() const { return is_traced() ? active_tracer() : nullptr; }
+  void trace(const Site& site, std::string_view collective, const Counts& counts,
+             const TrafficCounter& counter, const Participants& participants);
   /// Whether the present superstep of this rank is included in the timeline.
   [[nodiscard]] bool is_sampled() const;
   [[nodiscard]] std::uint32_t order_of(const Participants& participants) const;
@@ -162,6 +171,8 @@ class Recorder {
   /// Null except on rank 0.
   std::shared_ptr<LedgerWriter> writer_;
   std::unique_ptr<RecordForwarder> forwarder_;
+  /// The Context's ranks in MPI_COMM_WORLD. Empty unless MPI calls are recorded.
+  std::vector<int> world_ranks_;
 };
 
 }  // namespace bsp::detail

@@ -25,6 +25,8 @@ struct RecordingStart {
   std::shared_ptr<HostClock> host;
   /// How long this rank has waited for the others' hosts to open the Context.
   Nanoseconds wait = 0;
+  /// Whether the recorder of MPI calls writes the ledger.
+  bool is_traced = false;
 };
 
 /// Measures what a Context uses of the machine: memory, threads and the speed of its cores. Where

@@ -71,14 +71,17 @@ void Session::share_settings(Channel& job_channel) {
     std::uint32_t records;
     std::uint32_t checks;
   };
-  const Decision own{settings_.timeout_seconds, !settings_.ledger.empty(), settings_.check};
+  const bool has_processes = job_channel.transport().worker_count() == 0;
+  is_traced_ = has_processes && active_tracer() != nullptr;
+  const Decision own{settings_.timeout_seconds, !is_traced_ && !settings_.ledger.empty(),
+                     settings_.check};
   if (rank_ == 0 && own.records != 0)
     unused_ledger_ = std::make_shared<LedgerFile>(settings_.ledger);
   const Inbound& inbound = job_channel.exchange("the making of an Environment",
                                                 {.share = rank_ == 0 ? bytes_of(own) : Bytes{}});
   const auto decision = load<Decision>(inbound.shares[0].bytes.data());
-  is_recording_ = decision.records != 0;
-  if (is_recording_ && !job_->is_standalone() && job_channel.transport().worker_count() == 0)
+  is_recording_ = is_traced_ || decision.records != 0;
+  if (is_traced_ || (is_recording_ && !job_->is_standalone() && has_processes))
     host_clock_ = std::make_shared<HostClock>();
   settings_.check = decision.checks != 0;
   watchdog_.set_timeout(decision.timeout_seconds);
@@ -213,8 +216,10 @@ void Session::on_exit_call(int status) {
 std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transport) {
   std::shared_ptr<Recorder> recorder;
   if (is_recording_) {
-    RecordingStart start{
-        .is_first = !has_recorded_, .memory = MemoryCount::of_running_rank(), .host = host_clock_};
+    RecordingStart start{.is_first = !has_recorded_,
+                         .memory = MemoryCount::of_running_rank(),
+                         .host = host_clock_,
+                         .is_traced = is_traced_};
     const UncountedMemory uncounted;
     const int p = transport->size();
     start.resident_bytes = RecordingStart::resident_bytes_for(*transport);
@@ -222,7 +227,7 @@ std::unique_ptr<Engine> Session::make_engine(std::unique_ptr<Transport> transpor
     std::shared_ptr<LedgerFile> file;
     Channel channel(std::move(transport), watchdog_, {});
     if (!succeeds_everywhere(channel, "the opening of a Context",
-                             [&] { file = rank_ == 0 ? ledger_for(p) : nullptr; })) {
+                             [&] { file = rank_ == 0 && !is_traced_ ? ledger_for(p) : nullptr; })) {
       if (p == size_) give_up(channel);
       throw PartFailure(channel);
     }

@@ -85,6 +85,8 @@ class Session {
   Watchdog watchdog_;
   std::shared_ptr<RankState> rank_state_ = std::make_shared<RankState>();
   Settings& settings_ = rank_state_->settings;
+  /// Whether the recorder of MPI calls writes the ledger.
+  bool is_traced_ = false;
   bool is_recording_ = false;
   bool has_recorded_ = false;
   /// Null unless a host application's blocks are recorded.

@@ -95,6 +95,7 @@ class MpiTransport : public Transport {
   [[nodiscard]] bool shares_cores() const final {
     return placement_.oversubscribed && !is_clock_simulated();
   }
+  [[nodiscard]] std::vector<int> world_ranks() const final { return communicator_.world_ranks(); }
   [[nodiscard]] RootChannel* root_channel() final { return &root_channel_; }
 
   [[nodiscard]] std::unique_ptr<Transport> split(int colour, int key) final;

@@ -2,9 +2,12 @@
 
 #include <array>
 #include <atomic>
+#include <numeric>
 #include <string>
 
 #include <bsp/core/error.hpp>
+
+#include "core/internal_communicator.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -35,10 +38,29 @@ bool is_complete(MPI_Request& request) {
   return is_done != 0;
 }
 
+Communicator Communicator::adopt(MPI_Comm made) {
+  check_mpi(MPI_Comm_set_name(made, internal_communicator_name), "MPI_Comm_set_name");
+  return Communicator(made);
+}
+
+std::vector<int> Communicator::world_ranks() const {
+  MPI_Group own = MPI_GROUP_NULL;
+  MPI_Group world = MPI_GROUP_NULL;
+  check_mpi(MPI_Comm_group(handle_, &own), "MPI_Comm_group");
+  check_mpi(MPI_Comm_group(MPI_COMM_WORLD, &world), "MPI_Comm_group");
+  std::vector<int> places(size_);
+  std::iota(places.begin(), places.end(), 0);
+  std::vector<int> ranks(size_);
+  check_mpi(MPI_Group_translate_ranks(own, size_, places.data(), world, ranks.data()),
+            "MPI_Group_translate_ranks");
+  for (MPI_Group* group : {&own, &world}) check_mpi(MPI_Group_free(group), "MPI_Group_free");
+  return ranks;
+}
+
 Communicator Communicator::duplicate(MPI_Comm original) {
   MPI_Comm made = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(original, &made), "MPI_Comm_dup");
-  return Communicator(made);
+  return adopt(made);
 }
 
 std::optional<Communicator> Communicator::split(int colour, int key) const {
@@ -46,14 +68,14 @@ std::optional<Communicator> Communicator::split(int colour, int key) const {
   check_mpi(MPI_Comm_split(handle_, colour < 0 ? MPI_UNDEFINED : colour, key, &made),
             "MPI_Comm_split");
   if (made == MPI_COMM_NULL) return std::nullopt;
-  return Communicator(made);
+  return adopt(made);
 }
 
 Communicator Communicator::split_by_node() const {
   MPI_Comm made = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &made),
             "MPI_Comm_split_type");
-  return Communicator(made);
+  return adopt(made);
 }
 
 int Communicator::largest(int value) const {

@@ -54,12 +54,16 @@ class Communicator {
     return all_gather(std::span<const T>(&value, 1));
   }
 
+  /// Each rank's rank in MPI_COMM_WORLD.
+  [[nodiscard]] std::vector<int> world_ranks() const;
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
  private:
   explicit Communicator(MPI_Comm owned);
+  /// Names the communicator as bsp's own, for the recorder of MPI calls and for other profilers.
+  [[nodiscard]] static Communicator adopt(MPI_Comm made);
 
   std::shared_ptr<const void> owner_;
   MPI_Comm handle_;

@@ -1,4 +1,4 @@
-#include "tool/rehearsal/memory_forecast.hpp"
+#include "tool/rehearsal/forecast.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,11 +20,11 @@ double exponent_between(Point small, Point large) {
 
 }  // namespace
 
-void MemoryForecast::add(Sizes sizes, double data_bytes) {
-  runs_.emplace_back(std::move(sizes), data_bytes);
+void Forecast::add(Sizes sizes, double amount) {
+  runs_.emplace_back(std::move(sizes), amount);
 }
 
-std::vector<Point> MemoryForecast::smaller_in(const std::string& name, const Sizes& sizes) const {
+std::vector<Point> Forecast::smaller_in(const std::string& name, const Sizes& sizes) const {
   std::map<double, double> points;
   for (auto [others, bytes] : runs_) {
     const double value = std::exchange(others.at(name), sizes.at(name));
@@ -36,8 +36,28 @@ std::vector<Point> MemoryForecast::smaller_in(const std::string& name, const Siz
   return {points.begin(), points.end()};
 }
 
-std::optional<double> MemoryForecast::need_beyond(const Sizes& sizes,
-                                                  double available_bytes) const {
+double Forecast::likely(const Sizes& sizes) const {
+  const auto is_no_larger = [&](const auto& run) {
+    return std::ranges::all_of(
+        sizes, [&](const auto& size) { return run.first.at(size.first) <= size.second; });
+  };
+  const auto base = std::find_if(runs_.rbegin(), runs_.rend(), is_no_larger);
+  if (base == runs_.rend()) return 0;
+  double amount = base->second;
+  for (const auto& [name, value] : sizes) {
+    if (base->first.at(name) <= 0) continue;
+    const std::vector<Point> points = smaller_in(name, sizes);
+    // Without two runs to tell, take the middle between strong and weak scaling, and between a
+    // parameter that counts the data and one that is the side of a cube.
+    const double assumed = name == "p" ? 0.5 : 2;
+    const double exponent =
+        points.size() < 2 ? assumed : exponent_between(points[points.size() - 2], points.back());
+    amount *= std::pow(value / base->first.at(name), std::clamp(exponent, 0.0, 3.0));
+  }
+  return amount;
+}
+
+std::optional<double> Forecast::need_beyond(const Sizes& sizes, double available_bytes) const {
   for (const auto& [name, value] : sizes) {
     const std::vector<Point> points = smaller_in(name, sizes);
     const std::size_t count = points.size();

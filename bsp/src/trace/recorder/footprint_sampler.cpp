@@ -1,0 +1,74 @@
+#include "trace/recorder/footprint_sampler.hpp"
+
+#include <fstream>
+#include <utility>
+
+#include <sys/mman.h>
+
+#include "core/cpu/cpu_time.hpp"
+#include "core/system.hpp"
+
+namespace bsp::detail::trace {
+namespace {
+
+/// Linux flushes single entries for up to 33 pages, and the whole TLB beyond.
+constexpr std::size_t flush_bytes = std::size_t{256} << 10;
+/// The program may change as it runs, so a stretch is sampled again after this much more time.
+constexpr int resampling_factor = 32;
+
+}  // namespace
+
+FootprintSampler::FootprintSampler(Header& header, double budget)
+    : header_(header),
+      budget_(budget),
+      flush_pages_(mmap(nullptr, flush_bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0)) {}
+
+FootprintSampler::~FootprintSampler() {
+  munmap(flush_pages_, flush_bytes);
+}
+
+bool FootprintSampler::clear_referenced_bits() {
+  const Nanoseconds start = own_cpu_time();
+  const bool is_cleared =
+      static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "1" << std::flush);
+  // The processor sets a page's bit only when it loads the page into the TLB.
+  mprotect(flush_pages_, flush_bytes, PROT_READ);
+  mprotect(flush_pages_, flush_bytes, PROT_READ | PROT_WRITE);
+  // Counting the bits takes as long as clearing them, and setting them as long again.
+  cost_ = 3 * (own_cpu_time() - start);
+  if (!is_cleared) budget_ = 0;
+  return is_cleared;
+}
+
+void FootprintSampler::take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds compute) {
+  const auto kibibytes = number_after("/proc/self/smaps_rollup", "Referenced:");
+  stretch.next_sample = resampling_factor * stretch.total;
+  if (stretch.sample == nullptr && header_.footprint_count < header_.footprints.size())
+    stretch.sample = &header_.footprints[header_.footprint_count++];
+  if (stretch.sample != nullptr) *stretch.sample = {key, 1024 * kibibytes.value_or(0), compute};
+}
+
+bool FootprintSampler::note(std::uint32_t key, Nanoseconds& compute) {
+  Stretch& stretch = stretches_[key];
+  const bool was_sampled = std::exchange(is_sampling_, false);
+  if (was_sampled && stretch.latest > 0) {
+    // A stretch that took much longer did other work than the last time.
+    constexpr int most_slowdown = 4;
+    if (compute < most_slowdown * stretch.latest) compute = std::min(compute, stretch.latest);
+  }
+  stretch.total += compute;
+  stretch.latest = compute;
+  if (was_sampled) take_sample(key, stretch, compute);
+  if (previous_ != nullptr) previous_->successor = &stretch;
+  previous_ = &stretch;
+
+  const Stretch* next = stretch.successor;
+  if (next == nullptr || next->total < next->next_sample ||
+      budget_ * to_seconds(next->total) < to_seconds(cost_))
+    return was_sampled;
+  is_sampling_ = clear_referenced_bits();
+  return true;
+}
+
+}  // namespace bsp::detail::trace
