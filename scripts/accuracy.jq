@@ -90,3 +90,11 @@ def sizes:
   cases
   | (["Program", "Measured, ms", "Refined", "Classic"] | heading),
     (.[] | [.name, (.measured | milliseconds), (refined_error | signed), (classic_error | signed)] | row);
+
+def overhead:
+  (["", "Plain", "Recorded", "Added"] | heading),
+  (group_by(.case)[]
+   | . as $runs | (["plain", "recorded"] | map(. as $kind | $runs | map(select(.kind == $kind) | .seconds) | median)) as [$plain, $recorded]
+   | if $plain > 0.001 then [.[0].case, "\($plain | digits) s", "\($recorded | digits) s", "\(1000 * ($recorded / $plain - 1) | round / 10)%"]
+     else [.[0].case] + ([$plain, $recorded, $recorded - $plain] | map("\(1e9 * . | round) ns")) end
+   | row);

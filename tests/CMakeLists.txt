@@ -164,6 +164,12 @@ foreach(program multigrid particles wavefront fft treecode amr finite_elements)
   target_link_libraries(validation-${program} PRIVATE bsp::runtime)
 endforeach()
 
+foreach(program calls sweep)
+  add_executable(validation-mpi-${program} EXCLUDE_FROM_ALL validation/mpi/${program}.cpp)
+  target_link_libraries(validation-mpi-${program} PRIVATE MPI::MPI_CXX)
+  target_compile_features(validation-mpi-${program} PRIVATE cxx_std_20)
+endforeach()
+
 add_executable(bsplib-life bsplib/life.c)
 add_executable(bsplib-rules bsplib/rules.c)
 add_executable(bsplib-rules-mcbsp bsplib/rules.c)

@@ -47,7 +47,7 @@ const std::map<std::string, std::string>& launcher_settings() {
 StartUpCost StartUpCost::of(int p) {
   // Measured with Open MPI 4.1. Each rank maps a segment of each other one.
   const double ranks = p;
-  return {0.3 + (((0.02 * ranks) + (4e-5 * ranks * ranks)) / bsp::available_core_count()),
+  return {0.3 + (((0.03 * ranks) + (3e-4 * ranks * ranks)) / bsp::available_core_count()),
           (ranks * 0x1p22) + (ranks * ranks * 0x1p13)};
 }
 

@@ -112,11 +112,14 @@ OrderedJson changes_object(OrderedJson object, const Changes& changes) {
 
 void add_cost(OrderedJson& object, const Cost& cost, const Prediction& prediction) {
   add_counts(object, cost);
+  const auto of_exchanges = [&](double seconds) {
+    return cost.are_exchanges_known() ? OrderedJson(seconds) : OrderedJson();
+  };
   object.update({{"predicted_seconds", if_timed(cost, cost.predicted_seconds)},
                  {"compute_seconds", if_timed(cost, cost.compute_seconds)},
                  {"imbalance_seconds", if_timed(cost, cost.imbalance_seconds)},
-                 {"communication_seconds", if_timed(cost, cost.communication_seconds)},
-                 {"latency_seconds", if_timed(cost, cost.latency_seconds)}});
+                 {"communication_seconds", of_exchanges(cost.communication_seconds)},
+                 {"latency_seconds", of_exchanges(cost.latency_seconds)}});
   if (cost.classic_seconds) object["classic_seconds"] = nullptr;
   const auto add_if_known = [&](const char* key, std::optional<double> value) {
     if (value) object[key] = *value;

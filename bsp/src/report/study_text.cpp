@@ -25,9 +25,9 @@ std::string terms_table(const Prediction& prediction) {
         name,
         figures.supersteps.known() ? format_count(static_cast<double>(cost.supersteps)) : "unknown",
         known_text(figures.w, format_count), known_text(figures.h, format_count)};
-    for (const double seconds :
-         {cost.compute_seconds, cost.communication_seconds, cost.latency_seconds})
-      row.push_back(cost.known_seconds() ? format_seconds(seconds) : "-");
+    row.push_back(cost.known_seconds() ? format_seconds(cost.compute_seconds) : "-");
+    for (const double seconds : {cost.communication_seconds, cost.latency_seconds})
+      row.push_back(cost.are_exchanges_known() ? format_seconds(seconds) : "-");
     row.push_back(known_text(figures.seconds, seconds_text));
     if (is_timed)
       row.insert(row.end(), {format_seconds(cost.measured_seconds),

@@ -48,7 +48,7 @@ using Format = std::string (*)(double);
 
 /// The row's name and source line, such as "solve/halo (heat.cpp:52)".
 [[nodiscard]] inline std::string name_with_source(const ProfileRow& row) {
-  const bool adds_nothing = row.source.empty() || row.source == row.label;
+  const bool adds_nothing = row.label.ends_with(row.source);
   return shortened(name_of(row)) + (adds_nothing ? "" : " (" + shortened(row.source) + ")");
 }
 

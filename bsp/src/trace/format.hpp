@@ -60,6 +60,10 @@ inline constexpr std::uint8_t follows_test = 2;
 inline constexpr std::uint8_t is_signal = 4;
 /// A transfer that comes from `peer`.
 inline constexpr std::uint8_t is_inbound = 8;
+/// Other ranks have used the core since this one last computed at length.
+inline constexpr std::uint8_t follows_switch = 16;
+/// A receive that was posted and completed in a call of its own.
+inline constexpr std::uint8_t is_blocking = 32;
 }  // namespace flag
 
 struct Event {
@@ -143,6 +147,9 @@ struct Header {
   std::array<CallTotals, std::size(calls)> totals{};
   std::uint32_t footprint_count = 0;
   std::array<Footprint, 256> footprints{};
+  /// In a rehearsal: how much longer so many bytes took to read after other ranks had run.
+  Nanoseconds refill_time = 0;
+  std::uint64_t refilled_bytes = 0;
 
   // Set in MPI_Finalize.
   std::uint64_t peak_bytes = 0;

@@ -61,6 +61,10 @@ struct Timing {
 /// recorded with the last in this order. `messages` are a program's own MPI calls.
 enum class Method : std::uint8_t { parts, requests, gets, direct, messages };
 
+/// Whether a superstep's messages follow others through a pipeline that is full, so that their
+/// latency is hidden. In a `serial` one a rank posts its receives only once its sends are complete.
+enum class Pipelining : std::uint8_t { none, concurrent, serial };
+
 /// Point-to-point traffic: `h`, `volume` and `partners` as in Superstep.
 struct Addressed {
   double h = 0;
@@ -144,8 +148,7 @@ struct Superstep {
   bool is_among_neighbours = false;
   /// Set if the exchange was started, and waited for later.
   std::optional<Overlap> overlap = std::nullopt;
-  /// Whether its messages follow others through a pipeline that is full, and so add no latency.
-  bool is_pipelined = false;
+  Pipelining pipelining = Pipelining::none;
 
   /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {
@@ -294,6 +297,8 @@ struct Ledger {
   /// sampled, and their flops are unknown.
   bool is_from_mpi_calls = false;
   std::vector<MpiCall> mpi_calls{};
+  /// The most memory that one stretch of compute was seen to touch. 0 if that was not sampled.
+  double working_set_bytes = 0;
 
   /// The memory that the fullest rank needs: with a host application that of its whole process, and
   /// `data_bytes` where allocations were not counted.

@@ -49,6 +49,8 @@ struct CostEstimates {
   Estimate w;
   Estimate h;
   Estimate seconds;
+  /// The communication and latency among `seconds`.
+  Estimate exchange_seconds{};
 };
 
 /// The cost of a set of supersteps. In the classic model the compute, communication and latency
@@ -82,7 +84,7 @@ struct Cost {
   /// The part of g * H that it hides in the classic model.
   double classic_hidden_seconds = 0;
   /// What could be saved if the blocking exchanges were overlapped with the compute that
-  /// follows each. 0 in a prediction from a fitted Model.
+  /// follows each; in a prediction from a fitted Model, with any compute.
   double overlap_gain_seconds = 0;
 
   /// `estimates`, or else the figures above with no doubt.
@@ -93,6 +95,12 @@ struct Cost {
   }
   /// `predicted_seconds`, unless the laws leave it unknown.
   [[nodiscard]] std::optional<double> known_seconds() const { return figures().seconds.known(); }
+  /// Whether `communication_seconds` and `latency_seconds` are known, as they may be though the
+  /// compute is not.
+  [[nodiscard]] bool are_exchanges_known() const {
+    const Estimate exchanges = figures().exchange_seconds;
+    return known_seconds() || (exchanges.value > 0 && exchanges.known());
+  }
   /// `classic_seconds`, unless the laws leave S, W or H unknown.
   [[nodiscard]] std::optional<double> known_classic_seconds() const {
     const CostEstimates all = figures();

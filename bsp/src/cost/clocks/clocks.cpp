@@ -6,7 +6,7 @@
 namespace bsp::detail {
 
 bool can_be_started(std::string_view collective) {
-  return collective.empty() || collective == "all_reduce" || collective == "pipelined" ||
+  return collective.empty() || collective == "all_reduce" || collective.ends_with("pipeline") ||
          collective.ends_with("halo");
 }
 

@@ -26,17 +26,19 @@ void add_times(Cost& sum, const Cost& times, const ChainShare& share) {
 
 CostEstimates figures_on(const PricedPart& part, std::size_t chain) {
   const ChainShare share = share_on(part, chain);
-  const auto seconds = [&](const Cost& times) {
-    Cost cost;
-    add_times(cost, times, share);
-    return cost.predicted_seconds;
+  const auto estimate = [&](bool has_compute) {
+    const auto seconds = [&](const Cost& times) {
+      Cost cost;
+      add_times(cost, times, share);
+      return has_compute ? cost.predicted_seconds
+                         : cost.communication_seconds + cost.latency_seconds;
+    };
+    const auto [low, high] =
+        std::minmax({seconds(part.likely), seconds(part.low), seconds(part.high)});
+    return Estimate{seconds(part.likely), {low, high}};
   };
-  const auto [low, high] =
-      std::minmax({seconds(part.likely), seconds(part.low), seconds(part.high)});
-  return {part.supersteps * share.supersteps,
-          part.w * share.w,
-          part.h * share.h,
-          {seconds(part.likely), {low, high}}};
+  return {part.supersteps * share.supersteps, part.w * share.w, part.h * share.h, estimate(true),
+          estimate(false)};
 }
 
 double classic_seconds(const Machine& machine, double supersteps, double w, double h) {
@@ -108,7 +110,7 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
     for (std::size_t chain = 0; chain < totals.size(); ++chain) {
       const CostEstimates figures = figures_on(part, chain);
       for (const auto figure : {&CostEstimates::supersteps, &CostEstimates::w, &CostEstimates::h,
-                                &CostEstimates::seconds})
+                                &CostEstimates::seconds, &CostEstimates::exchange_seconds})
         totals.at(chain).*figure += figures.*figure;
       prediction.has_groups |= share_on(part, chain).supersteps != 1;
     }
@@ -123,7 +125,9 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
     CostEstimates figures =
         figures_on(part, share_on(part, counted).supersteps > 0 ? counted : timed);
     if (figures.supersteps.value == 0) continue;
-    figures.seconds = figures_on(part, timed).seconds;
+    const CostEstimates when_timed = figures_on(part, timed);
+    figures.seconds = when_timed.seconds;
+    figures.exchange_seconds = when_timed.exchange_seconds;
     Cost cost;
     add_times(cost, part.likely, share_on(part, timed));
     add_times(prediction, part.likely, share_on(part, timed));
@@ -137,8 +141,9 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
       row.cost.overlap_gain_seconds *= prediction.compute_seconds / gain;
     prediction.overlap_gain_seconds = prediction.compute_seconds;
   }
-  set_figures(prediction, totals_beside_rivals(parts, totals, counted, machine), is_refined,
-              machine);
+  CostEstimates whole = totals_beside_rivals(parts, totals, counted, machine);
+  whole.exchange_seconds = totals[timed].exchange_seconds;
+  set_figures(prediction, whole, is_refined, machine);
 }
 
 }  // namespace bsp::detail

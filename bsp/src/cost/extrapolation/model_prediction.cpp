@@ -79,7 +79,8 @@ Prediction start_prediction(const Machine& machine, int p) {
 
 /// The widest of the intervals of the totals and of the memory, as the logarithm of a factor.
 double doubt_of(const Prediction& prediction) {
-  const auto [supersteps, w, h, seconds] = prediction.estimates.value_or(CostEstimates{});
+  const auto [supersteps, w, h, seconds, exchange_seconds] =
+      prediction.estimates.value_or(CostEstimates{});
   double doubt = 0;
   for (const auto& [value, interval] : {supersteps, w, h, seconds, prediction.rank_memory()}) {
     if (interval.high > 0)

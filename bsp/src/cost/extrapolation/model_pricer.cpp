@@ -19,6 +19,13 @@ bool any_part_has(const Model& model, const std::string& name) {
                              [&](const ModelPart& part) { return part.laws.contains(name); });
 }
 
+Pipelining pipelining_of(const ModelPart& part) {
+  for (const Pipelining pipelining : {Pipelining::concurrent, Pipelining::serial}) {
+    if (part.collective == part_name_of(pipelining)) return pipelining;
+  }
+  return Pipelining::none;
+}
+
 Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_per_node) {
   std::optional<Shares> shares;
   if (steps.shared_bytes > 0)
@@ -35,7 +42,7 @@ Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_pe
       .is_among_neighbours = part.is_among_neighbours,
       .is_started = steps.overlapped_w + steps.overlapped_compute > 0,
       .is_tested = part.is_tested,
-      .is_pipelined = part.collective == "pipelined"};
+      .pipelining = pipelining_of(part)};
 }
 
 /// Prices a model's parts at one point on one machine.

@@ -207,6 +207,12 @@ Scenarios ModelPoint::amounts(std::size_t part) const {
     // A parameter of the same name comes first, as it did before "bytes" could be used.
     if (i < usable_amount_count && !variables_.contains(name)) known.set(name, amount);
   }
+  if (const RunSummary* nearest = nearest_run_with(part);
+      nearest != nullptr && model_.timing.is_from_mpi_calls && !own.laws.contains("bytes")) {
+    const Variables seen = observed_amounts(model_, *nearest, part);
+    if (seen.at("compute") > 0)
+      amounts.set("bytes", amounts.of("compute") * (seen.at("bytes") / seen.at("compute")));
+  }
   return amounts;
 }
 

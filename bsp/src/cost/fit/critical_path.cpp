@@ -86,16 +86,21 @@ std::vector<StepClass> StepClasses::of(std::size_t label) const {
   return steps;
 }
 
-void CriticalPath::add(const Superstep& step, std::size_t label, double compute_seconds,
+void CriticalPath::add(const Superstep& step, std::size_t label, const PathCompute& compute,
                        bool is_favoured) {
-  StepClass steps = class_of(step, p_, compute_seconds);
+  StepClass steps = class_of(step, p_, compute.seconds);
+  steps.bytes *= compute.bytes_fraction;
+  const auto fraction_of = [&](std::size_t place, WorkSource source) {
+    return source == WorkSource::timed && compute.is_growth ? 1
+                                                            : work_fraction(step, place, source);
+  };
   if (step.group.empty() && ahead_.empty()) {
     common_.add(label, steps);
     return;
   }
   const double work_seconds =
       steps.count *
-      (machine_.source == WorkSource::declared ? step.w / nominal_r : compute_seconds);
+      (machine_.source == WorkSource::declared ? step.w / nominal_r : compute.seconds);
   const Chain none;
   const Chain* latest = &none;
   double arrival_seconds = -1;
@@ -103,8 +108,7 @@ void CriticalPath::add(const Superstep& step, std::size_t label, double compute_
   for (std::size_t place = 0; place < static_cast<std::size_t>(steps.members); ++place) {
     const auto found = ahead_.find(step.rank_at(place));
     const Chain* chain = found == ahead_.end() ? &none : found->second.get();
-    const double seconds =
-        chain->seconds + (work_fraction(step, place, machine_.source) * work_seconds);
+    const double seconds = chain->seconds + (fraction_of(place, machine_.source) * work_seconds);
     if (seconds <= arrival_seconds) continue;
     std::tie(latest, arrival_seconds, latest_place) = std::tuple(chain, seconds, place);
   }
@@ -112,7 +116,7 @@ void CriticalPath::add(const Superstep& step, std::size_t label, double compute_
   for (const auto& [amount, source] : {std::pair(&steps.w, WorkSource::declared),
                                        {&steps.bytes, WorkSource::declared},
                                        {&steps.compute_seconds, WorkSource::timed}})
-    *amount *= 1 - ((1 - work_fraction(step, latest_place, source)) / steps.count);
+    *amount *= 1 - ((1 - fraction_of(latest_place, source)) / steps.count);
 
   const auto chain = std::make_shared<Chain>(*latest);
   chain->seconds =

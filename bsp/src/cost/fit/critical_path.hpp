@@ -36,15 +36,24 @@ struct NominalMachine {
   double l;
 };
 
+/// The compute of a superstep on the critical path.
+struct PathCompute {
+  double seconds;
+  /// Whether `seconds` is what the step adds to the path, whichever rank that goes through. If not,
+  /// it is the time of the slowest rank.
+  bool is_growth = false;
+  /// The part of the step's memory traffic that goes with it.
+  double bytes_fraction = 1;
+};
+
 /// Collects the supersteps on the chain that ends last, as Clocks sums their prices. From declared
 /// work the chain is the same in every repetition of the run.
 class CriticalPath {
  public:
   CriticalPath(int p, NominalMachine machine) : p_(p), machine_(machine) {}
 
-  /// `compute_seconds` is the time of the superstep's slowest rank. The path goes through as many
-  /// favoured supersteps as it can.
-  void add(const Superstep& step, std::size_t label, double compute_seconds,
+  /// The path goes through as many favoured supersteps as it can.
+  void add(const Superstep& step, std::size_t label, const PathCompute& compute,
            bool is_favoured = false);
   [[nodiscard]] StepClasses finish();
 

@@ -10,6 +10,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
+#include "cost/clocks/compute_growth.hpp"
 #include "cost/fit/amounts.hpp"
 #include "cost/fit/chains.hpp"
 #include "cost/fit/parameters.hpp"
@@ -59,7 +60,9 @@ std::string without_numbers(std::string text) {
 
 Label label_of(const Superstep& step) {
   // Filling a pipeline and running it follow different laws.
-  const std::string collective = step.is_pipelined ? "pipelined" : step.collective;
+  const std::string collective = step.pipelining == Pipelining::none
+                                     ? step.collective
+                                     : std::string(part_name_of(step.pipelining));
   // A sync without a label is named by its line, whose number is no counter.
   return {{step.phase, step.label, collective},
           {without_numbers(step.phase),
@@ -82,6 +85,7 @@ Digest digest_of(const std::string& path) {
   });
   const Ledger& ledger = source.records();
   Imbalance imbalance(ledger);
+  ComputeGrowth growth(ledger);
   std::vector<CriticalPath> critical_paths;
   critical_paths.reserve(nominal_machines.size());
   for (const NominalMachine& machine : nominal_machines)
@@ -109,12 +113,17 @@ Digest digest_of(const std::string& path) {
     if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
         found != traffic.end() && own.rows_with_traffic.insert(row).second)
       own.traffic.add(found->second);
-    const double seconds = step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0;
+    PathCompute compute{step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0};
+    if (growth.is_needed()) {
+      const double seconds = growth.add(step, compute.seconds);
+      const bool scales_bytes = ledger.is_from_mpi_calls && compute.seconds > 0;
+      compute = {seconds, true, scales_bytes ? seconds / compute.seconds : 1};
+    }
     if (!step.group.empty() && paths_through.size() < most_chains_through_labels)
       paths_through.try_emplace(place->second, critical_paths[0]);
-    for (CriticalPath& each : critical_paths) each.add(step, place->second, seconds);
+    for (CriticalPath& each : critical_paths) each.add(step, place->second, compute);
     for (auto& [favoured, each] : paths_through)
-      each.add(step, place->second, seconds, favoured == place->second);
+      each.add(step, place->second, compute, favoured == place->second);
   });
   if (ledger.is_partial)
     throw FileError(path, "is partial: its run did not finish, and would spoil the fit");

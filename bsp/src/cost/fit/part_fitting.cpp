@@ -40,7 +40,9 @@ class PartFitter {
       for (const char* name : {"members", "span"}) add(name, find(name, Among::runs_with_it, 2));
     }
     if (!fit_as_collective()) fit_traffic();
-    for (const char* name : {"W", "bytes"}) add(name, find_sum(name, Among::all_runs, 3));
+    add("W", find_sum("W", Among::all_runs, 3));
+    // Sampled traffic is too rough for a law of its own, and follows the compute instead.
+    if (!model_.timing.is_from_mpi_calls) add("bytes", find_sum("bytes", Among::all_runs, 3));
     add("compute", find_compute());
     for (const RunSummary& run : model_.runs) {
       for (const StepClass& steps : run.parts[place_].steps)

@@ -36,7 +36,7 @@ struct Vocabulary {
                   "shared",      "reduced",    "addressed", "compute_by_rank",
                   "gpu",         "host",       "preempted", "between_blocks",
                   "latest_host", "neighbours", "overlap_w", "overlap_compute",
-                  "tested",      "pipelined"}};
+                  "tested",      "pipelined",  "serial"}};
   Keys gpu_work{{}, {"rank", "ranks", "w", "host", "operations"}};
   Keys gpu_operation{{"kernel"},
                      {"h2d", "d2h", "count", "seconds", "flops", "bytes", "branch", "stride",
@@ -50,7 +50,8 @@ struct Vocabulary {
          "steady_compute", "barrier", "transfer", "traffic", "traffic_ranges", "neighbours"}}},
       {"memory",
        {{"record"},
-        {"rank", "peak_bytes", "data_bytes", "program_bytes", "runtime_bytes", "host_bytes"}}},
+        {"rank", "peak_bytes", "data_bytes", "program_bytes", "runtime_bytes", "host_bytes",
+         "working_set_bytes"}}},
       {"region", {{"record", "name"}, {"rank", "count", "flops", "bytes", "compute"}}},
       {"threads", {{"record"}, {"rank", "count", "helper_seconds"}}},
       {"call",

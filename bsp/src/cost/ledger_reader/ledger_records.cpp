@@ -194,6 +194,7 @@ void read_memory(Element line, Ledger& ledger) {
   raise(ledger.program_bytes, "program_bytes");
   raise(ledger.runtime_bytes, "runtime_bytes");
   raise(ledger.host_bytes, "host_bytes");
+  raise(ledger.working_set_bytes, "working_set_bytes");
 }
 
 void read_threads(Element line, Ledger& ledger) {
@@ -259,7 +260,8 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   step.method = method_named(text(line, "method")).value_or(Method::requests);
   if (has(line, "shared") || has(line, "reduced")) step.shares = read_shares(line);
   step.is_among_neighbours = flag(line, "neighbours");
-  step.is_pipelined = flag(line, "pipelined");
+  if (flag(line, "pipelined"))
+    step.pipelining = flag(line, "serial") ? Pipelining::serial : Pipelining::concurrent;
   if (has(line, "overlap_w") || has(line, "overlap_compute"))
     step.overlap = read_overlap(line, members);
   if (const auto gpu = find(line, "gpu")) {

@@ -112,7 +112,8 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
     line.text("]");
   };
   if (summary.is_among_neighbours) line.text(R"(,"neighbours":true)");
-  if (summary.is_pipelined) line.text(R"(,"pipelined":true)");
+  if (summary.pipelining != Pipelining::none) line.text(R"(,"pipelined":true)");
+  if (summary.pipelining == Pipelining::serial) line.text(R"(,"serial":true)");
   if (summary.rank_count < p) {
     list(R"(,"group":)",
          [](LineWriter& to, auto& member) { to.number(static_cast<std::uint64_t>(member.rank)); });
@@ -242,6 +243,7 @@ void append_memory(Buffer& out, int rank, const MemoryUse& use) {
                    {"peak_bytes", use.peak_bytes},
                    {"data_bytes", use.data_bytes}};
   if (use.host_bytes > 0) line["host_bytes"] = use.host_bytes;
+  if (use.working_set_bytes > 0) line["working_set_bytes"] = use.working_set_bytes;
   if (use.counted.program_bytes > 0) {
     line["program_bytes"] = use.counted.program_bytes;
     line["runtime_bytes"] = use.counted.runtime_bytes;

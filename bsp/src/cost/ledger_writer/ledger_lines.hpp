@@ -26,12 +26,13 @@ struct LedgerHeader {
   bool is_from_mpi_calls = false;
 };
 
-/// The figures of a "memory" record. The last two are 0 where they were not measured.
+/// The figures of a "memory" record. The last three are 0 where they were not measured.
 struct MemoryUse {
   std::uint64_t peak_bytes;
   std::uint64_t data_bytes;
   std::uint64_t host_bytes;
   MemoryPeaks counted;
+  std::uint64_t working_set_bytes = 0;
 };
 
 /// The JSON keys that identify a superstep, without braces: the `label_keys_json` of

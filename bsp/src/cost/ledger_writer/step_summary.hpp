@@ -230,7 +230,7 @@ struct StepSummary {
   /// Whether any rank called Pending::test.
   bool is_tested = false;
   bool is_among_neighbours = false;
-  bool is_pipelined = false;
+  Pipelining pipelining = Pipelining::none;
 };
 
 }  // namespace bsp::detail

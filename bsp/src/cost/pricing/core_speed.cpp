@@ -57,6 +57,7 @@ int cores_for(int ranks, int threads) {
 }
 
 double working_set_bytes(const Ledger& ledger) {
+  if (ledger.working_set_bytes > 0) return ledger.working_set_bytes;
   constexpr std::uint64_t least_repeats = 4;
   double bytes = 0;
   for (const RankTotals& totals : ledger.totals) {

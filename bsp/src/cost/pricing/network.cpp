@@ -28,6 +28,9 @@ constexpr double doubt_of_stand_in = 0.75;
 constexpr double assumed_background = 0.7;
 /// MPI sends a longer message only after a handshake, for which both ranks must call it.
 constexpr double eager_bytes = 64 << 10;
+/// Open MPI's choice for an all-to-all of short parts.
+constexpr double least_partners_for_bruck = 31;
+constexpr double bruck_bytes = 1 << 10;
 
 bool is_halo(const Exchange& exchange) {
   return exchange.collective == "halo" || exchange.collective == "reverse halo";
@@ -99,7 +102,7 @@ Exchange Exchange::of(const Superstep& step, const Layout& layout) {
       .is_among_neighbours = step.is_among_neighbours,
       .is_started = step.overlap.has_value(),
       .is_tested = step.overlap && step.overlap->is_tested,
-      .is_pipelined = step.is_pipelined};
+      .pipelining = step.pipelining};
 }
 
 void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
@@ -163,8 +166,12 @@ ExchangeCost Network::price(const Exchange& exchange) {
   if (exchange.addressed.h > 0)
     addressed = exchange.method == Method::messages ? mpi_cost(exchange) : addressed_cost(exchange);
   auto [seconds, far_seconds, exchange_count] = addressed;
-  // A longer message waits for its handshake even in a full pipeline.
-  if (exchange.is_pipelined && are_messages_eager(exchange)) exchange_count = 0;
+  // A longer message waits for its handshake even in a full pipeline, and so for its receive.
+  if (exchange.pipelining != Pipelining::none && are_messages_eager(exchange)) {
+    exchange_count = 0;
+  } else if (exchange.pipelining == Pipelining::serial) {
+    for (double* figure : {&seconds, &far_seconds, &exchange_count}) *figure *= 2;
+  }
   if (connects_neighbours(exchange)) exchange_count += 1;
   if (exchange.shares) {
     const double shared_seconds = shares_seconds(exchange.layout, *exchange.shares);
@@ -309,11 +316,17 @@ Network::AddressedCost Network::mpi_cost(const Exchange& exchange) {
   const double rounds = rounds_among(exchange.layout.ranks);
   if (exchange.is_among_neighbours || exchange.collective.empty() || partners <= rounds)
     return direct;
-  // MPI combines a collective's parts in the rounds of a tree where that is faster. In Bruck's
-  // all-to-all each round then carries half of them.
-  const double carried_bytes = exchange.collective == "all_to_all" ? rounds * bytes / 2 : bytes;
-  return std::ranges::min(direct, transfer_cost(exchange, {carried_bytes, rounds, 0}, 1), {},
-                          &AddressedCost::seconds);
+  // MPI combines the parts of a collective in the rounds of a tree.
+  const auto in_rounds = [&](double round_bytes) {
+    const AddressedCost one = transfer_cost(exchange, {round_bytes, 1, 0}, 1);
+    return AddressedCost{rounds * one.seconds, rounds * one.far_seconds};
+  };
+  if (exchange.collective != "all_to_all")
+    return std::ranges::min(direct, in_rounds(bytes / rounds), {}, &AddressedCost::seconds);
+  // Each round of Bruck's algorithm carries half of all parts.
+  const bool is_bruck = partners >= std::max(exchange.layout.ranks - 1, least_partners_for_bruck) &&
+                        bytes < partners * bruck_bytes;
+  return is_bruck ? in_rounds(bytes / 2) : direct;
 }
 
 double Network::memory_seconds(const Exchange& exchange, double chunk_count) const {

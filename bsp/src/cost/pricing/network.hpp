@@ -11,6 +11,11 @@
 
 namespace bsp::detail {
 
+/// A model has the steps of a full pipeline as a part of their own, with this for its collective.
+[[nodiscard]] constexpr std::string_view part_name_of(Pipelining pipelining) {
+  return pipelining == Pipelining::serial ? "serial pipeline" : "pipeline";
+}
+
 /// The traffic of one superstep, as the refined model needs it.
 struct Exchange {
   Layout layout;
@@ -33,7 +38,7 @@ struct Exchange {
   /// Whether the program computes between its start and its wait, and whether it tests meanwhile.
   bool is_started = false;
   bool is_tested = false;
-  bool is_pipelined = false;
+  Pipelining pipelining = Pipelining::none;
 
   [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
 };

@@ -1,9 +1,8 @@
 #include "cost/pricing/predictor.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
+#include "cost/clocks/compute_growth.hpp"
 #include "cost/pricing/classic.hpp"
 #include "cost/pricing/unpriced_calls.hpp"
 
@@ -20,17 +19,14 @@ void set_work_by_rank(const Superstep& step, Price& price) {
     if (step.is_among_neighbours) price.by_rank.assign(amounts.size(), price.slowest);
     return;
   }
-  const double mean =
-      std::reduce(amounts.begin(), amounts.end()) / static_cast<double>(amounts.size());
+  // Among neighbours every rank's time counts.
+  const std::vector<double> stretched =
+      step.is_among_neighbours ? stretched_to(amounts, {price.slowest.seconds, price.mean_seconds})
+                               : std::vector<double>();
   for (std::size_t place = 0; place < amounts.size(); ++place) {
-    const double w = place < step.w_by_rank.size() ? step.w_by_rank[place] : step.w;
-    // Among neighbours every rank's time counts, so an outlier that was left out of the slowest
-    // time must not shorten the others'.
-    const double seconds = step.is_among_neighbours && largest > mean
-                               ? std::lerp(price.mean_seconds, price.slowest.seconds,
-                                           (amounts[place] - mean) / (largest - mean))
-                               : price.slowest.seconds * amounts[place] / largest;
-    price.by_rank.push_back({w, std::max(seconds, 0.0)});
+    price.by_rank.push_back(
+        {place < step.w_by_rank.size() ? step.w_by_rank[place] : step.w,
+         stretched.empty() ? price.slowest.seconds * amounts[place] / largest : stretched[place]});
   }
 }
 

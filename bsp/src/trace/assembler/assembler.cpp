@@ -43,6 +43,10 @@ LedgerHeader describe_run(Headers headers) {
   return {first.p, static_cast<int>(hosts.size()), workers, first.program.data(), true};
 }
 
+std::uint64_t working_set_bytes(const Header& header) {
+  return std::ranges::max(header.footprints, {}, &Footprint::bytes).bytes;
+}
+
 /// Measures a core of rank 0's host while as many others are busy as in the run.
 Rates measure_rates(Headers headers, int workers) {
   const Host host = hosts_of(headers).at(headers[0]->host.data());
@@ -82,7 +86,8 @@ void append_rank_records(Buffer& out, int rank, RankProgram& program) {
   for (const auto& [name, totals] : program.regions()) append_region(out, totals);
   const Header* header = program.header();
   if (header == nullptr || !header->is_finished) return;
-  append_memory(out, rank, {header->peak_bytes, header->data_bytes, 0, {}});
+  append_memory(out, rank,
+                {header->peak_bytes, header->data_bytes, 0, {}, working_set_bytes(*header)});
   if (header->threads > 1) append_threads(out, rank, {header->threads, header->helper_time});
 }
 
@@ -120,6 +125,19 @@ void assemble(const std::filesystem::path& folder, LedgerFile& ledger) {
     text.clear();
   };
   write();
+  // After a crash the ledger should be there at once.
+  const auto is_finished = [](const Header* header) {
+    return header != nullptr && header->is_finished;
+  };
+  std::optional<Rates> rates;
+  if (std::ranges::all_of(headers, is_finished)) {
+    rates = measure_rates(headers, run.worker_count);
+    const int ranks_a_core = p / std::max(run.worker_count, 1);
+    for (RankProgram& rank : ranks) {
+      rank.allow_for_cold_caches(rates->bandwidth.rate_at(
+          static_cast<double>(ranks_a_core * working_set_bytes(*rank.header()))));
+    }
+  }
   Replay(ranks, names, groups).run([&](const Step& step) {
     constexpr std::size_t block_bytes = std::size_t{1} << 20;
     writer.append_step(text, step);
@@ -130,11 +148,8 @@ void assemble(const std::filesystem::path& folder, LedgerFile& ledger) {
   writer.append_records(text);
   append_calls(text, headers);
   for (int rank = 0; rank < p; ++rank) append_rank_records(text, rank, ranks[rank]);
-  const auto is_finished = [](const Header* header) {
-    return header != nullptr && header->is_finished;
-  };
-  if (std::ranges::all_of(headers, is_finished)) {
-    append_rates(text, measure_rates(headers, run.worker_count));
+  if (rates) {
+    append_rates(text, *rates);
     append_end(text, writer.step_count(), to_seconds(now() - start), "");
   }
   write();

@@ -118,7 +118,11 @@ Step MessageSteps::execute(Names::Id name, std::span<const Match> matches) {
       std::transform_reduce(step.members.begin(), step.members.end(), Nanoseconds{0}, std::plus{},
                             std::mem_fn(&Member::overlap));
   step.is_started = overlap >= least_overlap * std::ssize(step.members);
-  step.is_pipelined = is_pipelined(step);
+  if (is_pipelined(step)) {
+    step.pipelining = std::ranges::any_of(step.members, &Member::is_serial)
+                          ? Pipelining::serial
+                          : Pipelining::concurrent;
+  }
   return step;
 }
 

@@ -61,6 +61,8 @@ void RankProgram::add_work(const Event& event) {
     const double fraction = to_seconds(event.compute) / to_seconds(sample.compute);
     work.memory_bytes =
         std::round(static_cast<double>(sample.bytes) * (fraction < 0.4 ? fraction : 1));
+    if ((event.flags & flag::follows_switch) != 0 && cold_caches_)
+      work.compute -= cold_caches_->excess_in(work);
   }
   if (event.kind == Kind::work) {
     const auto declared = load<DeclaredWork>(text_bytes(trace_->payload()).data());
@@ -68,7 +70,7 @@ void RankProgram::add_work(const Event& event) {
     if (declared.bytes > 0) work.memory_bytes = declared.bytes;
   }
   previous_site_ = event.site;
-  total_compute_ += event.compute;
+  total_compute_ += work.compute;
   next_.before += work;
   next_.in_mpi += event.in_mpi;
   next_.event.flags |= event.flags & (flag::follows_wait | flag::follows_test);
@@ -174,6 +176,9 @@ Member RankProgram::execute(std::span<const std::size_t> places) {
     ++end;
   }
   const bool sends = first_receive != places.begin();
+  constexpr std::uint8_t serial_flags = flag::is_blocking | flag::follows_wait;
+  member.is_serial = sends && first_receive != places.end() &&
+                     (round_[*first_receive].event.flags & serial_flags) == serial_flags;
   for (; charged_ < end; ++charged_) {
     Operation& operation = round_[charged_];
     if (sends && charged_ > *std::prev(first_receive)) {

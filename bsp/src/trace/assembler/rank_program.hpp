@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "trace/assembler/step.hpp"
+#include "trace/assembler/cold_caches.hpp"
 #include "trace/assembler/trace_reader.hpp"
 
 namespace bsp::detail::trace {
@@ -38,6 +38,11 @@ class RankProgram {
  public:
   /// Without a `trace` the rank has no rounds. The references must outlive this.
   RankProgram(int rank, std::optional<TraceReader> trace, Names& names, Groups& groups);
+
+  /// Call it before the first round. See ColdCaches.
+  void allow_for_cold_caches(double stream_bytes_per_second) {
+    if (trace_) cold_caches_.emplace(trace_->header(), stream_bytes_per_second);
+  }
 
   /// Moves on to the next round, once all of this one is done. Returns false at the end.
   bool next_round();
@@ -76,6 +81,7 @@ class RankProgram {
   Groups& groups_;
   std::vector<Names::Id> sites_;
   std::unordered_map<std::uint32_t, Footprint> footprints_;
+  std::optional<ColdCaches> cold_caches_;
   std::uint16_t previous_site_ = 0;
 
   /// What has been read since the last operation.

@@ -36,6 +36,8 @@ struct Member {
   Nanoseconds overlap = 0;
   Nanoseconds in_mpi = 0;
   bool is_tested = false;
+  /// Whether it posted its receives only after its sends were complete.
+  bool is_serial = false;
   std::vector<Messages> sent{};
   std::vector<Messages> received{};
   /// The bytes to and from every other member.
@@ -60,7 +62,7 @@ struct Step {
   bool are_shares_reduced = false;
   bool is_among_neighbours = false;
   bool is_started = false;
-  bool is_pipelined = false;
+  Pipelining pipelining = Pipelining::none;
 
   /// `rank` must be a member.
   [[nodiscard]] Member& member(int rank) {

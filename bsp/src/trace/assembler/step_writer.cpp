@@ -96,7 +96,7 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
     StepSummary own(member.rank, 0, work.flops, work.memory_bytes, counts[place], durations);
     own.member_count = static_cast<int>(step.members.size());
     own.is_among_neighbours = step.is_among_neighbours;
-    own.is_pipelined = step.is_pipelined;
+    own.pipelining = step.pipelining;
     own.is_tested = step.is_started && member.is_tested;
     if (step.is_started) own.set_overlap(overlap);
     if (summary) {

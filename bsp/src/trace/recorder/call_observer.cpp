@@ -163,7 +163,9 @@ void CallObserver::finish(const Operation& operation, const Arguments& arguments
       const MPI_Status status = arguments.status(status_index);
       std::tie(source, tag) = std::pair(status.MPI_SOURCE, status.MPI_TAG);
     }
-    trace_.add_receive(communicator.world_rank(source), channel_key(communicator.key, tag));
+    const bool is_blocking = operation.compute_at_start < 0 && operation.sent.rank == MPI_PROC_NULL;
+    trace_.add_receive(communicator.world_rank(source), channel_key(communicator.key, tag),
+                       is_blocking ? flag::is_blocking : 0);
   }
   const bool is_collective = calls[operation.call].role >= Role::barrier;
   for (const auto& [rank, bytes] : operation.parts_in) {

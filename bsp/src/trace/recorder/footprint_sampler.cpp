@@ -16,6 +16,10 @@ constexpr std::size_t flush_bytes = std::size_t{256} << 10;
 /// The program may change as it runs, so a stretch is sampled again after this much more time.
 constexpr int resampling_factor = 32;
 
+std::uint64_t referenced_bytes() {
+  return 1024 * number_after("/proc/self/smaps_rollup", "Referenced:").value_or(0);
+}
+
 }  // namespace
 
 FootprintSampler::FootprintSampler(Header& header, double budget)
@@ -31,22 +35,24 @@ FootprintSampler::~FootprintSampler() {
 bool FootprintSampler::clear_referenced_bits() {
   const Nanoseconds start = own_cpu_time();
   const bool is_cleared =
-      static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "1" << std::flush);
+      static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "2" << std::flush);
   // The processor sets a page's bit only when it loads the page into the TLB.
   mprotect(flush_pages_, flush_bytes, PROT_READ);
   mprotect(flush_pages_, flush_bytes, PROT_READ | PROT_WRITE);
-  // Counting the bits takes as long as clearing them, and setting them as long again.
-  cost_ = 3 * (own_cpu_time() - start);
+  // The pages of files stay marked, since other processes share them.
+  baseline_bytes_ = referenced_bytes();
+  // The bits are yet to be set, and counted again.
+  cost_ = 2 * (own_cpu_time() - start);
   if (!is_cleared) budget_ = 0;
   return is_cleared;
 }
 
 void FootprintSampler::take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds compute) {
-  const auto kibibytes = number_after("/proc/self/smaps_rollup", "Referenced:");
+  const std::uint64_t bytes = std::max(referenced_bytes(), baseline_bytes_) - baseline_bytes_;
   stretch.next_sample = resampling_factor * stretch.total;
   if (stretch.sample == nullptr && header_.footprint_count < header_.footprints.size())
     stretch.sample = &header_.footprints[header_.footprint_count++];
-  if (stretch.sample != nullptr) *stretch.sample = {key, 1024 * kibibytes.value_or(0), compute};
+  if (stretch.sample != nullptr) *stretch.sample = {key, bytes, compute};
 }
 
 bool FootprintSampler::note(std::uint32_t key, Nanoseconds& compute) {

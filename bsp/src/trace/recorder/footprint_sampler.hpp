@@ -44,6 +44,7 @@ class FootprintSampler {
   std::unordered_map<std::uint32_t, Stretch> stretches_;
   Stretch* previous_ = nullptr;
   Nanoseconds cost_ = 1'000'000;
+  std::uint64_t baseline_bytes_ = 0;
   bool is_sampling_ = false;
 };
 

@@ -44,6 +44,9 @@ std::uint64_t anonymous_bytes() {
 void start_recording(const std::string& ledger_path, std::uint64_t mpi_bytes) {
   const Recorder::Setup setup{folder_for(ledger_path),
                               static_cast<int>(number_in_variable("BSP_TURNS")), mpi_bytes};
+  if (std::error_code ignored; is_other(std::filesystem::status(ledger_path, ignored)))
+    refuse("cannot record to " + ledger_path +
+           ": it must be a plain file, since the ranks' traces are kept beside it");
   try {
     std::filesystem::create_directory(setup.trace_folder);
     auto started = std::make_unique<Recorder>(setup);

@@ -18,6 +18,7 @@ RankTrace::RankTrace(const std::string& path, int rank, bool is_rehearsal, bool 
     : rank_(rank),
       file_(path),
       sampler_(file_.header(), is_rehearsal ? budget_in_rehearsal : budget_in_run),
+      probe_(file_.header()),
       clock_(is_rehearsal && has_threads) {}
 
 void RankTrace::stage(const Event& event, Bytes payload, Bytes more) {
@@ -70,8 +71,9 @@ void RankTrace::add_send(int peer, std::uint64_t key, std::uint64_t bytes, std::
     add({.kind = Kind::send, .flags = flags, .peer = peer, .key = key, .bytes = bytes});
 }
 
-void RankTrace::add_receive(int peer, std::uint64_t key) {
-  if (peer >= 0 && peer != rank_) add({.kind = Kind::receive, .peer = peer, .key = key});
+void RankTrace::add_receive(int peer, std::uint64_t key, std::uint8_t flags) {
+  if (peer >= 0 && peer != rank_)
+    add({.kind = Kind::receive, .flags = flags, .peer = peer, .key = key});
 }
 
 void RankTrace::add_transfer(int peer, std::uint64_t bytes, std::uint8_t flags) {
@@ -104,8 +106,11 @@ bool RankTrace::commit(bool is_timed) {
   bool was_slow = false;
   if (is_timed) {
     Nanoseconds compute = clock_.take_compute();
-    if (compute >= Footprint::shortest)
+    if (compute >= Footprint::shortest) {
       was_slow = sampler_.note(Footprint::key_of(previous_site_, site()), compute);
+      if (std::exchange(is_cold_, false))
+        staged_[*first_event + offsetof(Event, flags)] |= std::byte{flag::follows_switch};
+    }
     if (overlap_end && *overlap_end > *first_event && *overlap_end < staged_.size()) {
       const Nanoseconds overlap = std::min(overlap_, compute);
       patch_times(*overlap_end, overlap, 0);
@@ -118,6 +123,11 @@ bool RankTrace::commit(bool is_timed) {
   staged_.clear();
   if (was_slow && is_timed) clock_.resume();
   return true;
+}
+
+void RankTrace::note_switch() {
+  is_cold_ = true;
+  if (probe_.note_switch()) clock_.resume();
 }
 
 Group& RankTrace::group_of(std::span<const int> ranks, std::uint64_t salt) {

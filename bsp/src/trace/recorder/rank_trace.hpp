@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trace/recorder/call_clock.hpp"
+#include "trace/recorder/cold_cache_probe.hpp"
 #include "trace/recorder/footprint_sampler.hpp"
 #include "trace/recorder/trace_file.hpp"
 
@@ -42,10 +43,12 @@ class RankTrace {
 
   /// These leave out a message to the rank itself, and one to a negative `peer`.
   void add_send(int peer, std::uint64_t key, std::uint64_t bytes, std::uint8_t flags = 0);
-  void add_receive(int peer, std::uint64_t key);
+  void add_receive(int peer, std::uint64_t key, std::uint8_t flags = 0);
   void add_transfer(int peer, std::uint64_t bytes, std::uint8_t flags);
   void add_collective(Group& group, int root, const CollectiveCall& call, Bytes more = {});
   void add(Event event, Bytes payload = {}, Bytes more = {});
+  /// Says that other ranks have had the core during the call that was just committed.
+  void note_switch();
   /// Sets flags of the next event.
   void note(std::uint8_t flags) { flags_ |= flags; }
   /// The last `compute` of this call's goes to the next event to be added, and not to its first.
@@ -69,7 +72,9 @@ class RankTrace {
   int rank_;
   TraceFile file_;
   FootprintSampler sampler_;
+  ColdCacheProbe probe_;
   CallClock clock_;
+  bool is_cold_ = false;
 
   CallId call_ = 0;
   const void* caller_ = nullptr;

@@ -127,6 +127,7 @@ void Recorder::account(CallId call, Outcome outcome, bool is_timed) {
   } else if (trace_.commit(is_timed) && turns_) {
     turns_->note_progress();
   }
+  if (turns_ && is_timed && turns_->take_switch()) trace_.note_switch();
 }
 
 void Recorder::describe_memory() {
@@ -220,7 +221,9 @@ void Recorder::add_superstep(const Superstep& step) {
   }
   trace_.note(flag::follows_wait);
   trace_.commit(is_timed_thread());
-  if (is_timed_thread()) trace_.clock().resume();
+  if (!is_timed_thread()) return;
+  if (turns_ && turns_->take_switch()) trace_.note_switch();
+  trace_.clock().resume();
 }
 
 void Recorder::add_lines(Bytes lines) {

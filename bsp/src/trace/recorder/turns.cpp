@@ -4,6 +4,7 @@
 #include <chrono>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <fcntl.h>
@@ -107,7 +108,8 @@ void Turns::serve_after(std::uint32_t ticket) {
 
 void Turns::take() {
   if (has_turn_ || is_queueing_.exchange(true)) return;
-  ticket_ = queue_->next_ticket++;
+  const std::uint32_t last_ticket = std::exchange(ticket_, queue_->next_ticket++);
+  if (ticket_ != last_ticket + 1) has_switched_ = true;
   std::atomic<std::uint32_t>& bell = bell_for(ticket_);
   // The sleepers look for an overdue turn in rotation, a few hundred times a second together.
   const Nanoseconds nap =

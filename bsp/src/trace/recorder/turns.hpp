@@ -33,6 +33,10 @@ class Turns {
   void give_up();
   /// Lets every other rank of the worker have a turn. Returns false if this rank has none to pass.
   bool pass();
+  /// Whether another rank has run on this worker since the last call.
+  [[nodiscard]] bool take_switch() {
+    return has_switched_.load(std::memory_order_relaxed) && has_switched_.exchange(false);
+  }
   /// Says that this rank has got on, so that others may too.
   void note_progress();
 
@@ -52,6 +56,7 @@ class Turns {
   /// Atomic, since any thread of the rank may wait in MPI.
   std::atomic<bool> has_turn_ = false;
   std::atomic<bool> is_queueing_ = false;
+  std::atomic<bool> has_switched_ = false;
   std::uint32_t seen_progress_ = 0;
   int idle_turns_ = 0;
 };
