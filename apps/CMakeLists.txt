@@ -87,7 +87,7 @@ function(bsp_add_program target name)
 endfunction()
 file(REMOVE ${PROJECT_BINARY_DIR}/simulated/programs.txt)
 
-file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp tool/rehearsal/*.cpp)
+file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp tool/launching/*.cpp tool/rehearsal/*.cpp)
 list(FILTER tool_sources EXCLUDE REGEX "/preinit.cpp$")
 bsp_add_program(bsp-tool bsp LIBRARIES bsp_app_common nlohmann_json::nlohmann_json ${BSP_LIBELF}
   SOURCES ${tool_sources})

@@ -3,7 +3,7 @@
 
 # It goes into other people's programs, so it has none of bsp's libraries, exports only what it
 # replaces, and needs no sanitizer's runtime.
-bsp_sources_in(recorder_sources trace/recorder)
+bsp_sources_in(recorder_sources trace/recorder trace/timing)
 add_library(bsp_record SHARED ${recorder_sources} src/core/clock.cpp src/core/system.cpp
   src/core/cpu/compute_clock.cpp src/core/cpu/cpu_time.cpp src/core/cpu/helper_threads.cpp
   src/core/cpu/preemption.cpp)

@@ -1,6 +1,6 @@
 // What the tool does before its libraries are initialised.
 
-#include "tool/rehearsal/child.hpp"
+#include "tool/launching/child.hpp"
 
 namespace {
 

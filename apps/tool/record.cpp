@@ -6,9 +6,9 @@
 #include <bsp/core/output_file.hpp>
 
 #include "tool/commands.hpp"
-#include "tool/rehearsal/preloading.hpp"
-#include "tool/rehearsal/processes.hpp"
-#include "tool/rehearsal/program_file.hpp"
+#include "tool/launching/preloading.hpp"
+#include "tool/launching/processes.hpp"
+#include "tool/launching/program_file.hpp"
 
 namespace apps::tool {
 namespace {

@@ -15,11 +15,11 @@
 #include "common/application.hpp"
 #include "tool/commands.hpp"
 #include "tool/inputs.hpp"
+#include "tool/launching/launcher.hpp"
+#include "tool/launching/processes.hpp"
+#include "tool/launching/program_file.hpp"
 #include "tool/rehearsal/choice_of_way.hpp"
 #include "tool/rehearsal/forecast.hpp"
-#include "tool/rehearsal/launcher.hpp"
-#include "tool/rehearsal/processes.hpp"
-#include "tool/rehearsal/program_file.hpp"
 
 namespace apps::tool {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <bsp/core/time.hpp>
 
-#include "tool/rehearsal/cores.hpp"
-#include "tool/rehearsal/preloading.hpp"
-#include "tool/rehearsal/processes.hpp"
-#include "tool/rehearsal/program_file.hpp"
+#include "tool/launching/cores.hpp"
+#include "tool/launching/preloading.hpp"
+#include "tool/launching/processes.hpp"
+#include "tool/launching/program_file.hpp"
 #include "tool/rehearsal/progress.hpp"
 
 namespace apps::tool {

@@ -18,7 +18,7 @@
 
 #include "common/hash.hpp"
 #include "common/parse.hpp"
-#include "tool/rehearsal/program_file.hpp"
+#include "tool/launching/program_file.hpp"
 
 namespace apps::tool {
 namespace {

@@ -8,8 +8,8 @@
 
 #include <bsp/core/bytes.hpp>
 
+#include "core/memory/memory_block.hpp"
 #include "core/memory/memory_scope.hpp"
-#include "core/memory_block.hpp"
 
 namespace bsp::detail {
 

@@ -80,9 +80,10 @@ struct Signature {
     statuses = place_of('S');
     flag = place_of('f');
     index = place_of('i');
-    done_count = place_of('o');
+    done_count = std::max(place_of('o'), place_of('O'));
     indices = place_of('I');
     is_persistent = place_of('P') != absent;
+    is_poll = flag != absent || place_of('O') != absent;
   }
 
   /// An amount of data: one count or a list by partner, and one type or a list.
@@ -96,6 +97,8 @@ struct Signature {
   Place communicator{}, window{}, group{}, operation{};
   Place request_count{}, requests{}, statuses{}, flag{}, index{}, done_count{}, indices{};
   bool is_persistent{};
+  /// Whether the call returns at once if there is nothing to be had.
+  bool is_poll{};
 };
 
 struct Call {

@@ -60,7 +60,7 @@ inline constexpr std::uint8_t follows_test = 2;
 inline constexpr std::uint8_t is_signal = 4;
 /// A transfer that comes from `peer`.
 inline constexpr std::uint8_t is_inbound = 8;
-/// Other ranks have used the core since this one last computed at length.
+/// Other ranks have used the core since this one last ran the code that it has just run.
 inline constexpr std::uint8_t follows_switch = 16;
 /// A receive that was posted and completed in a call of its own.
 inline constexpr std::uint8_t is_blocking = 32;

@@ -149,6 +149,10 @@ struct Superstep {
   /// Set if the exchange was started, and waited for later.
   std::optional<Overlap> overlap = std::nullopt;
   Pipelining pipelining = Pipelining::none;
+  /// Where data goes one way: the only ranks that are waited for, and the only ones that wait.
+  /// Empty if all are, or do.
+  std::vector<int> awaited{};
+  std::vector<int> waiting{};
 
   /// The rank that index `place` of `w_by_rank` or `compute_seconds_by_rank` refers to.
   [[nodiscard]] int rank_at(std::size_t place) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "cost/clocks/awaited_ranks.hpp"
+
 namespace bsp::detail {
 
 bool can_be_started(std::string_view collective) {
@@ -43,9 +45,10 @@ const Clocks::Chain& Clocks::clock_of(int rank) const {
 void Clocks::add(const Superstep& step, Price& price, const NeighbourGraph* graph, int p,
                  std::size_t row) {
   // Equal supersteps in one line soon move all neighbours on alike.
-  const bool follows_graph = graph != nullptr && !price.by_rank.empty() && step.count == 1;
+  const bool follows_graph =
+      lets_ranks_drift(step, graph) && !price.by_rank.empty() && step.count == 1;
   const auto [waited_seconds, hidden_seconds] =
-      follows_graph ? meet_neighbours(step, price, *graph) : meet_all(step, price, p);
+      follows_graph ? meet_neighbours(step, price, graph) : meet_all(step, price, p);
   spare_work_.add(step, price, hidden_seconds);
   std::tie(price.communication_seconds, price.latency_seconds) =
       without_hidden(price.communication_seconds, price.latency_seconds, hidden_seconds);
@@ -107,18 +110,11 @@ Clocks::Passage Clocks::meet_all(const Superstep& step, const Price& price, int 
 }
 
 Clocks::Passage Clocks::meet_neighbours(const Superstep& step, Price& price,
-                                        const NeighbourGraph& graph) {
+                                        const NeighbourGraph* graph) {
   const std::size_t members = price.by_rank.size();
   const double head_start = spare_work_.head_start(price);
   const auto lead_of = [&](std::size_t place) {
     return price.by_rank[place].overlap_seconds + head_start;
-  };
-  std::map<int, std::size_t> places;
-  for (std::size_t place = 0; place < step.group.size(); ++place) places[step.group[place]] = place;
-  const auto place_of = [&](int rank) -> std::size_t {
-    if (step.group.empty()) return rank;
-    const auto found = places.find(rank);
-    return found == places.end() ? members : found->second;
   };
 
   Passage passage{0, 0};
@@ -129,24 +125,18 @@ Clocks::Passage Clocks::meet_neighbours(const Superstep& step, Price& price,
     passage.waited_seconds -= arrivals.back().seconds() + price.slowest.seconds;
     arrivals.back().add_work(price.by_rank[place]);
   }
-  const auto start_of = [&](std::size_t place) {
-    return arrivals[place].seconds() - lead_of(place);
-  };
+  std::vector<double> starts(members);
+  for (std::size_t place = 0; place < members; ++place)
+    starts[place] = arrivals[place].seconds() - lead_of(place);
+  const std::vector<std::size_t> latest = latest_awaited(step, graph, starts);
   for (std::size_t place = 0; place < members; ++place) {
-    std::size_t last = place;
-    if (const auto neighbours = graph.find(step.rank_at(place)); neighbours != graph.end()) {
-      for (const int rank : neighbours->second) {
-        if (const std::size_t other = place_of(rank);
-            other < members && start_of(other) > start_of(last))
-          last = other;
-      }
-    }
+    const std::size_t last = latest[place];
     const double arrival_seconds = arrivals[place].seconds();
     const double own_hidden =
-        std::clamp(arrival_seconds - start_of(last), 0.0, price.hideable_seconds);
+        std::clamp(arrival_seconds - starts[last], 0.0, price.hideable_seconds);
     Chain end = arrivals[place];
     double hidden = own_hidden;
-    if (arrival_seconds < start_of(last) + price.hideable_seconds) {
+    if (arrival_seconds < starts[last] + price.hideable_seconds) {
       // The chain goes through the last neighbour, but only through as much of its overlapped work
       // as hides the exchange.
       end = arrivals[last];

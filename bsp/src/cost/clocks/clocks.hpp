@@ -61,7 +61,7 @@ class Clocks {
   [[nodiscard]] const Chain& clock_of(int rank) const;
   [[nodiscard]] Passage meet_all(const Superstep& step, const Price& price, int p);
   [[nodiscard]] Passage meet_neighbours(const Superstep& step, Price& price,
-                                        const NeighbourGraph& graph);
+                                        const NeighbourGraph* graph);
   void note_gain(const Superstep& step, const Price& price, double weight, std::size_t row);
 
   /// The clock of every rank that is not in `ahead_`.

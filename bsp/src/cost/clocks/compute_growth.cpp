@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "cost/clocks/awaited_ranks.hpp"
+
 namespace bsp::detail {
 
 std::vector<double> stretched_to(const std::vector<double>& amounts, Spread slowest) {
@@ -22,10 +24,8 @@ ComputeGrowth::ComputeGrowth(const Ledger& records) : graphs_(records) {
   const auto has_neighbours = [](const RankTotals& totals) { return !totals.neighbours.empty(); };
   // A typed ledger may claim any p.
   if (records.p <= std::ssize(records.totals) &&
-      std::ranges::any_of(records.totals, has_neighbours)) {
+      (records.is_from_mpi_calls || std::ranges::any_of(records.totals, has_neighbours)))
     clocks_.resize(records.p);
-    starts_.resize(records.p);
-  }
 }
 
 double ComputeGrowth::add(const Superstep& step, double slowest_seconds) {
@@ -37,24 +37,20 @@ double ComputeGrowth::add(const Superstep& step, double slowest_seconds) {
           : std::vector(members, slowest_seconds);
   double latest_before = 0;
   double latest = 0;
+  std::vector<double> starts(members);
+  const bool overlaps = step.overlap && !step.overlap->compute_seconds_by_rank.empty();
   for (std::size_t place = 0; place < members; ++place) {
-    const int rank = step.rank_at(place);
-    latest_before = std::max(latest_before, clocks_[rank]);
-    clocks_[rank] += seconds[place];
-    latest = std::max(latest, clocks_[rank]);
-    const bool overlaps = step.overlap && !step.overlap->compute_seconds_by_rank.empty();
-    starts_[rank] = clocks_[rank] - (overlaps ? step.overlap->compute_seconds_by_rank[place] : 0);
+    double& clock = clocks_[step.rank_at(place)];
+    latest_before = std::max(latest_before, clock);
+    clock += seconds[place];
+    latest = std::max(latest, clock);
+    starts[place] = clock - (overlaps ? step.overlap->compute_seconds_by_rank[place] : 0);
   }
-  const NeighbourGraph* graph = graphs_.of(step);
-  for (std::size_t place = 0; place < members; ++place) {
-    const int rank = step.rank_at(place);
-    if (graph == nullptr) {
-      clocks_[rank] = latest;
-    } else if (const auto found = graph->find(rank); found != graph->end()) {
-      for (const int other : found->second) clocks_[rank] = std::max(clocks_[rank], starts_[other]);
-    }
+  for (std::size_t place = 0;
+       const std::size_t last : latest_awaited(step, graphs_.of(step), starts)) {
+    double& clock = clocks_[step.rank_at(place++)];
+    clock = std::max(clock, starts[last]);
   }
-  for (std::size_t place = 0; place < members; ++place) starts_[step.rank_at(place)] = 0;
   return step.count == 1 ? latest - latest_before : slowest_seconds;
 }
 

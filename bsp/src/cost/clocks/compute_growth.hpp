@@ -18,7 +18,7 @@ class ComputeGrowth {
  public:
   explicit ComputeGrowth(const Ledger& records);
 
-  /// Whether the ledger has steps among neighbours, without which this tells nothing.
+  /// Whether the ledger has steps that are no barriers, without which this tells nothing.
   [[nodiscard]] bool is_needed() const { return !clocks_.empty(); }
   /// Call it for each superstep in order, with the time of its slowest rank.
   [[nodiscard]] double add(const Superstep& step, double slowest_seconds);
@@ -26,8 +26,6 @@ class ComputeGrowth {
  private:
   NeighbourGraphs graphs_;
   std::vector<double> clocks_;
-  /// When each member of the present step starts its exchange; otherwise 0.
-  std::vector<double> starts_;
 };
 
 }  // namespace bsp::detail

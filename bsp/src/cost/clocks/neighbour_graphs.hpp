@@ -6,6 +6,7 @@
 
 #include <bsp/cost/ledger.hpp>
 
+#include "core/sorted_set.hpp"
 #include "cost/clocks/row_name.hpp"
 
 namespace bsp::detail {
@@ -21,8 +22,7 @@ class NeighbourGraphs {
       if (totals.neighbours.empty()) continue;
       std::vector<int>& ranks = graphs_[{totals.phase, totals.label, totals.source}][totals.rank];
       ranks.insert(ranks.end(), totals.neighbours.begin(), totals.neighbours.end());
-      std::ranges::sort(ranks);
-      ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+      sort_and_drop_repeats(ranks);
     }
   }
 

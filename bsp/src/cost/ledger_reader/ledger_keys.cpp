@@ -36,7 +36,8 @@ struct Vocabulary {
                   "shared",      "reduced",    "addressed", "compute_by_rank",
                   "gpu",         "host",       "preempted", "between_blocks",
                   "latest_host", "neighbours", "overlap_w", "overlap_compute",
-                  "tested",      "pipelined",  "serial"}};
+                  "tested",      "pipelined",  "serial",    "awaited",
+                  "waiting"}};
   Keys gpu_work{{}, {"rank", "ranks", "w", "host", "operations"}};
   Keys gpu_operation{{"kernel"},
                      {"h2d", "d2h", "count", "seconds", "flops", "bytes", "branch", "stride",

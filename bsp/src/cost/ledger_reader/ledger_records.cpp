@@ -34,15 +34,15 @@ Spread spread(Element line, std::string_view key) {
   return {as_amount(pair[0], key), as_amount(pair[1], key)};
 }
 
-std::vector<int> read_group(Element line, int p) {
+std::vector<int> read_ranks(Element line, std::string_view key, int p) {
   std::vector<int> ranks;
-  if (!has(line, "group")) return ranks;
-  for (const Element value : as_list(required(line, "group"), "group"))
-    ranks.push_back(as_rank(value, "group", p));
+  if (!has(line, key)) return ranks;
+  for (const Element value : as_list(required(line, key), key))
+    ranks.push_back(as_rank(value, key, p));
   std::vector<int> sorted = ranks;
   std::ranges::sort(sorted);
   if (ranks.empty() || std::ranges::adjacent_find(sorted) != sorted.end()) {
-    throw FieldError("group", "must list at least one rank, and none twice");
+    throw FieldError(key, "must list at least one rank, and none twice");
   }
   return ranks;
 }
@@ -243,7 +243,9 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   step.source = text(line, "source");
   step.phase = text(line, "phase");
   step.collective = text(line, "collective");
-  step.group = read_group(line, p);
+  step.group = read_ranks(line, "group", p);
+  step.awaited = read_ranks(line, "awaited", p);
+  step.waiting = read_ranks(line, "waiting", p);
   const int members = step.group.empty() ? p : static_cast<int>(step.group.size());
   read_work(line, members, step);
   read_traffic(line, members, step);

@@ -22,12 +22,11 @@ constexpr double barriers_in_split = 4;
 /// The relative uncertainty outside the probed range, and when one link substitutes for the other.
 constexpr double doubt_of_extrapolation = 0.25;
 constexpr double doubt_of_stand_in = 0.75;
+constexpr double doubt_of_handshakes = 0.6;
 
 /// For a machine that does not give `Link::background`. A network card moves most of a long message
 /// by itself, but the processor packs and unpacks it.
 constexpr double assumed_background = 0.7;
-/// MPI sends a longer message only after a handshake, for which both ranks must call it.
-constexpr double eager_bytes = 64 << 10;
 /// Open MPI's choice for an all-to-all of short parts.
 constexpr double least_partners_for_bruck = 31;
 constexpr double bruck_bytes = 1 << 10;
@@ -313,6 +312,9 @@ Network::AddressedCost Network::mpi_cost(const Exchange& exchange) {
   const double bytes = word_bytes * exchange.addressed.h;
   const double partners = std::max(partners_of(exchange), exchange.requests);
   const AddressedCost direct = transfer_cost(exchange, {bytes, partners, 0}, 1);
+  // Over TCP the handshake of a long message can queue behind the data that goes the other way. The
+  // two directions then take turns, in some exchanges and not in others.
+  if (direct.far_seconds > 0 && !are_messages_eager(exchange)) doubt(doubt_of_handshakes, "");
   const double rounds = rounds_among(exchange.layout.ranks);
   if (exchange.is_among_neighbours || exchange.collective.empty() || partners <= rounds)
     return direct;

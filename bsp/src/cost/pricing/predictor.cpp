@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cost/clocks/awaited_ranks.hpp"
 #include "cost/clocks/compute_growth.hpp"
 #include "cost/pricing/classic.hpp"
 #include "cost/pricing/unpriced_calls.hpp"
@@ -21,8 +22,9 @@ void set_work_by_rank(const Superstep& step, Price& price) {
   }
   // Among neighbours every rank's time counts.
   const std::vector<double> stretched =
-      step.is_among_neighbours ? stretched_to(amounts, {price.slowest.seconds, price.mean_seconds})
-                               : std::vector<double>();
+      step.is_among_neighbours || lets_ranks_drift(step, nullptr)
+          ? stretched_to(amounts, {price.slowest.seconds, price.mean_seconds})
+          : std::vector<double>();
   for (std::size_t place = 0; place < amounts.size(); ++place) {
     price.by_rank.push_back(
         {place < step.w_by_rank.size() ? step.w_by_rank[place] : step.w,
@@ -103,7 +105,8 @@ Price Predictor::add(const Superstep& step, std::size_t row) {
 }
 
 Price Predictor::add_with_host_times(const Superstep& step, std::size_t row) {
-  has_groups_ = has_groups_ || step.rank_fraction(p_) < 1 || step.is_among_neighbours;
+  has_groups_ = has_groups_ || step.rank_fraction(p_) < 1 || step.is_among_neighbours ||
+                lets_ranks_drift(step, nullptr);
   declares_work_ = declares_work_ || step.w > 0;
   const auto counted = [&](Clocks& clocks, Price price) {
     gpu_pricer_.extend(price, step, &clocks != &declared_);

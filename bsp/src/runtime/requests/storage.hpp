@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "core/memory/memory_block.hpp"
 #include "core/memory/memory_scope.hpp"
-#include "core/memory_block.hpp"
 #include "transport/transport.hpp"
 
 namespace bsp::detail {

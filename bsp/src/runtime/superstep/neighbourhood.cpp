@@ -5,18 +5,12 @@
 #include <fmt/format.h>
 
 #include "core/memory/memory_scope.hpp"
+#include "core/sorted_set.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "transport/neighbour_transport.hpp"
 
 namespace bsp::detail {
-namespace {
-
-void sort_and_drop_repeats(std::vector<int>& ranks) {
-  std::ranges::sort(ranks);
-  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
-}
-
-}  // namespace
+namespace {}  // namespace
 
 NeighbourChannel connect_neighbours(Engine& parent, std::vector<int> neighbours, std::string scope,
                                     std::uint32_t number) {

@@ -24,9 +24,11 @@ class ColdCaches {
     // none of it.
     constexpr double cache_bytes = 4 << 20;
     // Misses that the program's own work hides cannot be told from those that it waits for.
-    constexpr double largest_share = 1.0 / 3;
+    const double largest_share = work.compute < Footprint::shortest ? 1.0 / 2 : 1.0 / 3;
+    // Any code touches some pages of its own, of the stack and of its data.
+    constexpr double least_bytes = 64 << 10;
     const double bytes = work.memory_bytes;
-    const double cached_bytes = std::max(0.0, std::min(bytes, (2 * cache_bytes) - bytes));
+    const double cached_bytes = std::max(least_bytes, std::min(bytes, (2 * cache_bytes) - bytes));
     const double rest_seconds = to_seconds(work.compute) - (bytes * stream_seconds_a_byte_);
     const double seconds =
         std::min(cached_bytes * (refill_seconds_a_byte_ - stream_seconds_a_byte_),

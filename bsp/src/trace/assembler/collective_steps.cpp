@@ -12,6 +12,7 @@ namespace {
 std::string collective_named(Role role) {
   using enum Role;
   static const std::map<Role, std::string> names{{barrier, "barrier"},
+                                                 {finalize, "barrier"},
                                                  {split, "split"},
                                                  {broadcast, "broadcast"},
                                                  {reduce, "reduce"},
@@ -63,6 +64,9 @@ std::vector<Step> steps_of_value(Step step, Role role, int root, std::uint64_t b
   const std::size_t size = step.members.size();
   if (bytes < two_stage_bytes || size < 3) {
     move(step, true, true, bytes);
+    // MPI lets the sender of a short value go on at once.
+    if (bytes <= eager_bytes && size > 1 && role == Role::broadcast) step.awaited = {root};
+    if (bytes <= eager_bytes && size > 1 && role == Role::reduce) step.waiting = {root};
     step.are_shares_reduced = role != Role::broadcast;
     for (Member& member : step.members)
       member.shared_bytes = role != Role::broadcast || member.rank == root ? bytes : 0;
@@ -123,6 +127,7 @@ std::vector<Step> steps_of_collective(Step step, std::span<const Operation* cons
   }
   if (first.role >= Role::broadcast && first.role <= Role::exclusive_scan)
     return steps_of_value(std::move(step), first.role, root, first.bytes);
+  step.is_last = first.role == Role::finalize;
   add_parts(step, first.role, root, sizes);
   return {std::move(step)};
 }

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/sorted_set.hpp"
+
 namespace bsp::detail::trace {
 namespace {
 
@@ -9,6 +11,18 @@ namespace {
 constexpr int most_times_held_back = 16;
 /// Less compute between a send and a wait is only the way from one call to the next.
 constexpr Nanoseconds least_overlap = 10'000;
+
+/// The ledger has a label's neighbours of all its steps together, and one call may send either way.
+void list_one_way_ranks(Step& step) {
+  std::vector<int> awaited;
+  for (const Member& member : step.members) {
+    if (!member.awaited.empty()) step.waiting.push_back(member.rank);
+    awaited.insert(awaited.end(), member.awaited.begin(), member.awaited.end());
+  }
+  sort_and_drop_repeats(awaited);
+  if (awaited.size() < step.members.size()) step.awaited = std::move(awaited);
+  if (step.waiting.size() == step.members.size()) step.waiting.clear();
+}
 
 }  // namespace
 
@@ -34,8 +48,7 @@ std::vector<MessageSteps::Component> MessageSteps::components_of(std::span<const
     components[place->second].left_over -= match.receive ? 2 : 1;
     members.insert(members.end(), {match.from, match.to});
   }
-  std::ranges::sort(members);
-  members.erase(std::ranges::unique(members).begin(), members.end());
+  sort_and_drop_repeats(members);
   for (const int rank : members)
     components[places[root_of(rank)]].left_over +=
         static_cast<std::ptrdiff_t>(ranks_[rank].undone_count());
@@ -114,6 +127,7 @@ Step MessageSteps::execute(Names::Id name, std::span<const Match> matches) {
                         bytes);
     }
   }
+  list_one_way_ranks(step);
   const Nanoseconds overlap =
       std::transform_reduce(step.members.begin(), step.members.end(), Nanoseconds{0}, std::plus{},
                             std::mem_fn(&Member::overlap));

@@ -61,9 +61,9 @@ void RankProgram::add_work(const Event& event) {
     const double fraction = to_seconds(event.compute) / to_seconds(sample.compute);
     work.memory_bytes =
         std::round(static_cast<double>(sample.bytes) * (fraction < 0.4 ? fraction : 1));
-    if ((event.flags & flag::follows_switch) != 0 && cold_caches_)
-      work.compute -= cold_caches_->excess_in(work);
   }
+  if ((event.flags & flag::follows_switch) != 0 && cold_caches_)
+    work.compute -= cold_caches_->excess_in(work);
   if (event.kind == Kind::work) {
     const auto declared = load<DeclaredWork>(text_bytes(trace_->payload()).data());
     work.flops = declared.flops;

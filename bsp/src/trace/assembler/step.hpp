@@ -58,10 +58,15 @@ struct Step {
   std::string collective{};
   /// In order of rank.
   std::vector<Member> members{};
+  /// As in Superstep.
+  std::vector<int> awaited{};
+  std::vector<int> waiting{};
   Method method = Method::messages;
   bool are_shares_reduced = false;
   bool is_among_neighbours = false;
   bool is_started = false;
+  /// Whether it is MPI_Finalize, in which the ranks' waits are not timed.
+  bool is_last = false;
   Pipelining pipelining = Pipelining::none;
 
   /// `rank` must be a member.

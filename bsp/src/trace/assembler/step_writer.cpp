@@ -2,6 +2,10 @@
 
 #include <limits>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/sorted_set.hpp"
 #include "cost/ledger_writer/ledger_lines.hpp"
 #include "cost/ledger_writer/timeline_sample.hpp"
 
@@ -29,8 +33,8 @@ Sums sums_of(const std::vector<Messages>& all) {
     sums.bytes += bytes;
     peers.push_back(peer);
   }
-  std::ranges::sort(peers);
-  sums.peers = std::ranges::unique(peers).begin() - peers.begin();
+  sort_and_drop_repeats(peers);
+  sums.peers = peers.size();
   return sums;
 }
 
@@ -79,8 +83,14 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
         (own.shares.count > 0 ? own.shares.bytes : own.sent_bytes) > most_bytes_of_latency;
   }
   const Nanoseconds transfer = moves_much ? unavoidable_time(step) : 0;
-  const bool is_of_all = std::ssize(step.members) == p_ && !step.is_among_neighbours;
+  const bool is_of_all = std::ssize(step.members) == p_ && !step.is_among_neighbours &&
+                         step.awaited.empty() && step.waiting.empty();
   const bool lists_ranks = !std::exchange(are_in_step_, is_of_all) || !is_of_all;
+
+  const auto end_of = [&](const Member& member) {
+    return ranks_[member.rank].time + member.work.compute + member.in_mpi;
+  };
+  const Nanoseconds latest_end = end_of(*std::ranges::max_element(step.members, {}, end_of));
 
   std::optional<StepSummary> summary;
   std::vector<RankWork> work_by_rank;
@@ -88,7 +98,9 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
     const Work& work = member.work;
     const Nanoseconds own_transfer = std::min(transfer, member.in_mpi);
     const Durations durations{
-        .compute = work.compute, .barrier = member.in_mpi - own_transfer, .receive = own_transfer};
+        .compute = work.compute,
+        .barrier = member.in_mpi - own_transfer + (step.is_last ? latest_end - end_of(member) : 0),
+        .receive = own_transfer};
     // The flops are taken to be spread evenly over the compute.
     const OverlappedWork overlap{std::round(work.flops * to_seconds(member.overlap) /
                                             to_seconds(std::max<Nanoseconds>(work.compute, 1))),
@@ -116,7 +128,12 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
     keys = label_keys(name.label, name.source, name.phase,
                       step.collective.empty() ? name.collective : step.collective);
   }
-  append_superstep(out, step_count_++, keys, *summary, work_by_rank, p_);
+  std::string all_keys = keys;
+  if (!step.awaited.empty())
+    all_keys += fmt::format(R"(,"awaited":[{}])", fmt::join(step.awaited, ","));
+  if (!step.waiting.empty())
+    all_keys += fmt::format(R"(,"waiting":[{}])", fmt::join(step.waiting, ","));
+  append_superstep(out, step_count_++, all_keys, *summary, work_by_rank, p_);
 }
 
 StepWriter::Totals& StepWriter::totals_of(Names::Id name, int rank) {

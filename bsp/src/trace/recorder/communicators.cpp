@@ -10,10 +10,12 @@ namespace bsp::detail::trace {
 
 Communicators::Communicators(RankTrace& trace) : trace_(trace) {
   PMPI_Comm_group(MPI_COMM_WORLD, &world_group_);
-  PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &communicator_attribute_,
-                          nullptr);
+  const auto on_free = [](MPI_Comm, int, void*, void*) {
+    ++free_count;
+    return MPI_SUCCESS;
+  };
+  PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_free, &communicator_attribute_, nullptr);
   PMPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, MPI_WIN_NULL_DELETE_FN, &window_attribute_, nullptr);
-  world_ = &look_up(MPI_COMM_WORLD);
 }
 
 std::vector<int> Communicators::world_ranks(MPI_Group group) const {
@@ -40,8 +42,17 @@ const Communicator& Communicators::look_up(MPI_Comm communicator) {
   void* kept = nullptr;
   int is_found = 0;
   PMPI_Comm_get_attr(communicator, communicator_attribute_, static_cast<void*>(&kept), &is_found);
-  if (is_found != 0) return *static_cast<const Communicator*>(kept);
+  if (is_found == 0) {
+    kept = describe(communicator);
+    PMPI_Comm_set_attr(communicator, communicator_attribute_, kept);
+  }
+  if (const std::uint64_t count = free_count; count != std::exchange(seen_free_count_, count))
+    recent_ = {};
+  recent_[place_in_recent(communicator)] = {communicator, static_cast<const Communicator*>(kept)};
+  return *static_cast<const Communicator*>(kept);
+}
 
+Communicator* Communicators::describe(MPI_Comm communicator) {
   MPI_Group group{};
   PMPI_Comm_group(communicator, &group);
   Communicator described{&take_group(group)};
@@ -60,9 +71,7 @@ const Communicator& Communicators::look_up(MPI_Comm communicator) {
   int length = 0;
   PMPI_Comm_get_name(communicator, name.data(), &length);
   described.is_internal = std::string_view(name.data()) == internal_communicator_name;
-  Communicator* result = keep(described);
-  PMPI_Comm_set_attr(communicator, communicator_attribute_, result);
-  return *result;
+  return keep(described);
 }
 
 const Communicator& Communicators::of_window(MPI_Win window) {

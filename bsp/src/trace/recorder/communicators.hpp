@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <map>
 #include <vector>
 
@@ -34,13 +36,24 @@ class Communicators {
   explicit Communicators(RankTrace& trace);
 
   [[nodiscard]] const Communicator& of(MPI_Comm communicator) {
-    return communicator == MPI_COMM_WORLD ? *world_ : look_up(communicator);
+    const auto& [handle, known] = recent_[place_in_recent(communicator)];
+    return known != nullptr && handle == communicator && seen_free_count_ == free_count
+               ? *known
+               : look_up(communicator);
   }
   [[nodiscard]] const Communicator& of_window(MPI_Win window);
   [[nodiscard]] std::vector<int> world_ranks(MPI_Group group) const;
 
  private:
+  static constexpr std::size_t recent_count = 13;
+  /// How many described communicators have been freed.
+  static inline std::atomic<std::uint64_t> free_count = 0;
+
+  [[nodiscard]] static std::size_t place_in_recent(MPI_Comm communicator) {
+    return std::hash<MPI_Comm>()(communicator) % recent_count;
+  }
   [[nodiscard]] const Communicator& look_up(MPI_Comm communicator);
+  [[nodiscard]] Communicator* describe(MPI_Comm communicator);
   /// Frees `group`.
   [[nodiscard]] Group& take_group(MPI_Group group);
   [[nodiscard]] Communicator* keep(const Communicator& described);
@@ -51,7 +64,9 @@ class Communicators {
   int window_attribute_ = 0;
   /// Equal communicators share an entry, so a program that keeps making them adds none.
   std::map<std::pair<std::uint64_t, bool>, Communicator> known_;
-  const Communicator* world_ = nullptr;
+  /// Saves asking MPI for the attribute, until any communicator is freed.
+  std::array<std::pair<MPI_Comm, const Communicator*>, recent_count> recent_{};
+  std::uint64_t seen_free_count_ = 0;
 };
 
 /// The ranks of a communicator with a topology, in the order of a neighbourhood collective's

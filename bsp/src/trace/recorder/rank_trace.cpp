@@ -106,11 +106,12 @@ bool RankTrace::commit(bool is_timed) {
   bool was_slow = false;
   if (is_timed) {
     Nanoseconds compute = clock_.take_compute();
+    bool is_cold = std::exchange(has_just_switched_, false);
     if (compute >= Footprint::shortest) {
       was_slow = sampler_.note(Footprint::key_of(previous_site_, site()), compute);
-      if (std::exchange(is_cold_, false))
-        staged_[*first_event + offsetof(Event, flags)] |= std::byte{flag::follows_switch};
+      is_cold = std::exchange(is_data_cold_, false);
     }
+    if (is_cold) staged_[*first_event + offsetof(Event, flags)] |= std::byte{flag::follows_switch};
     if (overlap_end && *overlap_end > *first_event && *overlap_end < staged_.size()) {
       const Nanoseconds overlap = std::min(overlap_, compute);
       patch_times(*overlap_end, overlap, 0);
@@ -126,7 +127,7 @@ bool RankTrace::commit(bool is_timed) {
 }
 
 void RankTrace::note_switch() {
-  is_cold_ = true;
+  has_just_switched_ = is_data_cold_ = true;
   if (probe_.note_switch()) clock_.resume();
 }
 

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "trace/recorder/call_clock.hpp"
-#include "trace/recorder/cold_cache_probe.hpp"
-#include "trace/recorder/footprint_sampler.hpp"
 #include "trace/recorder/trace_file.hpp"
+#include "trace/timing/call_clock.hpp"
+#include "trace/timing/cold_cache_probe.hpp"
+#include "trace/timing/footprint_sampler.hpp"
 
 namespace bsp::detail::trace {
 
@@ -74,7 +74,9 @@ class RankTrace {
   FootprintSampler sampler_;
   ColdCacheProbe probe_;
   CallClock clock_;
-  bool is_cold_ = false;
+  /// Whether other ranks have had the core since the last event, and since the last long compute.
+  bool has_just_switched_ = false;
+  bool is_data_cold_ = false;
 
   CallId call_ = 0;
   const void* caller_ = nullptr;

@@ -10,12 +10,12 @@ namespace {
 
 using Outcome = CallObserver::Outcome;
 
-enum class Inside : std::uint8_t { nothing, mpi, runtime };
+enum class Inside : std::uint8_t { nothing, mpi, poll, runtime };
 constinit thread_local Inside inside = Inside::nothing;
 
 /// A C++ error handler may throw through an MPI call.
 struct InsideMpi {
-  InsideMpi() { inside = Inside::mpi; }
+  explicit InsideMpi(bool is_poll) { inside = is_poll ? Inside::poll : Inside::mpi; }
   InsideMpi(const InsideMpi&) = delete;
   InsideMpi& operator=(const InsideMpi&) = delete;
   ~InsideMpi() { inside = Inside::nothing; }
@@ -85,15 +85,14 @@ bool Recorder::is_timed_thread() const {
 
 Word Recorder::record(Arguments& arguments, AnyFunction function) {
   thread_local CallObserver::Scratch scratch;
-  const InsideMpi marked;
-  const Signature& signature = arguments.signature();
+  const bool is_poll = arguments.signature().is_poll;
+  const InsideMpi marked(is_poll);
   const bool is_timed = is_timed_thread();
   // Such a call may sleep, and so keep its turn from the rank that it waits for.
   const bool is_unpriced = arguments.role() == Role::unpriced;
   {
     const auto locked = lock();
-    if (is_timed)
-      trace_.clock().enter(Arguments::has(signature.flag) || Arguments::has(signature.done_count));
+    if (is_timed) trace_.clock().enter(is_poll);
     observer_.before(arguments, scratch);
   }
   if (turns_ && is_unpriced) turns_->give_up();
@@ -148,7 +147,7 @@ void Recorder::finish(const Arguments& arguments) {
   std::iota(all_ranks.begin(), all_ranks.end(), 0);
   Group& world = trace_.group_of(all_ranks);
   trace_.set_site(arguments.id(), arguments.caller());
-  trace_.add_collective(world, -1, {.sequence = world.collective_count++, .role = Role::barrier});
+  trace_.add_collective(world, -1, {.sequence = world.collective_count++, .role = Role::finalize});
   account(arguments.id(), Outcome::recorded, true);
 
   describe_memory();
@@ -163,6 +162,14 @@ void Recorder::finish(const Arguments& arguments) {
 
 bool Recorder::let_others_run() {
   if (!turns_) return false;
+  if (inside == Inside::poll && is_timed_thread()) {
+    // A program that polls as it works would otherwise do each piece in cold caches.
+    constexpr Nanoseconds turn_amid_compute = 5'000'000;
+    constexpr Nanoseconds turn_of_spinning = 20'000;
+    if (turns_->time_of_turn() <
+        (trace_.clock().polls_amid_compute() ? turn_amid_compute : turn_of_spinning))
+      return true;
+  }
   if (is_inside()) return turns_->pass();
   // The program itself spins, as on a flag in shared memory.
   if (std::this_thread::get_id() != first_thread_) return false;

@@ -7,7 +7,7 @@
 #include "core/cpu/helper_threads.hpp"
 #include "cost/ledger_writer/superstep_tracer.hpp"
 #include "trace/recorder/call_observer.hpp"
-#include "trace/recorder/turns.hpp"
+#include "trace/timing/turns.hpp"
 
 namespace bsp::detail::trace {
 
@@ -35,7 +35,7 @@ class Recorder final : public SuperstepTracer {
   Word record(Arguments& arguments, AnyFunction function);
   /// Completes the trace. `arguments` are those of MPI_Finalize.
   void finish(const Arguments& arguments);
-  /// For a thread that waits. Returns false unless other ranks have had their turn.
+  /// For a thread that waits. Returns false if it is to yield in the ordinary way.
   bool let_others_run();
 
   void enter_runtime() override;

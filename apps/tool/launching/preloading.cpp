@@ -1,4 +1,4 @@
-#include "tool/rehearsal/preloading.hpp"
+#include "tool/launching/preloading.hpp"
 
 #include <cstdlib>
 #include <filesystem>

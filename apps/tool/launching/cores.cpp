@@ -1,4 +1,4 @@
-#include "tool/rehearsal/cores.hpp"
+#include "tool/launching/cores.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "tool/rehearsal/processes.hpp"
+#include "tool/launching/processes.hpp"
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -7,7 +7,7 @@
 #include <bsp/report/table.hpp>
 #include <bsp/runtime/rehearsal_limits.hpp>
 
-#include "tool/rehearsal/preloading.hpp"
+#include "tool/launching/preloading.hpp"
 
 namespace apps::tool {
 namespace {

@@ -1,4 +1,4 @@
-#include "tool/rehearsal/program_file.hpp"
+#include "tool/launching/program_file.hpp"
 
 #include <cstdlib>
 #include <sstream>

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tool/rehearsal/child.hpp"
+#include "tool/launching/child.hpp"
 
 // The libraries that the tool loads into users' programs.
 

@@ -1,4 +1,4 @@
-#include "trace/recorder/footprint_sampler.hpp"
+#include "trace/timing/footprint_sampler.hpp"
 
 #include <fstream>
 #include <utility>

@@ -28,6 +28,7 @@ class CallClock {
     // Reading the CPU clock takes a system call, so a loop has to show first that it may sleep.
     may_sleep_ = is_between_polls && compute > shortest_sleep;
     if (has_slept || (is_between_polls && compute < longest_spin)) compute = 0;
+    polls_amid_compute_ = is_poll && compute >= longest_spin;
     compute_ += compute;
     total_compute_ += compute;
     in_mpi_ += entered_ - resumed_ - compute;
@@ -40,6 +41,8 @@ class CallClock {
     if (is_priced) in_mpi_ += time;
     return time;
   }
+  /// Whether the present call is a poll that has real work before it.
+  [[nodiscard]] bool polls_amid_compute() const { return polls_amid_compute_; }
   void note_poll_in_vain() { has_polled_in_vain_ = true; }
 
   /// Lets compute begin anew, after work of the recorder's own.
@@ -69,6 +72,7 @@ class CallClock {
   Nanoseconds total_compute_ = 0;
   Nanoseconds in_mpi_ = 0;
   bool has_polled_in_vain_ = false;
+  bool polls_amid_compute_ = false;
   bool may_sleep_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "trace/recorder/cold_cache_probe.hpp"
+#include "trace/timing/cold_cache_probe.hpp"
 
 #include <numeric>
 

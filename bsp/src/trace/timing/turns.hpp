@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "core/clock.hpp"
+
 namespace bsp::detail::trace {
 
 /// Lets the processes of a rehearsal run one at a time on each worker's cores, as fibers would. A
@@ -33,6 +35,7 @@ class Turns {
   void give_up();
   /// Lets every other rank of the worker have a turn. Returns false if this rank has none to pass.
   bool pass();
+  [[nodiscard]] Nanoseconds time_of_turn() const;
   /// Whether another rank has run on this worker since the last call.
   [[nodiscard]] bool take_switch() {
     return has_switched_.load(std::memory_order_relaxed) && has_switched_.exchange(false);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tool/rehearsal/child.hpp"
+#include "tool/launching/child.hpp"
 
 // A rehearsal with a process for each rank, under MPI's own launcher.
 

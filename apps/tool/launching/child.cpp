@@ -1,4 +1,4 @@
-#include "tool/rehearsal/child.hpp"
+#include "tool/launching/child.hpp"
 
 #include <cerrno>
 #include <csignal>
@@ -21,7 +21,7 @@
 #include <bsp/report/table.hpp>
 
 #include "common/parse.hpp"
-#include "tool/rehearsal/launcher.hpp"
+#include "tool/launching/launcher.hpp"
 
 // A supervisor process stands between the tool and the child. It outlives a tool that is killed,
 // and adopts what a wrapper script has started. A process group would not do: outside the

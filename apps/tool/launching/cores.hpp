@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tool/rehearsal/child.hpp"
+#include "tool/launching/child.hpp"
 
 namespace apps::tool {
 

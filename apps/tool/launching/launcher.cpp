@@ -1,4 +1,4 @@
-#include "tool/rehearsal/launcher.hpp"
+#include "tool/launching/launcher.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "core/memory_block.hpp"
+#include "core/memory/memory_block.hpp"
 
 #include <new>
 

@@ -1,4 +1,4 @@
-#include "trace/recorder/turns.hpp"
+#include "trace/timing/turns.hpp"
 
 #include <bit>
 #include <chrono>
@@ -13,8 +13,6 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "core/clock.hpp"
 
 namespace bsp::detail::trace {
 
@@ -144,6 +142,10 @@ bool Turns::pass() {
   serve_after(ticket_);
   take();
   return true;
+}
+
+Nanoseconds Turns::time_of_turn() const {
+  return now() - queue_->served_since;
 }
 
 void Turns::note_progress() {
