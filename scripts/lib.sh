@@ -9,7 +9,7 @@ build_packages=(g++ make cmake openmpi-bin libopenmpi-dev libboost-dev libboost-
   nlohmann-json3-dev libsimdjson-dev libcli11-dev libdw-dev)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev iproute2 jq libsimgrid-dev chromium
-  pkg-config dpkg-dev file git procps)
+  pkg-config dpkg-dev file git procps gfortran)
 
 say() { printf '\n== %s\n' "$*"; }
 

@@ -158,6 +158,20 @@ target_link_libraries(computing-job PRIVATE bsp::runtime OpenMP::OpenMP_CXX)
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::runtime)
 
+# Plain MPI programs, for the recorder of MPI calls.
+add_executable(mpi-job)
+add_executable(mpi-job-linked)
+target_link_libraries(mpi-job-linked PRIVATE bsp::record)
+add_library(mpi_job_objects OBJECT mpi/patterns.cpp mpi/all_calls.cpp mpi/main.cpp)
+target_link_libraries(mpi_job_objects PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
+target_compile_features(mpi_job_objects PRIVATE cxx_std_20)
+target_compile_options(mpi_job_objects PRIVATE -g -O1 -fno-inline)
+foreach(program mpi-job mpi-job-linked)
+  target_link_libraries(${program} PRIVATE mpi_job_objects)
+endforeach()
+add_executable(mixed-job mpi/mixed_job.cpp)
+target_link_libraries(mixed-job PRIVATE bsp::runtime)
+
 # Programs of kinds that bsp does not bundle, on which scripts/validate and scripts/clusters judge predictions.
 foreach(program multigrid particles wavefront fft treecode amr finite_elements)
   add_executable(validation-${program} EXCLUDE_FROM_ALL validation/${program}.cpp)

@@ -86,13 +86,15 @@ class Rehearsal {
         format_bytes(available)));
   }
 
-  void print_estimate(const Run& run) const {
+  /// Returns the seconds, or 0 if they are only those of the start.
+  [[nodiscard]] double print_estimate(const Run& run) const {
     const auto [seconds, bytes] = start_up_cost(run);
     const double work_seconds = time_.likely(run.sizes());
     fmt::print(stderr, "      expect roughly {} and {}{}\n", format_seconds(seconds + work_seconds),
                format_bytes(bytes + memory_.likely(run.sizes())),
                work_seconds > 0 ? ", judging by the runs so far"
                                 : " for MPI, and the program's own besides");
+    return work_seconds > 0 ? seconds + work_seconds : 0;
   }
 
   Json rehearse(const Run& run) {
@@ -106,10 +108,8 @@ class Rehearsal {
         require_room_for_processes();
       }
     }
-    if (way_ == Way::processes) {
-      print_estimate(run);
-      attempt.emplace(plan_, run, setting_, way_);
-    }
+    if (way_ == Way::processes)
+      attempt.emplace(plan_, run, setting_, way_, Attempt::Times{0, print_estimate(run)});
     const RunLedgers::Kept kept = attempt->keep();
     const double seconds = attempt->seconds();
     fmt::print(stderr, "      wrote {} after {}\n", kept.path, format_seconds(seconds));

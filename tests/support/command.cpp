@@ -45,6 +45,13 @@ std::string on_ranks(int ranks, const std::string& command) {
   return fmt::format("{} -n {} env {}", BSP_MPIEXEC, ranks, command);
 }
 
+std::string fortran_compiler() {
+  std::string path = BSP_MPIEXEC;
+  const std::size_t at = path.rfind("mpiexec");
+  return at == std::string::npos ? "mpifort"
+                                 : path.replace(at, std::size("mpiexec") - 1, "mpifort");
+}
+
 int occurrences(const std::string& text, const std::string& part) {
   int count = 0;
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;

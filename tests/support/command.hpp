@@ -32,6 +32,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 /// The command that `run_on` runs.
 [[nodiscard]] std::string on_ranks(int ranks, const std::string& command);
 
+/// The mpifort of the MPI that the tests run on.
+[[nodiscard]] std::string fortran_compiler();
+
 [[nodiscard]] int occurrences(const std::string& text, const std::string& part);
 
 /// Expects `status`, and `cause` exactly once on standard error.

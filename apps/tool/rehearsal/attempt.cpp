@@ -32,18 +32,20 @@ Child command_for(Child program, int p, const Setting& setting, Way way) {
 }  // namespace
 
 Attempt::Attempt(const Plan& plan, const Run& run, const Setting& setting, Way way,
-                 double trial_seconds)
+                 const Times& times)
     : run_(run),
       provenance_{plan.pattern, run.fill_in(plan.pattern),
-                  executable_checksum(run.fill_in(plan.pattern))},
+                  executable_checksum(run.fill_in(plan.pattern)), run.parameters,
+                  plan.input_options()},
       ledgers_(setting.folder, run.name) {
   const RunInputs inputs(plan, run);
   const std::string path = ledgers_.recording_path();
+  const double trial_seconds = times.trial_seconds;
   const bool is_trial = trial_seconds > 0;
   Child child =
       command_for({inputs.words(), {{"BSP_LEDGER", path}}, setting.stdout_to_stderr, is_trial},
                   run.p, setting, way);
-  Progress progress(path + ".trace", run.p);
+  Progress progress(path + ".trace", run.p, times.expected_seconds);
   bool is_overdue = false;
   child.on_progress = [&](double seconds) {
     if (way == Way::processes) progress.show(seconds);

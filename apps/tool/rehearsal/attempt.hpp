@@ -42,10 +42,16 @@ class Interruption : public bsp::Error {
 /// One execution of the program. Unless its ledgers are kept, they are removed with it.
 class Attempt {
  public:
-  /// Runs the program. With a `trial_seconds` it does so silently, and for at most so long. Throws
-  /// Interruption.
+  struct Times {
+    /// If it is not 0, this is a trial, which runs silently and for at most so long.
+    double trial_seconds;
+    /// For the display of progress; 0 if not known.
+    double expected_seconds;
+  };
+
+  /// Runs the program. Throws Interruption.
   Attempt(const Plan& plan, const Run& run, const Setting& setting, Way way,
-          double trial_seconds = 0);
+          const Times& times = {0, 0});
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
   ~Attempt();

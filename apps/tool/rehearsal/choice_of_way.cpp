@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "common/application.hpp"
+
 namespace apps::tool {
 namespace {
 
@@ -36,34 +38,33 @@ std::string reason_for_processes(const Plan& plan, const Setting& setting, const
   const bool has_failed = !first.failure().empty();
   if (has_failed && !first.ledgers().is_begun()) return "";
 
-  std::string obstacle;
-  for (const int p : trial_counts(plan)) {
+  const std::vector<int> counts = trial_counts(plan);
+  for (const int p : counts) {
     Run trial = plan.runs[0];
     trial.p = p;
-    const double seconds = time_limit(first, plan.runs[0], p);
-    const Attempt apart(plan, trial, setting, Way::processes_unrecorded, seconds);
-    if (!apart.failure().empty()) {
-      if (has_failed) return "";
-      obstacle = fmt::format("on {} processes it {}", p, apart.failure());
-      continue;
-    }
-    // Such a program sets Options::ranks.
-    if (apart.ledgers().has_run_in_one_process()) return "";
+    const Attempt::Times times{time_limit(first, plan.runs[0], p), 0};
+    const Attempt apart(plan, trial, setting, Way::processes_unrecorded, times);
+    // A program that runs in one process even so sets Options::ranks.
+    if (apart.failure().empty() ? apart.ledgers().has_run_in_one_process() : has_failed) return "";
     std::optional<Attempt> again;
-    if (p != plan.runs[0].p)
-      again.emplace(plan, trial, setting, Way::in_process_unless_mpi, seconds);
+    if (p != plan.runs[0].p) again.emplace(plan, trial, setting, Way::in_process_unless_mpi, times);
     const Attempt& together = again ? *again : first;
+    if (!apart.failure().empty()) {
+      if (!together.failure().empty()) continue;
+      print_warnings(
+          {fmt::format("{} runs in one process only: on {} processes it {}; --processes shows why",
+                       plan.pattern[0], p, apart.failure())});
+      return "";
+    }
     if (!together.failure().empty())
       return fmt::format("runs on {} processes, but in one process {}", p, together.failure());
     if (together.ledgers().counts() == apart.ledgers().counts()) return "";
     return fmt::format(
         "gives other counts on {} ranks in one process, as when ranks share a global", p);
   }
-  if (obstacle.empty()) return "";
-  throw bsp::Error(
-      fmt::format("{} runs in one process, but {}, so its counts cannot be checked; "
-                  "--in-process rehearses it unchecked, and --processes shows the failure",
-                  plan.pattern[0], obstacle));
+  return counts.empty()
+             ? ""
+             : "does not run on a few ranks, where its counts in one process could be checked";
 }
 
 }  // namespace apps::tool

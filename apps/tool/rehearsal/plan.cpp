@@ -134,6 +134,14 @@ Plan::Plan(std::vector<std::string> words, const std::string& ranks,
   }
 }
 
+std::vector<std::string> Plan::input_options() const {
+  std::vector<std::string> options;
+  options.reserve(inputs.size());
+  for (const auto& [path, text, place] : inputs)
+    options.push_back(place.empty() ? path : fmt::format("{}={}", path, place));
+  return options;
+}
+
 RunInputs::RunInputs(const Plan& plan, const Run& run) : words_(plan.pattern) {
   try {
     for (const auto& [path, text, place] : plan.inputs) {

@@ -43,6 +43,9 @@ struct Plan {
   /// looked for in the files that they name. Throws WrongUsage or bsp::FileError.
   Plan(std::vector<std::string> words, const std::string& ranks,
        const std::vector<std::string>& assignments, const std::vector<std::string>& input_options);
+
+  /// The arguments of --input that give `inputs`.
+  [[nodiscard]] std::vector<std::string> input_options() const;
 };
 
 /// The filled-in input files of one run, which last as long as this object.

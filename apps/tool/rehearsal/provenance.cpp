@@ -130,6 +130,8 @@ class RehearsedRun {
 
 void Provenance::add_to(nlohmann::ordered_json& header) const {
   header["rehearsal"] = {{"pattern", pattern}, {"command", command}, {"executable", executable}};
+  if (!settings.empty()) header["rehearsal"]["set"] = settings;
+  if (!inputs.empty()) header["rehearsal"]["inputs"] = inputs;
 }
 
 std::string executable_checksum(const std::vector<std::string>& command) {

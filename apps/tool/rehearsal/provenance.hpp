@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Provenance {
   std::vector<std::string> command;
   /// The result of `executable_checksum`.
   std::string executable;
+  /// The values of --set, and the arguments of --input.
+  std::map<std::string, double> settings{};
+  std::vector<std::string> inputs{};
 
   void add_to(nlohmann::ordered_json& header) const;
 };

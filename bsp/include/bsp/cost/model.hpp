@@ -51,6 +51,8 @@ struct RehearsalCommand {
   std::string folder{};
   /// The value of each placeholder but {p}, in the model's variables.
   std::map<std::string, Formula> settings{};
+  /// The arguments of --input.
+  std::vector<std::string> inputs{};
 };
 
 /// The costs of a program as laws in p and its parameters.

@@ -101,14 +101,23 @@ bool is_weak_scaling(const std::vector<Run>& runs, const std::vector<Places>& pr
                               static_cast<double>(most.ledger.p) / least.ledger.p);
 }
 
-std::vector<Series> sort_into_series(const std::vector<Run>& runs, bool is_model_weak) {
+/// For two runs of one command. An MPI program declares no size that would show it.
+bool has_size_per_rank(const Run& few, const Run& many) {
+  const double p_factor = static_cast<double>(many.ledger.p) / few.ledger.p;
+  return few.ledger.is_from_mpi_calls &&
+         detail::is_constant_per_rank(flops_of_a_rank(few), flops_of_a_rank(many), p_factor) &&
+         detail::is_constant_per_rank(few.ledger.rank_bytes(), many.ledger.rank_bytes(), p_factor);
+}
+
+std::vector<Series> sort_into_series(const std::vector<Run>& runs, const Model* model) {
   Places order(runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t place) {
     const Run& run = runs[place];
     return std::tuple(run.ledger.p, run.origin == Origin::fitted, run.origin != Origin::rehearsed);
   });
-  if (is_model_weak) return {{true, order, {}}};
+  const bool is_model_weak = model != nullptr && model->is_weak_scaling;
+  if (is_model_weak && model->ranges.size() <= 1) return {{true, order, {}}};
 
   std::vector<Places> problems;
   for (const std::size_t place : order) {
@@ -120,7 +129,11 @@ std::vector<Series> sort_into_series(const std::vector<Run>& runs, bool is_model
   if (is_weak_scaling(runs, problems)) return {{true, order, {}}};
   std::vector<Series> series;
   series.reserve(problems.size());
-  for (Places& places : problems) series.push_back({false, std::move(places), {}});
+  for (Places& places : problems) {
+    const bool is_weak =
+        is_model_weak || has_size_per_rank(runs[places.front()], runs[places.back()]);
+    series.push_back({is_weak, std::move(places), {}});
+  }
   return series;
 }
 
@@ -173,8 +186,7 @@ Study Study::of(const StudyRequest& request) {
   require_one_program(study.runs);
 
   // A partial run gets a series of its own, since it would look like a fast run among the others.
-  std::vector<Series> all =
-      sort_into_series(study.runs, request.model && request.model->is_weak_scaling);
+  std::vector<Series> all = sort_into_series(study.runs, request.model ? &*request.model : nullptr);
   for (Series& series : all) {
     const auto is_partial = [&](std::size_t place) { return study.runs[place].ledger.is_partial; };
     for (const std::size_t place : series.runs) {

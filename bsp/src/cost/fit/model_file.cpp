@@ -105,6 +105,7 @@ RehearsalCommand read_rehearsal(const Json& object) {
   JsonSection section(object, "rehearsal");
   RehearsalCommand command{read_texts(section.required("command"), "command"),
                            section.text("folder")};
+  if (const Json* inputs = section.find("inputs")) command.inputs = read_texts(*inputs, "inputs");
   for (const auto& [name, value] : members_of(section.find("set"), "set"))
     command.settings[name] = read_formula(value, name);
   return command;
@@ -180,6 +181,7 @@ std::string Model::to_json() const {
   add_timing(object, timing);
   if (rehearsal) {
     object["rehearsal"] = {{"command", rehearsal->words}, {"folder", rehearsal->folder}};
+    if (!rehearsal->inputs.empty()) object["rehearsal"]["inputs"] = rehearsal->inputs;
     for (const auto& [name, value] : rehearsal->settings)
       object["rehearsal"]["set"][name] = value.text();
   }

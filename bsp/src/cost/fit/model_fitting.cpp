@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -76,6 +77,28 @@ bool grows_with_p(Runs runs) {
                               p_factor);
 }
 
+/// Whether a rank has about as much to do on many ranks as on few, at the largest sizes that were
+/// run on both. The sizes are then those of a rank's part, as LULESH takes them.
+bool are_sizes_per_rank(Runs runs, const Names& names) {
+  const auto figure =
+      sum_over(runs[0], &StepClass::w) > 0 ? &StepClass::w : &StepClass::compute_seconds;
+  const auto differs_only_in_p = [&](const RunSummary& one, const RunSummary& other) {
+    return std::ranges::all_of(names, [&](const std::string& name) {
+      return (one.variables.at(name) == other.variables.at(name)) != (name == "p");
+    });
+  };
+  // The runs are sorted by decreasing p, and then by decreasing size.
+  for (const RunSummary& many : runs) {
+    for (const RunSummary& few : std::views::reverse(runs)) {
+      const double p_factor = many.variables.at("p") / few.variables.at("p");
+      if (p_factor > 1 && differs_only_in_p(few, many))
+        return is_constant_per_rank(sum_over(few, figure), sum_over(many, figure), p_factor) &&
+               is_constant_per_rank(few.memory.at("memory"), many.memory.at("memory"), p_factor);
+    }
+  }
+  return false;
+}
+
 /// The power of `name` with which the work grows, as a whole number: between the run with the most
 /// work on a rank, and the one that differs from it only in having about a third of `name`.
 double dimension_of(const std::string& name, Runs runs, const Names& names) {
@@ -130,8 +153,11 @@ std::optional<Rates> common_rates(Runs runs, const Names& paths) {
 /// A rank's share of the job's data, up to a constant factor.
 Formula load_of(std::span<const FitVariable> variables) {
   std::string text = "1";
-  for (const auto& [name, dimension] : variables)
-    text += name == "p" ? "/p" : fmt::format("*{}^{}", name, dimension);
+  const bool is_divided = std::ranges::none_of(variables, &FitVariable::is_per_rank);
+  for (const auto& [name, dimension, is_per_rank] : variables) {
+    if (name != "p") text += fmt::format("*{}^{}", name, dimension);
+    if (name == "p" && is_divided) text += "/p";
+  }
   return Formula(text);
 }
 
@@ -210,12 +236,17 @@ Model fit_model(std::span<const std::string> ledger_paths) {
   for (const RunSummary& run : model.runs) points.push_back(run.variables);
   const Names names = choose_variables(points, model);
   const bool has_other_sizes = points[0].size() > model.constants.size() + 1;
-  model.is_weak_scaling = names == Names{"p"} && has_other_sizes && grows_with_p(model.runs);
+  // An MPI program declares no size, so only its work can show that it takes that of a rank.
+  const bool is_per_rank = (names != Names{"p"} || model.timing.is_from_mpi_calls) &&
+                           are_sizes_per_rank(model.runs, names);
+  model.is_weak_scaling =
+      is_per_rank || (names == Names{"p"} && has_other_sizes && grows_with_p(model.runs));
   require_enough(model.runs, names, model);
 
   std::vector<FitVariable> variables;
   for (const std::string& name : names)
-    variables.push_back({name, name == "p" ? 1 : dimension_of(name, model.runs, names)});
+    variables.push_back({name, name == "p" ? 1 : dimension_of(name, model.runs, names),
+                         is_per_rank && name != "p"});
   const LawFinder finder(variables, points);
   for (std::size_t part = 0; part < model.parts.size(); ++part) fit_part(model, part, finder);
   fit_memory(model, finder, load_of(variables), is_memory_counted);

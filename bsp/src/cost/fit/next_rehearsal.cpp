@@ -21,6 +21,7 @@ using CommandWords = std::vector<std::string>;
 constexpr double most_rehearsed_bytes = 4.0 * (1 << 30);
 constexpr double most_rehearsed_seconds = 600;
 constexpr double most_rehearsed_ranks = 16384;
+constexpr double most_rehearsed_processes = 512;
 
 /// The number that stands in `filled` where `pattern` has its first placeholder, by that name.
 std::optional<std::pair<std::string, double>> setting_in(const std::string& pattern,
@@ -94,6 +95,7 @@ std::string command_for(const Model& model, const Variables& point) {
   std::string text = fmt::format("bsp rehearse --ranks {}", point.at("p"));
   for (const auto& [name, value] : model.rehearsal->settings)
     text += " --set " + for_shell(fmt::format("{}={:.12g}", name, value(point)));
+  for (const std::string& input : model.rehearsal->inputs) text += " --input " + for_shell(input);
   if (model.timing.threads > 1) text += fmt::format(" --threads {}", model.timing.threads);
   text += " -o " + for_shell(model.rehearsal->folder) + " --";
   for (const std::string& word : model.rehearsal->words) text += " " + for_shell(word);
@@ -109,10 +111,13 @@ std::optional<RehearsalCommand> common_command(std::span<const std::string> path
   for (std::size_t run = 0; run < paths.size(); ++run) {
     CommandWords pattern;
     CommandWords filled;
+    std::map<std::string, double> values_set;
     try {
       const Json rehearsal = Json::parse(ledger_header(paths[run])).at("rehearsal");
       std::tie(pattern, filled) = std::pair(rehearsal.at("pattern").get<CommandWords>(),
                                             rehearsal.at("command").get<CommandWords>());
+      values_set = rehearsal.value("set", values_set);
+      command.inputs = rehearsal.value("inputs", command.inputs);
     } catch (const Json::exception&) {
       return std::nullopt;
     }
@@ -120,10 +125,12 @@ std::optional<RehearsalCommand> common_command(std::span<const std::string> path
     if (pattern != command.words || pattern.size() != filled.size()) return std::nullopt;
     for (std::size_t word = 0; word < pattern.size(); ++word) {
       const auto setting = setting_in(pattern[word], filled[word]);
-      if (!setting || setting->first == "p") continue;
-      std::vector<std::optional<double>>& values = settings[setting->first].values;
+      if (setting && setting->first != "p") values_set.insert(*setting);
+    }
+    for (const auto& [name, value] : values_set) {
+      std::vector<std::optional<double>>& values = settings[name].values;
       values.resize(paths.size());
-      values[run] = setting->second;
+      values[run] = value;
     }
   }
   for (const auto& [name, question] : settings) {
@@ -142,8 +149,10 @@ std::string next_rehearsal(const Model& model, const Variables& target,
   std::vector<std::pair<double, Variables>> merits;
   for (const Variables& point : points_towards(model, target)) {
     const auto [bytes, seconds, doubt] = outlook_of(point);
-    const double load = std::max({bytes / most_rehearsed_bytes, seconds / most_rehearsed_seconds,
-                                  point.at("p") / most_rehearsed_ranks});
+    const double load =
+        std::max({bytes / most_rehearsed_bytes, seconds / most_rehearsed_seconds,
+                  point.at("p") / (model.timing.is_from_mpi_calls ? most_rehearsed_processes
+                                                                  : most_rehearsed_ranks)});
     // A rank's data decides more of its costs than the number of ranks does.
     const double unlikeness =
         std::abs(std::log(point.at("p") / target.at("p"))) +

@@ -28,4 +28,10 @@ void require_variables(const Variables& variables, const std::string& path, cons
   return work_on_many * std::sqrt(p_factor) > work_on_few;
 }
 
+/// Whether an amount for one rank has hardly fallen, at the same parameters. These are then the
+/// sizes of a rank's part.
+[[nodiscard]] inline bool is_constant_per_rank(double on_few, double on_many, double p_factor) {
+  return p_factor > 1 && on_many > on_few * std::pow(p_factor, -0.15);
+}
+
 }  // namespace bsp::detail

@@ -252,7 +252,7 @@ class LawFinder::Inquiry {
 
 LawFinder::LawFinder(const std::vector<FitVariable>& variables, std::span<const Variables> runs)
     : run_count_(runs.size()), points_(runs.begin(), runs.end()) {
-  for (const auto& [name, dimension] : variables) {
+  for (const auto& [name, dimension, is_per_rank] : variables) {
     std::set<double> values;
     for (const Variables& run : runs) values.insert(run.at(name));
     names_.push_back(name);
@@ -269,11 +269,13 @@ void LawFinder::add_far_points(std::span<const FitVariable> variables) {
   for (const auto& [of_p, of_work] : growths) {
     Variables point = points_[0];
     for (std::size_t variable = 0; variable < variables.size(); ++variable) {
-      const auto& [name, dimension] = variables[variable];
+      const auto& [name, dimension, is_per_rank] = variables[variable];
       const std::vector<double>& levels = levels_[variable];
       point[name] = name == "p"
                         ? std::clamp(std::round(of_p * levels.back()), levels.front(), 0x1p31)
-                        : std::pow(of_work, 1 / dimension) * levels.back();
+                        : std::pow(is_per_rank ? std::clamp(of_work / of_p, 1.0, 100.0) : of_work,
+                                   1 / dimension) *
+                              levels.back();
     }
     points_.push_back(std::move(point));
   }

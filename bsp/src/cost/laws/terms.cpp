@@ -189,19 +189,22 @@ std::vector<Term> common_terms(std::span<const FitVariable> variables,
   // Each with its factor of p.
   std::vector<std::pair<Term, Factor>> products{{one, none}};
   for (std::size_t variable = 0; variable < variables.size(); ++variable) {
-    const auto& [name, dimension] = variables[variable];
+    const auto& [name, dimension, is_per_rank] = variables[variable];
     const bool is_p = name == "p";
     std::vector<std::pair<Term, Factor>> longer;
-    for (const Factor& factor : is_p ? factors_of_p() : factors_of_size(name, has_p)) {
-      const Term alone = evaluated(factor, dimension, points);
+    for (const Factor& factor :
+         is_p ? factors_of_p() : factors_of_size(name, has_p && !is_per_rank)) {
+      Term alone = evaluated(factor, dimension, points);
+      if (is_per_rank) alone.weak_growth = std::max(0.0, alone.weak_growth - 1);
       for (auto [term, of_p] : products) {
         multiply(term, variable, alone);
-        term.complexity += complexity_of_pair(of_p, factor, dimension);
+        term.complexity += is_per_rank ? 0 : complexity_of_pair(of_p, factor, dimension);
         longer.emplace_back(std::move(term), is_p ? factor : of_p);
       }
     }
-    for (const Factor& factor :
-         has_p && !is_p ? functions_of_both(variables[variable]) : std::vector<Factor>())
+    for (const Factor& factor : has_p && !is_p && !is_per_rank
+                                    ? functions_of_both(variables[variable])
+                                    : std::vector<Factor>())
       multiply(longer.emplace_back(one, none).first, variable, evaluated(factor, 1, points));
     std::ranges::stable_sort(longer, {}, [](const auto& item) { return item.first.complexity; });
     longer.resize(std::min(longer.size(), most_terms));

@@ -37,6 +37,9 @@ struct FitVariable {
   std::string name;
   /// The power of it with which the whole job's work grows: 3 for the side of a cube.
   double dimension = 1;
+  /// Whether it is the size of a rank's part, and not of the whole problem. It then stays as it is
+  /// in weak scaling.
+  bool is_per_rank = false;
 };
 
 /// The terms in `variables`, with their values at `points`.

@@ -10,7 +10,6 @@
 #include "transport/neighbour_transport.hpp"
 
 namespace bsp::detail {
-namespace {}  // namespace
 
 NeighbourChannel connect_neighbours(Engine& parent, std::vector<int> neighbours, std::string scope,
                                     std::uint32_t number) {

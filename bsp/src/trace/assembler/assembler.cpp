@@ -44,7 +44,8 @@ LedgerHeader describe_run(Headers headers) {
 }
 
 std::uint64_t working_set_bytes(const Header& header) {
-  return std::ranges::max(header.footprints, {}, &Footprint::bytes).bytes;
+  return std::min(std::ranges::max(header.footprints, {}, &Footprint::bytes).bytes,
+                  header.data_bytes);
 }
 
 /// Measures a core of rank 0's host while as many others are busy as in the run.

@@ -48,7 +48,7 @@ void RankTrace::set_site(const std::string& description) {
 
 std::uint16_t RankTrace::site() {
   if (site_) return *site_;
-  const auto [place, is_new] = sites_.try_emplace((std::bit_cast<Word>(caller_) << 9) ^ call_);
+  const auto [place, is_new] = sites_.try_emplace((std::bit_cast<Word>(caller_) << 10) ^ call_);
   if (is_new) [[unlikely]] {
     // The return address may already belong to the next line.
     const CodeAddress code = locate_code(static_cast<const char*>(caller_) - 1);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "core/cpu/cpu_time.hpp"
 #include "core/system.hpp"
@@ -16,8 +17,13 @@ constexpr std::size_t flush_bytes = std::size_t{256} << 10;
 /// The program may change as it runs, so a stretch is sampled again after this much more time.
 constexpr int resampling_factor = 32;
 
-std::uint64_t referenced_bytes() {
-  return 1024 * number_after("/proc/self/smaps_rollup", "Referenced:").value_or(0);
+/// The pages that are marked, and all that have ever been faulted in. The latter catch temporary
+/// arrays, which are unmapped again before they can be counted.
+std::uint64_t touched_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return (1024 * number_after("/proc/self/smaps_rollup", "Referenced:").value_or(0)) +
+         (usage.ru_minflt * page_bytes());
 }
 
 }  // namespace
@@ -40,7 +46,7 @@ bool FootprintSampler::clear_referenced_bits() {
   mprotect(flush_pages_, flush_bytes, PROT_READ);
   mprotect(flush_pages_, flush_bytes, PROT_READ | PROT_WRITE);
   // The pages of files stay marked, since other processes share them.
-  baseline_bytes_ = referenced_bytes();
+  baseline_bytes_ = touched_bytes();
   // The bits are yet to be set, and counted again.
   cost_ = 2 * (own_cpu_time() - start);
   if (!is_cleared) budget_ = 0;
@@ -48,7 +54,7 @@ bool FootprintSampler::clear_referenced_bits() {
 }
 
 void FootprintSampler::take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds compute) {
-  const std::uint64_t bytes = std::max(referenced_bytes(), baseline_bytes_) - baseline_bytes_;
+  const std::uint64_t bytes = std::max(touched_bytes(), baseline_bytes_) - baseline_bytes_;
   stretch.next_sample = resampling_factor * stretch.total;
   if (stretch.sample == nullptr && header_.footprint_count < header_.footprints.size())
     stretch.sample = &header_.footprints[header_.footprint_count++];
