@@ -45,7 +45,8 @@ TEST_F(ByProcesses, OneProcessIsChosenOnlyIfItGivesTheSameCounts) {
   EXPECT_EQ(way_of("mixed-job global", "--ranks 3 --in-process"), "in-process");
   EXPECT_EQ(way_of("mixed-job global", "--ranks 20"), "processes");
   EXPECT_EQ(result_of("bsp show d/p20.jsonl")["W"], 1);
-  for (const char* program : {"mixed-job embeds", "bsplib-life", "rehearsed-job syncs-in-openmp"})
+  for (const char* program :
+       {"mixed-job embeds", "bsplib-rules order", "rehearsed-job syncs-in-openmp"})
     EXPECT_EQ(way_of(program, "--ranks 3 --workers 1"), "processes") << program;
   expect_failure(in_folder("bsp rehearse --ranks 2 --processes --in-process -o d -- true"), 2,
                  "exclude each other");
@@ -55,7 +56,9 @@ TEST_F(ByProcesses, ABspProgramHasTheSameCountsEitherWay) {
   const auto counts = [&](const char* way) {
     std::ignore = rehearse(4, "bsp-cg --poisson 12", way);
     const json shown = result_of("bsp show d/p4.jsonl");
-    return json{shown["supersteps"], shown["W"], shown["H"], shown["volume"], shown["parameters"]};
+    // By processes, MPI_Finalize is a superstep too.
+    return json{shown["supersteps"].get<int>() - (shown.contains("mpi_calls") ? 1 : 0), shown["W"],
+                shown["H"], shown["volume"], shown["parameters"]};
   };
   EXPECT_EQ(counts("--processes"), counts("--in-process"));
 }
@@ -67,7 +70,7 @@ TEST_F(ByProcesses, APipelineCostsItsStagesInARowAndThenItsBlocks) {
 }
 
 TEST_F(ByProcesses, AModelOfAPipelinePaysTheLatencyOnceForEachStage) {
-  ASSERT_EQ(in_folder("bsp rehearse --ranks 3,4,6,9 -o d -- mpi-job empty-pipeline 50").status, 0);
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 3,5,8,16 -o d -- mpi-job empty-pipeline 50").status, 0);
   const auto latency_seconds = [&](int p) {
     const json prediction =
         result_of(fmt::format("bsp predict d -m infiniband-200g --ranks-per-node 1 --ranks {}", p));

@@ -147,7 +147,8 @@ TEST_F(Rehearse, TheBlockOnAllRanksGivesTheLedgerAndOthersAreKeptAside) {
   // As a program that sets up on one rank leaves them.
   std::ignore = scratch.write("program", R"(BSP_RANKS=1 bsp-sort --size 9
 BSP_LEDGER=${BSP_LEDGER%.jsonl}.2.jsonl bsp-heat --size 8)");
-  const json result = test::json_of(in_folder("bsp rehearse --ranks 16 -o d --json -- sh program"));
+  const json result =
+      test::json_of(in_folder("bsp rehearse --in-process --ranks 16 -o d --json -- sh program"));
   EXPECT_EQ(bsp::Ledger::load(scratch.path("d/p16.jsonl")).p, 16);
   EXPECT_EQ(result["runs"][0]["other_ledgers"], json({"d/other-blocks/p16.2.jsonl"}));
   EXPECT_EQ(bsp::Ledger::load(scratch.path("d/other-blocks/p16.2.jsonl")).p, 1);

@@ -182,7 +182,7 @@ class Judge {
 
     const bool is_plainly_exact =
         hits_all && minus_count == 0 && evidence_.samples.size() == evidence_.full_count;
-    Candidate candidate;
+    Candidate candidate{.deviation = residuals.norm() / problem_.wanted.norm()};
     for (Index i = 0; i < coefficients.size(); ++i) {
       candidate.terms.push_back(terms_[subset[i]]);
       candidate.coefficients.push_back(coefficients[i]);

@@ -45,6 +45,8 @@ struct Candidate {
   /// As in Law.
   double error = 0;
   bool is_exact = false;
+  /// The root mean square of its relative errors at the samples.
+  double deviation = 0;
 
   [[nodiscard]] double at(std::size_t point) const;
   [[nodiscard]] std::string text() const;

@@ -26,9 +26,12 @@ std::vector<Voter> voters_among(std::span<const Candidate> candidates, std::size
     voters.push_back({i, candidates[i].score + (candidates[i].at(far_point) < 0 ? 100 : 0)});
   }
   const Voter best = std::ranges::min(voters, {}, &Voter::weight);
-  // Once a law is exact, one that misses a run has been refuted.
+  // Once a law is exact, one that misses a run has been refuted. So has one that is far off where
+  // another is close, which with three runs the scores hardly show.
+  const double widest_deviation = std::max(0.2, 2.5 * candidates[best.candidate].deviation);
   std::erase_if(voters, [&](const Voter& voter) {
     return voter.weight > best.weight + (7 * temperature) ||
+           candidates[voter.candidate].deviation > widest_deviation ||
            (candidates[best.candidate].is_exact && !candidates[voter.candidate].is_exact);
   });
   double sum = 0;

@@ -44,11 +44,7 @@ class SuperstepTracer {
   SuperstepTracer& operator=(const SuperstepTracer&) = delete;
   virtual ~SuperstepTracer() = default;
 
-  /// Between these two the calling thread does not compute, and its MPI calls are bsp's. They do
-  /// not nest: a second call of either does nothing.
-  virtual void enter_runtime() = 0;
-  virtual void leave_runtime() = 0;
-  /// Also leaves the runtime.
+  /// Includes `set_in_runtime(false)`.
   virtual void add_superstep(const Superstep& step) = 0;
   /// Whole lines, such as parameters, that go into the ledger as they are.
   virtual void add_lines(Bytes lines) = 0;

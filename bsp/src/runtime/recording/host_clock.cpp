@@ -1,7 +1,6 @@
 #include "runtime/recording/host_clock.hpp"
 
 #include "core/system.hpp"
-#include "runtime/recording/tracing.hpp"
 
 namespace bsp::detail {
 
@@ -15,7 +14,6 @@ void HostClock::skip(Nanoseconds from, Nanoseconds to) {
 void HostClock::enter_call() {
   // Reading the memory takes longer than a short block, and the host needs time to fill more.
   constexpr Nanoseconds between_readings = 1'000'000;
-  if (SuperstepTracer* const tracer = active_tracer()) tracer->enter_runtime();
   if (depth_++ > 0) return;
   const Nanoseconds time = now();
   skip(time, time);
@@ -26,7 +24,6 @@ void HostClock::enter_call() {
 }
 
 void HostClock::leave_call() {
-  if (SuperstepTracer* const tracer = active_tracer()) tracer->leave_runtime();
   if (--depth_ == 0) running_since_ = now();
 }
 

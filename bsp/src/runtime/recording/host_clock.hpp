@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/clock.hpp"
+#include "core/own_mpi_calls.hpp"
 
 namespace bsp::detail {
 
@@ -27,6 +28,7 @@ class HostClock {
 
    private:
     std::shared_ptr<HostClock> clock_;
+    InRuntime in_runtime_;
   };
 
   /// Leaves out a sync that the host made outside a block. Does nothing inside a Pause.

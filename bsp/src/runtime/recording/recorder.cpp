@@ -67,13 +67,13 @@ Recorder::Recorder(const Transport& transport, std::shared_ptr<LedgerFile> file,
 
 void Recorder::resume() {
   resources_.begin_block();
-  if (SuperstepTracer* const traced = tracer()) traced->leave_runtime();
+  if (is_traced()) set_in_runtime(false);
   clock_.start(now());
 }
 
 void Recorder::pause() {
   clock_.stop();
-  if (SuperstepTracer* const traced = tracer()) traced->enter_runtime();
+  if (is_traced()) set_in_runtime(true);
   resources_.end_block();
 }
 
@@ -119,14 +119,14 @@ RegionTable::Progress Recorder::progress() {
 }
 
 void Recorder::resume_after_start(Nanoseconds from, Nanoseconds to) {
-  if (SuperstepTracer* const traced = tracer()) traced->leave_runtime();
+  if (is_traced()) set_in_runtime(false);
   starting_ += to - from;
   clock_.skip_to(to);
   if (host_) host_->skip(from, to);
 }
 
 void Recorder::resume_after_test(Nanoseconds from, Nanoseconds to) {
-  if (SuperstepTracer* const traced = tracer()) traced->leave_runtime();
+  if (is_traced()) set_in_runtime(false);
   testing_ += to - from;
   ++test_count_;
   clock_.skip_to(to);

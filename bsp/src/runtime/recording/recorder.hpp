@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/cpu/compute_clock.hpp"
+#include "core/own_mpi_calls.hpp"
 #include "runtime/recording/record_forwarder.hpp"
 #include "runtime/recording/region_table.hpp"
 #include "runtime/recording/resource_meter.hpp"
@@ -77,7 +78,7 @@ class Recorder {
   /// Call it on entering a sync, before any other rank can run on this thread.
   void end_compute(Nanoseconds time) {
     clock_.advance(time);
-    if (SuperstepTracer* const traced = tracer()) traced->enter_runtime();
+    if (is_traced()) set_in_runtime(true);
   }
   /// These follow `end_compute(from)`, for a call that starts an exchange or tests one, and end the
   /// interruption. Its time goes to the next superstep that is recorded.

@@ -28,6 +28,7 @@ bool succeeds_everywhere(Channel& channel, const Operation& purpose, FunctionRef
 
 Session::Session(std::unique_ptr<Job> job, const Options& options)
     : job_(std::move(job)), watchdog_(*job_) {
+  const InRuntime in_runtime;
   // Even a rank with a bad setting has to connect, to tell the others.
   std::exception_ptr bad_setting;
   try {
@@ -81,7 +82,7 @@ void Session::share_settings(Channel& job_channel) {
                                                 {.share = rank_ == 0 ? bytes_of(own) : Bytes{}});
   const auto decision = load<Decision>(inbound.shares[0].bytes.data());
   is_recording_ = is_traced_ || decision.records != 0;
-  if (is_traced_ || (is_recording_ && !job_->is_standalone() && has_processes))
+  if (decision.records != 0 && !job_->is_standalone() && has_processes)
     host_clock_ = std::make_shared<HostClock>();
   settings_.check = decision.checks != 0;
   watchdog_.set_timeout(decision.timeout_seconds);
@@ -197,6 +198,7 @@ void Session::barrier_at_end(Channel::WaitPolicy policy) {
 
 void Session::end() {
   if (job_->is_over()) return;
+  const InRuntime in_runtime;
   barrier_at_end(Channel::WaitPolicy::between_blocks);
   spare_.reset();
   idle_part_.reset();

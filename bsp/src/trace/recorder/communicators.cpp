@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/internal_communicator.hpp"
+#include "core/own_mpi_calls.hpp"
 
 // These calls cannot fail: MPI has just accepted the same handles from the program.
 

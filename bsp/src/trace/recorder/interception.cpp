@@ -119,6 +119,10 @@ extern "C" {
   return recorder;
 }
 
+[[gnu::visibility("default")]] bool bsp_set_in_runtime_1(bool is_in_runtime) {
+  return recorder != nullptr && recorder->set_in_runtime(is_in_runtime);
+}
+
 /// Open MPI calls this whenever it waits in a rehearsal.
 [[gnu::visibility("default")]] int sched_yield() noexcept {
   if (recorder != nullptr && recorder->let_others_run()) return 0;

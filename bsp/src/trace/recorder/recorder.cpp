@@ -142,6 +142,8 @@ void Recorder::describe_memory() {
 }
 
 void Recorder::finish(const Arguments& arguments) {
+  // bsp's runtime may be what ends MPI.
+  leave_runtime();
   trace_.clock().enter(false);
   std::vector<int> all_ranks(p_);
   std::iota(all_ranks.begin(), all_ranks.end(), 0);
@@ -176,6 +178,12 @@ bool Recorder::let_others_run() {
   enter_runtime();
   leave_runtime();
   return true;
+}
+
+bool Recorder::set_in_runtime(bool is_in_runtime) {
+  const bool was_in_runtime = inside == Inside::runtime;
+  is_in_runtime ? enter_runtime() : leave_runtime();
+  return was_in_runtime;
 }
 
 void Recorder::enter_runtime() {

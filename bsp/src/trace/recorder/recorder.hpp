@@ -38,12 +38,14 @@ class Recorder final : public SuperstepTracer {
   /// For a thread that waits. Returns false if it is to yield in the ordinary way.
   bool let_others_run();
 
-  void enter_runtime() override;
-  void leave_runtime() override;
+  /// See the function of this name in core/own_mpi_calls.hpp.
+  bool set_in_runtime(bool is_in_runtime);
   void add_superstep(const Superstep& step) override;
   void add_lines(Bytes lines) override;
 
  private:
+  void enter_runtime();
+  void leave_runtime();
   [[nodiscard]] std::unique_lock<std::mutex> lock();
   /// Where threads call MPI at once, only the first one's calls interrupt the rank's compute.
   [[nodiscard]] bool is_timed_thread() const;

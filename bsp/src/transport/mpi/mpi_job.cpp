@@ -14,6 +14,7 @@
 
 #include "core/clock.hpp"
 #include "core/launcher.hpp"
+#include "core/own_mpi_calls.hpp"
 #include "core/process_exit.hpp"
 #include "core/system.hpp"
 #include "transport/mpi/wrappers/finalize_hook.hpp"
@@ -77,6 +78,7 @@ void leave_mpi_on_fork_and_finalize() {
 }
 
 std::unique_ptr<Job> join(MPI_Comm original, std::shared_ptr<const void> started) {
+  const InRuntime in_runtime;
   leave_mpi_on_fork_and_finalize();
   wait_for_all(original, "make the Environment");
   return print_if_it_throws([&] {

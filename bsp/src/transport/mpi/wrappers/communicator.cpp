@@ -7,7 +7,7 @@
 
 #include <bsp/core/error.hpp>
 
-#include "core/internal_communicator.hpp"
+#include "core/own_mpi_calls.hpp"
 
 namespace bsp::detail {
 namespace {
