@@ -97,21 +97,25 @@ class Rehearsal {
     return work_seconds > 0 ? seconds + work_seconds : 0;
   }
 
-  Json rehearse(const Run& run) {
-    std::optional<Attempt> attempt;
-    if (way_ != Way::processes) attempt.emplace(plan_, run, setting_, way_);
+  /// Settles the way with the first run.
+  std::unique_ptr<Attempt> attempt(const Run& run) {
+    if (way_ == Way::in_process) return std::make_unique<Attempt>(plan_, run, setting_, way_);
     if (way_ == Way::in_process_unless_mpi) {
-      const std::string reason = reason_for_processes(plan_, setting_, *attempt);
+      auto first = std::make_unique<Attempt>(plan_, run, setting_, way_);
+      const std::string reason = reason_for_processes(plan_, setting_, *first);
       way_ = reason.empty() ? Way::in_process : Way::processes;
-      if (way_ == Way::processes) {
-        fmt::print(stderr, "      {} {}, so each rank gets a process\n", plan_.pattern[0], reason);
-        require_room_for_processes();
-      }
+      if (reason.empty()) return first;
+      fmt::print(stderr, "      {} {}, so each rank gets a process\n", plan_.pattern[0], reason);
+      require_room_for_processes();
     }
-    if (way_ == Way::processes)
-      attempt.emplace(plan_, run, setting_, way_, Attempt::Times{0, print_estimate(run)});
-    const RunLedgers::Kept kept = attempt->keep();
-    const double seconds = attempt->seconds();
+    return std::make_unique<Attempt>(plan_, run, setting_, way_,
+                                     Attempt::Times{0, print_estimate(run)});
+  }
+
+  Json rehearse(const Run& run) {
+    const std::unique_ptr<Attempt> done = attempt(run);
+    const RunLedgers::Kept kept = done->keep();
+    const double seconds = done->seconds();
     fmt::print(stderr, "      wrote {} after {}\n", kept.path, format_seconds(seconds));
     for (const std::string& path : kept.other_paths) fmt::print(stderr, "      and {}\n", path);
     if (kept.p != run.p) {

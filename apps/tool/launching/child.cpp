@@ -117,8 +117,8 @@ void end_descendants(int signal) {
 [[noreturn]] void exec_child(Child& child, const sigset_t& mask, Report& report) {
   std::vector<std::string> environment = environment_of(child);
   if (child.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
-  if (child.is_silent) {
-    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  if (const int nothing = child.is_silent ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+      nothing >= 0) {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
   }
   sigprocmask(SIG_SETMASK, &mask, nullptr);

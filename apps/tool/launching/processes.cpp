@@ -79,7 +79,8 @@ Child launch_on_this_machine(const Child& rank, int p) {
   launcher.ends_descendants = true;
   launcher.words = {access(BSP_MPIEXEC, X_OK) == 0 ? BSP_MPIEXEC : "mpiexec", "-n",
                     std::to_string(p), "env"};
-  for (const auto& [name, value] : rank.variables) launcher.words.push_back(name + "=" + value);
+  for (const auto& [name, value] : rank.variables)
+    launcher.words.push_back(fmt::format("{}={}", name, value));
   launcher.words.insert(launcher.words.end(), rank.words.begin(), rank.words.end());
   return launcher;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bit>
-
 #include <dlfcn.h>
 
 // How the runtime keeps its own MPI calls out of the ledger of a program whose MPI calls are
@@ -18,7 +16,7 @@ inline constexpr const char* internal_communicator_name = "bsp internal";
 inline bool set_in_runtime(bool is_in_runtime) {
   // It is looked up by name, since the recorder may be preloaded.
   static const auto set =
-      std::bit_cast<bool (*)(bool)>(dlsym(RTLD_DEFAULT, "bsp_set_in_runtime_1"));
+      reinterpret_cast<bool (*)(bool)>(dlsym(RTLD_DEFAULT, "bsp_set_in_runtime_1"));
   return set != nullptr && set(is_in_runtime);
 }
 

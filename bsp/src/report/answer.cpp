@@ -156,6 +156,18 @@ std::string overlap_paragraph(const Prediction& prediction) {
       call);
 }
 
+/// The prediction of run `place`; but if that stays inside a node, where overlap hides nothing, the
+/// next of its series that does not.
+const Prediction& first_across_nodes(const Study& study, std::size_t place, std::size_t machine) {
+  const Prediction& own = study.runs[place].on_machines[machine].prediction;
+  if (own.p > own.ranks_per_node) return own;
+  for (const std::size_t other : study.series_of(place).runs) {
+    const Prediction& prediction = study.runs[other].on_machines[machine].prediction;
+    if (prediction.p > prediction.ranks_per_node && prediction.known_seconds()) return prediction;
+  }
+  return own;
+}
+
 /// For an MPI program, whose author knows its exchanges by their calls.
 std::string exchanges_paragraph(const Prediction& prediction) {
   constexpr std::size_t most_named = 3;
@@ -169,7 +181,7 @@ std::string exchanges_paragraph(const Prediction& prediction) {
   if (rows.empty()) return "";
   std::ranges::stable_sort(rows, std::greater{}, seconds_of);
   rows.resize(std::min(rows.size(), most_named));
-  std::string text = "Its dearest exchanges:";
+  std::string text = fmt::format("On {}, its dearest exchanges:", counted(prediction.p, "rank"));
   for (const PredictionRow* row : rows) {
     const double gain = std::min(row->cost.overlap_gain_seconds, seconds_of(row));
     text += fmt::format(" \"{}\" takes {}, or {}; overlap would save {}.",
@@ -235,8 +247,9 @@ std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t
   const Diagnosis& diagnosis = study.breakdown(study.runs[run], machine).diagnosis;
   if (const auto culprit = diagnosis.culprit())
     paragraphs.push_back(bound_paragraph(study.runs[run], diagnosis, *culprit));
-  if (std::string overlap = prediction.is_from_mpi_calls ? exchanges_paragraph(prediction)
-                                                         : overlap_paragraph(prediction);
+  if (std::string overlap = prediction.is_from_mpi_calls
+                                ? exchanges_paragraph(first_across_nodes(study, run, machine))
+                                : overlap_paragraph(prediction);
       !overlap.empty() && !study.uses_measured_times(study.runs[run]))
     paragraphs.push_back(std::move(overlap));
   if (const auto& gpu = prediction.gpu) paragraphs.push_back(gpu_paragraph(*gpu));

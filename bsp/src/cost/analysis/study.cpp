@@ -197,7 +197,8 @@ Study Study::of(const StudyRequest& request) {
   }
   for (Series& series : study.series) add_scalings(series, study, request.options);
 
-  if (request.model && (ledger_count == 0 || !request.parameters.empty())) {
+  if (request.model &&
+      (ledger_count == 0 || !request.parameters.empty() || !request.rank_counts.empty())) {
     const Scaling& allocation = study.allocations[0];
     study.focus = ledger_count + allocation.recommended.value_or(
                                      allocation.efficient.value_or(allocation.rows.size() - 1));

@@ -17,6 +17,7 @@
 #include "cost/fit/traffic_pattern.hpp"
 #include "cost/ledger_reader/ledger_source.hpp"
 #include "cost/pricing/core_speed.hpp"
+#include "cost/pricing/network.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -75,6 +76,15 @@ Variables memory_of(const Ledger& ledger) {
           {"working_set", working_set_bytes(ledger)}};
 }
 
+PathCompute path_compute_of(const Superstep& step, double slowest_seconds, ComputeGrowth& growth,
+                            const Ledger& ledger) {
+  if (!growth.is_needed()) return {slowest_seconds};
+  const double seconds = growth.add(step, slowest_seconds);
+  // Sampled traffic has no law of its own, and keeps its ratio to the time.
+  const bool scales_bytes = ledger.is_from_mpi_calls && slowest_seconds > 0;
+  return {seconds, true, scales_bytes ? seconds / slowest_seconds : 1};
+}
+
 Digest digest_of(const std::string& path) {
   std::error_code ignored;
   if (is_fifo(std::filesystem::status(path, ignored)))
@@ -113,12 +123,8 @@ Digest digest_of(const std::string& path) {
     if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
         found != traffic.end() && own.rows_with_traffic.insert(row).second)
       own.traffic.add(found->second);
-    PathCompute compute{step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0};
-    if (growth.is_needed()) {
-      const double seconds = growth.add(step, compute.seconds);
-      const bool scales_bytes = ledger.is_from_mpi_calls && compute.seconds > 0;
-      compute = {seconds, true, scales_bytes ? seconds / compute.seconds : 1};
-    }
+    const PathCompute compute = path_compute_of(
+        step, step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0, growth, ledger);
     if (!step.group.empty() && paths_through.size() < most_chains_through_labels)
       paths_through.try_emplace(place->second, critical_paths[0]);
     for (CriticalPath& each : critical_paths) each.add(step, place->second, compute);

@@ -1,14 +1,12 @@
 #include "runtime/recording/tracing.hpp"
 
-#include <bit>
-
 #include <dlfcn.h>
 
 namespace bsp::detail {
 
 SuperstepTracer* active_tracer() {
   static const auto find =
-      std::bit_cast<SuperstepTracer* (*)()>(dlsym(RTLD_DEFAULT, SuperstepTracer::finder_name));
+      reinterpret_cast<SuperstepTracer* (*)()>(dlsym(RTLD_DEFAULT, SuperstepTracer::finder_name));
   return find != nullptr ? find() : nullptr;
 }
 

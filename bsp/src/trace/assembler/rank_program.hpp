@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "trace/assembler/cold_caches.hpp"

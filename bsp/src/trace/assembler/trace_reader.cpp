@@ -60,7 +60,8 @@ std::vector<std::optional<TraceReader>> open_traces(const std::filesystem::path&
   if (!first) throw FileError(folder, "holds no trace of rank 0");
   const int p = first->header().p;
   // If rank 0 has come to MPI_Finalize, the others may still be on their way.
-  int tries_left = first->header().is_finished ? 50 : 0;
+  const bool has_first_finished = first->header().is_finished;
+  int tries_left = has_first_finished ? 50 : 0;
   std::vector<std::optional<TraceReader>> traces;
   traces.push_back(std::move(first));
   int missing_rank = 0;
@@ -77,7 +78,7 @@ std::vector<std::optional<TraceReader>> open_traces(const std::filesystem::path&
     are_others_finished = are_others_finished && (!trace || trace->header().is_finished);
     traces.push_back(std::move(trace));
   }
-  if (missing_rank > 0 && traces[0]->header().is_finished && are_others_finished) {
+  if (missing_rank > 0 && has_first_finished && are_others_finished) {
     throw FileError(folder,
                     fmt::format("has no trace of rank {}; all ranks must be recorded, into a "
                                 "file system that their hosts share",

@@ -1,7 +1,6 @@
 #include "trace/recorder/assembler_process.hpp"
 
 #include <array>
-#include <bit>
 #include <filesystem>
 #include <system_error>
 
@@ -19,7 +18,7 @@ namespace {
 std::string assembler_path() {
   namespace fs = std::filesystem;
   const fs::path folder =
-      fs::canonical(locate_code(std::bit_cast<const void*>(&assembler_path)).module_path)
+      fs::canonical(locate_code(reinterpret_cast<const void*>(&assembler_path)).module_path)
           .parent_path();
   const fs::path beside = folder / "bsp-assemble";
   return fs::exists(beside) ? beside : folder / "bsp" / "bsp-assemble";

@@ -37,7 +37,7 @@ AnyFunction find_wrapped_function(const char* symbol, const void* caller) {
            ", but links no MPI library that has it; put the recorder before MPI's libraries, and "
            "link with -Wl,--no-as-needed");
   }
-  return std::bit_cast<AnyFunction>(found);
+  return reinterpret_cast<AnyFunction>(found);
 }
 
 void require_own_mpi() {
@@ -50,7 +50,7 @@ void require_own_mpi() {
       &paths);
   // Every MPI has this function, and no profiler wraps it.
   const char* const marker = "PMPI_Get_library_version";
-  const void* own = find_from(module_of(std::bit_cast<const void*>(&refuse)).c_str(), marker);
+  const void* own = find_from(module_of(reinterpret_cast<const void*>(&refuse)).c_str(), marker);
   for (const std::string& path : paths) {
     const void* found = find_from(path.empty() ? nullptr : path.c_str(), marker);
     if (found == nullptr || found == own) continue;

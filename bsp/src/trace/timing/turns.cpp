@@ -35,7 +35,7 @@ constexpr Nanoseconds longest_turn = 100'000'000;
 
 /// A power of two, so that the tickets may wrap around.
 std::size_t bell_count(const Turns::Shape& shape) {
-  return std::bit_ceil(static_cast<std::size_t>((shape.p / shape.workers) + 2));
+  return std::bit_ceil(static_cast<std::size_t>(shape.p / shape.workers) + 2);
 }
 
 void* map_shared_file(const std::string& path, std::size_t bytes) {
