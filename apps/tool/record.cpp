@@ -6,6 +6,7 @@
 #include <bsp/core/output_file.hpp>
 
 #include "tool/commands.hpp"
+#include "tool/launching/launcher.hpp"
 #include "tool/launching/preloading.hpp"
 #include "tool/launching/processes.hpp"
 #include "tool/launching/program_file.hpp"
@@ -37,10 +38,9 @@ int record(const RecordArguments& arguments) {
   if (arguments.finishes) return finish(arguments);
   if (arguments.words.empty()) throw WrongUsage("no program follows --");
   const std::string& program = arguments.words[0];
-  if (const std::string name = fs::path(program).filename();
-      name.starts_with("mpirun") || name.starts_with("mpiexec") || name == "srun")
+  if (is_launcher(program))
     throw WrongUsage(
-        fmt::format("the launcher comes first: {} -n P bsp record -o LEDGER -- PROGRAM", name));
+        fmt::format("the launcher comes first: {} -n P bsp record -o LEDGER -- PROGRAM", program));
   check_place(arguments);
   if (const std::string obstacle = obstacle_to_recording(program); !obstacle.empty())
     throw bsp::Error(program + " " + obstacle);

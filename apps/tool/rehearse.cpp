@@ -170,6 +170,9 @@ void rehearse_all(const Plan& plan, const RehearseArguments& arguments) {
 int rehearse(const RehearseArguments& arguments) {
   if (arguments.by_processes && arguments.in_process)
     throw WrongUsage("--processes and --in-process exclude each other");
+  if (is_launcher(arguments.words[0]))
+    throw WrongUsage(fmt::format(
+        "leave out {} and its options: bsp rehearse starts the ranks itself", arguments.words[0]));
   const Plan plan(arguments.words, arguments.ranks, arguments.assignments, arguments.inputs);
   warn_of_unfilled_placeholders(plan.runs.front().fill_in(plan.pattern));
   if (!arguments.by_processes)

@@ -50,6 +50,8 @@ TEST_F(ByProcesses, OneProcessIsChosenOnlyIfItGivesTheSameCounts) {
     EXPECT_EQ(way_of(program, "--ranks 3 --workers 1"), "processes") << program;
   expect_failure(in_folder("bsp rehearse --ranks 2 --processes --in-process -o d -- true"), 2,
                  "exclude each other");
+  expect_failure(in_folder("bsp rehearse --ranks 2 -o d -- mpirun -n 2 true"), 2,
+                 "leave out mpirun");
 }
 
 TEST_F(ByProcesses, ABspProgramHasTheSameCountsEitherWay) {
@@ -67,6 +69,8 @@ TEST_F(ByProcesses, APipelineCostsItsStagesInARowAndThenItsBlocks) {
   // Each stage computes for 20 ms on each of 5 blocks.
   std::ignore = rehearse(8, "mpi-job pipeline 5");
   EXPECT_NEAR(compute_seconds_in("d/p8.jsonl"), 0.02 * (8 + 4), 0.05);
+  EXPECT_THAT(in_folder("bsp show d/p8.jsonl").out,
+              HasSubstr("Bound by ranks waiting for each other's turn"));
 }
 
 TEST_F(ByProcesses, AModelOfAPipelinePaysTheLatencyOnceForEachStage) {
@@ -82,6 +86,30 @@ TEST_F(ByProcesses, AModelOfAPipelinePaysTheLatencyOnceForEachStage) {
   EXPECT_NEAR(latency_seconds(101) / latency_seconds(3), 50, 1);
 }
 
+TEST_F(ByProcesses, ARankWaitsOnlyForItsPartnersOfTheSameStep) {
+  ASSERT_EQ(in_folder("bsp rehearse --ranks 4,6,8 -o d -- mpi-job trades-along-a-line").status, 0);
+  for (const char* input : {"d/p8.jsonl", "d --ranks 8"})
+    EXPECT_NEAR(compute_seconds_in(input), 0.1, 0.03) << input;
+}
+
+TEST_F(ByProcesses, EachRunReadsAllOfTheStandardInput) {
+  std::ignore = scratch.write("program", "tail -n 1 >>seen; exec mpi-job solves");
+  const std::string rehearsal =
+      "bsp rehearse --ranks 1,2 --processes -o d -- sh program >/dev/null; cat seen; rm seen";
+  ASSERT_EQ(in_folder("seq 7 >sizes").status, 0);
+  // A file, a pipe that holds it all, a pipe that cannot, and a pipe whose writer is late.
+  for (const auto& [input, last] : {std::pair("<sizes ", 7),
+                                    {"seq 8 | ", 8},
+                                    {"seq 30000 | ", 30000},
+                                    {"(sleep 0.3; echo 9) | ", 9}})
+    EXPECT_EQ(in_folder(input + rehearsal).out, fmt::format("{0}\n{0}\n", last)) << input;
+  EXPECT_EQ(
+      in_folder(
+          "seq 2 3 | while read -r p; do bsp rehearse --ranks $p -o e -- mpi-job solves; done")
+          .out,
+      "done\ndone\n");
+}
+
 TEST_F(ByProcesses, TheRootOfAShortBroadcastWaitsForNobody) {
   std::ignore = rehearse(2, "mpi-job sends-one-way");
   EXPECT_NEAR(compute_seconds_in("d/p2.jsonl"), 0.1, 0.04);
@@ -92,6 +120,19 @@ TEST_F(ByProcesses, PollingIsNotCompute) {
     const bsp::Ledger ledger = rehearse(3, std::string("mpi-job ") + scenario, "--workers 2");
     EXPECT_NEAR(compute_seconds_of(ledger, 0), 0.3, 0.06) << scenario;
     EXPECT_LT(compute_seconds_of(ledger, 1), 0.05) << scenario;
+  }
+}
+
+TEST_F(ByProcesses, ShortWorkBetweenPollsIsCompute) {
+  EXPECT_GT(compute_seconds_of(rehearse(2, "mpi-job works-between-polls", "--workers 1"), 0), 0.07);
+}
+
+TEST_F(ByProcesses, ReceivesFromAnyRankGetAWarningOnSeveralWorkers) {
+  for (const int workers : {1, 2}) {
+    std::ignore = rehearse(3, "mpi-job messages", fmt::format("--workers {}", workers));
+    EXPECT_EQ(test::occurrences(in_folder("bsp predict d/p3.jsonl -m google-h3").err,
+                                "receives from any rank"),
+              workers - 1);
   }
 }
 

@@ -55,6 +55,26 @@ void send_one_way(const Job& job) {
   }
 }
 
+/// One call trades with either side, so its partners change from step to step.
+void trade_along_a_line(const Job& job) {
+  for (int iteration = 0; iteration < 10; ++iteration) {
+    compute_for(0.01);
+    for (const int other : {job.rank - 1, job.rank + 1}) {
+      if (other >= 0 && other < job.p)
+        MPI_Sendrecv_replace(std::array<int, 1>{}.data(), 1, MPI_INT, other, 0, other, 0,
+                             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+  }
+}
+
+void work_between_polls(const Job& /*job*/) {
+  for (int piece = 0; piece < 100'000; ++piece) {
+    for (const double end = MPI_Wtime() + 1e-6; MPI_Wtime() < end;) continue;
+    int is_there = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &is_there, MPI_STATUS_IGNORE);
+  }
+}
+
 void poll(const Job& job, bool sleeps) {
   int value = 0;
   if (job.rank == 0) {
@@ -150,6 +170,8 @@ Scenarios patterns() {
           {"sends-one-way", send_one_way},
           {"spins", [](const Job& job) { poll(job, false); }},
           {"polls-and-sleeps", [](const Job& job) { poll(job, true); }},
+          {"trades-along-a-line", trade_along_a_line},
+          {"works-between-polls", work_between_polls},
           {"overlaps", overlap},
           {"relies-on-buffering", rely_on_buffering},
           {"names-regions", name_regions},

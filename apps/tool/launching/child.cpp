@@ -121,6 +121,7 @@ void end_descendants(int signal) {
       nothing >= 0) {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
   }
+  if (child.input >= 0) dup2(child.input, STDIN_FILENO);
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   execvpe(child.words[0].c_str(), pointers_to(child.words).data(), pointers_to(environment).data());
   report.start_error = errno;

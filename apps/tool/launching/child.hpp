@@ -17,8 +17,10 @@ struct Child {
   std::map<std::string, std::string> variables;
   /// Whether to redirect the child's standard output to standard error.
   bool stdout_to_stderr = false;
-  /// Whether it runs without input, and its output is dropped.
+  /// Whether its output is dropped, and it cannot read the terminal.
   bool is_silent = false;
+  /// Its standard input, unless this is negative.
+  int input = -1;
   /// Whether processes that it leaves behind are ended, as the ranks of a launcher that has died.
   bool ends_descendants = false;
   /// Called about once a second while it runs, with the seconds so far. If it returns false, the

@@ -14,6 +14,12 @@ bool is_launcher_variable(std::string_view name) {
                              [&](const char* start) { return name.starts_with(start); });
 }
 
+bool is_launcher(const std::string& program) {
+  const std::string name = program.substr(program.rfind('/') + 1);
+  return name.starts_with("mpirun") || name.starts_with("mpiexec") || name == "srun" ||
+         name == "bsprun";
+}
+
 bool may_be_one_of_several_tasks() {
   constexpr std::array sizes{"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE",
                              "SLURM_STEP_NUM_TASKS"};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 // Recognises the environment variables that launchers such as srun and mpirun set.
@@ -12,5 +13,8 @@ namespace apps::tool {
 /// Whether the environment says that a launcher has started several tasks. It also says so in a
 /// shell under `srun --pty`, where only one task runs the user's commands.
 [[nodiscard]] bool may_be_one_of_several_tasks();
+
+/// Whether a command that starts with this word starts several ranks by itself.
+[[nodiscard]] bool is_launcher(const std::string& program);
 
 }  // namespace apps::tool

@@ -9,6 +9,7 @@
 #include "tool/launching/preloading.hpp"
 #include "tool/launching/processes.hpp"
 #include "tool/launching/program_file.hpp"
+#include "tool/launching/standard_input.hpp"
 #include "tool/rehearsal/progress.hpp"
 
 namespace apps::tool {
@@ -45,6 +46,8 @@ Attempt::Attempt(const Plan& plan, const Run& run, const Setting& setting, Way w
   Child child =
       command_for({inputs.words(), {{"BSP_LEDGER", path}}, setting.stdout_to_stderr, is_trial},
                   run.p, setting, way);
+  const RepeatedInput input;
+  child.input = input.descriptor();
   Progress progress(path + ".trace", run.p, times.expected_seconds);
   bool is_overdue = false;
   child.on_progress = [&](double seconds) {

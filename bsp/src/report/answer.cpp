@@ -32,6 +32,20 @@ const Cause& cause_of(Bound bound) {
   return causes[static_cast<std::size_t>(bound)];
 }
 
+/// An MPI program whose ranks have equal work may still wait for each other's.
+const Cause& cause_in(const Run& run, const Diagnosis& diagnosis) {
+  static constexpr Cause serialisation{"ranks waiting for each other's turn",
+                                       "If no rank had to wait for another",
+                                       "The ranks' totals are even, but their work comes at "
+                                       "different times, as when a pipeline fills. "
+                                       "Send sooner, or in smaller blocks."};
+  const std::optional<Efficiencies>& efficiencies = diagnosis.efficiencies;
+  const bool is_serial = run.ledger.is_from_mpi_calls &&
+                         diagnosis.whole.bound() == Bound::imbalance && efficiencies &&
+                         efficiencies->serialisation < efficiencies->load_balance;
+  return is_serial ? serialisation : cause_of(diagnosis.whole.bound());
+}
+
 std::string machine_name(const Machine& machine) {
   return machine.name.empty() ? "the given machine" : shortened(machine.name);
 }
@@ -105,7 +119,7 @@ std::string region_sentence(const Ledger& ledger, Bound bound) {
 
 std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::size_t culprit) {
   const Bound bound = diagnosis.whole.bound();
-  const Cause& cause = cause_of(bound);
+  const Cause& cause = cause_in(run, diagnosis);
   const double whole = diagnosis.whole.seconds();
   const double seconds =
       bound == Bound::work ? diagnosis.whole.work_seconds : diagnosis.whole.seconds_of(bound);
@@ -131,7 +145,7 @@ std::string bound_paragraph(const Run& run, const Diagnosis& diagnosis, std::siz
   if (bound == Bound::work || bound == Bound::imbalance) text += region_sentence(run.ledger, bound);
   if (run.measured && run.measured->diagnosis.whole.bound() != bound)
     text += fmt::format(" The real run, though, was bound by {}.",
-                        cause_of(run.measured->diagnosis.whole.bound()).name);
+                        cause_in(run, run.measured->diagnosis).name);
   return text;
 }
 
@@ -176,11 +190,12 @@ std::string exchanges_paragraph(const Prediction& prediction) {
   };
   std::vector<const PredictionRow*> rows;
   for (const PredictionRow& row : prediction.rows) {
-    if (seconds_of(&row) > 0) rows.push_back(&row);
+    if (seconds_of(&row) > 0 && !row.steps.label.starts_with("MPI_Finalize")) rows.push_back(&row);
   }
   if (rows.empty()) return "";
   std::ranges::stable_sort(rows, std::greater{}, seconds_of);
   rows.resize(std::min(rows.size(), most_named));
+  while (seconds_of(rows.back()) < seconds_of(rows[0]) / 20) rows.pop_back();
   std::string text = fmt::format("On {}, its dearest exchanges:", counted(prediction.p, "rank"));
   for (const PredictionRow* row : rows) {
     const double gain = std::min(row->cost.overlap_gain_seconds, seconds_of(row));
@@ -233,7 +248,7 @@ std::string headline(const Study& study, const Run& run, std::size_t machine) {
   if (!run.on_machines[machine].prediction.known_seconds()) return "The time is unknown";
   const Diagnosis& diagnosis = study.breakdown(run, machine).diagnosis;
   if (!diagnosis.culprit()) return "No time to account for";
-  return std::string("Bound by ") + cause_of(diagnosis.whole.bound()).name;
+  return std::string("Bound by ") + cause_in(run, diagnosis).name;
 }
 
 std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t machine) {

@@ -29,9 +29,10 @@ std::string model_text(const Model& model) {
     text += fmt::format(" at {} = {:g},", name, value);
   text.back() = '\n';
   for (const ModelPart& part : model.parts) {
-    text += printable(name_of(part.phase, part.label)) +
-            (part.collective.ends_with("pipeline") ? ", once the pipeline is full\n" : "\n") +
-            laws_text(part.laws, {"members", "calls", "value", "S", "W", "H", "compute"});
+    text +=
+        printable(name_of(part.phase, part.label)) +
+        (part.collective.ends_with("pipeline") ? ", in a full " + printable(part.collective) : "") +
+        "\n" + laws_text(part.laws, {"members", "calls", "value", "S", "W", "H", "compute"});
   }
   return text + "the fullest rank\n" + laws_text(model.memory, {"memory", "buffers"}) + "\n" +
          wrapped(

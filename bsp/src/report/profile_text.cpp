@@ -104,8 +104,15 @@ std::string mpi_call_table(const Ledger& ledger) {
          call.sent_bytes > 0 ? format_count(call.sent_bytes) : "-", format_seconds(call.time.mean),
          call.unpriced_count > 0 ? format_count(static_cast<double>(call.unpriced_count)) : "-"});
   }
-  return "\n" + table.text() +
-         "\nCalls and bytes are of all ranks; bytes are of point-to-point sends.\n";
+  std::string text =
+      "Calls and bytes are of all ranks, and times are means. Bytes are of point-to-point sends.";
+  double unpriced_seconds = 0;
+  for (const MpiCall& call : calls) unpriced_seconds += call.unpriced_time.mean;
+  if (unpriced_seconds > 0)
+    text += fmt::format(
+        " The {} of the calls that are not priced are in no superstep, nor in the verdict.",
+        format_seconds(unpriced_seconds));
+  return "\n" + table.text() + "\n" + wrapped(text);
 }
 
 std::string outside_time_lines(const Profile& profile) {

@@ -109,6 +109,7 @@ struct CallTotals {
   /// The calls that are in no superstep, and their time.
   std::uint64_t unpriced_count = 0;
   Nanoseconds unpriced_time = 0;
+  std::uint64_t any_source_count = 0;
 };
 
 /// The memory that the compute between two sites touched, and how long it took.

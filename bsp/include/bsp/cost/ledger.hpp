@@ -149,8 +149,11 @@ struct Superstep {
   /// Set if the exchange was started, and waited for later.
   std::optional<Overlap> overlap = std::nullopt;
   Pipelining pipelining = Pipelining::none;
-  /// Where data goes one way: the only ranks that are waited for, and the only ones that wait.
-  /// Empty if all are, or do.
+  /// Among neighbours: the ranks that waited for others than their `RankTotals::neighbours`, and
+  /// for which.
+  std::map<int, std::vector<int>> other_neighbours{};
+  /// In a collective whose data goes one way: the only ranks that are waited for, and the only ones
+  /// that wait. Empty if all are, or do.
   std::vector<int> awaited{};
   std::vector<int> waiting{};
 
@@ -234,6 +237,8 @@ struct MpiCall {
   /// The calls that are in no superstep, so that no prediction includes them, and their time.
   std::uint64_t unpriced_count = 0;
   Spread unpriced_time{};
+  /// The calls that receive from MPI_ANY_SOURCE.
+  std::uint64_t any_source_count = 0;
 };
 
 /// One rank's times in one superstep. `start_seconds` counts from the opening of the context.

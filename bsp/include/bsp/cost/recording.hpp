@@ -21,8 +21,8 @@ struct Recording {
   double busy_threads = 1;
   /// As in Ledger.
   bool is_from_mpi_calls = false;
-  /// A warning that names the MPI calls that are in no superstep. Empty if there are none.
-  std::string unpriced_calls{};
+  /// What a prediction has to say of those calls, such as that some are not priced. Mostly empty.
+  std::string mpi_warning{};
 };
 
 }  // namespace bsp

@@ -5,6 +5,17 @@
 #include <unordered_map>
 
 namespace bsp::detail {
+namespace {
+
+std::span<const int> neighbours_of(int rank, const Superstep& step, const NeighbourGraph* graph) {
+  for (const NeighbourGraph* lists : {&step.other_neighbours, graph}) {
+    if (lists == nullptr) continue;
+    if (const auto found = lists->find(rank); found != lists->end()) return found->second;
+  }
+  return {};
+}
+
+}  // namespace
 
 std::vector<std::size_t> latest_awaited(const Superstep& step, const NeighbourGraph* graph,
                                         std::span<const double> starts) {
@@ -31,7 +42,7 @@ std::vector<std::size_t> latest_awaited(const Superstep& step, const NeighbourGr
     if (other && is_waiting[place] && is_awaited[*other] && starts[*other] > starts[latest[place]])
       latest[place] = *other;
   };
-  if (graph == nullptr) {
+  if (graph == nullptr && step.other_neighbours.empty()) {
     std::optional<std::size_t> last;
     for (std::size_t place = 0; place < starts.size(); ++place) {
       if (is_awaited[place] && (!last || starts[place] > starts[*last])) last = place;
@@ -40,9 +51,8 @@ std::vector<std::size_t> latest_awaited(const Superstep& step, const NeighbourGr
     return latest;
   }
   for (std::size_t place = 0; place < starts.size(); ++place) {
-    const auto neighbours = graph->find(step.rank_at(place));
-    if (neighbours == graph->end()) continue;
-    for (const int rank : neighbours->second) consider(place, place_of(rank));
+    for (const int rank : neighbours_of(step.rank_at(place), step, graph))
+      consider(place, place_of(rank));
   }
   return latest;
 }

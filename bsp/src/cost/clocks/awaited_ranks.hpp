@@ -9,7 +9,8 @@ namespace bsp::detail {
 
 /// Whether the members of a superstep may leave it at different times. `graph` may be null.
 [[nodiscard]] inline bool lets_ranks_drift(const Superstep& step, const NeighbourGraph* graph) {
-  return graph != nullptr || !step.awaited.empty() || !step.waiting.empty();
+  return graph != nullptr || !step.awaited.empty() || !step.waiting.empty() ||
+         !step.other_neighbours.empty();
 }
 
 /// For each member, the place of the latest to start among itself and those that it waits for.

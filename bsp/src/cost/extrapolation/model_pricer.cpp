@@ -197,8 +197,8 @@ void price_model(const ModelPoint& point, const Machine& machine, const PredictO
   }
   sum_longest_chain(parts, pricer.is_refined(), prediction);
   pricer.conclude(prediction);
-  if (!model.timing.unpriced_calls.empty())
-    prediction.warnings.push_back(printable(model.timing.unpriced_calls));
+  if (!model.timing.mpi_warning.empty())
+    prediction.warnings.push_back(printable(model.timing.mpi_warning));
 }
 
 double recorded_compute_seconds(const ModelPoint& point) {

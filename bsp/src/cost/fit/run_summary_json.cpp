@@ -87,7 +87,7 @@ Recording read_timing(JsonSection& section) {
   section.optional("timed_set", timing.set_bytes, as_amount);
   section.optional("one_core", timing.is_from_one_core, as_flag);
   section.optional("mpi_calls", timing.is_from_mpi_calls, as_flag);
-  timing.unpriced_calls = section.text("unpriced_calls");
+  timing.mpi_warning = section.text("mpi_warning");
   if (const Json* threads = section.find("threads"))
     timing.threads = static_cast<int>(as_whole(*threads, "threads", 1, 1 << 20));
   timing.busy_threads = timing.threads;
@@ -100,7 +100,7 @@ void add_timing(OrderedJson& object, const Recording& timing) {
                  {"timed_set", json_count(timing.set_bytes)},
                  {"one_core", timing.is_from_one_core}});
   if (timing.is_from_mpi_calls) object["mpi_calls"] = true;
-  if (!timing.unpriced_calls.empty()) object["unpriced_calls"] = timing.unpriced_calls;
+  if (!timing.mpi_warning.empty()) object["mpi_warning"] = timing.mpi_warning;
   if (timing.threads > 1)
     object.update({{"threads", timing.threads}, {"busy_threads", timing.busy_threads}});
   if (timing.rates) object["rates"] = json_rates(*timing.rates);

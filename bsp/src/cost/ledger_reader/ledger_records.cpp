@@ -47,6 +47,19 @@ std::vector<int> read_ranks(Element line, std::string_view key, int p) {
   return ranks;
 }
 
+std::map<int, std::vector<int>> read_other_neighbours(Element line, int p) {
+  constexpr std::string_view key = "other_neighbours";
+  std::map<int, std::vector<int>> by_rank;
+  if (!has(line, key)) return by_rank;
+  for (const Element row : as_list(required(line, key), key)) {
+    std::vector<int> ranks;
+    for (const Element value : as_list(row, key)) ranks.push_back(as_rank(value, key, p));
+    if (ranks.empty()) throw FieldError(key, "must hold lists that begin with a rank");
+    by_rank[ranks[0]].assign(ranks.begin() + 1, ranks.end());
+  }
+  return by_rank;
+}
+
 void read_work(Element line, int member_count, Superstep& step) {
   if (!has(line, "w") && has(line, "compute")) return;
   const Element w = required(line, "w");
@@ -181,8 +194,9 @@ MpiCall read_call(Element line) {
   const auto count = [&](std::string_view key) {
     return has(line, key) ? as_whole(required(line, key), key, 0, largest_count) : 0;
   };
-  return {text(line, "name"),      count("count"),          amount(line, "sent_bytes"),
-          spread(line, "seconds"), count("unpriced_count"), spread(line, "unpriced_seconds")};
+  return {text(line, "name"),       count("count"),          amount(line, "sent_bytes"),
+          spread(line, "seconds"),  count("unpriced_count"), spread(line, "unpriced_seconds"),
+          count("any_source_count")};
 }
 
 void read_memory(Element line, Ledger& ledger) {
@@ -246,6 +260,7 @@ Superstep read_superstep(Element line, int p, std::uint64_t default_step) {
   step.group = read_ranks(line, "group", p);
   step.awaited = read_ranks(line, "awaited", p);
   step.waiting = read_ranks(line, "waiting", p);
+  step.other_neighbours = read_other_neighbours(line, p);
   const int members = step.group.empty() ? p : static_cast<int>(step.group.size());
   read_work(line, members, step);
   read_traffic(line, members, step);

@@ -264,6 +264,7 @@ void append_call(Buffer& out, const MpiCall& call) {
                    {"count", call.count},
                    {"sent_bytes", json_count(call.sent_bytes)},
                    {"seconds", {call.time.largest, call.time.mean}}};
+  if (call.any_source_count > 0) line["any_source_count"] = call.any_source_count;
   if (call.unpriced_count > 0) {
     line["unpriced_count"] = call.unpriced_count;
     line["unpriced_seconds"] = {call.unpriced_time.largest, call.unpriced_time.mean};

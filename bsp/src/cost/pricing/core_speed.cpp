@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "cost/pricing/unpriced_calls.hpp"
+#include "cost/pricing/mpi_warnings.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -83,7 +83,7 @@ Recording recording_of(const Ledger& ledger) {
       .threads = ledger.threads,
       .busy_threads = is_use_known ? 1 + (ledger.helper_seconds / compute_seconds) : ledger.threads,
       .is_from_mpi_calls = ledger.is_from_mpi_calls,
-      .unpriced_calls = warning_on_unpriced_calls(ledger)};
+      .mpi_warning = warning_on_mpi_calls(ledger)};
 }
 
 double threaded_fraction(const Recording& recording, int target_threads) {

@@ -5,7 +5,7 @@
 #include "cost/clocks/awaited_ranks.hpp"
 #include "cost/clocks/compute_growth.hpp"
 #include "cost/pricing/classic.hpp"
-#include "cost/pricing/unpriced_calls.hpp"
+#include "cost/pricing/mpi_warnings.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -166,7 +166,7 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
   if (ledger.host_bytes > 0)
     prediction.warnings.emplace_back(
         "the time is that of the blocks alone, without the host application's between them");
-  if (std::string warning = warning_on_unpriced_calls(ledger); !warning.empty())
+  if (std::string warning = warning_on_mpi_calls(ledger); !warning.empty())
     prediction.warnings.push_back(std::move(warning));
   if (ledger.is_partial)
     prediction.warnings.emplace_back("the ledger is partial: its run did not finish");

@@ -75,6 +75,7 @@ void append_calls(Buffer& out, Headers headers) {
       sum.count += own.count;
       sum.sent_bytes += static_cast<double>(own.sent_bytes);
       sum.unpriced_count += own.unpriced_count;
+      sum.any_source_count += own.any_source_count;
       add(sum.time, own.time);
       add(sum.unpriced_time, own.unpriced_time);
     }

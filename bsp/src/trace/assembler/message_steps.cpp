@@ -12,18 +12,6 @@ constexpr int most_times_held_back = 16;
 /// Less compute between a send and a wait is only the way from one call to the next.
 constexpr Nanoseconds least_overlap = 10'000;
 
-/// The ledger has a label's neighbours of all its steps together, and one call may send either way.
-void list_one_way_ranks(Step& step) {
-  std::vector<int> awaited;
-  for (const Member& member : step.members) {
-    if (!member.awaited.empty()) step.waiting.push_back(member.rank);
-    awaited.insert(awaited.end(), member.awaited.begin(), member.awaited.end());
-  }
-  sort_and_drop_repeats(awaited);
-  if (awaited.size() < step.members.size()) step.awaited = std::move(awaited);
-  if (step.waiting.size() == step.members.size()) step.waiting.clear();
-}
-
 }  // namespace
 
 MessageSteps::MessageSteps(std::vector<RankProgram>& ranks, const Names& names)
@@ -127,7 +115,7 @@ Step MessageSteps::execute(Names::Id name, std::span<const Match> matches) {
                         bytes);
     }
   }
-  list_one_way_ranks(step);
+  for (Member& member : step.members) sort_and_drop_repeats(member.awaited);
   const Nanoseconds overlap =
       std::transform_reduce(step.members.begin(), step.members.end(), Nanoseconds{0}, std::plus{},
                             std::mem_fn(&Member::overlap));

@@ -47,7 +47,7 @@ struct Member {
   std::optional<std::uint64_t> shared_bytes = std::nullopt;
   /// Set where bsp's runtime has done the counting.
   std::optional<Counts> counts = std::nullopt;
-  /// In a step among neighbours, the ranks that it waited for.
+  /// In a step among neighbours, the ranks that it waited for, in rising order.
   std::vector<int> awaited{};
 };
 

@@ -128,12 +128,29 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
     keys = label_keys(name.label, name.source, name.phase,
                       step.collective.empty() ? name.collective : step.collective);
   }
-  std::string all_keys = keys;
+  append_superstep(out, step_count_++, keys + dependency_keys(step), *summary, work_by_rank, p_);
+}
+
+std::string StepWriter::dependency_keys(const Step& step) {
+  std::string keys;
   if (!step.awaited.empty())
-    all_keys += fmt::format(R"(,"awaited":[{}])", fmt::join(step.awaited, ","));
+    keys += fmt::format(R"(,"awaited":[{}])", fmt::join(step.awaited, ","));
   if (!step.waiting.empty())
-    all_keys += fmt::format(R"(,"waiting":[{}])", fmt::join(step.waiting, ","));
-  append_superstep(out, step_count_++, all_keys, *summary, work_by_rank, p_);
+    keys += fmt::format(R"(,"waiting":[{}])", fmt::join(step.waiting, ","));
+  if (!step.is_among_neighbours) return keys;
+  // One call may serve any partner, so the totals get a rank's first, and the steps any others.
+  std::vector<std::string> rows;
+  for (const Member& member : step.members) {
+    std::vector<int>& usual = totals_of(step.name, member.rank).sums.neighbours;
+    if (usual.empty() && totals_.contains(step.name)) usual = member.awaited;
+    if (member.awaited.empty()) {
+      rows.push_back(fmt::format("[{}]", member.rank));
+    } else if (member.awaited != usual) {
+      rows.push_back(fmt::format("[{},{}]", member.rank, fmt::join(member.awaited, ",")));
+    }
+  }
+  return rows.empty() ? keys
+                      : fmt::format(R"({},"other_neighbours":[{}])", keys, fmt::join(rows, ","));
 }
 
 StepWriter::Totals& StepWriter::totals_of(Names::Id name, int rank) {
@@ -164,7 +181,6 @@ void StepWriter::add_to_totals(const Step& step, const Member& member, const Cou
   sums.transfer_seconds += to_seconds(durations.transfer());
   sums.steady_compute_seconds += to_seconds(
       std::min(std::exchange(totals.last_compute, durations.compute), durations.compute));
-  totals.neighbours.insert(member.awaited.begin(), member.awaited.end());
 
   std::vector<TrafficCounter::Amount> parts;
   for (const auto& [peer, count, bytes] : member.sent) {
@@ -204,7 +220,6 @@ void StepWriter::append_records(Buffer& out) const {
     for (const auto& [rank, totals] : by_rank) {
       RankTotals sums = totals.sums;
       sums.traffic = totals.traffic.rows();
-      sums.neighbours.assign(totals.neighbours.begin(), totals.neighbours.end());
       append_totals(out, sums);
     }
   }

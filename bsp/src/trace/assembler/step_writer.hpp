@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "core/buffer.hpp"
 #include "cost/ledger_writer/traffic_table.hpp"
@@ -24,7 +23,6 @@ class StepWriter {
   struct Totals {
     RankTotals sums;
     TrafficTable traffic;
-    std::set<int> neighbours;
     Nanoseconds last_compute = 0;
   };
 
@@ -35,6 +33,8 @@ class StepWriter {
   };
 
   [[nodiscard]] Totals& totals_of(Names::Id name, int rank);
+  /// The keys that say who waited for whom, where the totals do not.
+  [[nodiscard]] std::string dependency_keys(const Step& step);
   void add_to_totals(const Step& step, const Member& member, const Counts& counts,
                      const Durations& durations);
   void add_to_timeline(const Member& member, const Durations& durations);

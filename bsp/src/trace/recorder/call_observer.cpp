@@ -45,6 +45,8 @@ CallObserver::Outcome CallObserver::after(const Arguments& arguments, const Scra
   if (has(signature.communicator) && communicators_.of(arguments.communicator()).is_internal)
     return Outcome::internal;
   if (has(signature.flag) && arguments.element(signature.flag) == 0) return Outcome::in_vain;
+  if (has(signature.source) && arguments.integer(signature.source) == MPI_ANY_SOURCE)
+    ++trace_.file().header().totals[arguments.id()].any_source_count;
   if (has(signature.window)) return observe_window(arguments);
   switch (arguments.role()) {
     case Role::complete:

@@ -27,8 +27,12 @@ class CallClock {
         is_between_polls && may_sleep_ && 2 * (own_cpu_time() - cpu_time_at_resume_) < compute;
     // Reading the CPU clock takes a system call, so a loop has to show first that it may sleep.
     may_sleep_ = is_between_polls && compute > shortest_sleep;
-    if (has_slept || (is_between_polls && compute < longest_spin)) compute = 0;
-    polls_amid_compute_ = is_poll && compute >= longest_spin;
+    // Work between polls recurs, unlike an interrupt, or the cold start after other ranks have run.
+    const bool is_long = compute >= (has_lost_core_ ? longest_cold_spin : longest_spin);
+    const bool is_work = !has_slept && is_long && (was_long_ || compute >= shortest_sleep);
+    was_long_ = is_long;
+    if (is_between_polls && !is_work) compute = 0;
+    polls_amid_compute_ = is_poll && is_work;
     compute_ += compute;
     total_compute_ += compute;
     in_mpi_ += entered_ - resumed_ - compute;
@@ -38,6 +42,7 @@ class CallClock {
   /// is in no superstep.
   Nanoseconds leave(bool is_priced = true) {
     const Nanoseconds time = resume() - entered_;
+    has_lost_core_ = time > shortest_switch;
     if (is_priced) in_mpi_ += time;
     return time;
   }
@@ -59,8 +64,11 @@ class CallClock {
   [[nodiscard]] Nanoseconds total_compute() const { return total_compute_; }
 
  private:
-  /// An empty loop takes up to this long in caches that other ranks have used meanwhile.
-  static constexpr Nanoseconds longest_spin = 2'000;
+  /// An empty loop takes up to this long, and up to the second in caches that other ranks have
+  /// used.
+  static constexpr Nanoseconds longest_spin = 250;
+  static constexpr Nanoseconds longest_cold_spin = 2'000;
+  static constexpr Nanoseconds shortest_switch = 3'000;
   static constexpr Nanoseconds shortest_sleep = 20'000;
 
   bool is_by_cpu_time_;
@@ -73,6 +81,8 @@ class CallClock {
   Nanoseconds in_mpi_ = 0;
   bool has_polled_in_vain_ = false;
   bool polls_amid_compute_ = false;
+  bool has_lost_core_ = false;
+  bool was_long_ = false;
   bool may_sleep_ = false;
 };
 
