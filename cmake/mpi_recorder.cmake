@@ -13,7 +13,7 @@ set_target_properties(bsp_record PROPERTIES
 target_compile_features(bsp_record PRIVATE cxx_std_20)
 target_include_directories(bsp_record PRIVATE src include)
 target_compile_options(bsp_record PRIVATE
-  -O2 -fno-sanitize=all -ftls-model=initial-exec -ffunction-sections)
+  -O3 -fno-sanitize=all -ftls-model=initial-exec -ffunction-sections)
 target_link_options(bsp_record PRIVATE -fno-sanitize=all LINKER:--gc-sections LINKER:-z,defs
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/trace/recorder/exports.map)
 target_link_libraries(bsp_record PRIVATE MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS})

@@ -104,6 +104,14 @@ Trial::Action Ring::overlapped(std::size_t size_bytes) {
   };
 }
 
+Trial::Action Ring::rested(std::size_t size_bytes) {
+  return superstep([this, size_bytes] {
+    constexpr Nanoseconds rest = 2'000'000;
+    for (const Nanoseconds start = now(); now() - start < rest;) continue;
+    array_.put(world_.next_rank(), 0, source_.first(size_bytes / word_bytes));
+  });
+}
+
 Trial::Action Ring::single_puts(std::size_t count) {
   return superstep([this, count, rank = world_.next_rank()] {
     for (std::size_t i = 0; i < count; ++i) array_.put(rank, scattered(i, count), source_[i]);
@@ -154,8 +162,12 @@ LinkProbe::LinkProbe(Trials& trials, World& world, int colour, int most_members,
                               [&](std::size_t size) { return timed->unbuffered(size); });
   one_way_ = trials.add(timed->blocks(std::min(longest_bytes, largest_of_many_bytes), 1, true));
   // Simulated compute takes no time.
-  if (is_between_nodes && !is_clock_simulated())
+  if (is_between_nodes && !is_clock_simulated()) {
     overlapped_ = trials.add(timed->overlapped(longest_bytes));
+    rested_ =
+        trials.add_series(std::size_t{8} << 10, std::min(longest_bytes, std::size_t{128} << 10), 4,
+                          [&](std::size_t size) { return timed->rested(size); });
+  }
   single_puts_ = trials.add(timed->single_puts(request_count));
   single_gets_ = trials.add(timed->single_gets(request_count));
   if (partners_ == 1) return;
@@ -206,9 +218,19 @@ Link LinkProbe::link() const {
       link.cold.points.push_back(
           {trial->preparing_seconds(), std::max(0.0, trial->seconds() - link.l.points.back().y)});
   }
+  find_burst(link, l);
   find_overlap(link);
   find_further(link);
   return link;
+}
+
+void LinkProbe::find_burst(Link& link, double l) const {
+  for (const auto& [size_bytes, trial] : rested_.trials) {
+    const double usual_seconds = l + link.message.cost_at(size_bytes);
+    // A smaller gain may be noise.
+    if (const double gain = usual_seconds - trial->seconds(); gain > usual_seconds / 3)
+      link.burst = std::max(link.burst, gain);
+  }
 }
 
 void LinkProbe::find_overlap(Link& link) const {

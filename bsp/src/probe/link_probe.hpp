@@ -30,6 +30,8 @@ class Ring {
   /// A started put of `size_bytes` to the next rank, with compute between the tests until it has
   /// arrived. The time that the compute would take alone counts as preparation.
   [[nodiscard]] Trial::Action overlapped(std::size_t size_bytes);
+  /// One block to the next rank, after the link has been idle.
+  [[nodiscard]] Trial::Action rested(std::size_t size_bytes);
   [[nodiscard]] Trial::Action single_puts(std::size_t count);
   [[nodiscard]] Trial::Action single_gets(std::size_t count);
   /// An empty superstep after `compute`. Only the shortest time of any rank in the sync is
@@ -69,6 +71,7 @@ class LinkProbe {
 
  private:
   Ring& add_ring(World world) { return rings_.emplace_back(std::move(world), source_, target_); }
+  void find_burst(Link& link, double l) const;
   void find_overlap(Link& link) const;
   void find_further(Link& link) const;
 
@@ -79,6 +82,7 @@ class LinkProbe {
   std::deque<Ring> rings_;
 
   Series barriers_;
+  Series rested_;
   Series cold_;
   Series messages_;
   Series direct_;

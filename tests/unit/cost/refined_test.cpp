@@ -62,6 +62,46 @@ TEST(Refined, IsTheDefaultWhereTheMachineAllowsAndShowsClassicBesideIt) {
                bsp::UsageError);
 }
 
+TEST(Refined, ATokenBucketLetsPassWhatComputeHasSavedUp) {
+  bsp::Machine machine = cluster();
+  machine.between = {.l = {{{2, 0}}}, .message = {{{1, 1e-8}, {1e9, 10}}}, .burst = 1e-4};
+  // Each message takes 80 us, and the first follows a millisecond of compute.
+  const std::string lines = R"({"w": 1e6, "h": 1000, "partners": 1, "method": "messages"}
+{"w": 0, "h": 1000, "partners": 1, "method": "messages"}
+{"w": 0, "h": 1000, "partners": 1, "method": "messages"})";
+  EXPECT_NEAR(price(2, lines, 1, machine).communication_seconds, 240e-6 - 100e-6, 1e-9);
+}
+
+TEST(Refined, AFullPipelineHidesTheLatencyOfShortMessagesOnly) {
+  const auto step = [](int words, const char* keys) {
+    return price(
+        2,
+        fmt::format(
+            R"({{"w": 0, "h": {}, "partners": 1, "method": "messages", "neighbours": true{}}})",
+            words, keys),
+        1);
+  };
+  const char* serial = R"(, "pipelined": true, "serial": true)";
+  EXPECT_DOUBLE_EQ(step(1000, "").latency_seconds, 1e-5);
+  EXPECT_DOUBLE_EQ(step(1000, serial).predicted_seconds, 8e-5);
+  EXPECT_DOUBLE_EQ(step(100'000, serial).predicted_seconds,
+                   2 * step(100'000, "").predicted_seconds);
+}
+
+TEST(Refined, MpisAllToAllOfShortPartsTakesBrucksRounds) {
+  const auto seconds = [](int part_words) {
+    return price(
+               64,
+               fmt::format(
+                   R"({{"w": 0, "h": {}, "partners": 63, "method": "messages", "collective": "all_to_all"}})",
+                   63 * part_words),
+               1)
+        .communication_seconds;
+  };
+  EXPECT_NEAR(seconds(10), 6 * (63 * 80 * 1e-8) / 2, 1e-9);
+  EXPECT_NEAR(seconds(1000), 63 * 8000 * 1e-8, 1e-9);
+}
+
 TEST(Refined, UntimedWorkFollowsTheRoofline) {
   EXPECT_DOUBLE_EQ(price(1, R"({"w": 1e6, "bytes": 1e8, "h": 0})").compute_seconds, 0.1);
   EXPECT_DOUBLE_EQ(price(1, R"({"w": 1e9, "bytes": 1e8, "h": 0})").compute_seconds, 1);

@@ -95,6 +95,9 @@ struct Link {
   /// Between nodes only: the fraction of a long transfer's time that needs no processor, so that
   /// compute can hide it. Empty if it is not known.
   std::optional<double> background = std::nullopt;
+  /// Between nodes only: the seconds of transfer that a link whose rate is limited by a token
+  /// bucket saves up while it is idle.
+  double burst = 0;
 };
 
 }  // namespace bsp

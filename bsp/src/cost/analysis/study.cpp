@@ -197,8 +197,10 @@ Study Study::of(const StudyRequest& request) {
   }
   for (Series& series : study.series) add_scalings(series, study, request.options);
 
-  if (request.model &&
-      (ledger_count == 0 || !request.parameters.empty() || !request.rank_counts.empty())) {
+  // A rehearsal by processes is mostly too small to be of interest itself.
+  const bool asks_beyond =
+      request.model && request.model->timing.is_from_mpi_calls && !request.rank_counts.empty();
+  if (request.model && (ledger_count == 0 || !request.parameters.empty() || asks_beyond)) {
     const Scaling& allocation = study.allocations[0];
     study.focus = ledger_count + allocation.recommended.value_or(
                                      allocation.efficient.value_or(allocation.rows.size() - 1));

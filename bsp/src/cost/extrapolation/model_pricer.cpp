@@ -140,7 +140,8 @@ class ModelPricer {
       exchange.compute_seconds = own.laws.contains("compute")
                                      ? target.timed_seconds(steps.compute_seconds, steps.bytes)
                                      : target.untimed_seconds(steps.w, steps.bytes, exchange);
-      const auto [communication, latency, hideable, avoidable] = target.network().price(exchange);
+      const auto [communication, latency, hideable, avoidable, burst] =
+          target.network().price(exchange);
       const double overlapped =
           own.laws.contains("compute") ? steps.overlapped_compute : steps.overlapped_w;
       const double hidden = std::min(hideable, overlapped * exchange.compute_seconds);

@@ -71,6 +71,7 @@ OrderedJson json_of(const Link& link) {
   add_if_known(object, "get_request", link.get_request);
   add_if_known(object, "split", link.split);
   add_if_known(object, "overlap", link.overlap);
+  if (link.burst > 0) object["burst"] = link.burst;
   if (link.background) object["background"] = *link.background;
   add_if_known(object, "node_bandwidth", link.node_bandwidth);
   add_if_known(object, "spread", link.spread);

@@ -83,6 +83,7 @@ Link read_link(JsonSection& section, AsTime as_time) {
   section.optional("put_request", link.put_request, as_time);
   section.optional("get_request", link.get_request, as_time);
   section.optional("split", link.split, as_time);
+  section.optional("burst", link.burst, as_time);
   section.optional("one_way", link.one_way, as_fraction);
   section.optional("overlap", link.overlap, as_fraction);
   if (const Json* share = section.find("background"))

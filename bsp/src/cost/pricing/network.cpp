@@ -177,6 +177,13 @@ ExchangeCost Network::price(const Exchange& exchange) {
     seconds += shared_seconds;
     far_seconds += shared_seconds;
   }
+  // The processor still has to move what the bucket lets pass. A started exchange leaves no rest.
+  constexpr double most_saved = 0.9;
+  const double burst = machine_.between && !exchange.is_started ? machine_.between->burst : 0;
+  const double saved_up = std::min(burst, exchange.burst_seconds + exchange.compute_seconds);
+  const double spent = std::min(saved_up, most_saved * far_seconds);
+  seconds -= spent;
+  far_seconds -= spent;
   const Curve& cold = (exchange.layout.nodes > 1 ? between() : inside()).cold;
   const double coldness =
       cold.empty() ? 0 : std::min(1.0, exchange.compute_seconds / cold.points[0].x);
@@ -191,7 +198,7 @@ ExchangeCost Network::price(const Exchange& exchange) {
               (exchange.collective == "split" ? split_seconds(exchange.layout) : 0),
           hideable_seconds(exchange, far_seconds,
                            exchange_count > 0 ? each_seconds - avoidable_seconds : 0),
-          avoidable_seconds};
+          avoidable_seconds, std::min(burst, saved_up - spent + (exchange_count * each_seconds))};
 }
 
 double Network::neighbour_seconds(const Exchange& exchange) {

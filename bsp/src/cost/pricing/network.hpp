@@ -34,6 +34,8 @@ struct Exchange {
   double fresh_buffer_words = 0;
   /// The compute time before the sync, which determines how cold the caches are.
   double compute_seconds = 0;
+  /// What is left of `Link::burst` from the exchange before.
+  double burst_seconds = 0;
   bool is_among_neighbours = false;
   /// Whether the program computes between its start and its wait, and whether it tests meanwhile.
   bool is_started = false;
@@ -63,6 +65,8 @@ struct ExchangeCost {
   double hideable_seconds = 0;
   /// For a blocking halo: the latency that goes if it waits for neighbours only.
   double avoidable_seconds = 0;
+  /// What is left of `Link::burst` afterwards.
+  double burst_seconds = 0;
 };
 
 /// The communication part of the refined model. It prices an Exchange by following the transports'

@@ -55,7 +55,10 @@ Price RefinedPricer::price(const Superstep& step, std::size_t row) {
 
   Price price = price_compute(step, exchange, row);
   exchange.compute_seconds = price.slowest.seconds;
-  const auto [communication, latency, hideable, avoidable] = target_.network().price(exchange);
+  exchange.burst_seconds = burst_seconds_;
+  const auto [communication, latency, hideable, avoidable, burst] =
+      target_.network().price(exchange);
+  burst_seconds_ = burst;
   price.communication_seconds = communication;
   price.latency_seconds = latency;
   price.hideable_seconds = hideable;

@@ -30,6 +30,7 @@ class RefinedPricer {
   Imbalance imbalance_;
   std::map<RowName, Locality, std::less<>> localities_;
   FreshMemory fresh_memory_;
+  double burst_seconds_ = 0;
   bool has_timed_ = false;
 };
 

@@ -21,10 +21,11 @@ RankTrace::RankTrace(const std::string& path, int rank, bool is_rehearsal, bool 
       probe_(file_.header()),
       clock_(is_rehearsal && has_threads) {}
 
-void RankTrace::stage(const Event& event, Bytes payload, Bytes more) {
-  for (const Bytes part : {bytes_of(event), payload, more}) {
-    if (!part.empty()) staged_.insert(staged_.end(), part.begin(), part.end());
-  }
+inline void RankTrace::stage(const Event& event, Bytes payload, Bytes more) {
+  const std::size_t end = staged_bytes_ + sizeof event + payload.size() + more.size();
+  if (end > staged_.size()) [[unlikely]]
+    staged_.resize(2 * end);
+  copy_bytes(copy_bytes(store(&staged_[std::exchange(staged_bytes_, end)], event), payload), more);
 }
 
 std::uint16_t RankTrace::define_site(std::int32_t call, std::uint64_t address,
@@ -48,21 +49,24 @@ void RankTrace::set_site(const std::string& description) {
 
 std::uint16_t RankTrace::site() {
   if (site_) return *site_;
-  const auto [place, is_new] = sites_.try_emplace((std::bit_cast<Word>(caller_) << 10) ^ call_);
+  const std::uint64_t key = (std::bit_cast<Word>(caller_) << 10) ^ call_;
+  auto& [recent_key, recent_site] = recent_sites_[(key >> 10) % recent_sites_.size()];
+  if (recent_key == key) return site_.emplace(recent_site);
+  const auto [place, is_new] = sites_.try_emplace(key);
   if (is_new) [[unlikely]] {
     // The return address may already belong to the next line.
     const CodeAddress code = locate_code(static_cast<const char*>(caller_) - 1);
     place->second = define_site(call_, code.address, code.module_path);
   }
-  site_ = place->second;
-  return place->second;
+  std::tie(recent_key, recent_site) = *place;
+  return site_.emplace(recent_site);
 }
 
 void RankTrace::add(Event event, Bytes payload, Bytes more) {
   event.site = site();
   event.flags |= std::exchange(flags_, 0);
   if (event.has_payload()) event.bytes = payload.size() + more.size();
-  if (!first_event_) first_event_ = staged_.size();
+  if (!first_event_) first_event_ = staged_bytes_;
   stage(event, payload, more);
 }
 
@@ -90,7 +94,7 @@ void RankTrace::add_collective(Group& group, int root, const CollectiveCall& cal
 }
 
 void RankTrace::set_overlap(Nanoseconds compute) {
-  overlap_end_ = staged_.size();
+  overlap_end_ = staged_bytes_;
   overlap_ = compute;
 }
 
@@ -112,7 +116,7 @@ bool RankTrace::commit(bool is_timed) {
       is_cold = std::exchange(is_data_cold_, false);
     }
     if (is_cold) staged_[*first_event + offsetof(Event, flags)] |= std::byte{flag::follows_switch};
-    if (overlap_end && *overlap_end > *first_event && *overlap_end < staged_.size()) {
+    if (overlap_end && *overlap_end > *first_event && *overlap_end < staged_bytes_) {
       const Nanoseconds overlap = std::min(overlap_, compute);
       patch_times(*overlap_end, overlap, 0);
       compute -= overlap;
@@ -120,8 +124,7 @@ bool RankTrace::commit(bool is_timed) {
     patch_times(*first_event, compute, clock_.take_time_in_mpi());
   }
   previous_site_ = site();
-  was_slow = file_.append(staged_) || was_slow;
-  staged_.clear();
+  was_slow = file_.append({staged_.data(), std::exchange(staged_bytes_, 0)}) || was_slow;
   if (was_slow && is_timed) clock_.resume();
   return true;
 }

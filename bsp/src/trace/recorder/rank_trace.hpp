@@ -85,11 +85,13 @@ class RankTrace {
   std::uint32_t site_count_ = 0;
   /// By the caller's address and the call together, as a call through a pointer may reach several.
   std::unordered_map<std::uint64_t, std::uint16_t> sites_;
+  std::array<std::pair<std::uint64_t, std::uint16_t>, 256> recent_sites_{};
   std::map<std::string, std::uint16_t> runtime_sites_;
   std::unordered_map<std::uint64_t, Group> groups_;
 
   std::uint8_t flags_ = 0;
   std::vector<std::byte> staged_;
+  std::size_t staged_bytes_ = 0;
   /// The places in `staged_` of the first event that is no definition, and of the first after the
   /// overlap.
   std::optional<std::size_t> first_event_;

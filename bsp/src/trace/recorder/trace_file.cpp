@@ -43,6 +43,10 @@ void* TraceFile::map_more(std::size_t bytes) {
   if (error != 0) throw std::system_error(error, std::generic_category(), path_);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, offset);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), path_);
+#ifdef MADV_POPULATE_WRITE
+  // Faults one by one would take longer, and count as the program's compute.
+  madvise(memory, bytes, MADV_POPULATE_WRITE);
+#endif
   file_bytes_ += bytes;
   return memory;
 }
