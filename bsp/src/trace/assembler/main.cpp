@@ -3,7 +3,9 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <span>
+#include <vector>
 
 #include <unistd.h>
 
@@ -20,7 +22,12 @@ void detach() {
   setsid();
   for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
   // The rank's connections and its lock on the trace must end with it.
-  closefrom(STDERR_FILENO + 1);
+  using Entries = std::filesystem::directory_iterator;
+  for (const std::filesystem::path& path :
+       std::vector<std::filesystem::path>(Entries("/proc/self/fd"), {})) {
+    if (const int descriptor = std::stoi(path.filename()); descriptor > STDERR_FILENO)
+      close(descriptor);
+  }
 }
 
 void wait_for_end_of_input() {
