@@ -52,7 +52,7 @@ void RankProgram::control(int level, const std::string& name) {
   if (level_ != 1) phase_ += fmt::format("{}MPI_Pcontrol({})", phase_.empty() ? "" : "/", level_);
 }
 
-void RankProgram::add_work(const Event& event) {
+void RankProgram::add_work(const Event& event, const std::string& payload) {
   Work work{event.compute};
   if (const auto found = footprints_.find(Footprint::key_of(previous_site_, event.site));
       found != footprints_.end() && event.compute >= Footprint::shortest) {
@@ -65,7 +65,7 @@ void RankProgram::add_work(const Event& event) {
   if ((event.flags & flag::follows_switch) != 0 && cold_caches_)
     work.compute -= cold_caches_->excess_in(work);
   if (event.kind == Kind::work) {
-    const auto declared = load<DeclaredWork>(text_bytes(trace_->payload()).data());
+    const auto declared = load<DeclaredWork>(text_bytes(payload).data());
     work.flops = declared.flops;
     if (declared.bytes > 0) work.memory_bytes = declared.bytes;
   }
@@ -87,7 +87,7 @@ void RankProgram::absorb(const Event& event, const std::string& payload) {
     std::memcpy(group->second.data(), payload.data(), payload.size());
     std::ranges::sort(group->second);
   } else {
-    add_work(event);
+    add_work(event, payload);
   }
   if (event.kind == Kind::control) control(event.peer, payload);
   if (event.kind == Kind::transfer) {
@@ -97,8 +97,10 @@ void RankProgram::absorb(const Event& event, const std::string& payload) {
 }
 
 std::optional<Operation> RankProgram::read_operation() {
-  while (const std::optional<Event> event = trace_ ? trace_->next() : std::nullopt) {
-    absorb(*event, trace_->payload());
+  if (!trace_) return std::nullopt;
+  TraceReader& trace = *trace_;
+  while (const std::optional<Event> event = trace.next()) {
+    absorb(*event, trace.payload());
     const Kind kind = event->kind;
     const bool carries_transfers = kind == Kind::collective ||
                                    (kind == Kind::flush && !transfers_.empty()) ||
@@ -108,7 +110,7 @@ std::optional<Operation> RankProgram::read_operation() {
     const std::uint8_t earlier_flags = std::exchange(operation.event, *event).flags;
     operation.event.flags |= earlier_flags;
     operation.name = name_of(event->site);
-    if (kind == Kind::collective) operation.payload = trace_->payload();
+    if (kind == Kind::collective) operation.payload = trace.payload();
     if (carries_transfers) {
       for (const auto& [key, messages] : std::exchange(transfers_, {}))
         operation.transfers.push_back({messages, key.second});
@@ -145,11 +147,12 @@ bool RankProgram::next_round() {
   round_.clear();
   completed_sends_.clear();
   charged_ = first_undone_ = completed_count_ = 0;
-  if (!lookahead_) lookahead_ = read_operation();
-  while (lookahead_ && (round_.empty() || !begins_round(*lookahead_))) {
-    round_.push_back(std::move(*lookahead_));
-    lookahead_ = read_operation();
+  std::optional<Operation> next = lookahead_ ? std::move(lookahead_) : read_operation();
+  while (next && (round_.empty() || !begins_round(*next))) {
+    round_.push_back(std::move(*next));
+    next = read_operation();
   }
+  lookahead_ = std::move(next);
   undone_count_ = round_.size();
   if (round_.empty()) return false;
   round_[0].before += left_over;

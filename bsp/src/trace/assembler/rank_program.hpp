@@ -70,7 +70,7 @@ class RankProgram {
 
   [[nodiscard]] std::optional<Operation> read_operation();
   void absorb(const Event& event, const std::string& payload);
-  void add_work(const Event& event);
+  void add_work(const Event& event, const std::string& payload);
   void control(int level, const std::string& name);
   [[nodiscard]] Names::Id name_of(std::uint16_t site);
   [[nodiscard]] bool begins_round(const Operation& operation);
