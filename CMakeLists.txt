@@ -4,11 +4,12 @@ project(bsp VERSION 0.1.0 LANGUAGES CXX
 
 option(BSP_BUILD_APPS "Build the bsp tool, the applications and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(BSP_BUILD_TESTS "Build the tests; needs GoogleTest" OFF)
-option(BSP_RUNTIME_ONLY "Build only bsp::runtime and bsp::bsplib, without muParser, simdjson and Eigen" OFF)
+option(BSP_RUNTIME_ONLY "Build only bsp::runtime, bsp::bsplib and bsp::checkpoint, without muParser, simdjson and Eigen" OFF)
 option(BSP_UNITY_BUILD "Compile each folder as one file: quicker from scratch, slower after an edit" ON)
 option(BSP_SIMULATE "Also offer the programs as modules for SimGrid" OFF)
 option(BSP_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
 set(BSP_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO where there is a toolkit")
+set(BSP_HDF5 AUTO CACHE STRING "Write checkpoints with HDF5: ON, OFF, or AUTO where it is installed")
 set(BSP_BOOST_MPI AUTO CACHE STRING "Use Boost.MPI: ON, OFF, or AUTO where it fits the MPI")
 set(BSP_SANITIZE "" CACHE STRING "Sanitizers, as address,undefined; with Clang, also builds the fuzzers")
 
@@ -27,6 +28,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/hdf5.cmake)
 include(cmake/warnings.cmake)
 include(cmake/build_speed.cmake)
 if(NOT BSP_RUNTIME_ONLY)

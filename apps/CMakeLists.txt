@@ -56,9 +56,16 @@ else()
 endif()
 target_link_libraries(bsp_app_matmul PUBLIC bsp_app_common Eigen3::Eigen)
 
-add_library(bsp_app_heat STATIC heat/cpu_stepper.cpp heat/stencil.cpp heat/tile.cpp)
+# Apart from bsp_app_common, so that the other programs do not load HDF5.
+add_library(bsp_app_stepping STATIC stepping/time_loop.cpp)
+target_link_libraries(bsp_app_stepping PUBLIC bsp_app_common $<IF:${is_simulated},bsp_simulated,bsp::checkpoint>)
+
+add_library(bsp_app_heat STATIC heat/stencil.cpp)
 bsp_link_kernels(bsp_app_heat heat/gpu_stepper.cpp)
-target_link_libraries(bsp_app_heat PUBLIC bsp_app_common)
+target_link_libraries(bsp_app_heat PUBLIC bsp_app_stepping)
+
+add_library(bsp_app_md STATIC md/cell_list.cpp md/dynamics.cpp md/forces.cpp md/lattice.cpp md/neighbour_list.cpp)
+target_link_libraries(bsp_app_md PUBLIC bsp_app_stepping)
 
 # SOURCES are compiled once, and MPI_SOURCES once for each MPI.
 function(bsp_add_program target name)
@@ -98,24 +105,24 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 target_compile_definitions(bsp-tool-objects PRIVATE
   BSP_BIN_TO_LIB="${bin_to_lib}" BSP_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 target_include_directories(bsp-tool-objects SYSTEM PRIVATE ${BSP_LIBDW_HEADERS})
-foreach(target bsp_app_common bsp_app_io bsp_app_cg bsp-tool-objects)
+foreach(target bsp_app_common bsp_app_io bsp_app_cg bsp_app_md bsp-tool-objects)
   bsp_compile_by_folder(${target})
 endforeach()
 # These only parse arguments and call the library.
 foreach(target bsp_app_common bsp-tool-objects)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-foreach(application cg graph heat matmul sort)
+foreach(application cg graph heat matmul md sort)
   bsp_add_program(bsp-${application} bsp-${application}
     LIBRARIES bsp_app_${application} SOURCES ${application}/main.cpp)
 endforeach()
 
 bsp_add_program(bsp-steps bsp-steps LIBRARIES bsp_app_common SOURCES bench/steps_main.cpp)
 bsp_add_program(bsp-bench bsp-bench LIBRARIES bsp_app_cg bsp_app_heat bsp_app_sort nlohmann_json::nlohmann_json
-  SOURCES bench/results.cpp
-  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/halos.cpp
+  SOURCES bench/checkpoints.cpp bench/results.cpp
+  MPI_SOURCES bench/blocks.cpp bench/bsplib.cpp bench/collectives.cpp bench/embedding.cpp bench/grids.cpp bench/halos.cpp
     bench/heat.cpp bench/main.cpp bench/overlap.cpp bench/patterns.cpp bench/recording.cpp bench/scattered.cpp bench/solver.cpp bench/sorting.cpp bench/words.cpp
-    bench/harness/messenger.cpp bench/harness/mpi_halo.cpp bench/harness/setting.cpp bench/harness/timing.cpp
+    bench/harness/messenger.cpp bench/harness/mpi_ghosts.cpp bench/harness/mpi_halo.cpp bench/harness/setting.cpp bench/harness/timing.cpp
     bench/harness/window.cpp)
 # Otherwise the times of bsp and of its baseline would depend on where their loops happen to lie.
 target_compile_options(bsp-bench PRIVATE -falign-loops=64)
@@ -138,6 +145,8 @@ foreach(example hello inner_product ring word_count)
   add_executable(example-${example} examples/${example}.cpp)
   target_link_libraries(example-${example} PRIVATE bsp::runtime)
 endforeach()
+add_executable(example-heat_3d examples/heat_3d.cpp)
+target_link_libraries(example-heat_3d PRIVATE bsp::checkpoint)
 if(BSP_HAS_BOOST_MPI)
   add_executable(example-embedded_solver examples/embedded_solver.cpp)
   target_link_libraries(example-embedded_solver PRIVATE bsp::boost bsp::eigen)

@@ -3,14 +3,14 @@ function(bsp_sources_in variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
   # Each of these has a counterpart, and a target chooses one of the two.
-  list(FILTER sources EXCLUDE REGEX "/(clock|simulated_clock|communicator_(boost|plain)|cuda_absent)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(clock|simulated_clock|communicator_(boost|plain)|(cuda|hdf5)_absent)\\.cpp$")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
 bsp_sources_in(runtime_sources
   core core/cpu core/files core/memory cost/ledger_writer transport transport/shm transport/fibers
   runtime/channel runtime/requests runtime/containers runtime/delivery runtime/recording
-  runtime/superstep runtime/session collectives distribution)
+  runtime/superstep runtime/session collectives distribution grid particles)
 bsp_sources_in(mpi_sources transport/mpi transport/mpi/links transport/mpi/wrappers interop)
 bsp_sources_in(cost_sources
   cost/json cost/ledger_reader cost/machine cost/clocks cost/pricing cost/laws cost/fit cost/extrapolation
@@ -18,6 +18,8 @@ bsp_sources_in(cost_sources
 bsp_sources_in(probe_sources probe)
 bsp_sources_in(gpu_sources gpu)
 bsp_sources_in(bsplib_sources bsplib)
+bsp_sources_in(checkpoint_sources checkpoint checkpoint/items checkpoint/storage)
+bsp_sources_in(hdf5_sources checkpoint/hdf5)
 
 function(bsp_add_part name kind)
   add_library(${name} ${kind} ${ARGN})
@@ -53,6 +55,9 @@ endif()
 if(BSP_HAS_BOOST_MPI)
   string(APPEND features ", Boost.MPI")
 endif()
+if(BSP_HAS_HDF5)
+  string(APPEND features ", HDF5")
+endif()
 if(NOT BSP_RUNTIME_ONLY)
   string(APPEND features ", emulated GPU")
 endif()
@@ -82,6 +87,20 @@ set_source_files_properties(src/bsplib/int_dialect.cpp src/bsplib/wide_dialect.c
 bsp_add_part(bsp_bsplib "" $<TARGET_OBJECTS:bsp_bsplib_portable>)
 target_link_libraries(bsp_bsplib PUBLIC bsp_runtime)
 bsp_publish(bsp_bsplib bsplib bsp-runtime-targets)
+
+bsp_add_part(bsp_checkpoint_portable OBJECT ${checkpoint_sources})
+bsp_add_part(bsp_hdf5_absent OBJECT src/checkpoint/storage/hdf5_absent.cpp)
+bsp_add_part(bsp_checkpoint "" $<TARGET_OBJECTS:bsp_checkpoint_portable>)
+if(BSP_HAS_HDF5)
+  target_sources(bsp_checkpoint PRIVATE ${hdf5_sources})
+  bsp_compile_by_folder(bsp_checkpoint)
+  target_include_directories(bsp_checkpoint SYSTEM PRIVATE ${BSP_HDF5_HEADERS})
+  target_link_libraries(bsp_checkpoint PRIVATE ${BSP_HDF5_LIBRARY})
+else()
+  target_sources(bsp_checkpoint PRIVATE $<TARGET_OBJECTS:bsp_hdf5_absent>)
+endif()
+target_link_libraries(bsp_checkpoint PUBLIC bsp_runtime)
+bsp_publish(bsp_checkpoint checkpoint bsp-runtime-targets)
 
 install(DIRECTORY include/ TYPE INCLUDE)
 if(BSP_RUNTIME_ONLY)
@@ -148,7 +167,8 @@ if(BSP_SIMULATE)
     $<TARGET_OBJECTS:bsp_runtime_portable> $<TARGET_OBJECTS:bsp_cost_portable>
     $<TARGET_OBJECTS:bsp_probe_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources}
     $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>
-    $<TARGET_OBJECTS:bsp_bsplib_portable>)
+    $<TARGET_OBJECTS:bsp_bsplib_portable>
+    $<TARGET_OBJECTS:bsp_checkpoint_portable> $<TARGET_OBJECTS:bsp_hdf5_absent>)
   target_link_libraries(bsp_simulated_parts PRIVATE SimGrid::smpi)
   target_link_libraries(bsp_simulated PUBLIC SimGrid::smpi PRIVATE ${BSP_COST_LIBRARIES})
   set_target_properties(bsp_simulated bsp_simulated_parts PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -98,3 +98,12 @@ def overhead:
    | if $plain > 0.001 then [.[0].case, "\($plain | digits) s", "\($recorded | digits) s", "\(1000 * ($recorded / $plain - 1) | round / 10)%"]
      else [.[0].case] + ([$plain, $recorded, $recorded - $plain] | map("\(1e9 * . | round) ns")) end
    | row);
+
+def lammps:
+  (["32,000 atoms, 500 steps", "bsp-md, s", "LAMMPS, s", "Ratio", "Change of energy an atom", "In LAMMPS"] | heading),
+  (group_by(.case)[]
+   | def middle(kind; value): map(select(.kind == kind) | value) | median;
+     [.[0].case, (middle("ours"; .seconds), middle("theirs"; .seconds) | digits),
+      (100 * middle("ours"; .seconds) / middle("theirs"; .seconds) | round / 100),
+      (middle("ours"; .drift), middle("theirs"; .drift) | 1e5 * . | round / 1e5)]
+   | row);

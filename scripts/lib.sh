@@ -6,10 +6,10 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 # shellcheck disable=SC2034 # used by the scripts that source this file
 build_packages=(g++ make cmake openmpi-bin libopenmpi-dev libboost-dev libboost-mpi-dev
   libboost-context-dev libboost-serialization-dev libmuparser-dev libeigen3-dev libfmt-dev
-  nlohmann-json3-dev libsimdjson-dev libcli11-dev libdw-dev)
+  nlohmann-json3-dev libsimdjson-dev libcli11-dev libdw-dev libhdf5-dev)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev iproute2 jq libsimgrid-dev chromium
-  pkg-config dpkg-dev file git procps gfortran)
+  pkg-config dpkg-dev file git procps gfortran hdf5-tools)
 
 say() { printf '\n== %s\n' "$*"; }
 

@@ -51,7 +51,7 @@ gtest_discover_tests(unit-tests TEST_PREFIX unit. PROPERTIES TIMEOUT 60 LABELS q
 
 file(GLOB_RECURSE parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
 add_executable(parallel-tests ${parallel_sources})
-target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp::boost bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul)
+target_link_libraries(parallel-tests PRIVATE bsp_test_ranks bsp::boost bsp_app_cg bsp_app_graph bsp_app_heat bsp_app_matmul bsp_app_md)
 if(BSP_HAS_BOOST_MPI)
   target_sources(parallel-tests PRIVATE boost/communicator_test.cpp)
 endif()
@@ -250,6 +250,7 @@ endforeach()
 # A user's program would need the sanitizers' flags too.
 if(NOT BSP_SANITIZE)
   add_subdirectory(package)
+  add_subdirectory(slurm)
 endif()
 
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check ${PROJECT_SOURCE_DIR})

@@ -49,6 +49,8 @@ struct Suite {
 [[nodiscard]] std::vector<Case> block_cases();
 [[nodiscard]] std::vector<Case> pattern_cases();
 [[nodiscard]] std::vector<Case> halo_cases();
+[[nodiscard]] std::vector<Case> grid_cases();
+[[nodiscard]] std::vector<Case> checkpoint_cases();
 [[nodiscard]] std::vector<Case> overlap_cases();
 [[nodiscard]] std::vector<Case> alternating_cases();
 [[nodiscard]] std::vector<Case> collective_cases();

@@ -41,6 +41,8 @@ std::vector<bench::Suite> all_suites() {
   return {{"supersteps", "MPI", joined({word_cases(), scattered_cases(), block_cases()})},
           {"patterns", "MPI", pattern_cases()},
           {"halos", "best MPI", halo_cases()},
+          {"grids", "best MPI", grid_cases()},
+          {"checkpoints", "plain file", checkpoint_cases()},
           {"overlap", "beside", overlap_cases()},
           {"alternating", "one array", alternating_cases()},
           {"collectives", "MPI", collective_cases()},

@@ -85,10 +85,25 @@ void CommandLine::positive(const std::string& names, double& value, const std::s
   })->type_name("NUMBER");
 }
 
+void CommandLine::not_negative(const std::string& names, double& value, const std::string& help) {
+  add_quantity(*app_, names, value, help, [](const std::string& text) {
+    const double number = bsp::to_number(text).value_or(-1);
+    if (number < 0) throw bsp::UsageError(bsp::excerpt(text) + " is not a number from 0 on");
+    // Without the sign of -0.
+    return number + 0.0;
+  })->type_name("NUMBER");
+}
+
 void CommandLine::seconds(const std::string& names, double& value, const std::string& help) {
   add_quantity(*app_, names, value, help, [](const std::string& text) {
     return above_zero(bsp::parse_seconds(text), text);
   })->type_name("TIME");
+}
+
+void CommandLine::bandwidth(const std::string& names, double& value, const std::string& help) {
+  add_quantity(*app_, names, value, help, [](const std::string& text) {
+    return above_zero(bsp::parse_bandwidth(text), text);
+  })->type_name("RATE");
 }
 
 void CommandLine::bytes(const std::string& names, double& value, const std::string& help) {

@@ -46,8 +46,12 @@ class CommandLine {
               const std::string& help, Need need = Need::optional);
   /// A finite number above zero.
   void positive(const std::string& names, double& value, const std::string& help);
+  /// A finite number from zero on.
+  void not_negative(const std::string& names, double& value, const std::string& help);
   /// A time above zero: 8, 500ms, 2min.
   void seconds(const std::string& names, double& value, const std::string& help);
+  /// Bytes a second, above zero: 10GB/s, 100Gbit/s.
+  void bandwidth(const std::string& names, double& value, const std::string& help);
   /// A size: 1e6, 32MB, 32MiB. A negative default means unset.
   void bytes(const std::string& names, double& value, const std::string& help);
   /// A whole number from `least` on: 5000, 1e6, 32M. A negative default means unset.

@@ -1,60 +1,72 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bsp/bsp.hpp>
 #include <bsp/report/table.hpp>
 
-#include "common/application.hpp"
 #include "common/result.hpp"
-#include "heat/plate.hpp"
+#include "heat/diffusion.hpp"
 
 namespace {
 
 using namespace apps;
 
 struct Arguments {
-  std::int64_t size = 1024;
-  std::int64_t steps = 100;
+  std::string dimensions = "2";
+  std::int64_t size = -1;
+  Stepping stepping;
   bool gpu = false;
   bool json = false;
 };
 
+template <std::size_t D>
 void run(bsp::World& world, const Arguments& arguments) {
-  world.parameter("n", static_cast<double>(arguments.size));
-  world.parameter("steps", static_cast<double>(arguments.steps));
-  heat::Plate plate(world, arguments.size, processor_for(arguments.gpu));
-  const double seconds = timed_phase(world, "diffuse", [&] {
-    for (std::int64_t step = 0; step < arguments.steps; ++step) plate.step();
-  });
-  const double error = bsp::all_reduce(world, plate.deviation_from(plate.analytic_amplitude()),
-                                       std::ranges::max, "check");
+  const std::int64_t n = arguments.size > 0 ? arguments.size : D == 2 ? 1024 : 128;
+  const std::int64_t steps = arguments.stepping.steps;
+  world.parameter("n", static_cast<double>(n));
+  world.parameter("steps", static_cast<double>(steps));
+  heat::Diffusion<D> diffusion(world, n, processor_for(arguments.gpu));
+  const auto finished = run_time_loop(world, "diffuse", arguments.stepping, diffusion);
+  if (!finished) return;
+  const double error = bsp::all_reduce(
+      world, diffusion.deviation_from(diffusion.amplitude_after(steps)), std::ranges::max, "check");
   print_result(
       world, arguments.json,
-      {{"n", arguments.size},
-       {"steps", arguments.steps},
-       {"time", plate.time()},
+      {{"n", n},
+       {"steps", steps},
+       {"time", diffusion.time_after(steps)},
        {"max_error", error},
-       {"seconds", seconds}},
-      fmt::format(
-          "{0} steps on {1} x {1} points in {2}; at most {3:.2e} from the analytic solution",
-          arguments.steps, arguments.size, bsp::report::format_seconds(seconds), error));
+       {"resumed_from_step", finished->resumed_from_step},
+       {"seconds", finished->seconds}},
+      fmt::format("{} steps on {} points in {}{}; at most {:.2e} from the analytic solution", steps,
+                  fmt::join(std::vector(D, n), " x "),
+                  bsp::report::format_seconds(finished->seconds), finished->resumed_text(), error));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-heat",
-                   "Diffuses heat on an N x N grid, and compares with the analytic solution.");
-  line.whole("--size", arguments.size, 1, "N");
-  line.whole("--steps", arguments.steps, 0, "The number of time steps");
+  CommandLine line(
+      "bsp-heat",
+      "Diffuses heat on N points along each axis, and compares with the analytic solution.");
+  line.choice("--dims", arguments.dimensions, {"2", "3"}, "A square, or a cube");
+  line.whole("--size", arguments.size, 1, "N (default: 1024, and in 3D 128)");
+  arguments.stepping.define(line);
   line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
+  const auto is_cube = [&] { return arguments.dimensions == "3"; };
   const auto check = [&] {
-    if (arguments.size > 1'000'000'000) throw WrongUsage("--size must be at most 1e9");
+    if (arguments.size > (is_cube() ? 1'000'000 : 1'000'000'000))
+      throw WrongUsage(is_cube() ? "--size must be at most 1e6 in 3D"
+                                 : "--size must be at most 1e9");
+    if (is_cube() && arguments.gpu) throw WrongUsage("--gpu is for --dims 2 only");
+    arguments.stepping.check();
   };
-  return run_application(line, argc, argv, {.check = check, .block = [&](bsp::World& world) {
-                                              run(world, arguments);
-                                            }});
+  const auto block = [&](bsp::World& world) {
+    is_cube() ? run<3>(world, arguments) : run<2>(world, arguments);
+  };
+  return run_stepping_application(line, argc, argv, {.check = check, .block = block});
 }

@@ -1,55 +1,66 @@
 #include "heat/stencil.hpp"
 
-#include <algorithm>
-
-#include "heat/stepper.hpp"
-
 namespace apps::heat {
 namespace {
 
+using bsp::Index;
+
 // Out of line, so that every caller runs the same machine code.
-[[gnu::noinline]] std::size_t diffuse(const Tile& tile, Tile::Range rows, Tile::Range columns,
-                                      std::span<const double> now, std::span<double> next) {
-  const std::size_t width = tile.columns() + 2;
-  for (std::size_t row = rows.first; row < rows.end; ++row) {
-    const double* above = now.data() + tile.at(row - 1, 0);
-    const double* here = above + width;
-    const double* below = here + width;
-    double* result = next.data() + tile.at(row, 0);
-    for (std::size_t i = columns.first; i < columns.end; ++i) {
-      result[i] = ((1 - (4 * diffusion_number)) * here[i]) +
-                  (diffusion_number * (above[i] + below[i] + here[i - 1] + here[i + 1]));
-    }
-  }
-  return (rows.end - rows.first) * (columns.end - columns.first);
+[[gnu::noinline]] void diffuse(const bsp::Box<2>& box, bsp::FieldView<const double, 2> u,
+                               bsp::FieldView<double, 2> next) {
+  constexpr double r = diffusion_number<2>;
+  box.for_each([&](Index i, Index j) {
+    next(i, j) =
+        ((1 - (4 * r)) * u(i, j)) + (r * (u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1)));
+  });
+}
+
+[[gnu::noinline]] void diffuse(const bsp::Box<3>& box, bsp::FieldView<const double, 3> u,
+                               bsp::FieldView<double, 3> next) {
+  constexpr double r = diffusion_number<3>;
+  box.for_each([&](Index i, Index j, Index k) {
+    next(i, j, k) =
+        ((1 - (6 * r)) * u(i, j, k)) + (r * (u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) +
+                                             u(i, j + 1, k) + u(i, j, k - 1) + u(i, j, k + 1)));
+  });
 }
 
 }  // namespace
 
-std::size_t diffuse_interior(const Tile& tile, std::span<const double> now, std::span<double> next,
-                             bsp::FunctionRef<void()> now_and_then) {
-  constexpr std::size_t points_between_calls = 100'000;
-  const std::size_t band = 1 + (points_between_calls / (tile.columns() + 2));
-  const Tile::Range rows = tile.interior_rows();
+template <std::size_t D>
+std::size_t diffuse_interior(const bsp::Grid<D>& grid, const bsp::Field<double, D>& now,
+                             bsp::Field<double, D>& next, bsp::FunctionRef<void()> now_and_then) {
+  constexpr Index points_between_calls = 100'000;
+  const bsp::Box<D> interior = grid.interior();
+  if (interior.empty()) return 0;
+  const Index thickness =
+      1 + (points_between_calls * interior.extent(0) / static_cast<Index>(interior.size()));
+  for (bsp::Box<D> band = interior; band.first[0] < interior.end[0]; band.first[0] = band.end[0]) {
+    if (band.first[0] != interior.first[0]) now_and_then();
+    band.end[0] = std::min(band.first[0] + thickness, interior.end[0]);
+    diffuse(band, now.view(), next.view());
+  }
+  return interior.size();
+}
+
+template <std::size_t D>
+std::size_t diffuse_boundary(const bsp::Grid<D>& grid, const bsp::Field<double, D>& now,
+                             bsp::Field<double, D>& next) {
   std::size_t points = 0;
-  for (std::size_t row = rows.first; row < rows.end; row += band) {
-    if (row != rows.first) now_and_then();
-    points +=
-        diffuse(tile, {row, std::min(row + band, rows.end)}, tile.interior_columns(), now, next);
+  for (const bsp::Box<D>& box : grid.boundary()) {
+    diffuse(box, now.view(), next.view());
+    points += box.size();
   }
   return points;
 }
 
-std::size_t diffuse_rim(const Tile& tile, std::span<const double> now, std::span<double> next) {
-  const Tile::Range rows = tile.interior_rows();
-  const Tile::Range columns = tile.interior_columns();
-  const Tile::Range whole_row{1, tile.columns() + 1};
-  std::size_t points = diffuse(tile, {1, rows.first}, whole_row, now, next) +
-                       diffuse(tile, {rows.end, tile.rows() + 1}, whole_row, now, next);
-  for (const Tile::Range side : {Tile::Range{1, columns.first}, {columns.end, whole_row.end}}) {
-    if (side.first < side.end) points += diffuse(tile, rows, side, now, next);
-  }
-  return points;
-}
+template std::size_t diffuse_interior(const bsp::Grid<2>&, const bsp::Field<double, 2>&,
+                                      bsp::Field<double, 2>&, bsp::FunctionRef<void()>);
+template std::size_t diffuse_interior(const bsp::Grid<3>&, const bsp::Field<double, 3>&,
+                                      bsp::Field<double, 3>&, bsp::FunctionRef<void()>);
+template std::size_t diffuse_boundary(const bsp::Grid<2>&, const bsp::Field<double, 2>&,
+                                      bsp::Field<double, 2>&);
+template std::size_t diffuse_boundary(const bsp::Grid<3>&, const bsp::Field<double, 3>&,
+                                      bsp::Field<double, 3>&);
 
 }  // namespace apps::heat

@@ -1,19 +1,26 @@
 #pragma once
 
-#include <span>
-
 #include <bsp/core/function_ref.hpp>
+#include <bsp/grid/grid.hpp>
 
-#include "heat/tile.hpp"
-
-// One time step on a tile, in two parts, so that the ghosts can travel during the first. Both
-// return the number of points that they have computed.
+// One explicit time step, in two parts, so that the ghosts can travel during the first. Both return
+// the number of points that they have computed.
 namespace apps::heat {
 
+/// The time step divided by the squared grid spacing. The scheme is stable up to 1 / (2 D).
+template <std::size_t D>
+inline constexpr double diffusion_number = D == 2 ? 0.2 : 0.15;
+template <std::size_t D>
+inline constexpr double flops_per_point = (2 * D) + 2;
+inline constexpr double bytes_per_point = 16;
+
 /// The points that read no ghost. Calls `now_and_then` about every 50 microseconds.
-std::size_t diffuse_interior(const Tile& tile, std::span<const double> now, std::span<double> next,
-                             bsp::FunctionRef<void()> now_and_then);
+template <std::size_t D>
+std::size_t diffuse_interior(const bsp::Grid<D>& grid, const bsp::Field<double, D>& now,
+                             bsp::Field<double, D>& next, bsp::FunctionRef<void()> now_and_then);
 /// All others.
-std::size_t diffuse_rim(const Tile& tile, std::span<const double> now, std::span<double> next);
+template <std::size_t D>
+std::size_t diffuse_boundary(const bsp::Grid<D>& grid, const bsp::Field<double, D>& now,
+                             bsp::Field<double, D>& next);
 
 }  // namespace apps::heat

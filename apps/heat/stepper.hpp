@@ -1,19 +1,15 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
-#include "heat/tile.hpp"
+#include "heat/stencil.hpp"
+#include "heat/wave.hpp"
 
 namespace apps::heat {
 
-/// The time step divided by the squared grid spacing. The scheme is stable up to 1/4.
-inline constexpr double diffusion_number = 0.2;
-inline constexpr double flops_per_point = 6;
-inline constexpr double bytes_per_point = 16;
-
-/// Holds a tile's temperatures, initially `Tile::fill_with_wave`, and advances them in time. The
-/// tile and the World must outlive it.
+/// Holds a rank's temperatures, initially a Wave, and advances them in time. The World must outlive
+/// it.
+template <std::size_t D>
 class Stepper {
  public:
   Stepper() = default;
@@ -23,10 +19,46 @@ class Stepper {
 
   /// Collective: exchanges the ghost layers and takes one time step.
   virtual void step() = 0;
-  [[nodiscard]] virtual std::span<const double> values() const = 0;
+  [[nodiscard]] virtual bsp::FieldView<const double, D> values() const = 0;
+  /// The present temperatures, for a checkpoint. It is the same object each time.
+  [[nodiscard]] virtual bsp::Field<double, D>& field() = 0;
+  /// Goes on from what a checkpoint has written into `field`.
+  virtual void adopt_field() {}
 };
 
-[[nodiscard]] std::unique_ptr<Stepper> make_cpu_stepper(bsp::World& world, const Tile& tile);
-[[nodiscard]] std::unique_ptr<Stepper> make_gpu_stepper(bsp::World& world, const Tile& tile);
+template <std::size_t D>
+class CpuStepper final : public Stepper<D> {
+ public:
+  CpuStepper(bsp::World& world, const bsp::Grid<D>& grid, const Wave<D>& wave)
+      : world_(world), grid_(grid), now_(grid), next_(grid) {
+    wave.write_to(now_.view());
+  }
+
+  void step() override {
+    bsp::Pending<void> ghosts = grid_.start_fill_ghosts(now_, "halo");
+    declare(diffuse_interior(grid_, now_, next_, [&] { ghosts.test(); }));
+    ghosts.wait();
+    declare(diffuse_boundary(grid_, now_, next_));
+    std::swap(now_, next_);
+  }
+
+  [[nodiscard]] bsp::FieldView<const double, D> values() const override { return now_.view(); }
+  [[nodiscard]] bsp::Field<double, D>& field() override { return now_; }
+
+ private:
+  void declare(std::size_t points) {
+    world_.work(flops_per_point<D> * static_cast<double>(points),
+                bytes_per_point * static_cast<double>(points));
+  }
+
+  bsp::World& world_;
+  bsp::Grid<D> grid_;
+  bsp::Field<double, D> now_;
+  bsp::Field<double, D> next_;
+};
+
+[[nodiscard]] std::unique_ptr<Stepper<2>> make_gpu_stepper(bsp::World& world,
+                                                           const bsp::Grid<2>& grid,
+                                                           const Wave<2>& wave);
 
 }  // namespace apps::heat

@@ -1,7 +1,9 @@
 #include <filesystem>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
+#include <bsp/report/job_plan.hpp>
 #include <bsp/report/report.hpp>
 
 #include "common/application.hpp"
@@ -17,8 +19,15 @@ struct PredictArguments {
   std::string cost;
   Target target;
   Sizes sizes;
+  double node_mtbf_seconds = -1;
+  double disk_bandwidth = -1;
+  bool sbatch = false;
   bool explain = false;
   bool json = false;
+
+  [[nodiscard]] bsp::report::Facility facility() const {
+    return {std::max(node_mtbf_seconds, 0.0), std::max(disk_bandwidth, 0.0)};
+  }
 };
 
 /// With --cost or --gpu no machine is required: the example machine is used, with a warning.
@@ -36,15 +45,49 @@ bsp::Machine choose_machine(const PredictArguments& arguments) {
   return arguments.target.load_one();
 }
 
-void print_one(const bsp::Prediction& prediction, const PredictArguments& arguments) {
-  print_warnings(prediction.warnings);
-  if (arguments.json) {
-    print(bsp::report::prediction_json(prediction));
-    if (arguments.explain) fmt::print(stderr, "{}", bsp::report::explanation_text(prediction));
-  } else {
-    print(bsp::report::prediction_text(prediction));
-    if (arguments.explain) print("\n" + bsp::report::explanation_text(prediction));
+/// Prints a prediction's text or JSON, with any advice on the checkpoints of the `chosen` row.
+void print_with_advice(const std::string& answer, const bsp::ScalingRow* chosen,
+                       const PredictArguments& arguments) {
+  if (arguments.node_mtbf_seconds < 0) return print(answer);
+  if (!arguments.json)
+    return print(answer + bsp::report::checkpoint_advice_text(chosen, arguments.facility()));
+  auto object = nlohmann::ordered_json::parse(answer);
+  object["checkpoints"] = nlohmann::ordered_json::parse(
+      bsp::report::checkpoint_advice_json(chosen, arguments.facility()));
+  print(object.dump(2) + "\n");
+}
+
+void print_header(const bsp::Scaling& scaling, const PredictArguments& arguments) {
+  const std::optional<std::size_t> chosen = scaling.rows.size() == 1 ? 0 : scaling.recommended;
+  if (!chosen) {
+    fmt::print(stderr, "{}", bsp::report::scaling_text(scaling));
+    throw bsp::Error("no count is recommended, so there is no header; choose one with --nodes");
   }
+  print(bsp::report::sbatch_header(scaling.rows[*chosen], scaling.ranks_per_node,
+                                   arguments.facility()));
+}
+
+void print_one(const bsp::Prediction& prediction, int ranks_per_node,
+               const PredictArguments& arguments) {
+  print_warnings(prediction.warnings);
+  const bsp::Scaling alone = bsp::compare_rank_counts({prediction}, ranks_per_node, false);
+  if (arguments.sbatch) return print_header(alone, arguments);
+  print_with_advice(arguments.json ? bsp::report::prediction_json(prediction)
+                                   : bsp::report::prediction_text(prediction),
+                    alone.rows.data(), arguments);
+  if (!arguments.explain) return;
+  const std::string explanation = bsp::report::explanation_text(prediction);
+  arguments.json ? fmt::print(stderr, "{}", explanation) : print("\n" + explanation);
+}
+
+void print_several(const bsp::Scaling& scaling, const PredictArguments& arguments) {
+  print_warnings(scaling.warnings);
+  if (arguments.sbatch) return print_header(scaling, arguments);
+  const std::optional<std::size_t> chosen =
+      scaling.recommended ? scaling.recommended : scaling.efficient;
+  print_with_advice(
+      arguments.json ? bsp::report::scaling_json(scaling) : bsp::report::scaling_text(scaling),
+      chosen ? &scaling.rows[*chosen] : nullptr, arguments);
 }
 
 bsp::Model model_of(const std::vector<std::string>& inputs) {
@@ -77,20 +120,22 @@ void predict_from_formulas(const PredictArguments& arguments) {
                               : bsp::predict(bsp::Formula(arguments.cost), machine, p, parameters));
   }
   if (counts.size() == 1) {
-    print_one(predictions[0], arguments);
+    print_one(predictions[0], ranks_per_node, arguments);
     return;
   }
   if (arguments.explain) throw WrongUsage("--explain is for one number of ranks");
-  const bsp::Scaling scaling =
-      compare_rank_counts(std::move(predictions), ranks_per_node, model.is_weak_scaling);
-  print_warnings(scaling.warnings);
-  print(arguments.json ? bsp::report::scaling_json(scaling) : bsp::report::scaling_text(scaling));
+  print_several(compare_rank_counts(std::move(predictions), ranks_per_node, model.is_weak_scaling),
+                arguments);
 }
 
 int predict(const PredictArguments& arguments) {
   const std::vector<std::string>& inputs = arguments.inputs;
   if (inputs.empty() == arguments.cost.empty())
     throw WrongUsage("predict needs either ledgers, a model or --cost; --help has the options");
+  if (arguments.sbatch && (arguments.json || arguments.explain))
+    throw WrongUsage("--sbatch prints a script, so it goes with neither --json nor --explain");
+  if (arguments.disk_bandwidth > 0 && arguments.node_mtbf_seconds < 0 && !arguments.sbatch)
+    throw WrongUsage("--disk-bandwidth is for --node-mtbf and --sbatch");
   std::error_code ignored;
   if (inputs.size() != 1 || std::filesystem::is_directory(inputs[0], ignored) ||
       bsp::Model::is_model_file(inputs[0])) {
@@ -104,7 +149,9 @@ int predict(const PredictArguments& arguments) {
         "from bsp fit");
   }
   const bsp::PredictOptions options = arguments.target.options();
-  print_one(bsp::predict_file(inputs[0], choose_machine(arguments), options), arguments);
+  const bsp::Machine machine = choose_machine(arguments);
+  print_one(bsp::predict_file(inputs[0], machine, options), options.ranks_per_node_of(machine),
+            arguments);
   return exit_done;
 }
 
@@ -117,6 +164,12 @@ Action define_predict(CommandLine& command) {
   command.text("--cost", arguments->cost, "Instead, seconds as a formula: '2*n/p/r + (p-1)*g + l'");
   arguments->target.define(command, "A machine file, or a name from bsp machines");
   arguments->sizes.define(command);
+  command.seconds("--node-mtbf", arguments->node_mtbf_seconds,
+                  "Advise a checkpoint interval, if a node fails this often on average: 5y, 1000h");
+  command.bandwidth("--disk-bandwidth", arguments->disk_bandwidth,
+                    "What the job can write: 10GB/s (default: as the recorded checkpoints)");
+  command.flag("--sbatch", arguments->sbatch,
+               "Print the header of a Slurm script for the recommended count");
   command.flag("--explain", arguments->explain, "Write out the sums");
   command.flag("--json", arguments->json, "Print JSON");
   return blaming_usage([arguments] { return predict(*arguments); });

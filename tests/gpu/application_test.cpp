@@ -1,6 +1,6 @@
 #include "cg/problem.hpp"
 #include "cg/solver.hpp"
-#include "heat/plate.hpp"
+#include "heat/diffusion.hpp"
 #include "matmul/summa.hpp"
 #include "support/parallel.hpp"
 
@@ -13,14 +13,14 @@ using OnTheGpu = test::Parallel;
 TEST_ON_RANKS(OnTheGpu, HeatAgreesWithTheCpu) {
   on_all_ranks([](World& world) {
     for (const int n : {2, 5, 70}) {
-      apps::heat::Plate cpu(world, n);
-      apps::heat::Plate gpu(world, n, Processor::gpu);
+      apps::heat::Diffusion<2> cpu(world, n);
+      apps::heat::Diffusion<2> gpu(world, n, Processor::gpu);
       for (int step = 0; step < 9; ++step) {
         cpu.step();
         gpu.step();
       }
-      EXPECT_NEAR(gpu.deviation_from(gpu.analytic_amplitude()),
-                  cpu.deviation_from(cpu.analytic_amplitude()), 1e-14)
+      EXPECT_NEAR(gpu.deviation_from(gpu.amplitude_after(9)),
+                  cpu.deviation_from(cpu.amplitude_after(9)), 1e-14)
           << n;
     }
   });

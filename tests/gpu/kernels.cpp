@@ -76,6 +76,20 @@ void count_visits(gpu::Device& device, Values& visits, gpu::Extent<3> items) {
   }
 }
 
+void add_neighbours(gpu::Device& device, const bsp::Box<3>& owned, const bsp::Box<3>& ghosted,
+                    const Values& now, Values& next) {
+  device.launch(
+      {.name = "add neighbours"}, {owned.extent(2), owned.extent(1), owned.extent(0)},
+      gpu::read(now), gpu::update(next),
+      [owned, ghosted] BSP_KERNEL(std::size_t x, std::size_t y, std::size_t z, In in, Out out) {
+        const bsp::FieldView u(in.data(), ghosted);
+        const bsp::Index i = owned.first[0] + static_cast<bsp::Index>(z);
+        const bsp::Index j = owned.first[1] + static_cast<bsp::Index>(y);
+        const bsp::Index k = owned.first[2] + static_cast<bsp::Index>(x);
+        bsp::FieldView(out.data(), ghosted)(i, j, k) = u(i - 1, j, k) + u(i, j, k + 1);
+      });
+}
+
 void poke(gpu::Device& device, gpu::Access<double> values, std::size_t index, gpu::Kernel kernel) {
   device.launch(kernel, 1, values, [index] BSP_KERNEL(std::size_t, Out v) { v[index] = 1; });
 }

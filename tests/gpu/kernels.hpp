@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bsp/gpu/gpu.hpp>
+#include <bsp/grid/field_view.hpp>
 
 // nvcc allows no kernel inside a test's body.
 namespace test {
@@ -26,6 +27,11 @@ void write_coordinates(gpu::Device& device, Values& values, gpu::Extent<3> items
 
 /// Adds 1 to each item's element, x fastest. With one plane, the launch has two dimensions.
 void count_visits(gpu::Device& device, Values& visits, gpu::Extent<3> items);
+
+/// next(i, j, k) = now(i - 1, j, k) + now(i, j, k + 1) on `owned`. Both hold the points of
+/// `ghosted`.
+void add_neighbours(gpu::Device& device, const bsp::Box<3>& owned, const bsp::Box<3>& ghosted,
+                    const Values& now, Values& next);
 
 /// Writes one element only, as the kernel "poke".
 void poke(gpu::Device& device, gpu::Access<double> values, std::size_t index,

@@ -27,6 +27,25 @@ TEST_ON_RANKS(Launch, SeesTheHostsValuesAndTheHostSeesItsResults) {
   });
 }
 
+TEST_ON_RANKS(Launch, AddressesAFieldThroughItsView) {
+  with_device([](World& world, gpu::Device& device) {
+    const bsp::Grid<3> grid(world, {9, 8, 7}, {.periodic = true});
+    bsp::Field<double, 3> u(grid);
+    grid.owned().for_each([&](auto i, auto j, auto k) {
+      u(i, j, k) = static_cast<double>((i * 100) + (j * 10) + k);
+    });
+    grid.fill_ghosts(u);
+    Values now(device, u.values().size());
+    Values next(device, u.values().size());
+    std::ranges::copy(u.values(), now.host_overwrite().begin());
+    add_neighbours(device, grid.owned(), grid.ghosted(), now, next);
+    const bsp::FieldView result(next.host_read().data(), grid.ghosted());
+    grid.owned().for_each([&](auto i, auto j, auto k) {
+      EXPECT_EQ(result(i, j, k), u(i - 1, j, k) + u(i, j, k + 1));
+    });
+  });
+}
+
 TEST_ON_RANKS(Launch, CoversEveryItemOfAPlaneAndOfABox) {
   with_device([](World&, gpu::Device& device) {
     Values values(device, 37UL * 11 * 3);

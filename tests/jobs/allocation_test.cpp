@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
@@ -24,6 +25,31 @@ TEST_F(Allocation, OfAFolderRecommendsNoNodesThatCannotHoldTheProblem) {
   EXPECT_TRUE(answer["recommended_ranks"].is_null());
   EXPECT_EQ(result_of("bsp predict d -m google-h3 --set n=1e6 --nodes 128")["fits_in_memory"],
             true);
+  const test::Outcome header =
+      in_folder("bsp predict d -m google-h3 --set n=1e6 --nodes 1..32 --sbatch");
+  expect_failure(header, 1, "no count is recommended, so there is no header");
+  EXPECT_EQ(header.out, "");
+}
+
+TEST_F(Allocation, GivesTheHeaderOfTheRecommendedCount) {
+  std::ignore =
+      scratch.write("model.json", R"({"format": "bsp-model", "version": 2, "memory": "1e9",
+      "phases": [{"label": "step", "S": "1e6", "W": "1e16/p", "H": "1e9"}]})");
+  const std::string question = "bsp predict model.json -m google-h3 --nodes 1..4096";
+  const json answer = result_of(question);
+  const int ranks = answer["recommended_ranks"];
+  const auto row =
+      std::ranges::find(answer["rows"], ranks, [](const json& one) { return one["p"].get<int>(); });
+  const int minutes =
+      static_cast<int>(std::ceil(((*row)["interval_seconds"][1].get<double>() + 30) / 60));
+  EXPECT_THAT(in_folder(question + " --sbatch").out,
+              testing::AllOf(
+                  HasSubstr(fmt::format("--nodes={}\n#SBATCH --ntasks={}\n",
+                                        (*row)["nodes"].get<int>(), ranks)),
+                  HasSubstr(fmt::format("--time={:02}:{:02}:00\n", minutes / 60, minutes % 60))));
+  EXPECT_THAT(in_folder(question + " --node-mtbf 5y").out,
+              HasSubstr("Checkpoint interval: unknown, since the time of a save is not known"));
+  expect_failure(in_folder(question + " --sbatch --json"), 2, "neither --json nor --explain");
 }
 
 TEST_F(Allocation, ThatIsUnknownIsSettledByTheCommandThatItGives) {

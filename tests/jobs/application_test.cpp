@@ -16,7 +16,7 @@ TEST(Applications, EachHasABuiltInInputDeclaresItsWorkAndCanBePriced) {
   const test::Scratch scratch;
   const std::string ledger = scratch.path("run.jsonl");
   for (const char* program : {"bsp-graph pagerank", "bsp-graph bfs", "bsp-graph wcc", "bsp-sort",
-                              "bsp-matmul", "bsp-heat"}) {
+                              "bsp-matmul", "bsp-heat", "bsp-heat --dims 3 --steps 2"}) {
     const auto outcome =
         run_on(4, fmt::format("BSP_LEDGER={} {} --size 1e2 --json", ledger, program));
     ASSERT_EQ(outcome.status, 0) << outcome;
@@ -107,7 +107,7 @@ TEST(Examples, PrintWhatTheTutorialSays) {
 
 TEST(Examples, AreShortAndQuotedWholeInTheTutorial) {
   const std::string tutorial = test::read_file(test::source_file("docs/tutorial.md"));
-  for (const char* name : {"hello", "ring", "inner_product", "word_count"}) {
+  for (const char* name : {"hello", "ring", "inner_product", "word_count", "heat_3d"}) {
     const std::string source =
         test::read_file(test::source_file(fmt::format("apps/examples/{}.cpp", name)));
     EXPECT_THAT(test::occurrences(source, "\n"), testing::AllOf(testing::Gt(0), testing::Lt(60)))

@@ -8,6 +8,8 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
+#include <bsp/core/version.hpp>
+
 #include "support/files.hpp"
 
 namespace test {
@@ -61,6 +63,14 @@ int occurrences(const std::string& text, const std::string& part) {
 void expect_failure(const Outcome& outcome, int status, const std::string& cause) {
   EXPECT_EQ(outcome.status, status) << outcome;
   EXPECT_EQ(occurrences(outcome.err, cause), 1) << "expected once: " << cause << "\n" << outcome;
+}
+
+std::string programs_folder() {
+  return BSP_PROGRAMS;
+}
+
+bool has_hdf5() {
+  return bsp::features().find("HDF5") != std::string::npos;
 }
 
 void skip_for_lack_of(const std::string& tool) {

@@ -32,6 +32,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 /// The command that `run_on` runs.
 [[nodiscard]] std::string on_ranks(int ranks, const std::string& command);
 
+[[nodiscard]] std::string programs_folder();
+[[nodiscard]] bool has_hdf5();
+
 /// The mpifort of the MPI that the tests run on.
 [[nodiscard]] std::string fortran_compiler();
 

@@ -46,6 +46,9 @@ Attempt::Attempt(const Plan& plan, const Run& run, const Setting& setting, Way w
   Child child =
       command_for({inputs.words(), {{"BSP_LEDGER", path}}, setting.stdout_to_stderr, is_trial},
                   run.p, setting, way);
+  const std::string checkpoints = path + ".checkpoints";
+  std::filesystem::create_directory(checkpoints);
+  child.variables["BSP_CHECKPOINT_FOLDER"] = checkpoints;
   const RepeatedInput input;
   child.input = input.descriptor();
   Progress progress(path + ".trace", run.p, times.expected_seconds);
@@ -58,6 +61,7 @@ Attempt::Attempt(const Plan& plan, const Run& run, const Setting& setting, Way w
 
   const double start = bsp::clock_seconds();
   ChildResult result = run_child(child);
+  std::filesystem::remove_all(checkpoints);
   if (ledgers_.has_companion(".trace/0")) {
     const ChildResult assembled = assemble_ledger(path);
     if (result.failure.empty() && !assembled.failure.empty())

@@ -20,8 +20,8 @@
 // The "ledger" is the optional file that records w, h and times for each superstep.
 //
 // Read runtime/environment.hpp, runtime/world.hpp and runtime/array.hpp first. The headers in
-// cost/, gpu/, interop/, probe/ and report/ must be included separately, since they would slow
-// every compile.
+// checkpoint/, cost/, gpu/, interop/, probe/ and report/ must be included separately, since they
+// would slow every compile.
 
 // For the usual operations of a reduction, such as std::ranges::max and std::plus.
 #include <algorithm>
@@ -35,6 +35,9 @@
 #include <bsp/core/version.hpp>
 #include <bsp/distribution/distributed_array.hpp>
 #include <bsp/distribution/halo.hpp>
+#include <bsp/grid/grid.hpp>
+#include <bsp/particles/migrate.hpp>
+#include <bsp/particles/particles.hpp>
 #include <bsp/runtime/array.hpp>
 #include <bsp/runtime/environment.hpp>
 #include <bsp/runtime/queue.hpp>

@@ -30,7 +30,8 @@ constexpr const char* turns_variable = "BSP_TURNS";
 constexpr const char* process_variable = "BSP_RECORDED_PROCESS";
 constexpr auto known_variables = std::to_array<std::string_view>(
     {ledger_variable, shared_memory_variable, ranks_variable, workers_variable, stack_variable,
-     device_variable, check_variable, timeout_variable, turns_variable, process_variable});
+     device_variable, check_variable, timeout_variable, turns_variable, process_variable,
+     checkpoint_folder_variable});
 
 constexpr int most_ranks = 1 << 24;
 constexpr std::size_t kib = 1024;

@@ -7,6 +7,9 @@
 
 namespace bsp::detail {
 
+/// `bsp rehearse` sets it to the folder that takes the program's checkpoints.
+inline constexpr const char* checkpoint_folder_variable = "BSP_CHECKPOINT_FOLDER";
+
 /// The Options, with unset values taken from the BSP_ environment variables or the defaults.
 struct Settings {
   std::string ledger;

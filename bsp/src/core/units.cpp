@@ -97,6 +97,8 @@ std::optional<double> seconds_in(std::string_view unit) {
                                                                              {"s", 1},
                                                                              {"min", 60},
                                                                              {"h", 3600},
+                                                                             {"d", 86'400},
+                                                                             {"y", 31'557'600},
                                                                              {"ms", 1e-3},
                                                                              {"us", 1e-6},
                                                                              {"\u00b5s", 1e-6},
@@ -165,7 +167,7 @@ double parse_rate(std::string_view text) {
 
 double parse_seconds(std::string_view text) {
   const auto [number, unit] = split_quantity(text);
-  return scaled(number, seconds_in(unit), text, "h, min, s, ms or us");
+  return scaled(number, seconds_in(unit), text, "y, d, h, min, s, ms or us");
 }
 
 double parse_time(std::string_view text, double r) {

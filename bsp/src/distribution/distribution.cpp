@@ -128,6 +128,14 @@ Distribution::Location Distribution::locate(std::size_t index) const {
   return location;
 }
 
+std::size_t Distribution::run_length(std::size_t index) const {
+  if (index >= size_) throw_outside("index", index, size_);
+  const Axis& last = axes_.back();
+  index %= last.size;
+  if (last.block_size == 0) return last.first(last.locate(index).rank + 1) - index;
+  return std::min(last.block_size - (index % last.block_size), last.size - index);
+}
+
 std::size_t Distribution::global(int rank, std::size_t local) const {
   if (local >= local_size(rank)) [[unlikely]] {
     throw UsageError(fmt::format("local index {} is outside rank {}'s {} of a distribution",

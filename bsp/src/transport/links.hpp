@@ -27,7 +27,7 @@ struct LinkFault {
 /// One rank's lasting connections to a fixed set of partners, with no barrier and no counts.
 ///
 ///     pack_into(links.send_buffer(place, size_bytes));  // for each partner
-///     links.send(place, signature);
+///     links.send_sized(place, signature);
 ///     links.expect(place, signature, size_bytes, room);
 ///     while (!links.complete(Wait::poll)) compute();
 ///     unpack(links.received(place));
@@ -59,6 +59,8 @@ class Links {
   /// Returns the memory into which to write the next message.
   [[nodiscard]] virtual std::byte* send_buffer(std::size_t place, std::size_t size_bytes) = 0;
   virtual void send(std::size_t place, std::uint32_t signature) = 0;
+  /// Must be used in place of `send` if, and only if, the partner expects a size.
+  virtual void send_sized(std::size_t place, std::uint32_t signature) { send(place, signature); }
 
   /// Moves messages on. True once the round is over. It may give up under any `wait`.
   virtual bool complete(Wait wait) = 0;

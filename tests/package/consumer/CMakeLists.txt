@@ -21,6 +21,8 @@ endif()
 
 add_executable(sum sum.c)
 target_link_libraries(sum PRIVATE bsp::bsplib)
+add_executable(resume resume.cpp)
+target_link_libraries(resume PRIVATE bsp::checkpoint)
 add_executable(shift shift.cpp)
 if(BSP_RUNTIME_ONLY)
   target_link_libraries(shift PRIVATE bsp::runtime)

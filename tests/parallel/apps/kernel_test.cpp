@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "heat/plate.hpp"
+#include "heat/diffusion.hpp"
 #include "matmul/summa.hpp"
 #include "sort/keys.hpp"
 #include "sort/sample_sort.hpp"
@@ -47,30 +47,45 @@ TEST_ON_RANKS(Summa, EqualsEigenOnOneRank) {
   });
 }
 
+template <std::size_t D>
+void expect_own_solution(World& world, int n) {
+  apps::heat::Diffusion<D> diffusion(world, n);
+  for (int step = 0; step < 7; ++step) diffusion.step();
+  double factor = 1;
+  for (std::size_t waves = 1; waves <= D; ++waves) {
+    const double angle = static_cast<double>(waves) * std::numbers::pi / (n + 1);
+    factor -= apps::heat::diffusion_number<D> * (2 - (2 * std::cos(angle)));
+  }
+  EXPECT_LT(diffusion.deviation_from(std::pow(factor, 7)), 1e-14) << D << ' ' << n;
+}
+
 TEST_ON_RANKS(Heat, FollowsTheSchemesOwnSolutionToRounding) {
   on_all_ranks([](World& world) {
     for (const int n : {2, 5, 23}) {
-      apps::heat::Plate plate(world, n);
-      for (int step = 0; step < 7; ++step) plate.step();
-      const double angle = std::numbers::pi / (n + 1);
-      const double factor = 1 - (apps::heat::diffusion_number *
-                                 (4 - (2 * std::cos(angle)) - (2 * std::cos(2 * angle))));
-      EXPECT_LT(plate.deviation_from(std::pow(factor, 7)), 1e-14) << n;
+      expect_own_solution<2>(world, n);
+      expect_own_solution<3>(world, n);
     }
   });
 }
 
+template <std::size_t D>
+void expect_second_order(World& world, int steps_per_256_points, double most_error) {
+  const auto error = [&](int intervals) {
+    apps::heat::Diffusion<D> diffusion(world, intervals - 1);
+    const int steps = intervals * intervals / 256 * steps_per_256_points;
+    for (int step = 0; step < steps; ++step) diffusion.step();
+    return bsp::all_reduce(world, diffusion.deviation_from(diffusion.amplitude_after(steps)),
+                           std::ranges::max);
+  };
+  const double fine = error(32);
+  EXPECT_LT(fine, most_error) << D;
+  EXPECT_NEAR(error(16) / fine, 4, 0.1) << D;
+}
+
 TEST_ON_RANKS(Heat, ApproachesTheAnalyticSolutionInSecondOrder) {
   on_all_ranks([](World& world) {
-    const auto error = [&](int intervals) {
-      apps::heat::Plate plate(world, intervals - 1);
-      for (int step = 0; step < intervals * intervals / 16; ++step) plate.step();
-      return bsp::all_reduce(world, plate.deviation_from(plate.analytic_amplitude()),
-                             std::ranges::max);
-    };
-    const double fine = error(32);
-    EXPECT_LT(fine, 1e-3);
-    EXPECT_NEAR(error(16) / fine, 4, 0.1);
+    expect_second_order<2>(world, 16, 1e-3);
+    expect_second_order<3>(world, 8, 2e-3);
   });
 }
 

@@ -151,6 +151,18 @@ TEST_ON_RANKS(StartedHalo, ALongBlockingExchangeWritesItsResultLast) {
   });
 }
 
+TEST_ON_RANKS(StartedHalo, CarriesMessagesThatGoInEagerPieces) {
+  on_all_ranks([](World& world) {
+    for (const int count : {8175, 8176, 8177, 16'353, 24'527, 24'528}) {
+      Shift shift(world, count);
+      for (int round = 0; round < 3; ++round) {
+        shift.start().wait();
+        EXPECT_TRUE(shift.has_arrived()) << count;
+      }
+    }
+  });
+}
+
 TEST_ON_RANKS(StartedHalo, NamesMistakesOfOneRank) {
   const auto on_last = [](auto mistake) {
     return failure_of(
@@ -216,7 +228,7 @@ TEST_ON_RANKS(StartedHalo, NamesAPartnerThatStopsEarlyOrGoesTheOtherWay) {
         (world.rank() == 0 ? shift.halo.start_reverse(shift.ghosts, shift.owned) : shift.start())
             .wait();
       }),
-      HasSubstr("has given that Halo another direction or type of element"));
+      HasSubstr("has given that exchange another direction or type of element"));
 }
 
 }  // namespace

@@ -66,6 +66,19 @@ TEST_ON_RANKS(WithEigen, GetsIntoMatricesBlocksAndRows) {
   });
 }
 
+TEST_ON_RANKS(WithEigen, MapsThePlanesAndRowsOfAField) {
+  on_all_ranks([](World& world) {
+    const bsp::Grid<3> grid(world, {2 * world.size(), 4, 5}, {.ghosts = 2, .ranks = {0, 1, 1}});
+    bsp::Field<double, 3> u(grid);
+    const int i = (2 * world.rank()) + 1;
+    bsp::as_matrix(u.owned()[i]) = matrix_of(i);
+    EXPECT_EQ(u(i, 3, 2), matrix_of(i)(3, 2));
+    EXPECT_EQ(bsp::as_vector(std::as_const(u).owned()[i][3]), matrix_of(i).row(3).transpose());
+    EXPECT_EQ(bsp::as_matrix(u.view()[i]).block(2, 2, 4, 5), matrix_of(i));
+    EXPECT_EQ(bsp::as_matrix(u.view()[i]).sum(), matrix_of(i).sum());
+  });
+}
+
 TEST_ON_RANKS(WithEigen, ReducesInPlaceOrIntoACopyAndSendsWholeMatrices) {
   on_all_ranks([](World& world) {
     MatrixXd sum = MatrixXd::Zero(4, 5);

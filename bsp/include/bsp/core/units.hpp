@@ -37,7 +37,7 @@ namespace bsp {
 /// Flop/s from "2e9", "3 GFLOP/s" or "46.7Mflops". Refuses zero.
 [[nodiscard]] double parse_rate(std::string_view text);
 
-/// Seconds from "1e-6", "1.5 us", "10min" or "2h".
+/// Seconds from "1e-6", "1.5 us", "10min", "2h", "3d", or "5y" for years of 365.25 days.
 [[nodiscard]] double parse_seconds(std::string_view text);
 
 /// Seconds from what `parse_seconds` accepts, or from a count such as "219flops", which is divided

@@ -25,6 +25,9 @@ struct StepSums {
   /// of the ranks, so that all of them add up to the time of the run.
   std::optional<Timing> timing;
 
+  /// The sum of `Superstep::bytes`.
+  double bytes = 0;
+
   /// Adds the `step.count` supersteps of one line of a ledger of `p` ranks.
   void add(const Superstep& step, int p);
   /// The mean fraction of the ranks that took part in a superstep. `count` must not be 0.

@@ -62,6 +62,14 @@ class Distribution {
   /// Computes `owner` and `local` together, at the cost of one of them.
   [[nodiscard]] Location locate(std::size_t index) const;
 
+  /// A number of indices from `index` on, at least 1, that follow each other on its owner too.
+  [[nodiscard]] std::size_t run_length(std::size_t index) const;
+
+  /// Whether each rank has one range of consecutive global indices, as in blocks or slabs.
+  [[nodiscard]] bool is_consecutive() const {
+    return ranks_ == 1 || (axes_[0].block_size == 0 && axes_[0].ranks == ranks_);
+  }
+
   /// The global index at which `rank`'s range starts, even if it is empty; first(p) is n. Throws
   /// UsageError for a cyclic, block-cyclic or multidimensional distribution.
   [[nodiscard]] std::size_t first(int rank) const;

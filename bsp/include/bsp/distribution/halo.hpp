@@ -7,6 +7,7 @@
 
 #include <bsp/collectives/arguments.hpp>
 #include <bsp/core/bytes.hpp>
+#include <bsp/distribution/accumulator.hpp>
 #include <bsp/distribution/distribution.hpp>
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
@@ -15,28 +16,6 @@ namespace bsp {
 namespace detail {
 
 class HaloExchange;
-
-/// A type-erased operation that combines packed values into scattered elements.
-struct Accumulator {
-  /// Sets into[places[i]] = op(into[places[i]], values[i]). Neither need be aligned.
-  void (*apply)(void* op, std::byte* into, std::span<const std::size_t> places,
-                const std::byte* values) = nullptr;
-  void* op = nullptr;
-};
-
-template <class T, class Op>
-[[nodiscard]] Accumulator accumulator_for(Op& op) {
-  return {[](void* erased, std::byte* into, std::span<const std::size_t> places,
-             const std::byte* values) {
-            Op& typed = *static_cast<Op*>(erased);
-            for (const std::size_t place : places) {
-              T element = load<T>(into + (place * sizeof(T)));
-              const T value = load<T>(std::exchange(values, values + sizeof(T)));
-              store<T>(into + (place * sizeof(T)), typed(element, value));
-            }
-          },
-          static_cast<void*>(&op)};
-}
 
 /// The type-erased arguments of one exchange on a Halo.
 struct HaloOperands {

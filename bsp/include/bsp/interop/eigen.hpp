@@ -195,6 +195,24 @@ template <int Order = Eigen::ColMajor, class A>
                                                                                   rows, columns);
 }
 
+/// Return an Eigen::Map of a row or a plane of a Field, such as `u.owned()` in 2D or `u.owned()[i]`
+/// in 3D. Its element (0, 0) is the first point of the view's box.
+template <class T>
+[[nodiscard]] auto as_vector(const FieldView<T, 1>& view) {
+  using Vector = Eigen::VectorX<std::remove_const_t<T>>;
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Vector, Vector>>(
+      view.data(), view.box().extent(0));
+}
+
+template <class T>
+[[nodiscard]] auto as_matrix(const FieldView<T, 2>& view) {
+  using Matrix =
+      Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Matrix, Matrix>, Eigen::Unaligned,
+                    Eigen::OuterStride<>>(view.data(), view.box().extent(0), view.box().extent(1),
+                                          Eigen::OuterStride<>(view.strides()[0]));
+}
+
 // Broadcast, reductions and scan of a writable matrix, block or Map. They work in place, element by
 // element, and return their argument. The size must be the same on all ranks, and `op` takes
 // scalars. Timing, failures and cost are those of the forms for a span, in collectives/.

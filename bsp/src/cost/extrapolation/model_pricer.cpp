@@ -69,6 +69,7 @@ class ModelPricer {
                       .w = prediction_.w_is_timed ? amounts.of("compute") * prediction_.machine.r
                                                   : amounts.of("W"),
                       .h = amounts.of("H")};
+    priced.name.sums.bytes = amounts.likely.at("bytes");
     if (const RunSummary* run = point_.nearest_run_with(part))
       priced.shares = run->parts[part].chains;
     priced.likely = price(part, synthesis, amounts.likely, fresh_likely_);

@@ -13,6 +13,7 @@ void StepSums::add(const Superstep& step, int p) {
   w += times * step.w;
   h += times * step.h;
   volume += times * step.volume;
+  bytes += times * step.bytes;
   if (!timing || !step.timing) return;
 
   timing->seconds += weight * step.timing->seconds;

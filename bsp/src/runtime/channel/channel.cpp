@@ -160,8 +160,8 @@ void Channel::require_no_link_fault() const {
   throw_usage(fmt::format(
       found->kind == LinkFault::Kind::closed
           ? fmt::runtime("this rank waits in {} for rank {}, which has "
-                         "destroyed its side of that Halo or neighbourhood after fewer exchanges")
-          : fmt::runtime("this rank is in {}, but rank {} has given that Halo "
+                         "destroyed its side of that plan or neighbourhood after fewer exchanges")
+          : fmt::runtime("this rank is in {}, but rank {} has given that exchange "
                          "another direction or type of element"),
       reporter_->report().call, found->rank));
 }

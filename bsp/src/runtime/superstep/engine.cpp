@@ -261,6 +261,10 @@ void Team::throw_not_all_ranks(const Call& call) const {
               &call.site);
 }
 
+bool Team::has_host() const {
+  return engine_.context().rank_state().has_host;
+}
+
 void Team::require_agreement(std::uint32_t signature, std::string description) {
   engine_.requests().registry().note(signature, std::move(description));
 }

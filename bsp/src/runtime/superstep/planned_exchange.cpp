@@ -6,9 +6,11 @@
 
 namespace bsp::detail {
 
-PlannedExchange::PlannedExchange(World& world, std::vector<int> partners, std::uint32_t number)
+PlannedExchange::PlannedExchange(World& world, std::vector<int> partners, std::uint32_t number,
+                                 const char* kind)
     : context_(engine_of(world).context().shared_from_this()),
       parent_(engine_of(world).shared_channel()),
+      kind_(kind),
       channel_([&] {
         auto [channel, largest] =
             connect_neighbours(engine_of(world), std::move(partners), parent_->scope(), number);
@@ -35,7 +37,8 @@ void PlannedExchange::guarded(const Site& site, Part part) {
 void PlannedExchange::require_idle(const Call& call) {
   if (channel_->started() == nullptr) return;
   guarded(call.site, [&] {
-    channel_->require_none_started("a second exchange on the same Halo", &call.site);
+    channel_->require_none_started(std::string("a second exchange on the same ") + kind_,
+                                   &call.site);
   });
 }
 

@@ -10,7 +10,7 @@
 namespace bsp::detail {
 
 /// Rounds on Links whose lengths both sides know, with a World's error handling and ledger. It is
-/// all that a Halo sees of its World between `start` and `wait`.
+/// all that a GhostExchange sees of its World between `start` and `wait`.
 ///
 ///     exchange.start(call, [&](Links& links) { /* pack, send and expect */ });
 ///     exchange.wait([&](const Links& links, TrafficCounter* counter) { /* unpack and count */ });
@@ -21,8 +21,9 @@ class PlannedExchange {
   using Post = FunctionRef<void(Links&)>;
   using Finish = FunctionRef<void(const Links&, TrafficCounter*)>;
 
-  /// Collective, inside the `finish` of a collective on `world`; see `connect_neighbours`.
-  PlannedExchange(World& world, std::vector<int> partners, std::uint32_t number);
+  /// Collective, inside the `finish` of a collective on `world`; see `connect_neighbours`. `kind`
+  /// is the public class that it serves, such as "Halo".
+  PlannedExchange(World& world, std::vector<int> partners, std::uint32_t number, const char* kind);
   PlannedExchange(const PlannedExchange&) = delete;
   PlannedExchange& operator=(const PlannedExchange&) = delete;
   ~PlannedExchange() { context_->leave(*channel_); }
@@ -58,6 +59,7 @@ class PlannedExchange {
   std::shared_ptr<ContextState> context_;
   /// The World's own channel, for the number of its superstep.
   std::shared_ptr<const Channel> parent_;
+  const char* kind_;
   std::uint32_t largest_number_ = 0;
   std::shared_ptr<Channel> channel_;
   SuperstepMeter meter_;

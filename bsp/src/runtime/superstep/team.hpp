@@ -59,6 +59,8 @@ class Team {
   [[nodiscard]] int rank() const { return channel_.rank(); }
   [[nodiscard]] int size() const { return channel_.size(); }
   [[nodiscard]] std::uint64_t superstep() const { return channel_.superstep(); }
+  /// Whether bsp runs inside a host application.
+  [[nodiscard]] bool has_host() const;
   /// Throws if the World has failed, or is closed.
   [[nodiscard]] Transport& transport() const {
     channel_.require_usable();

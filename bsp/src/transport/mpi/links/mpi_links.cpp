@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include "core/collective_thresholds.hpp"
 #include "core/cpu_hints.hpp"
 #include "transport/mpi/wrappers/mpi_requests.hpp"
 
@@ -18,6 +19,25 @@ std::byte* room_in(Buffer& buffer, std::size_t size_bytes, std::uint64_t message
   buffer.clear();
   if (message_number % messages_between_trims == 0) buffer.trim();
   return buffer.extend(size_bytes);
+}
+
+/// A message just above MPI's eager limit would wait a round trip for its handshake, so it goes in
+/// pieces below that. For a longer one, the copies of further pieces would cost more.
+std::uint32_t eager_piece_count(std::size_t size_bytes) {
+  constexpr std::size_t header_bytes = 128;
+  constexpr std::size_t most_pieces = 3;
+  const std::size_t count = 1 + (size_bytes / (eager_bytes - header_bytes));
+  return count > most_pieces || is_clock_simulated() ? 1 : static_cast<std::uint32_t>(count);
+}
+
+/// Pieces have tags of their own, so that they never match a message that is cut in another way.
+std::uint32_t signature_of_pieces(std::uint32_t signature, std::uint32_t piece_count) {
+  return signature + (4 * (piece_count - 1));
+}
+
+MutableBytes piece_of(MutableBytes message, std::uint32_t piece, std::uint32_t piece_count) {
+  return message.first(message.size() * (piece + 1) / piece_count)
+      .subspan(message.size() * piece / piece_count);
 }
 
 }  // namespace
@@ -63,7 +83,9 @@ void MpiLinks::expect(std::size_t place, std::uint32_t signature, std::size_t si
   end.expected_bytes = size_bytes;
   end.room = room;
   if (!end.shm && size_bytes != any_size) {
-    post_receive(end, size_bytes);
+    const std::uint32_t piece_count = eager_piece_count(size_bytes);
+    end.signature = signature_of_pieces(signature, piece_count);
+    post_receive(end, size_bytes, piece_count);
     return;
   }
   end.stage = end.shm ? LinkStage::read_head : LinkStage::probe;
@@ -71,12 +93,15 @@ void MpiLinks::expect(std::size_t place, std::uint32_t signature, std::size_t si
   ++unfinished_count_;
 }
 
-void MpiLinks::post_receive(LinkEnd& end, std::size_t size_bytes) {
+void MpiLinks::post_receive(LinkEnd& end, std::size_t size_bytes, std::uint32_t piece_count) {
   const MutableBytes room(
       end.room != nullptr ? end.room : room_in(end.incoming, size_bytes, end.expected_count),
       size_bytes);
   end.received = room;
-  state_->requests.receive(room, end.rank, expected_tag(end, end.signature), end.room != nullptr);
+  for (std::uint32_t piece = 0; piece < piece_count; ++piece) {
+    state_->requests.receive(piece_of(room, piece, piece_count), end.rank,
+                             expected_tag(end, end.signature), end.room != nullptr);
+  }
 }
 
 std::byte* MpiLinks::send_buffer(std::size_t place, std::size_t size_bytes) {
@@ -96,6 +121,16 @@ void MpiLinks::send(std::size_t place, std::uint32_t signature) {
     state_->requests.send(end.outgoing.bytes(), end.rank,
                           LinkTags::of_message(end.its_tags, end.sent_count, signature));
   }
+}
+
+void MpiLinks::send_sized(std::size_t place, std::uint32_t signature) {
+  LinkEnd& end = state_->ends[place];
+  if (end.shm) return send(place, signature);
+  const std::uint32_t piece_count = eager_piece_count(end.outgoing.size());
+  const int tag = LinkTags::of_message(end.its_tags, ++end.sent_count,
+                                       signature_of_pieces(signature, piece_count));
+  for (std::uint32_t piece = 0; piece < piece_count; ++piece)
+    state_->requests.send(piece_of(end.outgoing.bytes(), piece, piece_count), end.rank, tag);
 }
 
 void MpiLinks::advance(LinkEnd& end, bool blocks) {

@@ -34,6 +34,7 @@ class MpiLinks final : public Links {
               std::byte* room) override;
   [[nodiscard]] std::byte* send_buffer(std::size_t place, std::size_t size_bytes) override;
   void send(std::size_t place, std::uint32_t signature) override;
+  void send_sized(std::size_t place, std::uint32_t signature) override;
   bool complete(Wait wait) override;
   [[nodiscard]] Bytes received(std::size_t place) const override {
     return state_->ends[place].received;
@@ -52,7 +53,7 @@ class MpiLinks final : public Links {
   [[nodiscard]] int expected_tag(const LinkEnd& end, std::uint32_t signature) const {
     return LinkTags::of_message(state_->tags.first(), end.expected_count, signature);
   }
-  void post_receive(LinkEnd& end, std::size_t size_bytes);
+  void post_receive(LinkEnd& end, std::size_t size_bytes, std::uint32_t piece_count = 1);
   void advance(LinkEnd& end, bool blocks);
   /// One attempt to finish the round.
   bool advance_all(bool blocks);

@@ -1,0 +1,87 @@
+#include "stepping/time_loop.hpp"
+
+#include <fmt/format.h>
+
+#include <bsp/checkpoint/stop_signal.hpp>
+
+#include "common/result.hpp"
+
+namespace apps {
+namespace {
+
+std::optional<FinishedRun> run_with_checkpoints(bsp::World& world, std::string_view phase,
+                                                const Stepping& stepping, Resumable& simulation) {
+  bsp::StopSignal stop(world);
+  bsp::Checkpoint checkpoint(world, stepping.checkpoint);
+  std::int64_t step = 0;
+  checkpoint.add("step", step);
+  simulation.add_state(checkpoint);
+  if (checkpoint.restore("restore")) simulation.after_restore();
+  if (step < 0 || step > stepping.steps) {
+    throw Refusal(fmt::format("{}: is at step {}, but --steps is {}, which counts from the start",
+                              stepping.checkpoint, step, stepping.steps));
+  }
+
+  const std::int64_t first_step = step;
+  const std::int64_t every =
+      stepping.checkpoint_every > 0 ? stepping.checkpoint_every : stepping.steps;
+  const double seconds = timed_phase(world, phase, [&] {
+    for (bool stops = false; step < stepping.steps && !stops;) {
+      simulation.step();
+      stops = ++step < stepping.steps && stop.has_arrived();
+      if (!stops && step % every != 0) continue;
+      simulation.before_save();
+      checkpoint.save("state");
+    }
+  });
+  if (step == stepping.steps) return FinishedRun{first_step, seconds};
+  if (world.rank() == 0) {
+    fmt::print(stderr,
+               "Stopped by a signal after step {} of {}; the same command goes on from {}\n", step,
+               stepping.steps, stepping.checkpoint);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Stepping::define(CommandLine& line) {
+  line.whole("--steps", steps, 0, "The number of time steps, with those of earlier runs");
+  line.text("--checkpoint", checkpoint,
+            "An HDF5 file to go on from, if it is there, and to save to. On SIGUSR1 or SIGTERM the "
+            "run saves, and ends with status 75");
+  line.whole("--checkpoint-every", checkpoint_every, 1,
+             "Save after every so many steps (default: after the last)");
+}
+
+void Stepping::check() const {
+  if (checkpoint_every > 0 && checkpoint.empty())
+    throw WrongUsage("--checkpoint-every needs --checkpoint FILE");
+}
+
+std::string FinishedRun::resumed_text() const {
+  return resumed_from_step > 0 ? fmt::format(", resumed from step {}", resumed_from_step) : "";
+}
+
+std::optional<FinishedRun> run_time_loop(bsp::World& world, std::string_view phase,
+                                         const Stepping& stepping, Resumable& simulation) {
+  if (stepping.checkpoint.empty()) {
+    return FinishedRun{0, timed_phase(world, phase, [&] {
+                         for (std::int64_t step = 0; step < stepping.steps; ++step)
+                           simulation.step();
+                       })};
+  }
+  try {
+    return run_with_checkpoints(world, phase, stepping, simulation);
+  } catch (const bsp::FileError& error) {
+    throw Refusal(error.what());
+  }
+}
+
+int run_stepping_application(CommandLine& command_line, int argc, char** argv,
+                             const Application& application, std::source_location location) {
+  const int status = run_application(command_line, argc, argv, application, location);
+  return status == exit_done ? bsp::StopSignal::exit_status() : status;
+}
+
+}  // namespace apps

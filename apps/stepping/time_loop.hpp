@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <bsp/checkpoint/checkpoint.hpp>
+
+#include "common/application.hpp"
+
+// The time loop of bsp-heat and bsp-md, which saves checkpoints and stops on a scheduler's warning.
+
+namespace apps {
+
+struct Stepping {
+  std::int64_t steps = 100;
+  std::string checkpoint;
+  std::int64_t checkpoint_every = -1;
+
+  void define(CommandLine& line);
+  /// Throws WrongUsage.
+  void check() const;
+};
+
+/// A simulation that can go on from a checkpoint. It starts in its initial state.
+class Resumable {
+ public:
+  Resumable() = default;
+  Resumable(const Resumable&) = delete;
+  Resumable& operator=(const Resumable&) = delete;
+  virtual ~Resumable() = default;
+
+  /// Collective.
+  virtual void step() = 0;
+  virtual void add_state(bsp::Checkpoint& checkpoint) = 0;
+  /// Brings what `add_state` has added up to date.
+  virtual void before_save() {}
+  /// Collective: derives all else from what `add_state` has added.
+  virtual void after_restore() {}
+};
+
+struct FinishedRun {
+  std::int64_t resumed_from_step;
+  double seconds;
+
+  /// As in ", resumed from step 40", or empty.
+  [[nodiscard]] std::string resumed_text() const;
+};
+
+/// Collective: takes the steps that remain, as the ledger's phase `phase`. Empty if a signal has
+/// stopped the run. Throws Refusal if the checkpoint cannot be read or written.
+[[nodiscard]] std::optional<FinishedRun> run_time_loop(bsp::World& world, std::string_view phase,
+                                                       const Stepping& stepping,
+                                                       Resumable& simulation);
+
+/// Like `run_application`, but the status of a stopped run is that for queueing it again.
+[[nodiscard]] int run_stepping_application(
+    CommandLine& command_line, int argc, char** argv, const Application& application,
+    std::source_location location = std::source_location::current());
+
+}  // namespace apps

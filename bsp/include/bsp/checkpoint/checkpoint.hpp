@@ -1,0 +1,157 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <bsp/core/error.hpp>
+#include <bsp/core/number_format.hpp>
+#include <bsp/distribution/distributed_array.hpp>
+#include <bsp/grid/grid.hpp>
+#include <bsp/particles/particles.hpp>
+
+namespace bsp {
+namespace detail {
+
+class CheckpointState;
+
+/// Type-erased access to a value that all ranks have alike.
+struct ReplicatedAccess {
+  NumberFormat format;
+  /// Set for a vector or a string, whose length is part of its value.
+  bool is_list;
+  /// Whether equal values have equal bytes.
+  bool is_comparable;
+  /// Returns the bytes, after giving a list a new length if there is one.
+  std::function<MutableBytes(std::optional<std::size_t>)> bytes;
+};
+
+/// The same for the elements that a Distribution gives to this rank.
+struct DistributedAccess {
+  NumberFormat format;
+  std::function<Distribution()> distribution;
+  std::function<MutableBytes()> bytes;
+};
+
+}  // namespace detail
+
+/// Saves a program's state to one HDF5 file, and restores it on any number of ranks. Link to
+/// bsp::checkpoint.
+///
+///     bsp::Checkpoint checkpoint(world, "run.h5");
+///     checkpoint.add("step", step);
+///     checkpoint.add("u", u);
+///     if (!checkpoint.restore()) set_initial_values(u);
+///     while (step < steps) {
+///       advance(u);
+///       if (++step % 100 == 0) checkpoint.save();
+///     }
+///
+/// It refers to the variables that it is given, which must outlive its last call, as the World
+/// must. They may be assigned to and swapped. Every rank adds the same names and types in the same
+/// order; that does not communicate. A name that is taken or empty, or has a '/' or a ':', throws
+/// UsageError. All ranks must see the same file system.
+class Checkpoint {
+ public:
+  /// Touches no file. Only rank 0's `path` is used. Throws Error if bsp was built without HDF5.
+  Checkpoint(World& world, std::string path);
+  Checkpoint(Checkpoint&&) noexcept;
+  Checkpoint& operator=(Checkpoint&&) noexcept;
+  ~Checkpoint();
+
+  /// Adds a value that is the same on all ranks: a number, a struct, a vector or a string. `save`
+  /// throws UsageError if they differ; it cannot tell for a struct that has padding or reals.
+  template <Sendable T>
+    requires(!std::is_const_v<T>)
+  void add(std::string_view name, T& value) {
+    add_replicated(name, {detail::number_format<T>(), false, detail::has_no_padding<T>(),
+                          [&value](auto) { return detail::mutable_bytes_of(value); }});
+  }
+  template <Sendable T>
+  void add(std::string_view name, std::vector<T>& values) {
+    add_list(name, values);
+  }
+  void add(std::string_view name, std::string& text) { add_list(name, text); }
+
+  /// Adds the owned points of a Field. Its ghosts are neither saved nor restored.
+  template <class T, std::size_t D>
+  void add(std::string_view name, Field<T, D>& field) {
+    add_field(name, detail::number_format<T>(), [&field] { return field.erased(); });
+  }
+  /// Adds the ids, the positions and all named properties. `restore` replaces the particles, moves
+  /// them to their owners, and leaves no ghosts.
+  template <std::size_t D>
+  void add(std::string_view name, Particles<D>& particles) {
+    add_particles(name, [&particles] { return particles.erased(); });
+  }
+  template <class T>
+  void add(std::string_view name, DistributedArray<T>& array) {
+    add_distributed(name, {detail::number_format<T>(), [&array] { return array.distribution(); },
+                           [&array] { return std::as_writable_bytes(array.local()); }});
+  }
+  /// Adds a distributed vector of your own. `owned` holds this rank's elements under
+  /// `distribution`, which is copied.
+  template <WritableSpan R>
+    requires Sendable<ElementOf<R>>
+  void add(std::string_view name, R& owned, const Distribution& distribution) {
+    add_distributed(name,
+                    {detail::number_format<ElementOf<R>>(), [distribution] { return distribution; },
+                     [&owned] { return std::as_writable_bytes(detail::span_of(owned)); }});
+  }
+
+  /// Adds a setting, such as a time step, that a file must have the same value of. It is copied.
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  void require(std::string_view name, T value) {
+    using Stored = std::conditional_t<std::integral<T>, std::int64_t, double>;
+    add_setting(name, detail::number_format<Stored>(),
+                detail::bytes_of(static_cast<Stored>(value)));
+  }
+  void require(std::string_view name, std::string_view text) {
+    add_setting(name, {}, std::as_bytes(std::span(text)));
+  }
+
+  /// Sets all that was added to the values in the file, and returns true. If there is no file it
+  /// checks that one can be written, and returns false. Collective; ends the superstep.
+  ///
+  /// Throws FileError on all ranks for a file that is damaged, cut short, no checkpoint, or one of
+  /// other names, types, sizes or settings. The file and the variables are then unchanged, and the
+  /// World can still be used. Cost: the file is read twice, first to check it.
+  bool restore(Site site = std::source_location::current());
+
+  /// Writes a new file beside the old one, and replaces that once the new one is whole and on the
+  /// disk. Collective; first ends the superstep, so that pending requests are part of the state.
+  ///
+  /// Throws FileError on all ranks if it cannot write, or if there is a file that `restore` would
+  /// refuse or that holds more than was added. The old file is then unchanged, and the World can
+  /// still be used. The ledger has it as the phase "checkpoint".
+  /// Cost: each rank writes its share, after sending it to another rank unless it is consecutive in
+  /// the file.
+  void save(Site site = std::source_location::current());
+
+ private:
+  template <class List>
+  void add_list(std::string_view name, List& list) {
+    using T = typename List::value_type;
+    add_replicated(name, {detail::number_format<T>(), true, detail::has_no_padding<T>(),
+                          [&list](std::optional<std::size_t> length) {
+                            if (length) list.resize(*length);
+                            return std::as_writable_bytes(std::span(list));
+                          }});
+  }
+  void add_replicated(std::string_view name, detail::ReplicatedAccess access);
+  void add_distributed(std::string_view name, detail::DistributedAccess access);
+  void add_field(std::string_view name, detail::NumberFormat format,
+                 std::function<detail::FieldData()> field);
+  void add_particles(std::string_view name, std::function<detail::ParticlesHandle()> particles);
+  void add_setting(std::string_view name, const detail::NumberFormat& format, detail::Bytes value);
+  [[nodiscard]] detail::CheckpointState& state() const;
+
+  std::unique_ptr<detail::CheckpointState> state_;
+};
+
+}  // namespace bsp

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <source_location>
+
+#include <bsp/runtime/world.hpp>
+
+namespace bsp {
+
+/// Catches a scheduler's warning, SIGUSR1 or SIGTERM, so that all ranks can stop at the same
+/// superstep. Link to bsp::checkpoint.
+///
+///     bsp::StopSignal stop(world);
+///     while (step < steps && !stop.has_arrived()) advance(u, step++);
+///     checkpoint.save();
+///     // and in main, after the block:
+///     return bsp::StopSignal::exit_status();
+///
+/// While it lives, these signals no longer end the process. A handler that was there before is
+/// still called, and a host application gets its own back afterwards. It keeps a pointer to the
+/// World, which must outlive it and must not be moved.
+class StopSignal {
+ public:
+  /// EX_TEMPFAIL of <sysexits.h>: the run is unfinished, and should be started again.
+  static constexpr int requeue_status = 75;
+
+  /// Does not communicate.
+  explicit StopSignal(World& world);
+  StopSignal(const StopSignal&) = delete;
+  StopSignal& operator=(const StopSignal&) = delete;
+  ~StopSignal();
+
+  /// Whether any rank has had a signal; all get the same answer. Collective; ends the superstep.
+  /// Cost: an all-reduce of one word.
+  [[nodiscard]] bool has_arrived(std::source_location location = std::source_location::current());
+
+  /// `requeue_status` if `has_arrived` has returned true in this process, and else 0.
+  [[nodiscard]] static int exit_status();
+
+ private:
+  World* world_;
+  bool has_host_;
+};
+
+}  // namespace bsp

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+namespace bsp {
+
+/// A setting with a value for each of D axes. Give one for all of them, or all D.
+///
+///     const bsp::PerAxis<bool, 3> all = true, some = {true, true, false};
+///     const bool wraps = some[2];  // false
+template <class T, std::size_t D>
+struct PerAxis : std::array<T, D> {
+  /// An integer of any width may stand for a number, but no fraction for an integer.
+  template <class Value>
+  static constexpr bool takes =
+      std::integral<Value> || (std::floating_point<Value> && std::floating_point<T>);
+
+  template <class Value>
+    requires(D > 1 && takes<Value>)
+  constexpr PerAxis(Value value) : std::array<T, D>{} {
+    this->fill(static_cast<T>(value));
+  }
+  template <class... Values>
+    requires(sizeof...(Values) == D && (takes<Values> && ...))
+  constexpr PerAxis(Values... values) : std::array<T, D>{static_cast<T>(values)...} {}
+  constexpr PerAxis(const std::array<T, D>& values) : std::array<T, D>(values) {}
+};
+
+}  // namespace bsp

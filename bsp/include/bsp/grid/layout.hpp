@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <bsp/distribution/distribution.hpp>
+#include <bsp/grid/box.hpp>
+#include <bsp/runtime/sendable.hpp>
+
+namespace bsp {
+
+/// Which ghosts of a Grid are filled: with `star` those across the faces of a rank's block, and
+/// with `box` those across its edges and corners too.
+enum class Stencil : std::uint8_t { star, box };
+
+namespace detail {
+
+/// The geometry of a Grid, as one rank sees it. Fewer than three dimensions are the last axes of
+/// three, and the others have one point.
+struct GridLayout {
+  std::size_t dimensions = 3;
+  Point<3> size{1, 1, 1};
+  Point<3> ghosts{};
+  std::array<bool, 3> periodic{};
+  std::array<int, 3> ranks{1, 1, 1};
+  Stencil stencil = Stencil::star;
+  int rank = 0;
+
+  /// Where the block with that coordinate starts along `axis`. Blocks are as in
+  /// Distribution::block.
+  [[nodiscard]] Index first_of(std::size_t axis, int coordinate) const;
+  /// The coordinate of the block that has `index` along `axis`.
+  [[nodiscard]] int block_of(std::size_t axis, Index index) const;
+  [[nodiscard]] std::array<int, 3> coordinates_of(int any_rank) const;
+  [[nodiscard]] int rank_at(const std::array<int, 3>& coordinates) const;
+
+  /// These are as in Grid.
+  [[nodiscard]] Box<3> owned(int any_rank) const;
+  [[nodiscard]] Box<3> ghosted(int any_rank) const;
+  [[nodiscard]] Box<3> interior() const;
+  [[nodiscard]] std::vector<Box<3>> boundary() const;
+  [[nodiscard]] int owner(Point<3> point) const;
+  [[nodiscard]] Distribution distribution() const;
+
+  /// As in "64 x 64 points", and "(3, 5)".
+  [[nodiscard]] std::string size_text() const;
+  [[nodiscard]] std::string point_text(const Point<3>& point) const;
+  [[nodiscard]] std::string description() const;
+  [[noreturn]] void throw_outside_field(const Point<3>& point) const;
+
+  bool operator==(const GridLayout&) const = default;
+};
+
+/// A type-erased reference to a Field.
+struct FieldData {
+  std::byte* values;
+  const ElementType* type;
+  const GridLayout* layout;
+};
+
+template <class T, std::size_t D>
+[[nodiscard]] std::array<T, 3> as_three_axes(const std::array<T, D>& values, T filler) {
+  std::array<T, 3> all{filler, filler, filler};
+  std::ranges::copy(values, all.end() - D);
+  return all;
+}
+
+template <std::size_t D, class T>
+[[nodiscard]] std::array<T, D> last_axes(const std::array<T, 3>& all) {
+  std::array<T, D> values{};
+  std::copy(all.end() - D, all.end(), values.begin());
+  return values;
+}
+
+template <std::size_t D>
+[[nodiscard]] Box<D> last_axes(const Box<3>& box) {
+  return {last_axes<D>(box.first), last_axes<D>(box.end)};
+}
+
+}  // namespace detail
+}  // namespace bsp

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <initializer_list>
+#include <source_location>
+
+#include <bsp/distribution/accumulator.hpp>
+#include <bsp/distribution/per_axis.hpp>
+#include <bsp/particles/property.hpp>
+#include <bsp/runtime/world.hpp>
+
+namespace bsp {
+
+/// The box in which Particles move, and how it is cut.
+///
+///     const bsp::Domain<3> box{.high = {40, 40, 80}, .periodic = true, .ghost_width = 2.8};
+template <std::size_t D>
+struct Domain {
+  static_assert(D >= 1 && D <= 3, "a domain has 1, 2 or 3 dimensions");
+
+  PerAxis<double, D> low = 0;
+  PerAxis<double, D> high = 1;
+  PerAxis<bool, D> periodic = false;
+  /// A rank has ghosts of all particles within this distance of its block, along each axis. It may
+  /// be wider than a block, or than the box.
+  double ghost_width = 0;
+  /// As in GridOptions.
+  PerAxis<int, D> ranks = 0;
+};
+
+namespace detail {
+
+class ParticleSet;
+
+/// A Domain, whatever its D.
+struct DomainAxes {
+  std::span<const double> low;
+  std::span<const double> high;
+  std::span<const bool> periodic;
+  double ghost_width;
+  std::span<const int> ranks;
+};
+
+/// The part of Particles that does not depend on D.
+class ParticlesHandle {
+ public:
+  ParticlesHandle(World& world, const DomainAxes& domain, ParticleColumn positions,
+                  const Site& site);
+  // There are no moves, so that no Particles is ever empty.
+  ParticlesHandle(const ParticlesHandle&) = default;
+  ParticlesHandle& operator=(const ParticlesHandle&) = default;
+  ~ParticlesHandle() = default;
+
+  [[nodiscard]] ParticleSet& set() const { return *set_; }
+  [[nodiscard]] std::shared_ptr<ParticleColumn> ids() const;
+  [[nodiscard]] std::shared_ptr<ParticleColumn> positions() const;
+  [[nodiscard]] std::shared_ptr<ParticleColumn> add_column(ParticleColumn column,
+                                                           bool needs_name) const;
+  [[nodiscard]] double edge(std::size_t axis, int side) const;
+  [[nodiscard]] int owner(std::span<const double> position) const;
+
+  [[nodiscard]] std::size_t add(std::int64_t id, std::span<const double> position) const;
+  void select(const IndexList& indices) const;
+  void migrate(const Site& site) const;
+  void build_ghosts(const Site& site) const;
+  /// With an `accumulator`, the exchange is a reverse one, and `op` keeps that alive.
+  Pending<void> start(std::span<const PropertyHandle> properties, const Site& site,
+                      const Accumulator& accumulator = {}, std::shared_ptr<void> op = {}) const;
+
+ private:
+  std::shared_ptr<ParticleSet> set_;
+};
+
+}  // namespace detail
+
+/// Particles in a box of D dimensions that is cut into equal blocks, one for each rank.
+///
+///     bsp::Particles<3> atoms(world, {.high = side, .periodic = true, .ghost_width = 2.8});
+///     bsp::Property<std::array<double, 3>> velocity(atoms, "velocity");
+///     velocity[atoms.add(id, {x, y, z})] = {vx, vy, vz};  // on any rank
+///     atoms.migrate();                                    // to their owners
+///     atoms.build_ghosts();
+///     atoms.fill_ghosts(atoms.positions());                      // after each small move
+///
+/// Each particle has an id, a position, and a value of each Property. A rank holds its own at the
+/// indices below `size()`, and its ghosts after them. Their order depends only on p and on the
+/// calls that were made. The object keeps a pointer to the World, which must outlive it and must
+/// not be moved. A copy is the same Particles.
+template <std::size_t D>
+class Particles {
+ public:
+  using Position = std::array<double, D>;
+
+  /// Starts with no particles. Collective; ends the superstep. Throws UsageError if the box is
+  /// empty or not finite, the ghost width is negative, `domain.ranks` does not fit, or the ranks'
+  /// arguments differ.
+  /// Cost: one superstep with two barriers.
+  Particles(World& world, const Domain<D>& domain, Site site = std::source_location::current())
+      : handle_(world, {domain.low, domain.high, domain.periodic, domain.ghost_width, domain.ranks},
+                {"position", &detail::element_type<Position>(), detail::number_format<Position>()},
+                site),
+        ids_(handle_.ids()),
+        positions_(handle_.positions()) {}
+
+  /// The number of particles that this rank owns, and of its ghosts.
+  [[nodiscard]] std::size_t size() const { return ids_.owned().size(); }
+  [[nodiscard]] std::size_t ghost_count() const { return ids_.all().size() - size(); }
+  [[nodiscard]] const Property<std::int64_t>& ids() const { return ids_; }
+  /// A ghost across a periodic border has the position of the image that is near this rank.
+  [[nodiscard]] const Property<Position>& positions() const { return positions_; }
+
+  /// The corners of this rank's block, which includes `low` and not `high`.
+  [[nodiscard]] Position low() const { return corner(0); }
+  [[nodiscard]] Position high() const { return corner(1); }
+  /// The rank that a particle there belongs to. Beyond a bounded axis, that is the nearest block's.
+  /// Throws UsageError if `position` is not finite.
+  [[nodiscard]] int owner(const Position& position) const { return handle_.owner(position); }
+
+  /// Adds a particle to this rank, wherever it lies, and returns its index. A checkpoint lists the
+  /// particles in order of `id`. Like `select`, it drops this rank's ghosts and does not
+  /// communicate.
+  std::size_t add(std::int64_t id, const Position& position) { return handle_.add(id, position); }
+  /// Keeps the particles at `indices`, in that order: it sorts, or removes. Throws UsageError for
+  /// an index that is not below `size()`.
+  template <IndexSpan Indices>
+  void select(const Indices& indices) {
+    handle_.select(detail::IndexList(indices));
+  }
+
+  /// Wraps the positions into the periodic axes, and moves each particle to its owner, however far.
+  /// It drops the ghosts. The order is as in `bsp::migrate`. Collective; ends the superstep. Throws
+  /// UsageError, which names the particle, if a position is not finite.
+  /// Cost: one superstep, in which h counts the particles that change rank.
+  void migrate(Site site = std::source_location::current()) { handle_.migrate(site); }
+
+  /// Makes ghosts, with all named properties, of the particles near this rank's block, and keeps
+  /// the plan for `fill_ghosts` and `reduce_ghosts`. Like these it concerns only the neighbours,
+  /// and does not end the World's superstep. Throws UsageError if a particle has left its block
+  /// since `migrate`. Cost: one message to each neighbour; each ghost counts towards h.
+  void build_ghosts(Site site = std::source_location::current()) { handle_.build_ghosts(site); }
+
+  /// Sets the ghosts' values of some properties to their owners': `fill_ghosts(atoms.positions())`,
+  /// or `fill_ghosts({density, pressure})`. The particles may have moved any distance, and the
+  /// ghosts stay the same ones. Throws UsageError if they have been dropped. Cost: one message to
+  /// each neighbour, with no indices; each ghost counts towards h.
+  void fill_ghosts(std::initializer_list<detail::PropertyHandle> properties,
+                   Site site = std::source_location::current()) {
+    start_fill_ghosts(properties, site).wait();
+  }
+  template <class T>
+  void fill_ghosts(const Property<T>& property, Site site = std::source_location::current()) {
+    start_fill_ghosts(property, site).wait();
+  }
+  /// Start to do the same. Until the result's `wait`, do not write these properties, and do not
+  /// read their ghosts.
+  Pending<void> start_fill_ghosts(std::initializer_list<detail::PropertyHandle> properties,
+                                  Site site = std::source_location::current()) {
+    return handle_.start(properties, site);
+  }
+  template <class T>
+  Pending<void> start_fill_ghosts(const Property<T>& property,
+                                  Site site = std::source_location::current()) {
+    return handle_.start({static_cast<const detail::PropertyHandle*>(&property), 1}, site);
+  }
+
+  /// The reverse of `fill_ghosts`, as for the forces on ghosts: each owned value becomes op(value,
+  /// ghost) for every ghost of it, in order of source rank. The default adds, also arrays element
+  /// by element.
+  template <class T, class Op = detail::ElementwisePlus>
+  void reduce_ghosts(const Property<T>& property, Op op = {},
+                     Site site = std::source_location::current()) {
+    start_reduce_ghosts(property, std::move(op), site).wait();
+  }
+  /// Starts to do the same. Do not write the ghosts' values until `wait`, which combines them with
+  /// what the owned ones are then.
+  template <class T, class Op = detail::ElementwisePlus>
+  Pending<void> start_reduce_ghosts(const Property<T>& property, Op op = {},
+                                    Site site = std::source_location::current()) {
+    const auto kept = std::make_shared<Op>(std::move(op));
+    return handle_.start({static_cast<const detail::PropertyHandle*>(&property), 1}, site,
+                         detail::accumulator_for<T>(*kept), kept);
+  }
+
+  /// For internal use.
+  [[nodiscard]] const detail::ParticlesHandle& erased() const { return handle_; }
+
+ private:
+  template <class>
+  friend class Property;
+
+  [[nodiscard]] Position corner(int side) const {
+    Position point{};
+    for (std::size_t axis = 0; axis < D; ++axis) point[axis] = handle_.edge(axis, side);
+    return point;
+  }
+
+  detail::ParticlesHandle handle_;
+  Property<std::int64_t> ids_;
+  Property<Position> positions_;
+};
+
+}  // namespace bsp

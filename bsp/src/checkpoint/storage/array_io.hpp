@@ -1,0 +1,56 @@
+#pragma once
+
+#include <bsp/distribution/distribution.hpp>
+
+#include "checkpoint/storage/rank_file.hpp"
+#include "checkpoint/storage/stored_array.hpp"
+#include "collectives/received_parts.hpp"
+
+namespace bsp::detail {
+
+/// Moves arrays between the ranks and a file, through buffers of a few MiB.
+///
+/// A file system is slow at short pieces, such as the rows of a block. So unless each rank's
+/// elements are consecutive, the array is cut into p ranges, and each rank collects one and writes
+/// it, a window at a time. This is MPI-IO's two-phase method, on supersteps.
+class ArrayIo {
+ public:
+  /// These copy a rank's elements, from a local index on, into or out of the bytes.
+  using Pack = FunctionRef<void(std::size_t, MutableBytes)>;
+  using Unpack = FunctionRef<void(std::size_t, Bytes)>;
+
+  ArrayIo(World& world, std::string path, RankFile::Mode mode);
+
+  /// The most elements of `array` that one call of a Pack or an Unpack gets.
+  [[nodiscard]] static std::size_t window_length(const StoredArray& array);
+
+  [[nodiscard]] World& world() const { return world_; }
+  [[nodiscard]] RankFile& file() { return file_; }
+  /// The bytes of arrays that this rank has written.
+  [[nodiscard]] std::size_t written_bytes() const { return written_bytes_; }
+
+  /// These do not communicate. Local index 0 is the array's element `first`. Writing adds this
+  /// rank's part to the array's checksum.
+  void write_range(StoredArray& array, std::size_t first, std::size_t count, Pack pack);
+  void read_range(const StoredArray& array, std::size_t first, std::size_t count, Unpack unpack);
+  /// Reads a p-th of the array, and returns that part of its checksum.
+  [[nodiscard]] std::uint64_t checksum_of_share(const StoredArray& array);
+
+  /// Collective.
+  void write(StoredArray& array, const Distribution& distribution, Pack pack);
+  void read(const StoredArray& array, const Distribution& distribution, Unpack unpack);
+
+ private:
+  void write_window(StoredArray& array, std::size_t first);
+  void exchange(const char* label);
+
+  World& world_;
+  RankFile file_;
+  std::size_t written_bytes_ = 0;
+  Buffer window_{MemoryBlock::Use::temporary};
+  Buffer outgoing_{MemoryBlock::Use::temporary};
+  std::vector<PartRun> parts_;
+  ReceivedParts incoming_;
+};
+
+}  // namespace bsp::detail

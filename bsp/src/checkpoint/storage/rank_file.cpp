@@ -1,0 +1,83 @@
+#include "checkpoint/storage/rank_file.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "core/files/file_writer.hpp"
+#include "core/system.hpp"
+
+namespace bsp::detail {
+
+void RankFile::fail() {
+  if (!complaint_.empty()) return;
+  const std::string cause = errno_text();
+  complaint_ = fmt::format("cannot {}: {}", mode_ == Mode::read ? "read" : "write", cause);
+}
+
+bool RankFile::open() {
+  if (!complaint_.empty()) return false;
+  if (descriptor_ >= 0) return true;
+  descriptor_ = ::open(path_.c_str(), (mode_ == Mode::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+  if (descriptor_ < 0 && errno == ENOENT && rank_ != 0) {
+    complaint_ = fmt::format("rank {} on {} does not see {}; all ranks need the same file system",
+                             rank_, host_name(), path_);
+  }
+  if (descriptor_ < 0) fail();
+  return descriptor_ >= 0;
+}
+
+void RankFile::close() {
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail();
+}
+
+void RankFile::read(std::uint64_t offset, MutableBytes bytes) {
+  while (!bytes.empty() && open()) {
+    const ssize_t count =
+        pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count == 0) complaint_ = "is cut short";
+    if (count < 0 && errno != EINTR) fail();
+    if (count <= 0) continue;
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+  std::ranges::fill(bytes, std::byte{0});
+}
+
+void RankFile::write(std::uint64_t offset, Bytes bytes) {
+  const std::uint64_t first = offset;
+  without_write_signals([&] {
+    while (!bytes.empty() && open()) {
+      has_written_ = true;
+      const ssize_t count =
+          pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count < 0 && errno != EINTR) fail();
+      if (count <= 0) continue;
+      offset += count;
+      bytes = bytes.subspan(count);
+    }
+  });
+  // The disk works on the whole pages while the next are packed. `flush` reports any failure.
+  const auto first_page = static_cast<off_t>(first - (first % page_bytes()));
+  const auto end_page = static_cast<off_t>(offset - (offset % page_bytes()));
+  if (end_page > first_page)
+    sync_file_range(descriptor_, first_page, end_page - first_page, SYNC_FILE_RANGE_WRITE);
+}
+
+void RankFile::resize(std::uint64_t size_bytes) {
+  without_write_signals([&] {
+    if (open() && ftruncate(descriptor_, static_cast<off_t>(size_bytes)) != 0) fail();
+  });
+}
+
+void RankFile::flush() {
+  // In one process, rank 0's call covers what all have written.
+  if (has_written_ && (rank_ == 0 || !is_in_process_) && open() && fsync(descriptor_) != 0) fail();
+  close();
+}
+
+}  // namespace bsp::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "particles/particle_exchange.hpp"
+
+namespace bsp::detail {
+
+/// The state behind Particles. It checks each call, and moves particles to their owners.
+class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
+ public:
+  /// Collective.
+  ParticleSet(World& world, const DomainAxes& domain, ParticleColumn positions, const Site& site);
+
+  [[nodiscard]] World& world() const { return *world_; }
+  [[nodiscard]] const DomainBlocks& domain() const { return domain_; }
+  [[nodiscard]] ParticleTable& table() { return table_; }
+
+  /// Throws UsageError, which names `call`, while an exchange is under way.
+  void require_idle(std::string_view call, const Site* site = nullptr) const;
+  /// The same, and then drops the ghosts, before the owned particles change.
+  void drop_ghosts(std::string_view call, const Site* site = nullptr);
+  /// Makes the next sync throw UsageError unless all ranks have the same named properties.
+  void require_same_properties();
+
+  /// These are as in ParticlesHandle.
+  void migrate(const Site& site);
+  void build_ghosts(const Site& site);
+  Pending<void> start(std::span<const PropertyHandle> properties, const Site& site,
+                      const Accumulator& accumulator, std::shared_ptr<void> op);
+
+ private:
+  [[nodiscard]] std::string particle_text(std::size_t row) const;
+  [[nodiscard]] Pending<void> pending();
+
+  World* world_;
+  DomainBlocks domain_;
+  ParticleTable table_;
+  ParticleExchange exchange_;
+};
+
+}  // namespace bsp::detail
