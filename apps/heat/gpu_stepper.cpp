@@ -73,7 +73,7 @@ class GpuStepper final : public Stepper<2> {
   GpuStepper(bsp::World& world, const bsp::Grid<2>& grid, const Wave<2>& wave)
       : grid_(grid),
         edges_(edges_of(grid)),
-        near_(world.neighbourhood(ranks_of(edges_), "plan halo")),
+        near_(world.neighbourhood(ranks_of(edges_), "neighbours")),
         device_(near_),
         now_(device_, grid.ghosted().size()),
         next_(device_, grid.ghosted().size()) {

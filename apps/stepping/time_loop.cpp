@@ -16,7 +16,10 @@ std::optional<FinishedRun> run_with_checkpoints(bsp::World& world, std::string_v
   std::int64_t step = 0;
   checkpoint.add("step", step);
   simulation.add_state(checkpoint);
-  if (checkpoint.restore("restore")) simulation.after_restore();
+  if (checkpoint.restore("restore")) {
+    if (step < stepping.steps) checkpoint.require_writable();
+    simulation.after_restore();
+  }
   if (step < 0 || step > stepping.steps) {
     throw Refusal(fmt::format("{}: is at step {}, but --steps is {}, which counts from the start",
                               stepping.checkpoint, step, stepping.steps));

@@ -57,11 +57,18 @@ void print_with_advice(const std::string& answer, const bsp::ScalingRow* chosen,
   print(object.dump(2) + "\n");
 }
 
+void warn_of_disk(const bsp::Prediction& prediction, const PredictArguments& arguments) {
+  if (arguments.disk_bandwidth > 0 || !bsp::has_saves(prediction)) return;
+  print_warnings(
+      {"checkpoints are priced as if each rank wrote as fast as in the recording, which a "
+       "shared file system may not allow; give --disk-bandwidth with --sbatch or --node-mtbf"});
+}
+
 void print_header(const bsp::Scaling& scaling, const PredictArguments& arguments) {
   const std::optional<std::size_t> chosen = scaling.rows.size() == 1 ? 0 : scaling.recommended;
   if (!chosen) {
     fmt::print(stderr, "{}", bsp::report::scaling_text(scaling));
-    throw bsp::Error("no count is recommended, so there is no header; choose one with --nodes");
+    throw bsp::Error("no count is recommended, so there is no header; the table says why");
   }
   print(bsp::report::sbatch_header(scaling.rows[*chosen], scaling.ranks_per_node,
                                    arguments.facility()));
@@ -70,6 +77,7 @@ void print_header(const bsp::Scaling& scaling, const PredictArguments& arguments
 void print_one(const bsp::Prediction& prediction, int ranks_per_node,
                const PredictArguments& arguments) {
   print_warnings(prediction.warnings);
+  warn_of_disk(prediction, arguments);
   const bsp::Scaling alone = bsp::compare_rank_counts({prediction}, ranks_per_node, false);
   if (arguments.sbatch) return print_header(alone, arguments);
   print_with_advice(arguments.json ? bsp::report::prediction_json(prediction)
@@ -82,6 +90,7 @@ void print_one(const bsp::Prediction& prediction, int ranks_per_node,
 
 void print_several(const bsp::Scaling& scaling, const PredictArguments& arguments) {
   print_warnings(scaling.warnings);
+  warn_of_disk(scaling.rows[0].prediction, arguments);
   if (arguments.sbatch) return print_header(scaling, arguments);
   const std::optional<std::size_t> chosen =
       scaling.recommended ? scaling.recommended : scaling.efficient;

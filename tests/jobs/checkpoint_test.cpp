@@ -108,12 +108,27 @@ TEST_F(Resuming, FindsAWholeFileAfterEachOf200Kills) {
   }
   EXPECT_GT(with_draft, 20);
   const std::int64_t last_step =
-      std::stoll(in_folder("h5dump -d step a.h5 | sed -n 's/.*(0): //p'").out);
+      std::stoll(in_folder("h5dump -A 0 -d step a.h5 | sed -n 's/.*(0): //p'").out);
   EXPECT_GE(last_step, 200);
   const std::string steps = fmt::format(" --steps {}", last_step + 1);
   EXPECT_EQ(result_of(heat + steps)["resumed_from_step"], last_step);
   std::ignore = result_of("bsp-heat --dims 3 --size 40 --checkpoint b.h5" + steps);
   EXPECT_TRUE(read_file(scratch.path("a.h5")) == read_file(scratch.path("b.h5")));
+}
+
+TEST_F(Resuming, RefusesAFileWithAnyByteChangedInOneLine) {
+  const std::string heat = "BSP_RANKS=2 bsp-heat --size 4 --checkpoint a.h5";
+  std::ignore = result_of(heat);
+  const std::string good = read_file(scratch.path("a.h5"));
+  for (std::size_t at = 0; at < good.size(); at += 13) {
+    std::string damaged = good;
+    damaged[at] = static_cast<char>(damaged[at] ^ (1 << (at % 8)));
+    const std::string path = scratch.write("a.h5", damaged);
+    const test::Outcome outcome = in_folder(heat);
+    expect_failure(outcome, 1, "bsp-heat: a.h5: is ");
+    EXPECT_EQ(test::occurrences(outcome.err, "\n"), 1) << at << outcome;
+    EXPECT_EQ(read_file(path), damaged);
+  }
 }
 
 TEST_F(Resuming, KeepsTheLastFileWhenTheNextDoesNotFit) {
@@ -136,6 +151,13 @@ TEST_F(Resuming, KeepsTheLastFileWhenTheNextDoesNotFit) {
     expect_failure(full, 1, "a.h5: cannot write: No space left on device");
     EXPECT_EQ(full.out, "a.h5\n");
   }
+}
+
+TEST_F(Resuming, RefusesAtOnceAFileThatItCouldNotReplace) {
+  const std::string heat = "bsp-heat --size 20 --checkpoint a.h5 --steps ";
+  std::ignore = result_of(heat + "1");
+  ASSERT_EQ(in_folder("h5copy -i a.h5 -o a.h5 -s step -d note").status, 0);
+  expect_failure(in_folder(heat + "1e15"), 1, "a.h5: has \"note\", which a save would lose");
 }
 
 TEST_F(Resuming, NamesARankThatSeesAnotherDisk) {
@@ -170,7 +192,8 @@ TEST_F(Resuming, GivesAFileThatOtherProgramsRead) {
   const auto value_at = [&](const char* point) {
     const std::string text =
         in_folder(
-            fmt::format("h5dump -m %.17g -d u -s {} -c 1,1,1 heat.h5 | sed -n 's/.*): //p'", point))
+            fmt::format("h5dump -A 0 -m %.17g -d u -s {} -c 1,1,1 heat.h5 | sed -n 's/.*): //p'",
+                        point))
             .out;
     return std::stod(text);
   };
@@ -194,12 +217,14 @@ TEST_F(Resuming, GivesAFileThatOtherProgramsRead) {
 }
 
 TEST_F(Resuming, IsRehearsedWithoutTouchingTheFileAndGetsAnInterval) {
+  const std::string path = scratch.write("a.h5", "of the real run");
   ASSERT_EQ(
       in_folder("bsp rehearse --ranks 2,4,8 --set n=16,24,32 -o d -- bsp-heat --dims 3 --size "
                 "{n} --steps 6 --checkpoint a.h5 --checkpoint-every 2")
           .status,
       0);
-  EXPECT_THAT(file_names(), testing::ElementsAre("d"));
+  EXPECT_THAT(file_names(), testing::ElementsAre("a.h5", "d"));
+  EXPECT_EQ(read_file(path), "of the real run");
   const json advice = result_of(
       "bsp predict d -m google-h3 --set n=4000 --nodes 10 "
       "--node-mtbf 1y --disk-bandwidth 1GB/s")["checkpoints"];

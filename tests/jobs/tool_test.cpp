@@ -113,7 +113,7 @@ TEST(Bench, RunsEveryCaseWithCorrectData) {
   const auto outcome = run_on(2, "bsp-bench --batch 1 --rounds 1 --json");
   ASSERT_EQ(outcome.status, 0) << outcome;
   const auto cases = nlohmann::json::parse(outcome.out)["cases"];
-  EXPECT_EQ(cases.size(), 83);
+  EXPECT_EQ(cases.size(), test::has_hdf5() ? 103 : 99);
   for (const auto& result : cases) {
     EXPECT_DOUBLE_EQ(result["ratio"], result["bsp_seconds"].get<double>() /
                                           result["baseline_seconds"].get<double>());

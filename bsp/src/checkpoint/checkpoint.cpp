@@ -49,6 +49,10 @@ bool Checkpoint::restore(Site site) {
   return state().restore(site);
 }
 
+void Checkpoint::require_writable() {
+  state().require_writable();
+}
+
 void Checkpoint::save(Site site) {
   state().save(site);
 }

@@ -3,17 +3,18 @@
 #include <cstdlib>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <bsp/collectives/broadcast.hpp>
 #include <bsp/collectives/reduce.hpp>
 #include <bsp/core/checkpoint_labels.hpp>
 
-#include "checkpoint/storage/draft.hpp"
 #include "checkpoint/storage/hdf5_format.hpp"
 #include "checkpoint/storage/matching.hpp"
 #include "checkpoint/storage/xdmf.hpp"
 #include "core/files/file_writer.hpp"
 #include "core/settings.hpp"
+#include "core/system.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -31,9 +32,15 @@ std::filesystem::path resolved_file(const std::string& path) {
     const Destination destination = Destination::of(path);
     if (!destination.is_stream) return destination.path;
   } catch (const std::system_error& error) {
-    throw std::runtime_error("cannot be a checkpoint: " + error.code().message());
+    const bool lacks_folder = !path.empty() && error.code() == std::errc::no_such_file_or_directory;
+    throw std::runtime_error(lacks_folder ? "its folder does not exist"
+                                          : "cannot be a checkpoint: " + error.code().message());
   }
   throw std::runtime_error("cannot be a checkpoint: it is a pipe or a device");
+}
+
+bool can_replace(const std::filesystem::path& file) {
+  return access(file.c_str(), W_OK) == 0 && access(file.parent_path().c_str(), W_OK) == 0;
 }
 
 /// Finds a limit on the size of files before HDF5 meets it, even in memory.
@@ -53,6 +60,7 @@ void CheckpointState::add(std::string_view name, ItemPointer item) {
   if (std::ranges::count(entries_, name, &Entry::name) > 0)
     team_of(world_).throw_usage(fmt::format("\"{}\" is added to a checkpoint twice", name));
   entries_.push_back({std::string(name), std::move(item)});
+  is_target_known_ = false;
 }
 
 void CheckpointState::describe(const Site& site) {
@@ -130,15 +138,20 @@ void CheckpointState::share_places(std::string& path) {
 
 std::filesystem::path CheckpointState::target() const {
   std::filesystem::path real = resolved_file(path_);
-  // A rehearsal must not replace the state of a real run, nor leave its own to the next one.
+  // A rehearsal must neither replace the state of a real run, nor skip its steps by going on from
+  // that or from an earlier rehearsal.
   const char* folder = std::getenv(checkpoint_folder_variable);
   if (folder == nullptr || *folder == '\0') return real;
   return std::filesystem::path(folder) / fmt::format("{:x}.h5", hash_value(real));
 }
 
 bool CheckpointState::inspect(std::string& file) {
+  std::filesystem::file_time_type written;
   on_rank_0([&] {
+    file = target();
+    unclaimed_.clear();
     if (std::filesystem::exists(file)) {
+      written = std::filesystem::last_write_time(file);
       unclaimed_ = match_with_file(arrays_, file);
     } else {
       file.clear();
@@ -155,10 +168,14 @@ bool CheckpointState::inspect(std::string& file) {
   bsp::all_reduce(world_, checksums, std::plus<>(), "verify");
   refuse_if_any(io.file().complaint());
   on_rank_0([&] {
+    if (std::filesystem::last_write_time(file) != written)
+      throw std::runtime_error("was replaced while it was read; does another job save here?");
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
       if (arrays_[i].checksum.value_or(0) == checksums[i]) continue;
-      throw std::runtime_error(fmt::format(
-          "is damaged: the values of \"{}\" do not fit their checksum", arrays_[i].path));
+      throw std::runtime_error(
+          fmt::format("is damaged: the values of \"{}\" do not fit their checksum; if they were "
+                      "edited on purpose, remove that attribute",
+                      arrays_[i].path));
     }
     for (const Entry& entry : entries_) {
       const std::string difference = entry.item->difference(io, arrays_of(entry));
@@ -168,10 +185,18 @@ bool CheckpointState::inspect(std::string& file) {
   return true;
 }
 
+std::string CheckpointState::begin_draft(std::optional<Draft>& draft) const {
+  if (!unclaimed_.empty()) {
+    throw std::runtime_error(fmt::format(
+        "has {:?}, which a save would lose, since this run has not added it", unclaimed_));
+  }
+  return draft.emplace(target()).path();
+}
+
 void CheckpointState::require_writable() {
   std::optional<Draft> draft;
   std::string path;
-  on_rank_0([&] { path = draft.emplace(target()).path(); });
+  on_rank_0([&] { path = begin_draft(draft); });
   bsp::broadcast(world_, path, 0, "agree");
   ArrayIo io(world_, path, RankFile::Mode::write);
   io.file().open();
@@ -183,12 +208,13 @@ bool CheckpointState::restore(const Site& site) {
   begin(site);
   const Phase phase = world_.phase("restore");
   std::string file;
-  on_rank_0([&] { file = std::filesystem::exists(target()) ? target() : resolved_file(path_); });
   if (!inspect(file)) {
     require_writable();
     return false;
   }
   is_target_known_ = true;
+  if (world_.rank() == 0 && !can_replace(file))
+    warn(path_ + ": this user cannot replace it, so a save will fail");
   ArrayIo io(world_, file, RankFile::Mode::read);
   for (const Entry& entry : entries_) entry.item->restore(io, arrays_of(entry));
   refuse_if_any(io.file().complaint());
@@ -202,7 +228,6 @@ void CheckpointState::save(const Site& site) {
   require_replicated(site);
   if (!is_target_known_) {
     std::string file;
-    on_rank_0([&] { file = target(); });
     inspect(file);
     describe(site);
   }
@@ -215,11 +240,7 @@ void CheckpointState::write_new_file() {
   std::optional<Draft> draft;
   std::string path;
   on_rank_0([&] {
-    if (!unclaimed_.empty()) {
-      throw std::runtime_error(fmt::format(
-          "has {:?}, which a save would lose, since this run has not added it", unclaimed_));
-    }
-    path = draft.emplace(target()).path();
+    path = begin_draft(draft);
     require_room_for(arrays_, path);
     std::ignore = lay_out_file(arrays_);
   });

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "checkpoint/items/item.hpp"
+#include "checkpoint/storage/draft.hpp"
 
 namespace bsp::detail {
 
@@ -17,6 +18,7 @@ class CheckpointState {
   void add(std::string_view name, ItemPointer item);
   bool restore(const Site& site);
   void save(const Site& site);
+  void require_writable();
 
  private:
   struct Entry {
@@ -45,10 +47,11 @@ class CheckpointState {
 
   /// On rank 0: where a save goes, with links resolved.
   [[nodiscard]] std::filesystem::path target() const;
-  /// Collective: checks the whole of rank 0's `file`, and makes `arrays_` its arrays. Returns false
-  /// if there is no such file. All ranks then have its path in `file`.
+  /// Collective: checks the whole of the target, and makes `arrays_` its arrays. Returns false if
+  /// there is no such file, and else sets `file` to its path on all ranks.
   bool inspect(std::string& file);
-  void require_writable();
+  /// On rank 0: returns the path of the new draft.
+  [[nodiscard]] std::string begin_draft(std::optional<Draft>& draft) const;
   void write_new_file();
 
   World& world_;

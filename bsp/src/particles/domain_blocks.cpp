@@ -20,7 +20,7 @@ double DomainAxis::wrapped(double x) const {
 
 int DomainAxis::block_of(double x) const {
   auto block = static_cast<int>(std::clamp((x - low) / length() * blocks, 0.0, blocks - 1.0));
-  // The edges decide, since the quotient may round across one.
+  // The edges decide, since blocks may differ and the quotient may round across one.
   while (block > 0 && x < edge(block)) --block;
   while (block + 1 < blocks && x >= edge(block + 1)) ++block;
   return block;
@@ -49,8 +49,10 @@ DomainBlocks::DomainBlocks(World& world, const DomainAxes& domain, const Site& s
   double near_blocks = 1;
   int rest = world.rank();
   for (std::size_t at = axes_.size(); at-- > 0; rest /= blocks[at]) {
-    const DomainAxis& axis = axes_[at] = {domain.low[at], domain.high[at], domain.periodic[at],
-                                          blocks[at], rest % blocks[at]};
+    const DomainAxis& axis = axes_[at] = {
+        domain.low[at], domain.high[at],   domain.periodic[at],
+        blocks[at],     rest % blocks[at], domain.cells.empty() ? blocks[at] : domain.cells[at]};
+    if (axis.cells < axis.blocks) refuse("its Grid has more ranks than points along an axis");
     own_low_[at] = axis.is_periodic || axis.own > 0 ? axis.edge(axis.own) : -furthest;
     own_high_[at] =
         axis.is_periodic || axis.own + 1 < axis.blocks ? axis.edge(axis.own + 1) : furthest;
@@ -62,7 +64,10 @@ DomainBlocks::DomainBlocks(World& world, const DomainAxes& domain, const Site& s
 
 int DomainBlocks::reach(const DomainAxis& axis) const {
   const double most = axis.is_periodic ? 1e6 : axis.blocks - 1;
-  return static_cast<int>(std::min(std::ceil(ghost_width_ / axis.length() * axis.blocks), most));
+  const std::int64_t fewest_cells = axis.cells / axis.blocks;
+  const double narrowest =
+      axis.length() * static_cast<double>(fewest_cells) / static_cast<double>(axis.cells);
+  return static_cast<int>(std::min(std::ceil(ghost_width_ / narrowest), most));
 }
 
 int DomainBlocks::owner(const double* position) const {
@@ -76,8 +81,8 @@ std::string DomainBlocks::description() const {
   std::vector<std::string> parts;
   parts.reserve(axes_.size());
   for (const DomainAxis& axis : axes_) {
-    parts.push_back(fmt::format("{}..{} {}on {} ranks", axis.low, axis.high,
-                                axis.is_periodic ? "periodic " : "", axis.blocks));
+    parts.push_back(fmt::format("{}..{} {}in {} cells on {} ranks", axis.low, axis.high,
+                                axis.is_periodic ? "periodic " : "", axis.cells, axis.blocks));
   }
   return fmt::format("Particles in ({}) with a ghost width of {}", fmt::join(parts, "; "),
                      ghost_width_);

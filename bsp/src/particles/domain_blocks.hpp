@@ -8,7 +8,7 @@
 
 namespace bsp::detail {
 
-/// One axis of a Domain, cut into equal blocks.
+/// One axis of a Domain, cut into blocks.
 struct DomainAxis {
   double low = 0;
   double high = 1;
@@ -16,11 +16,17 @@ struct DomainAxis {
   int blocks = 1;
   /// The block of this rank.
   int own = 0;
+  /// The blocks share this many equal cells, as those of a Grid share its points.
+  std::int64_t cells = 1;
 
   [[nodiscard]] double length() const { return high - low; }
   /// Where a block from 0 to `blocks` starts. All ranks get the same bits.
   [[nodiscard]] double edge(int block) const {
-    return block == blocks ? high : low + (length() * block / blocks);
+    const std::int64_t first =
+        (block * (cells / blocks)) + std::min<std::int64_t>(block, cells % blocks);
+    return block == blocks
+               ? high
+               : low + (length() * static_cast<double>(first) / static_cast<double>(cells));
   }
   /// Brings a finite `x` into a periodic axis.
   [[nodiscard]] double wrapped(double x) const;

@@ -44,6 +44,19 @@ std::string ParticleSet::particle_text(std::size_t row) const {
                      fmt::join(std::span(table_.position(row), domain_.axes().size()), ", "));
 }
 
+void ParticleSet::require_finite(std::size_t row, std::string_view call, const Site* site) const {
+  const std::span position(table_.position(row), domain_.axes().size());
+  if (std::ranges::all_of(position, [](double x) { return std::isfinite(x); })) return;
+  team_of(*world_).throw_usage(
+      fmt::format("{}, but {} needs finite positions", particle_text(row), call), site);
+}
+
+void ParticleSet::require_finite(std::string_view call) const {
+  for (std::size_t row = 0, count = table_.owned_count(); row < count; ++row) {
+    if (!domain_.is_own(table_.position(row))) require_finite(row, call, nullptr);
+  }
+}
+
 void ParticleSet::migrate(const Site& site) {
   Team& team = team_of(*world_);
   drop_ghosts("migrate", &site);
@@ -52,11 +65,9 @@ void ParticleSet::migrate(const Site& site) {
   for (std::size_t row = 0, count = table_.owned_count(); row < count; ++row) {
     double* position = table_.position(row);
     if (domain_.is_own(position)) continue;
-    for (std::size_t axis = 0; axis < domain_.axes().size(); ++axis) {
-      if (!std::isfinite(position[axis]))
-        team.throw_usage(particle_text(row) + ", but migrate needs finite positions", &site);
+    require_finite(row, "migrate", &site);
+    for (std::size_t axis = 0; axis < domain_.axes().size(); ++axis)
       position[axis] = domain_.axes()[axis].wrapped(position[axis]);
-    }
     const int owner = domain_.owner(position);
     if (owner == team.rank()) continue;
     emigrants.push_back({owner, row});

@@ -18,6 +18,8 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   void require_idle(std::string_view call, const Site* site = nullptr) const;
   /// The same, and then drops the ghosts, before the owned particles change.
   void drop_ghosts(std::string_view call, const Site* site = nullptr);
+  /// Throws UsageError, which names `call`, unless all owned positions are finite.
+  void require_finite(std::string_view call) const;
   /// Makes the next sync throw UsageError unless all ranks have the same named properties.
   void require_same_properties();
 
@@ -28,6 +30,7 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
                       const Accumulator& accumulator, std::shared_ptr<void> op);
 
  private:
+  void require_finite(std::size_t row, std::string_view call, const Site* site) const;
   [[nodiscard]] std::string particle_text(std::size_t row) const;
   [[nodiscard]] Pending<void> pending();
 

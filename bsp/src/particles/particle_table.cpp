@@ -35,9 +35,25 @@ ParticleTable::Columns ParticleTable::carried() {
 }
 
 void ParticleTable::resize(std::size_t owned_count, std::size_t ghost_count) {
+  outgrown_.clear();
   for (const auto& column : columns_) {
     column->bytes.resize((owned_count + ghost_count) * column->width());
     column->owned_count = owned_count;
+  }
+}
+
+void ParticleTable::append_row() {
+  outgrown_.clear();
+  for (const auto& column : columns_) {
+    std::vector<std::byte>& bytes = column->bytes;
+    const std::size_t size_bytes = bytes.size() + column->width();
+    if (size_bytes > bytes.capacity()) {
+      const std::vector<std::byte>& old = outgrown_.emplace_back(std::exchange(bytes, {}));
+      bytes.reserve(2 * size_bytes);
+      bytes.assign(old.begin(), old.end());
+    }
+    bytes.resize(size_bytes);
+    ++column->owned_count;
   }
 }
 

@@ -30,6 +30,9 @@ class ParticleTable {
 
   /// New rows are zero.
   void resize(std::size_t owned_count, std::size_t ghost_count = 0);
+  /// Adds an owned row to a table without ghosts. The old rows can be read where they were until
+  /// the next change, so that `mass[add(id, x)] = mass[parent]` is right.
+  void append_row();
   /// Keeps these owned rows, in this order, and no ghosts.
   void select(std::span<const std::size_t> rows);
   /// Removes these owned rows, which must rise, and the ghosts. The others keep their order.
@@ -42,6 +45,7 @@ class ParticleTable {
   void drop_unused();
 
   Columns columns_;
+  std::vector<std::vector<std::byte>> outgrown_;
 };
 
 [[nodiscard]] std::size_t row_bytes_of(const ParticleTable::Columns& columns);

@@ -47,13 +47,13 @@ int ParticlesHandle::owner(std::span<const double> position) const {
 }
 
 std::size_t ParticlesHandle::add(std::int64_t id, std::span<const double> position) const {
-  // It may be that of a particle, whose column is about to move.
+  // It may be that of a ghost, whose row the new particle takes.
   std::array<double, 3> copy{};
   std::ranges::copy(position, copy.begin());
   set_->drop_ghosts("add");
   ParticleTable& table = set_->table();
   const std::size_t row = table.owned_count();
-  table.resize(row + 1);
+  table.append_row();
   store(&table.ids()->bytes[row * sizeof(id)], id);
   std::copy_n(copy.begin(), position.size(), table.position(row));
   return row;

@@ -70,9 +70,7 @@ std::string advice_paragraph(const ScalingRow* row, const Facility& facility) {
       long_time_text(interval.compute_seconds), counted(row->nodes, "node"),
       long_time_text(mtbf_seconds), save.count == 0 ? "all its memory, " : "",
       format_bytes(save.bytes) + (save.count == 0 ? "," : ""), long_time_text(save.seconds),
-      facility.disk_bandwidth > 0
-          ? ""
-          : ", on a disk like the recorded one; --disk-bandwidth gives another");
+      facility.disk_bandwidth > 0 ? "" : ", if each rank writes as fast as in the recording");
   const std::optional<double> run_seconds = unsaved_seconds(*row, *advice);
   if (run_seconds && *run_seconds < interval.compute_seconds)
     return text + " The run is shorter than the interval, so failures call for no checkpoint.";

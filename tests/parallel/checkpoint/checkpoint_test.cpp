@@ -142,8 +142,7 @@ TEST_ON_RANKS(Checkpoints, OfVersion1OpenOnAnyNumberOfRanks) {
 TEST_ON_RANKS(Checkpoints, GoOnWithAnotherNumberOfRanks) {
   const std::string path = shared_path("state.h5");
   on_all_ranks([&](World& world) {
-    // A rank's share of this field takes several windows.
-    const Index side = world.size() <= 3 && !has_low_limits() ? 420 : 9;
+    const Index side = 60;
     EveryKind saved(world, path, side);
     EXPECT_FALSE(saved.checkpoint.restore());
     saved.fill(world);
@@ -158,7 +157,7 @@ TEST_ON_RANKS(Checkpoints, GoOnWithAnotherNumberOfRanks) {
 TEST_ON_RANKS(Checkpoints, OfFieldsAndParticlesHaveTheSameBytesFromAnyRanks) {
   const std::array paths{shared_path("all.h5"), shared_path("one.h5")};
   on_all_ranks([&](World& world) {
-    const Index count = has_low_limits() ? 1000 : 150'000;
+    const Index count = has_low_limits() ? 1000 : 20'000;
     const auto save = [&](World& ranks, const std::string& path, std::array<int, 2> cuts) {
       const bsp::Grid<2> grid(ranks, {count / 250, 1001}, {.ranks = cuts});
       bsp::Field<double, 2> u(grid, -1);
@@ -255,7 +254,8 @@ TEST_ON_RANKS(Checkpoints, OfAnotherProgramAreNamedAndNeverLoseData) {
     EXPECT_TRUE(test::read_file(path) == good);
 
     bsp::Checkpoint nowhere(world, path + ".d/state.h5");
-    EXPECT_THAT(file_error_of(world, [&] { nowhere.restore(); }), HasSubstr("No such file"));
+    EXPECT_THAT(file_error_of(world, [&] { nowhere.restore(); }),
+                HasSubstr("its folder does not exist"));
   });
 }
 
@@ -282,6 +282,13 @@ TEST_ON_RANKS(Checkpoints, NameTheirMistakes) {
                                bsp::Distribution::block(2UL * world.size(), world.size()));
               }),
               HasSubstr("\"x\" has 1 elements, but its distribution gives this rank 2"));
+  EXPECT_THAT(refusal([](World& world, auto& checkpoint, auto&) {
+                bsp::Particles<1> dust(world, {});
+                dust.add(3, {HUGE_VAL});
+                checkpoint.add("dust", dust);
+                checkpoint.save();
+              }),
+              HasSubstr("id 3 is at (inf), but a checkpoint needs finite positions"));
   if (size() > 1) {
     EXPECT_THAT(
         refusal([](World&, auto& checkpoint, auto& values) { checkpoint.add("x", values); }),

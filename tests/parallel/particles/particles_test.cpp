@@ -146,6 +146,35 @@ TEST_ON_RANKS(Migration, SelectSortsAndRemovesWithAllProperties) {
   });
 }
 
+TEST_ON_RANKS(Migration, KeepsParticlesWithTheOwnerOfTheirCellInAGrid) {
+  on_all_ranks([](World& world) {
+    const bsp::Grid<2> grid(world, {40, 13}, {.periodic = {true, false}});
+    bsp::Particles<2> particles(world, grid, {.high = grid.size(), .ghost_width = 1});
+    bsp::Box<2>{{-40, 0}, {0, world.rank() == 0 ? 13 : 0}}.for_each([&](auto i, auto j) {
+      particles.add((i * 13) + j, {static_cast<double>(i) + 0.5, static_cast<double>(j) + 0.5});
+    });
+    particles.migrate();
+    particles.build_ghosts();
+    bsp::Field<int, 2> counts(grid);
+    for (const Position<2>& x : particles.positions().all())
+      ++counts.at(static_cast<int>(std::floor(x[0])), static_cast<int>(x[1]));
+    EXPECT_EQ(particles.size(), grid.owned().size());
+    grid.ghosted().for_each(
+        [&](auto i, auto j) { EXPECT_EQ(counts(i, j), j >= 0 && j < 13 ? 1 : 0); });
+  });
+}
+
+TEST_ON_RANKS(Migration, ANewParticleMayTakeTheValueOfAnOldOne) {
+  on_all_ranks([](World& world) {
+    bsp::Particles<1> particles(world, {});
+    const bsp::Property<Position<3>> velocity(particles, "velocity");
+    velocity[particles.add(0, {0.5})] = {1, 2, 3};
+    for (int id = 1; id < 100; ++id)
+      velocity[particles.add(id, particles.positions()[0])] = velocity[0];
+    EXPECT_THAT(test::to_vector(velocity.all()), testing::Each(Position<3>{1, 2, 3}));
+  });
+}
+
 TEST_ON_RANKS(Migration, OfAnyItemsKeepsTheirOrder) {
   on_all_ranks([](World& world) {
     const int p = world.size();

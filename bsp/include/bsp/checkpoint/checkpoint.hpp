@@ -107,9 +107,15 @@ class Checkpoint {
   template <class T>
     requires std::is_arithmetic_v<T>
   void require(std::string_view name, T value) {
-    using Stored = std::conditional_t<std::integral<T>, std::int64_t, double>;
-    add_setting(name, detail::number_format<Stored>(),
-                detail::bytes_of(static_cast<Stored>(value)));
+    add_setting(name, detail::number_format<Setting<T>>(),
+                detail::bytes_of(static_cast<Setting<T>>(value)));
+  }
+  template <class T, std::size_t N>
+    requires std::is_arithmetic_v<T>
+  void require(std::string_view name, const std::array<T, N>& values) {
+    std::array<Setting<T>, N> stored{};
+    std::ranges::copy(values, stored.begin());
+    add_setting(name, detail::number_format<decltype(stored)>(), detail::bytes_of(stored));
   }
   void require(std::string_view name, std::string_view text) {
     add_setting(name, {}, std::as_bytes(std::span(text)));
@@ -123,6 +129,10 @@ class Checkpoint {
   /// World can still be used. Cost: the file is read twice, first to check it.
   bool restore(Site site = std::source_location::current());
 
+  /// After `restore`: throws FileError now, and not after hours, if a save could not replace the
+  /// file. Without this call `restore` only warns, since a program may just read. Collective.
+  void require_writable();
+
   /// Writes a new file beside the old one, and replaces that once the new one is whole and on the
   /// disk. Collective; first ends the superstep, so that pending requests are part of the state.
   ///
@@ -134,6 +144,9 @@ class Checkpoint {
   void save(Site site = std::source_location::current());
 
  private:
+  template <class T>
+  using Setting = std::conditional_t<std::integral<T>, std::int64_t, double>;
+
   template <class List>
   void add_list(std::string_view name, List& list) {
     using T = typename List::value_type;

@@ -24,8 +24,11 @@ struct SaveCost {
   double predicted_seconds = 0;
 };
 
-/// `disk_bandwidth` is the bytes per second that the job can write, or 0 for a disk as fast as the
-/// one that was recorded. Empty if the prediction does not tell.
+/// Whether the predicted run saves checkpoints.
+[[nodiscard]] bool has_saves(const Prediction& prediction);
+
+/// `disk_bandwidth` is the bytes per second that the job can write, or 0 if each rank writes as
+/// fast as in the recording. Empty if the prediction does not tell.
 [[nodiscard]] std::optional<SaveCost> save_cost(const Prediction& prediction,
                                                 double disk_bandwidth);
 

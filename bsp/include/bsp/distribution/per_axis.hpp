@@ -26,7 +26,11 @@ struct PerAxis : std::array<T, D> {
   template <class... Values>
     requires(sizeof...(Values) == D && (takes<Values> && ...))
   constexpr PerAxis(Values... values) : std::array<T, D>{static_cast<T>(values)...} {}
-  constexpr PerAxis(const std::array<T, D>& values) : std::array<T, D>(values) {}
+  template <class Value>
+    requires takes<Value>
+  constexpr PerAxis(const std::array<Value, D>& values) : std::array<T, D>{} {
+    for (std::size_t axis = 0; axis < D; ++axis) (*this)[axis] = static_cast<T>(values[axis]);
+  }
 };
 
 }  // namespace bsp

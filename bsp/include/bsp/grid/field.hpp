@@ -52,6 +52,8 @@ class Field {
   [[nodiscard]] const T& at(Coordinates... coordinates) const {
     return view()(checked({static_cast<Index>(coordinates)...}));
   }
+  T& at(const Point<D>& point) { return view()(checked(point)); }
+  [[nodiscard]] const T& at(const Point<D>& point) const { return view()(checked(point)); }
 
   /// A view of all points, with the ghosts. Views are valid while the values live; after a swap
   /// they are those of the other Field.

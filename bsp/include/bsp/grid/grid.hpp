@@ -104,9 +104,12 @@ class Grid {
   Grid& operator=(const Grid&) = default;
   ~Grid() = default;
 
-  /// The number of points along each axis, and the number of ranks.
+  /// For each axis: the number of points, the number of ranks, and whether it wraps round.
   [[nodiscard]] Point<D> size() const { return detail::last_axes<D>(layout_->size); }
   [[nodiscard]] std::array<int, D> ranks() const { return detail::last_axes<D>(layout_->ranks); }
+  [[nodiscard]] std::array<bool, D> periodic() const {
+    return detail::last_axes<D>(layout_->periodic);
+  }
 
   /// The points that this rank owns, or `rank`. Throws UsageError if there is no such rank.
   [[nodiscard]] Box<D> owned() const { return owned(layout_->rank); }

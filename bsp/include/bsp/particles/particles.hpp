@@ -5,6 +5,7 @@
 
 #include <bsp/distribution/accumulator.hpp>
 #include <bsp/distribution/per_axis.hpp>
+#include <bsp/grid/grid.hpp>
 #include <bsp/particles/property.hpp>
 #include <bsp/runtime/world.hpp>
 
@@ -38,6 +39,8 @@ struct DomainAxes {
   std::span<const bool> periodic;
   double ghost_width;
   std::span<const int> ranks;
+  /// The points of the Grid whose blocks it has. Empty for equal blocks.
+  std::span<const Index> cells;
 };
 
 /// The part of Particles that does not depend on D.
@@ -72,7 +75,7 @@ class ParticlesHandle {
 
 }  // namespace detail
 
-/// Particles in a box of D dimensions that is cut into equal blocks, one for each rank.
+/// Particles in a box of D dimensions that is cut into blocks, one for each rank.
 ///
 ///     bsp::Particles<3> atoms(world, {.high = side, .periodic = true, .ghost_width = 2.8});
 ///     bsp::Property<std::array<double, 3>> velocity(atoms, "velocity");
@@ -90,16 +93,19 @@ class Particles {
  public:
   using Position = std::array<double, D>;
 
-  /// Starts with no particles. Collective; ends the superstep. Throws UsageError if the box is
-  /// empty or not finite, the ghost width is negative, `domain.ranks` does not fit, or the ranks'
-  /// arguments differ.
-  /// Cost: one superstep with two barriers.
+  /// Starts with no particles, in equal blocks. Collective; ends the superstep. Throws UsageError
+  /// if the box is empty or not finite, the ghost width is negative, `domain.ranks` does not fit,
+  /// or the ranks' arguments differ. Cost: one superstep with two barriers.
   Particles(World& world, const Domain<D>& domain, Site site = std::source_location::current())
-      : handle_(world, {domain.low, domain.high, domain.periodic, domain.ghost_width, domain.ranks},
-                {"position", &detail::element_type<Position>(), detail::number_format<Position>()},
-                site),
-        ids_(handle_.ids()),
-        positions_(handle_.positions()) {}
+      : Particles(world, domain, std::span<const Index>(), site) {}
+
+  /// The same with the blocks of `grid`, as particle-in-cell codes need. The box is divided into a
+  /// cell for each point, and a rank owns the particles in the cells of its points. An axis is
+  /// periodic if it is in either, and `domain.ranks` is not used. Also throws UsageError if the
+  /// grid has an empty block.
+  Particles(World& world, const Grid<D>& grid, const Domain<D>& domain,
+            Site site = std::source_location::current())
+      : Particles(world, cut_like(grid, domain), grid.size(), site) {}
 
   /// The number of particles that this rank owns, and of its ghosts.
   [[nodiscard]] std::size_t size() const { return ids_.owned().size(); }
@@ -119,8 +125,8 @@ class Particles {
   /// particles in order of `id`. Like `select`, it drops this rank's ghosts and does not
   /// communicate.
   std::size_t add(std::int64_t id, const Position& position) { return handle_.add(id, position); }
-  /// Keeps the particles at `indices`, in that order: it sorts, or removes. Throws UsageError for
-  /// an index that is not below `size()`.
+  /// Keeps the particles at `indices`, in that order: it sorts, removes or copies. Throws
+  /// UsageError for an index that is not below `size()`.
   template <IndexSpan Indices>
   void select(const Indices& indices) {
     handle_.select(detail::IndexList(indices));
@@ -186,6 +192,20 @@ class Particles {
  private:
   template <class>
   friend class Property;
+
+  Particles(World& world, const Domain<D>& domain, std::span<const Index> cells, const Site& site)
+      : handle_(world,
+                {domain.low, domain.high, domain.periodic, domain.ghost_width, domain.ranks, cells},
+                {"position", &detail::element_type<Position>(), detail::number_format<Position>()},
+                site),
+        ids_(handle_.ids()),
+        positions_(handle_.positions()) {}
+
+  [[nodiscard]] static Domain<D> cut_like(const Grid<D>& grid, Domain<D> domain) {
+    domain.ranks = grid.ranks();
+    for (std::size_t axis = 0; axis < D; ++axis) domain.periodic[axis] |= grid.periodic()[axis];
+    return domain;
+  }
 
   [[nodiscard]] Position corner(int side) const {
     Position point{};

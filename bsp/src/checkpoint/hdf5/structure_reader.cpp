@@ -1,4 +1,5 @@
 #include <array>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
@@ -44,7 +45,8 @@ FoundArray describe_dataset(hid_t dataset, const std::string& path) {
   if (!format) {
     found.obstacle = "has a type or a byte order that bsp does not write on this machine";
   } else if (found.array.offset == HADDR_UNDEF) {
-    found.obstacle = "is chunked or compressed; h5repack -f NONE -l CONTI makes a copy that is not";
+    found.obstacle =
+        "is unwritten, chunked or compressed; h5repack -f NONE -l CONTI undoes the last two";
   }
   return found;
 }
@@ -65,6 +67,13 @@ std::vector<FoundArray> datasets_of(hid_t file) {
   return found;
 }
 
+/// HDF5 1.10 leaks a header that it has found damaged, and at exit would report that as an infinite
+/// loop, after the real message.
+void silence_hdf5_at_exit() {
+  [[maybe_unused]] static const int registered =
+      std::atexit([] { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); });
+}
+
 }  // namespace
 
 std::vector<FoundArray> list_arrays(const std::string& path) {
@@ -80,6 +89,7 @@ std::vector<FoundArray> list_arrays(const std::string& path) {
       if (fault.empty()) return datasets_of(file);
     }
   } catch (const std::runtime_error& error) {
+    silence_hdf5_at_exit();
     const bool is_cut = std::string_view(error.what()).starts_with("truncated");
     fault = fmt::format("is {} ({})", is_cut ? "cut short" : "damaged", error.what());
   }

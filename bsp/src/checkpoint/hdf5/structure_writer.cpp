@@ -56,7 +56,9 @@ Hdf5Id create_file(const std::string& path) {
   checked_hdf5(H5Pset_fapl_stdio(access));
   // The oldest format in which all of the structure has checksums.
   checked_hdf5(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  checked_hdf5(H5Pset_alignment(access, 64 << 10, 4096));
+  // With no space in reserve, a checksum covers every byte.
+  checked_hdf5(H5Pset_meta_block_size(access, 0));
+  checked_hdf5(H5Pset_small_data_block_size(access, 0));
   Hdf5Id file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless_properties(H5P_FILE_CREATE), access));
   const Hdf5Id text(H5Tcopy(H5T_C_S1));
   checked_hdf5(H5Tset_size(text, std::strlen(checkpoint_format_name) + 1));

@@ -20,7 +20,7 @@ class CheckpointItem {
   [[nodiscard]] virtual std::vector<StoredArray> arrays(const Site& site) const = 0;
   /// A hash of what must be the same on all ranks when it is saved.
   [[nodiscard]] virtual std::uint64_t replicated_hash() const { return 0; }
-  /// Collective: completes the lengths that no rank knows alone.
+  /// Collective, before a save: completes the lengths that no rank knows alone.
   virtual void count(std::span<StoredArray> /*arrays*/) const {}
 
   /// Returns how the file's settings differ from this item's, if they do. Only rank 0 calls it.

@@ -32,6 +32,8 @@ class ParticleItem final : public CheckpointItem {
     return all;
   }
   void count(std::span<StoredArray> arrays) const override {
+    // Such a file could not be restored, and would replace one that can.
+    set().require_finite("a checkpoint");
     const std::size_t total =
         bsp::all_reduce(world_, set().table().owned_count(), std::plus<>(), "sort");
     for (StoredArray& column : arrays.subspan(1)) column.extents = {total};

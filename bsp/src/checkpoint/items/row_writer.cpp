@@ -1,6 +1,5 @@
 #include "checkpoint/items/row_writer.hpp"
 
-#include <bit>
 #include <numeric>
 
 #include "distribution/gather_list.hpp"
@@ -14,13 +13,12 @@ class RowsByWindow {
   RowsByWindow(std::span<const std::size_t> places, std::size_t window_length,
                std::size_t window_count)
       : starts_(window_count + 1), rows_(places.size()), places_in_window_(places.size()) {
-    const int shift = std::countr_zero(window_length);
-    for (const std::size_t place : places) ++starts_[place >> shift];
+    for (const std::size_t place : places) ++starts_[place / window_length];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (std::size_t row = places.size(); row-- > 0;) {
-      const std::size_t at = --starts_[places[row] >> shift];
+      const std::size_t at = --starts_[places[row] / window_length];
       rows_[at] = row;
-      places_in_window_[at] = static_cast<std::uint32_t>(places[row] & (window_length - 1));
+      places_in_window_[at] = static_cast<std::uint32_t>(places[row] % window_length);
     }
   }
 
@@ -60,39 +58,41 @@ void write_rows_to_places(ArrayIo& io, const ParticleTable::Columns& columns,
   const std::size_t total = arrays[0].element_count();
   const auto p = static_cast<std::size_t>(io.world().size());
   const std::size_t row_bytes = row_bytes_of(columns);
-  // A power of two, so that a place's window takes no division.
-  std::size_t length = std::bit_floor((total / p) + 1);
-  for (const StoredArray& array : arrays)
-    length = std::min(length, std::bit_floor(ArrayIo::window_length(array)));
-  const std::size_t round_count = (total + (p * length) - 1) / (p * length);
+  constexpr std::size_t round_count = ArrayIo::round_count;
+  const std::size_t length = ArrayIo::window_length(total / p);
   const RowsByWindow rows(places, length, p * round_count);
 
   Buffer outgoing(MemoryBlock::Use::temporary);
   std::vector<PartRun> parts;
+  Buffer window(MemoryBlock::Use::temporary);
   ReceivedParts incoming;
   for (std::size_t round = 0; round < round_count; ++round) {
+    const auto window_of = [round](std::size_t rank) {
+      return (rank * round_count) + ArrayIo::window_in(round, rank);
+    };
     outgoing.clear();
     parts.clear();
     for (std::size_t rank = 0; rank < p; ++rank) {
       const std::size_t start = outgoing.size();
-      rows.pack((rank * round_count) + round, columns, outgoing);
+      rows.pack(window_of(rank), columns, outgoing);
       add_part(parts, static_cast<int>(rank), outgoing.size() - start);
     }
+    io.file().pause();
     incoming.exchange(team_of(io.world()),
                       {"redistribute", Site("collect"), &element_type<std::byte>()},
                       outgoing.bytes(), parts);
-    const std::size_t first = std::min(((io.world().rank() * round_count) + round) * length, total);
+    const std::size_t first = std::min(window_of(io.world().rank()) * length, total);
     for (std::size_t bytes_before = 0; StoredArray & array : arrays) {
       const std::size_t width = array.element_bytes();
-      io.write_range(array, first, std::min(length, total - first),
-                     [&](std::size_t /*first*/, MutableBytes window) {
-                       incoming.for_each([&](Bytes message) {
-                         scatter_column(message, row_bytes, bytes_before, width, window.data());
-                       });
-                     });
+      window.resize(std::min(length, total - first) * width);
+      incoming.for_each([&](Bytes message) {
+        scatter_column(message, row_bytes, bytes_before, width, window.data());
+      });
+      io.write_piece(array, first, window.bytes());
       bytes_before += width;
     }
   }
+  io.file().pause();
 }
 
 }  // namespace bsp::detail

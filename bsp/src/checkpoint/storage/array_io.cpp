@@ -3,9 +3,6 @@
 namespace bsp::detail {
 namespace {
 
-/// As large as a usual stripe of a parallel file system, and small enough for the caches.
-constexpr std::size_t window_bytes = std::size_t{1} << 20;
-
 struct IndexRange {
   std::size_t first;
   std::size_t count;
@@ -14,19 +11,16 @@ struct IndexRange {
 /// Which elements of an array each rank writes or reads in each round.
 class Windows {
  public:
-  Windows(const StoredArray& array, const Distribution& distribution, int rank)
+  Windows(const Distribution& distribution, int rank)
       : distribution_(distribution),
         ranges_(Distribution::block(distribution.size(), distribution.ranks())),
-        length_(ArrayIo::window_length(array)),
+        length_(ArrayIo::window_length(ranges_.local_size(0))),
         rank_(rank),
         own_count_(distribution.local_size(rank)) {}
 
-  [[nodiscard]] std::size_t round_count() const {
-    return (ranges_.local_size(0) + length_ - 1) / length_;
-  }
   [[nodiscard]] IndexRange of(int rank, std::size_t round) const {
     const std::size_t size = ranges_.local_size(rank);
-    const std::size_t done = std::min(round * length_, size);
+    const std::size_t done = std::min(ArrayIo::window_in(round, rank) * length_, size);
     return {ranges_.first(rank) + done, std::min(length_, size - done)};
   }
 
@@ -75,6 +69,12 @@ class Windows {
   std::size_t own_count_;
 };
 
+/// Where no rank has to keep step with another, a piece stays small enough for the caches.
+std::size_t piece_length(const StoredArray& array, std::size_t count) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 20;
+  return std::min(ArrayIo::window_length(count), 1 + (most_bytes / array.element_bytes()));
+}
+
 IndexRange consecutive_range(const Distribution& distribution, int rank) {
   const std::size_t count = distribution.local_size(rank);
   return {count == 0 ? 0 : distribution.global(rank, 0), count};
@@ -86,29 +86,25 @@ ArrayIo::ArrayIo(World& world, std::string path, RankFile::Mode mode)
     : world_(world),
       file_(std::move(path), mode, world.rank(), team_of(world).transport().worker_count() > 0) {}
 
-std::size_t ArrayIo::window_length(const StoredArray& array) {
-  return std::max<std::size_t>(window_bytes / array.element_bytes(), 1);
-}
-
-void ArrayIo::write_window(StoredArray& array, std::size_t first) {
-  array.checksum = array.checksum.value_or(0) + array.checksum_of(first, window_.bytes());
-  file_.write(array.offset + (first * array.element_bytes()), window_.bytes());
-  written_bytes_ += window_.size();
+void ArrayIo::write_piece(StoredArray& array, std::size_t first, Bytes elements) {
+  array.checksum = array.checksum.value_or(0) + array.checksum_of(first, elements);
+  file_.write(array.offset + (first * array.element_bytes()), elements);
+  written_bytes_ += elements.size();
 }
 
 void ArrayIo::write_range(StoredArray& array, std::size_t first, std::size_t count, Pack pack) {
-  const std::size_t most = window_length(array);
+  const std::size_t most = piece_length(array, count);
   for (std::size_t done = 0; done < count && file_.complaint().empty(); done += most) {
     window_.resize(std::min(most, count - done) * array.element_bytes());
     pack(done, window_.bytes());
-    write_window(array, first + done);
+    write_piece(array, first + done, window_.bytes());
   }
   file_.pause();
 }
 
 void ArrayIo::read_range(const StoredArray& array, std::size_t first, std::size_t count,
                          Unpack unpack) {
-  const std::size_t most = window_length(array);
+  const std::size_t most = piece_length(array, count);
   for (std::size_t done = 0; done < count; done += most) {
     window_.resize(std::min(most, count - done) * array.element_bytes());
     file_.read(array.offset + ((first + done) * array.element_bytes()), window_.bytes());
@@ -141,8 +137,8 @@ void ArrayIo::write(StoredArray& array, const Distribution& distribution, Pack p
     return write_range(array, first, count, pack);
   }
   const std::size_t width = array.element_bytes();
-  const Windows windows(array, distribution, world_.rank());
-  for (std::size_t round = 0; round < windows.round_count(); ++round) {
+  const Windows windows(distribution, world_.rank());
+  for (std::size_t round = 0; round < round_count; ++round) {
     windows.for_each_own_part(round, [&](int rank, IndexRange own) {
       pack(own.first, {outgoing_.extend(own.count * width), own.count * width});
       add_part(parts_, rank, own.count * width);
@@ -152,7 +148,7 @@ void ArrayIo::write(StoredArray& array, const Distribution& distribution, Pack p
     windows.for_each_run(round, [&](int owner, IndexRange run) {
       copy_short_bytes(window_.extend(run.count * width), incoming_.take(owner, run.count * width));
     });
-    write_window(array, windows.of(world_.rank(), round).first);
+    write_piece(array, windows.of(world_.rank(), round).first, window_.bytes());
   }
   file_.pause();
 }
@@ -163,9 +159,9 @@ void ArrayIo::read(const StoredArray& array, const Distribution& distribution, U
     return read_range(array, first, count, unpack);
   }
   const std::size_t width = array.element_bytes();
-  const Windows windows(array, distribution, world_.rank());
+  const Windows windows(distribution, world_.rank());
   std::vector<std::pair<int, IndexRange>> runs;
-  for (std::size_t round = 0; round < windows.round_count(); ++round) {
+  for (std::size_t round = 0; round < round_count; ++round) {
     const IndexRange window = windows.of(world_.rank(), round);
     window_.resize(window.count * width);
     file_.read(array.offset + (window.first * width), window_.bytes());

@@ -8,7 +8,7 @@
 
 namespace bsp::detail {
 
-/// Moves arrays between the ranks and a file, through buffers of a few MiB.
+/// Moves arrays between the ranks and a file, through buffers of a fraction of a rank's share.
 ///
 /// A file system is slow at short pieces, such as the rows of a block. So unless each rank's
 /// elements are consecutive, the array is cut into p ranges, and each rank collects one and writes
@@ -21,8 +21,19 @@ class ArrayIo {
 
   ArrayIo(World& world, std::string path, RankFile::Mode mode);
 
-  /// The most elements of `array` that one call of a Pack or an Unpack gets.
-  [[nodiscard]] static std::size_t window_length(const StoredArray& array);
+  /// A range is cut into this many windows at any size, so that the supersteps and the memory of a
+  /// save follow simple laws, which a small rehearsal shows.
+  static constexpr std::size_t round_count = 32;
+  [[nodiscard]] static std::size_t window_length(std::size_t range_length) {
+    return 1 + (range_length / round_count);
+  }
+
+  /// Which of its windows a rank collects in a round. If all took the same, they would often need
+  /// the same few ranks' rows at once.
+  [[nodiscard]] static std::size_t window_in(std::size_t round, std::size_t rank) {
+    constexpr std::size_t stagger = 13;
+    return (round + (stagger * rank)) % round_count;
+  }
 
   [[nodiscard]] World& world() const { return world_; }
   [[nodiscard]] RankFile& file() { return file_; }
@@ -31,6 +42,7 @@ class ArrayIo {
 
   /// These do not communicate. Local index 0 is the array's element `first`. Writing adds this
   /// rank's part to the array's checksum.
+  void write_piece(StoredArray& array, std::size_t first, Bytes elements);
   void write_range(StoredArray& array, std::size_t first, std::size_t count, Pack pack);
   void read_range(const StoredArray& array, std::size_t first, std::size_t count, Unpack unpack);
   /// Reads a p-th of the array, and returns that part of its checksum.
@@ -41,7 +53,6 @@ class ArrayIo {
   void read(const StoredArray& array, const Distribution& distribution, Unpack unpack);
 
  private:
-  void write_window(StoredArray& array, std::size_t first);
   void exchange(const char* label);
 
   World& world_;

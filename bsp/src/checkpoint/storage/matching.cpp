@@ -57,8 +57,13 @@ std::string match_with_file(std::span<StoredArray> arrays, const std::string& pa
       throw std::runtime_error(fmt::format("is of another program: it has no \"{}\", but {}",
                                            arrays[i].path, quoted_names(found)));
     }
-    if (arrays[i].length == StoredArray::Length::as_previous)
+    if (arrays[i].length == StoredArray::Length::as_previous) {
       arrays[i].extents = arrays[i - 1].extents;
+      if (!same->array.extents.empty() && same->array.extents[0] != arrays[i].extents[0]) {
+        throw std::runtime_error(fmt::format("is damaged: \"{}\" and \"{}\" differ in length",
+                                             arrays[i - 1].path, arrays[i].path));
+      }
+    }
     adopt(arrays[i], *same, file_bytes);
     is_used[same - found.begin()] = true;
   }

@@ -23,7 +23,9 @@ bool RankFile::open() {
   if (!complaint_.empty()) return false;
   if (descriptor_ >= 0) return true;
   descriptor_ = ::open(path_.c_str(), (mode_ == Mode::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
-  if (descriptor_ < 0 && errno == ENOENT && rank_ != 0) {
+  if (descriptor_ < 0 && errno == ENOENT && (rank_ == 0 || is_in_process_)) {
+    complaint_ = "was removed meanwhile, or its new version was; does another job save here?";
+  } else if (descriptor_ < 0 && errno == ENOENT) {
     complaint_ = fmt::format("rank {} on {} does not see {}; all ranks need the same file system",
                              rank_, host_name(), path_);
   }
@@ -49,7 +51,7 @@ void RankFile::read(std::uint64_t offset, MutableBytes bytes) {
 }
 
 void RankFile::write(std::uint64_t offset, Bytes bytes) {
-  const std::uint64_t first = offset;
+  unstarted_bytes_ += bytes.size();
   without_write_signals([&] {
     while (!bytes.empty() && open()) {
       has_written_ = true;
@@ -61,11 +63,14 @@ void RankFile::write(std::uint64_t offset, Bytes bytes) {
       bytes = bytes.subspan(count);
     }
   });
-  // The disk works on the whole pages while the next are packed. `flush` reports any failure.
-  const auto first_page = static_cast<off_t>(first - (first % page_bytes()));
-  const auto end_page = static_cast<off_t>(offset - (offset % page_bytes()));
-  if (end_page > first_page)
-    sync_file_range(descriptor_, first_page, end_page - first_page, SYNC_FILE_RANGE_WRITE);
+  // The disk starts while the next pieces are packed. `flush` reports any failure.
+  constexpr std::size_t least_bytes = std::size_t{1} << 20;
+  if (unstarted_bytes_ < least_bytes || descriptor_ < 0) return;
+  // The last page is left out, since the next piece would have to wait for it.
+  const std::uint64_t end = offset - (offset % page_bytes());
+  const std::uint64_t first = end - std::min(end, std::exchange(unstarted_bytes_, 0));
+  sync_file_range(descriptor_, static_cast<off_t>(first), static_cast<off_t>(end - first),
+                  SYNC_FILE_RANGE_WRITE);
 }
 
 void RankFile::resize(std::uint64_t size_bytes) {

@@ -48,6 +48,8 @@ class RankFile {
   bool is_in_process_;
   int descriptor_ = -1;
   bool has_written_ = false;
+  /// What has been written since the disk was last asked to start.
+  std::uint64_t unstarted_bytes_ = 0;
   std::string complaint_;
 };
 

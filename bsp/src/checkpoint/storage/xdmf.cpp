@@ -31,7 +31,10 @@ std::string xml_text(std::string_view text) {
 
 class XdmfWriter {
  public:
-  explicit XdmfWriter(std::string_view file_name) : file_name_(xml_text(file_name)) {}
+  explicit XdmfWriter(std::string_view file_name) : file_name_(xml_text(file_name)) {
+    // A reader would take the text before a colon for the kind of storage.
+    if (file_name.find(':') != std::string_view::npos) file_name_.insert(0, "FILE:");
+  }
 
   /// A mesh of the fields that have these extents, with a spacing of 1.
   [[nodiscard]] std::string mesh(const std::vector<std::size_t>& extents,
@@ -85,15 +88,44 @@ class XdmfWriter {
         file_name_, xml_text(array.path));
   }
 
+  /// Readers take scalars and vectors of three. Any other element becomes a scalar for each number.
   [[nodiscard]] std::string attribute(const StoredArray& array,
-                                      std::vector<std::size_t> shape) const {
-    if (array.format.kind == NumberFormat::Kind::complex) return "";
+                                      std::vector<std::size_t> points) const {
+    constexpr std::size_t most_components = 32;
     const std::size_t components = array.element_bytes() / array.format.number_bytes;
-    if (components > 1) shape.push_back(components);
-    const char* kind = components == 1 ? "Scalar" : components == 3 ? "Vector" : "Matrix";
+    const bool is_struct = components > 1 && array.format.number_bytes == 1;
+    if (array.format.kind == NumberFormat::Kind::complex || is_struct ||
+        components > most_components)
+      return "";
+    const std::string name = xml_text(array.path.substr(array.path.find('/') + 1));
+    constexpr std::string_view form =
+        "   <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">{}</Attribute>\n";
+    if (components == 3) points.push_back(3);
+    if (components == 1 || components == 3)
+      return fmt::format(form, name, components == 1 ? "Scalar" : "Vector",
+                         data_item(array, points));
+    std::string text;
+    for (std::size_t i = 0; i < components; ++i)
+      text +=
+          fmt::format(form, fmt::format("{}[{}]", name, i), "Scalar", component(array, points, i));
+    return text;
+  }
+
+  [[nodiscard]] std::string component(const StoredArray& array,
+                                      const std::vector<std::size_t>& points,
+                                      std::size_t number) const {
+    const std::vector<std::size_t> shape = array.shape();
+    std::vector<std::size_t> first(shape.size());
+    std::vector<std::size_t> counts = shape;
+    for (std::size_t axis = shape.size(); axis-- > array.extents.size(); number /= shape[axis]) {
+      first[axis] = number % shape[axis];
+      counts[axis] = 1;
+    }
     return fmt::format(
-        "   <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">{}</Attribute>\n",
-        xml_text(array.path.substr(array.path.find('/') + 1)), kind, data_item(array, shape));
+        R"(<DataItem ItemType="HyperSlab" Dimensions="{}"><DataItem Dimensions="3 {}">{} {} {}</DataItem>{}</DataItem>)",
+        fmt::join(points, " "), shape.size(), fmt::join(first, " "),
+        fmt::join(std::vector(shape.size(), 1), " "), fmt::join(counts, " "),
+        data_item(array, shape));
   }
 
   std::string file_name_;

@@ -17,6 +17,10 @@ bool is_in_save(const PredictionRow& row) {
 
 }  // namespace
 
+bool has_saves(const Prediction& prediction) {
+  return std::ranges::any_of(prediction.rows, is_in_save);
+}
+
 std::optional<SaveCost> save_cost(const Prediction& prediction, double disk_bandwidth) {
   SaveCost cost;
   Estimate recorded;
@@ -35,8 +39,10 @@ std::optional<SaveCost> save_cost(const Prediction& prediction, double disk_band
     return SaveCost{.bytes = memory_bytes, .seconds = memory_bytes / disk_bandwidth};
   }
   // Only the refined model has the time that a rank spent on its file.
-  if (disk_bandwidth == 0 && !(prediction.reads_compute_times && recorded.known()))
-    return std::nullopt;
+  // An interval goes by the root of the time, and so is known where the time is less so.
+  const Estimate root{std::sqrt(recorded.value),
+                      {std::sqrt(recorded.interval.low), std::sqrt(recorded.interval.high)}};
+  if (disk_bandwidth == 0 && !(prediction.reads_compute_times && root.known())) return std::nullopt;
   cost.predicted_seconds = recorded.value;
   cost.seconds =
       (disk_bandwidth > 0 ? exchange_seconds + (cost.bytes / disk_bandwidth) : recorded.value) /

@@ -162,7 +162,7 @@ void Channel::require_no_link_fault() const {
           ? fmt::runtime("this rank waits in {} for rank {}, which has "
                          "destroyed its side of that plan or neighbourhood after fewer exchanges")
           : fmt::runtime("this rank is in {}, but rank {} has given that exchange "
-                         "another direction or type of element"),
+                         "another direction or type of element, or other fields"),
       reporter_->report().call, found->rank));
 }
 
