@@ -44,9 +44,10 @@ void write_plain_file(bsp::World& world, const std::string& path, std::span<cons
   if (world.rank() == 0) unlink(path.c_str());
   world.sync();
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  const bool is_written =
-      pwrite(file, bytes.data(), bytes.size(), offset) == std::ssize(bytes) && fsync(file) == 0;
-  require_correct(close(file) == 0 && is_written, "a plain file");
+  const bool is_written = file >= 0 &&
+                          pwrite(file, bytes.data(), bytes.size(), offset) == std::ssize(bytes) &&
+                          fsync(file) == 0;
+  require_correct(is_written && close(file) == 0, "a plain file");
 }
 
 template <class State>

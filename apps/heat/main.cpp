@@ -27,8 +27,9 @@ void run(bsp::World& world, const Arguments& arguments) {
   const std::int64_t steps = arguments.stepping.steps;
   world.parameter("n", static_cast<double>(n));
   world.parameter("steps", static_cast<double>(steps));
+  TimeLoop loop(world, arguments.stepping);
   heat::Diffusion<D> diffusion(world, n, processor_for(arguments.gpu));
-  const auto finished = run_time_loop(world, "diffuse", arguments.stepping, diffusion);
+  const auto finished = loop.run("diffuse", diffusion);
   if (!finished) return;
   const double error = bsp::all_reduce(
       world, diffusion.deviation_from(diffusion.amplitude_after(steps)), std::ranges::max, "check");

@@ -21,8 +21,9 @@ void run(bsp::World& world, const Arguments& arguments) {
   const std::int64_t steps = arguments.stepping.steps;
   world.parameter("n", static_cast<double>(arguments.size));
   world.parameter("steps", static_cast<double>(steps));
+  TimeLoop loop(world, arguments.stepping);
   md::Dynamics dynamics(world, lattice, arguments.temperature);
-  const auto finished = run_time_loop(world, "move", arguments.stepping, dynamics);
+  const auto finished = loop.run("move", dynamics);
   if (!finished) return;
   const auto [potential, kinetic] = dynamics.energies();
   print_result(

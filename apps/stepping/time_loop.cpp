@@ -2,51 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <bsp/checkpoint/stop_signal.hpp>
-
 #include "common/result.hpp"
 
 namespace apps {
-namespace {
-
-std::optional<FinishedRun> run_with_checkpoints(bsp::World& world, std::string_view phase,
-                                                const Stepping& stepping, Resumable& simulation) {
-  bsp::StopSignal stop(world);
-  bsp::Checkpoint checkpoint(world, stepping.checkpoint);
-  std::int64_t step = 0;
-  checkpoint.add("step", step);
-  simulation.add_state(checkpoint);
-  if (checkpoint.restore("restore")) {
-    if (step < stepping.steps) checkpoint.require_writable();
-    simulation.after_restore();
-  }
-  if (step < 0 || step > stepping.steps) {
-    throw Refusal(fmt::format("{}: is at step {}, but --steps is {}, which counts from the start",
-                              stepping.checkpoint, step, stepping.steps));
-  }
-
-  const std::int64_t first_step = step;
-  const std::int64_t every =
-      stepping.checkpoint_every > 0 ? stepping.checkpoint_every : stepping.steps;
-  const double seconds = timed_phase(world, phase, [&] {
-    for (bool stops = false; step < stepping.steps && !stops;) {
-      simulation.step();
-      stops = ++step < stepping.steps && stop.has_arrived();
-      if (!stops && step % every != 0) continue;
-      simulation.before_save();
-      checkpoint.save("state");
-    }
-  });
-  if (step == stepping.steps) return FinishedRun{first_step, seconds};
-  if (world.rank() == 0) {
-    fmt::print(stderr,
-               "Stopped by a signal after step {} of {}; the same command goes on from {}\n", step,
-               stepping.steps, stepping.checkpoint);
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 void Stepping::define(CommandLine& line) {
   line.whole("--steps", steps, 0, "The number of time steps, with those of earlier runs");
@@ -66,19 +24,59 @@ std::string FinishedRun::resumed_text() const {
   return resumed_from_step > 0 ? fmt::format(", resumed from step {}", resumed_from_step) : "";
 }
 
-std::optional<FinishedRun> run_time_loop(bsp::World& world, std::string_view phase,
-                                         const Stepping& stepping, Resumable& simulation) {
-  if (stepping.checkpoint.empty()) {
-    return FinishedRun{0, timed_phase(world, phase, [&] {
-                         for (std::int64_t step = 0; step < stepping.steps; ++step)
+TimeLoop::TimeLoop(bsp::World& world, Stepping stepping)
+    : world_(world),
+      stepping_(std::move(stepping)),
+      stop_(stepping_.checkpoint.empty() ? nullptr : std::make_unique<bsp::StopSignal>(world)) {}
+
+std::optional<FinishedRun> TimeLoop::run(std::string_view phase, Resumable& simulation) {
+  if (!stop_) {
+    return FinishedRun{0, timed_phase(world_, phase, [&] {
+                         for (std::int64_t step = 0; step < stepping_.steps; ++step)
                            simulation.step();
                        })};
   }
   try {
-    return run_with_checkpoints(world, phase, stepping, simulation);
+    return run_with_checkpoints(phase, simulation);
   } catch (const bsp::FileError& error) {
     throw Refusal(error.what());
   }
+}
+
+std::optional<FinishedRun> TimeLoop::run_with_checkpoints(std::string_view phase,
+                                                          Resumable& simulation) {
+  bsp::Checkpoint checkpoint(world_, stepping_.checkpoint);
+  std::int64_t step = 0;
+  checkpoint.add("step", step);
+  simulation.add_state(checkpoint);
+  if (checkpoint.restore("restore")) {
+    if (step < stepping_.steps) checkpoint.require_writable();
+    simulation.after_restore();
+  }
+  if (step < 0 || step > stepping_.steps) {
+    throw Refusal(fmt::format("{}: is at step {}, but --steps is {}, which counts from the start",
+                              stepping_.checkpoint, step, stepping_.steps));
+  }
+
+  const std::int64_t first_step = step;
+  const std::int64_t every =
+      stepping_.checkpoint_every > 0 ? stepping_.checkpoint_every : stepping_.steps;
+  const double seconds = timed_phase(world_, phase, [&] {
+    for (bool stops = false; step < stepping_.steps && !stops;) {
+      simulation.step();
+      stops = ++step < stepping_.steps && stop_->has_arrived();
+      if (!stops && step % every != 0) continue;
+      simulation.before_save();
+      checkpoint.save("state");
+    }
+  });
+  if (step == stepping_.steps) return FinishedRun{first_step, seconds};
+  if (world_.rank() == 0) {
+    fmt::print(stderr,
+               "Stopped by a signal after step {} of {}; the same command goes on from {}\n", step,
+               stepping_.steps, stepping_.checkpoint);
+  }
+  return std::nullopt;
 }
 
 int run_stepping_application(CommandLine& command_line, int argc, char** argv,

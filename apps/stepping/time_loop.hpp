@@ -5,6 +5,7 @@
 #include <string>
 
 #include <bsp/checkpoint/checkpoint.hpp>
+#include <bsp/checkpoint/stop_signal.hpp>
 
 #include "common/application.hpp"
 
@@ -47,11 +48,24 @@ struct FinishedRun {
   [[nodiscard]] std::string resumed_text() const;
 };
 
-/// Collective: takes the steps that remain, as the ledger's phase `phase`. Empty if a signal has
-/// stopped the run. Throws Refusal if the checkpoint cannot be read or written.
-[[nodiscard]] std::optional<FinishedRun> run_time_loop(bsp::World& world, std::string_view phase,
-                                                       const Stepping& stepping,
-                                                       Resumable& simulation);
+/// Make it before the simulation, so that a warning during the set-up is not fatal.
+class TimeLoop {
+ public:
+  TimeLoop(bsp::World& world, Stepping stepping);
+
+  /// Collective: takes the steps that remain, as the ledger's phase `phase`. Empty if a signal has
+  /// stopped the run. Throws Refusal if the checkpoint cannot be read or written.
+  [[nodiscard]] std::optional<FinishedRun> run(std::string_view phase, Resumable& simulation);
+
+ private:
+  [[nodiscard]] std::optional<FinishedRun> run_with_checkpoints(std::string_view phase,
+                                                                Resumable& simulation);
+
+  bsp::World& world_;
+  Stepping stepping_;
+  /// Null without a checkpoint.
+  std::unique_ptr<bsp::StopSignal> stop_;
+};
 
 /// Like `run_application`, but the status of a stopped run is that for queueing it again.
 [[nodiscard]] int run_stepping_application(

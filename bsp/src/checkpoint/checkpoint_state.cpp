@@ -145,22 +145,34 @@ std::filesystem::path CheckpointState::target() const {
   return std::filesystem::path(folder) / fmt::format("{:x}.h5", hash_value(real));
 }
 
-bool CheckpointState::inspect(std::string& file) {
-  std::filesystem::file_time_type written;
+std::unique_ptr<CheckpointState::OpenFile> CheckpointState::open_target() {
+  std::unique_ptr<RankFile> hold;
+  std::string path;
   on_rank_0([&] {
-    file = target();
     unclaimed_.clear();
-    if (std::filesystem::exists(file)) {
-      written = std::filesystem::last_write_time(file);
-      unclaimed_ = match_with_file(arrays_, file);
-    } else {
-      file.clear();
-    }
+    if (!std::filesystem::exists(target())) return;
+    path = target();
+    hold = std::make_unique<RankFile>(path, RankFile::Mode::read, 0, false);
+    if (!hold->open()) throw std::runtime_error(hold->complaint());
+    unclaimed_ = match_with_file(arrays_, path);
+    // Ranks in one process open the file anew after each sync.
+    if (team_of(world_).transport().worker_count() > 0) path = hold->path_in_process();
   });
-  share_places(file);
-  if (file.empty()) return false;
+  share_places(path);
+  if (path.empty()) return nullptr;
+  std::unique_ptr<OpenFile> file(new OpenFile{nullptr, {world_, path, RankFile::Mode::read}});
+  file->io.file().open();
+  file->io.file().pause();
+  refuse_if_any(file->io.file().complaint());
+  on_rank_0([&] {
+    if (!hold->is_at_its_path())
+      throw std::runtime_error("was replaced as it was opened; does another job save here?");
+  });
+  file->hold = std::move(hold);
+  return file;
+}
 
-  ArrayIo io(world_, file, RankFile::Mode::read);
+void CheckpointState::verify(ArrayIo& io) {
   std::vector<std::uint64_t> checksums;
   checksums.reserve(arrays_.size());
   for (const StoredArray& array : arrays_)
@@ -168,8 +180,6 @@ bool CheckpointState::inspect(std::string& file) {
   bsp::all_reduce(world_, checksums, std::plus<>(), "verify");
   refuse_if_any(io.file().complaint());
   on_rank_0([&] {
-    if (std::filesystem::last_write_time(file) != written)
-      throw std::runtime_error("was replaced while it was read; does another job save here?");
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
       if (arrays_[i].checksum.value_or(0) == checksums[i]) continue;
       throw std::runtime_error(
@@ -182,7 +192,6 @@ bool CheckpointState::inspect(std::string& file) {
       if (!difference.empty()) throw std::runtime_error(difference);
     }
   });
-  return true;
 }
 
 std::string CheckpointState::begin_draft(std::optional<Draft>& draft) const {
@@ -207,15 +216,16 @@ void CheckpointState::require_writable() {
 bool CheckpointState::restore(const Site& site) {
   begin(site);
   const Phase phase = world_.phase("restore");
-  std::string file;
-  if (!inspect(file)) {
+  const std::unique_ptr<OpenFile> file = open_target();
+  if (!file) {
     require_writable();
     return false;
   }
+  ArrayIo& io = file->io;
+  verify(io);
   is_target_known_ = true;
-  if (world_.rank() == 0 && !can_replace(file))
+  if (world_.rank() == 0 && !can_replace(target()))
     warn(path_ + ": this user cannot replace it, so a save will fail");
-  ArrayIo io(world_, file, RankFile::Mode::read);
   for (const Entry& entry : entries_) entry.item->restore(io, arrays_of(entry));
   refuse_if_any(io.file().complaint());
   return true;
@@ -227,8 +237,7 @@ void CheckpointState::save(const Site& site) {
   const Phase phase = world_.phase(checkpoint_phase);
   require_replicated(site);
   if (!is_target_known_) {
-    std::string file;
-    inspect(file);
+    if (const std::unique_ptr<OpenFile> file = open_target()) verify(file->io);
     describe(site);
   }
   write_new_file();
@@ -251,7 +260,8 @@ void CheckpointState::write_new_file() {
   std::vector<std::uint64_t> checksums;
   checksums.reserve(arrays_.size());
   for (const StoredArray& array : arrays_) checksums.push_back(array.checksum.value_or(0));
-  world_.work(0, static_cast<double>(io.written_bytes()));
+  for (const StoredArray& array : arrays_)
+    world_.work(0, static_cast<double>(array.size_bytes()) / world_.size());
   bsp::all_reduce(world_, checksums, std::plus<>(), checkpoint_write_label);
 
   on_rank_0([&] {

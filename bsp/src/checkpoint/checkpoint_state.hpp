@@ -29,6 +29,12 @@ class CheckpointState {
     std::size_t array_count = 0;
   };
 
+  struct OpenFile {
+    /// On rank 0, a descriptor that keeps the file from going away.
+    std::unique_ptr<RankFile> hold;
+    ArrayIo io;
+  };
+
   [[nodiscard]] std::span<StoredArray> arrays_of(const Entry& entry) {
     return std::span(arrays_).subspan(entry.first_array, entry.array_count);
   }
@@ -47,9 +53,11 @@ class CheckpointState {
 
   /// On rank 0: where a save goes, with links resolved.
   [[nodiscard]] std::filesystem::path target() const;
-  /// Collective: checks the whole of the target, and makes `arrays_` its arrays. Returns false if
-  /// there is no such file, and else sets `file` to its path on all ranks.
-  bool inspect(std::string& file);
+  /// Collective: opens the target on all ranks, and makes `arrays_` its arrays. Null if there is no
+  /// such file. All ranks then read that one file, even if another job replaces it.
+  [[nodiscard]] std::unique_ptr<OpenFile> open_target();
+  /// Collective: reads all of the file, and refuses it if it is damaged or has other settings.
+  void verify(ArrayIo& io);
   /// On rank 0: returns the path of the new draft.
   [[nodiscard]] std::string begin_draft(std::optional<Draft>& draft) const;
   void write_new_file();
@@ -60,7 +68,7 @@ class CheckpointState {
   std::vector<StoredArray> arrays_;
   /// Whether a file at the target was checked or written by this object.
   bool is_target_known_ = false;
-  /// On rank 0: a dataset of the file last inspected that no item has.
+  /// On rank 0: a dataset of the file last opened that no item has.
   std::string unclaimed_;
 };
 

@@ -14,6 +14,9 @@ inline constexpr std::size_t two_stage_bytes = std::size_t{8} << 10;
 /// MPI sends a longer message only after a handshake, for which both ranks must call it.
 inline constexpr std::size_t eager_bytes = std::size_t{64} << 10;
 
+/// A ghost exchange sends a message that is a little longer in up to this many eager pieces.
+inline constexpr std::size_t most_eager_pieces = 3;
+
 /// If no message of a Halo is longer, its blocking exchanges travel with the sync. Else they go
 /// from rank to rank, whole.
 inline constexpr std::size_t longest_halo_in_sync_bytes = std::size_t{8} << 10;

@@ -1,8 +1,23 @@
 #include "particles/emigrants.hpp"
 
+#include <numeric>
+
 #include <fmt/format.h>
 
 namespace bsp::detail {
+
+void sort_by_rank(std::vector<Emigrant>& emigrants, int p) {
+  if (std::ssize(emigrants) < p) {
+    std::ranges::stable_sort(emigrants, {}, &Emigrant::rank);
+    return;
+  }
+  std::vector<std::size_t> next(p);
+  for (const Emigrant& one : emigrants) ++next[one.rank];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+  std::vector<Emigrant> sorted(emigrants.size());
+  for (const Emigrant& one : emigrants) sorted[next[one.rank]++] = one;
+  emigrants.swap(sorted);
+}
 
 ReceivedParts send_rows(Team& team, const Call& call, std::vector<Emigrant>& emigrants,
                         std::size_t row_bytes, FunctionRef<void(std::size_t, std::byte*)> pack) {
@@ -12,7 +27,7 @@ ReceivedParts send_rows(Team& team, const Call& call, std::vector<Emigrant>& emi
                                  rank, team.size() - 1),
                      &call.site);
   }
-  std::ranges::stable_sort(emigrants, {}, &Emigrant::rank);
+  sort_by_rank(emigrants, team.size());
   Buffer packed(MemoryBlock::Use::temporary);
   packed.reserve(emigrants.size() * row_bytes);
   std::vector<PartRun> parts;

@@ -6,6 +6,9 @@
 
 namespace bsp::detail {
 
+/// Stable. All ranks are below `p`, and the time does not grow with that.
+void sort_by_rank(std::vector<Emigrant>& emigrants, int p);
+
 /// Collective: sends a row of `row_bytes` for each of `emigrants`, which `pack` writes from its
 /// index. A rank may send to itself. Rows arrive in order of source rank and index. `emigrants`
 /// must come with rising indices, and are sorted by rank afterwards. Throws UsageError if there is

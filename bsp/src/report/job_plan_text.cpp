@@ -120,6 +120,7 @@ std::string sbatch_header(const ScalingRow& row, int ranks_per_node, const Facil
       "#SBATCH --time={}\n",
       request.nodes, request.ranks, request.ranks_per_node, request.threads,
       slurm_time(request.limit_seconds));
+  if (request.has_gpus) text += fmt::format("#SBATCH --gpus-per-node={}\n", request.ranks_per_node);
   if (request.warning_seconds) {
     text +=
         fmt::format("#SBATCH --signal=USR1@{:.0f}\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",

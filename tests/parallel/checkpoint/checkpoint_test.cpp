@@ -179,6 +179,44 @@ TEST_ON_RANKS(Checkpoints, OfFieldsAndParticlesHaveTheSameBytesFromAnyRanks) {
   });
 }
 
+/// An empty range that tells when a Checkpoint looks at it.
+struct WatchedList {
+  [[nodiscard]] int* begin() const { return nullptr; }
+  [[nodiscard]] int* end() const { return nullptr; }
+  [[nodiscard]] std::size_t size() const {
+    on_look();
+    return 0;
+  }
+
+  std::function<void()> on_look = [] {};
+};
+
+TEST_ON_RANKS(Checkpoints, AreReadFromOneVersionThoughAnotherJobReplacesThem) {
+  const std::array paths{shared_path("read.h5"), shared_path("next.h5")};
+  on_all_ranks([&](World& world) {
+    const bsp::Grid<2> grid(world, 30, {.ranks = {1, 0}});
+    bsp::Field<int, 2> u(grid);
+    WatchedList list;
+    const auto checkpoint_at = [&](const std::string& path) {
+      bsp::Checkpoint checkpoint(world, path);
+      checkpoint.add("list", list, bsp::Distribution::block(0, world.size()));
+      checkpoint.add("u", u);
+      return checkpoint;
+    };
+    for (const int version : {0, 1}) {
+      u = bsp::Field<int, 2>(grid, version);
+      checkpoint_at(paths[version]).save();
+    }
+    // The first look at the list describes it, and the second precedes the reading of values.
+    list.on_look = [&, looks = 0]() mutable {
+      if (++looks == 2 && world.rank() == 0) std::filesystem::rename(paths[1], paths[0]);
+    };
+    EXPECT_TRUE(checkpoint_at(paths[0]).restore());
+    EXPECT_FALSE(world.rank() == 0 && std::filesystem::exists(paths[1]));
+    grid.owned().for_each([&](Index i, Index j) { EXPECT_EQ(u(i, j), 0); });
+  });
+}
+
 TEST_ON_RANKS(Checkpoints, HoldPendingRequestsAndEmptyState) {
   const std::string path = shared_path("state.h5");
   on_all_ranks([&](World& world) {

@@ -15,9 +15,10 @@ namespace bsp {
 ///     // and in main, after the block:
 ///     return bsp::StopSignal::exit_status();
 ///
-/// While it lives, these signals no longer end the process. A handler that was there before is
-/// still called, and a host application gets its own back afterwards. It keeps a pointer to the
-/// World, which must outlive it and must not be moved.
+/// While it lives, these signals no longer end the process, though a handler that was there before
+/// is still called. Afterwards a host application has its own handlers back. A standalone program
+/// goes on catching SIGUSR1, and after a stop SIGTERM, so that a late warning cannot change its
+/// status. It keeps a pointer to the World, which must outlive it and must not be moved.
 class StopSignal {
  public:
   /// EX_TEMPFAIL of <sysexits.h>: the run is unfinished, and should be started again.

@@ -6,7 +6,7 @@ namespace bsp::detail {
 
 /// The phase of a save.
 inline constexpr const char* checkpoint_phase = "checkpoint";
-/// Each save has one superstep with this label, which declares the bytes that each rank has
+/// Each save has one superstep with this label, which declares a p-th of the bytes that are
 /// written.
 inline constexpr const char* checkpoint_write_label = "write";
 /// The label of `StopSignal::has_arrived`.

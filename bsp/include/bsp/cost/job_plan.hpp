@@ -15,7 +15,6 @@ namespace bsp {
 
 /// One call of `Checkpoint::save`.
 struct SaveCost {
-  /// With every rank as full as the fullest.
   double bytes = 0;
   double seconds = 0;
   /// How many the predicted run has, and their time in the prediction. If it has none, `bytes` is
@@ -49,6 +48,8 @@ struct JobRequest {
   int ranks = 0;
   int ranks_per_node = 0;
   int threads = 1;
+  /// Whether each rank needs a GPU.
+  bool has_gpus = false;
   /// The most that the run is expected to take, and the limit that covers it, in whole minutes.
   double longest_seconds = 0;
   double limit_seconds = 0;

@@ -71,9 +71,10 @@ class GridHandle {
 ///     bsp::Grid<2> grid(world, {n, n});
 ///     bsp::Field<double, 2> u(grid), v(grid);
 ///     bsp::Pending<void> ghosts = grid.start_fill_ghosts(u);
-///     const auto smooth = [&](bsp::Index i, bsp::Index j) { v(i, j) = u(i - 1, j) + u(i + 1, j);
-///     }; grid.interior().for_each(smooth); ghosts.wait(); for (const bsp::Box<2>& box :
-///     grid.boundary()) box.for_each(smooth);
+///     const auto smooth = [&](auto i, auto j) { v(i, j) = u(i - 1, j) + u(i + 1, j); };
+///     grid.interior().for_each(smooth);
+///     ghosts.wait();
+///     for (const bsp::Box<2>& box : grid.boundary()) box.for_each(smooth);
 ///
 /// Points have global coordinates from 0, and the last axis runs fastest, in memory and in the
 /// numbering of the ranks. Blocks differ by at most one point along an axis. With more ranks than

@@ -1,41 +1,66 @@
 #include "checkpoint/items/row_writer.hpp"
 
-#include <numeric>
-
 #include "distribution/gather_list.hpp"
+#include "particles/emigrants.hpp"
 
 namespace bsp::detail {
 namespace {
 
-/// A rank's rows, sorted by the window of the file that they go to.
-class RowsByWindow {
+/// Which of a rank's rows go to which rank in each round. Window w of the file belongs to rank
+/// w / round_count.
+class RowSchedule {
  public:
-  RowsByWindow(std::span<const std::size_t> places, std::size_t window_length,
-               std::size_t window_count)
-      : starts_(window_count + 1), rows_(places.size()), places_in_window_(places.size()) {
-    for (const std::size_t place : places) ++starts_[place / window_length];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    for (std::size_t row = places.size(); row-- > 0;) {
-      const std::size_t at = --starts_[places[row] / window_length];
-      rows_[at] = row;
-      places_in_window_[at] = static_cast<std::uint32_t>(places[row] % window_length);
+  RowSchedule(std::span<const std::size_t> places, std::size_t window_length)
+      : places_(places), window_length_(window_length), rounds_(places.size(), '\0') {
+    for (std::size_t row = 0; row < places.size(); ++row) {
+      const std::size_t window = places[row] / window_length;
+      rounds_[row] = static_cast<char>(
+          ArrayIo::round_of(window % ArrayIo::round_count, window / ArrayIo::round_count));
     }
   }
 
-  /// Appends the places of the rows of `window`, and then their values, column by column.
-  void pack(std::size_t window, const ParticleTable::Columns& columns, Buffer& message) const {
-    const std::size_t count = starts_[window + 1] - starts_[window];
-    if (count == 0) return;
-    message.append(std::as_bytes(std::span(places_in_window_).subspan(starts_[window], count)));
-    const GatherList rows({&rows_[starts_[window]], count});
-    for (const auto& column : columns)
-      rows.gather(message.extend(count * column->width()), column->bytes.data(), column->width());
+  /// A message has the rows' places in their window, and then their values, column by column.
+  void pack(std::size_t round, int p, const ParticleTable::Columns& columns, Buffer& messages,
+            std::vector<PartRun>& parts) {
+    due_.clear();
+    const auto next_row = [&](std::size_t from) {
+      return rounds_.find(static_cast<char>(round), from);
+    };
+    for (std::size_t row = next_row(0); row != std::string::npos; row = next_row(row + 1))
+      due_.push_back({0, row});
+    // In a loop of their own, these loads miss the cache side by side.
+    for (auto& [rank, row] : due_)
+      rank = static_cast<std::int64_t>(places_[row] / (window_length_ * ArrayIo::round_count));
+    sort_by_rank(due_, p);
+    for (auto next = due_.begin(); next != due_.end();) {
+      const std::int64_t rank = next->rank;
+      const std::size_t start = messages.size();
+      const std::size_t first = first_place(round, rank);
+      for (rows_.clear(); next != due_.end() && next->rank == rank; ++next) {
+        rows_.push_back(next->index);
+        messages.push(static_cast<std::uint32_t>(places_[next->index] - first));
+      }
+      const GatherList list(rows_);
+      for (const auto& column : columns) {
+        list.gather(messages.extend(rows_.size() * column->width()), column->bytes.data(),
+                    column->width());
+      }
+      add_part(parts, static_cast<int>(rank), messages.size() - start);
+    }
+  }
+
+  /// Where the window starts that `rank` collects in `round`.
+  [[nodiscard]] std::size_t first_place(std::size_t round, std::size_t rank) const {
+    return ((rank * ArrayIo::round_count) + ArrayIo::window_in(round, rank)) * window_length_;
   }
 
  private:
-  std::vector<std::size_t> starts_;
+  std::span<const std::size_t> places_;
+  std::size_t window_length_;
+  /// A byte for each row. A string finds bytes fast.
+  std::string rounds_;
+  std::vector<Emigrant> due_;
   std::vector<std::size_t> rows_;
-  std::vector<std::uint32_t> places_in_window_;
 };
 
 /// Copies one column of a packed message to its places. `bytes_before` is that of a row's earlier
@@ -56,32 +81,24 @@ void scatter_column(Bytes message, std::size_t row_bytes, std::size_t bytes_befo
 void write_rows_to_places(ArrayIo& io, const ParticleTable::Columns& columns,
                           std::span<const std::size_t> places, std::span<StoredArray> arrays) {
   const std::size_t total = arrays[0].element_count();
-  const auto p = static_cast<std::size_t>(io.world().size());
+  const int p = io.world().size();
   const std::size_t row_bytes = row_bytes_of(columns);
-  constexpr std::size_t round_count = ArrayIo::round_count;
   const std::size_t length = ArrayIo::window_length(total / p);
-  const RowsByWindow rows(places, length, p * round_count);
+  RowSchedule schedule(places, length);
 
   Buffer outgoing(MemoryBlock::Use::temporary);
   std::vector<PartRun> parts;
   Buffer window(MemoryBlock::Use::temporary);
   ReceivedParts incoming;
-  for (std::size_t round = 0; round < round_count; ++round) {
-    const auto window_of = [round](std::size_t rank) {
-      return (rank * round_count) + ArrayIo::window_in(round, rank);
-    };
+  for (std::size_t round = 0; round < ArrayIo::round_count; ++round) {
     outgoing.clear();
     parts.clear();
-    for (std::size_t rank = 0; rank < p; ++rank) {
-      const std::size_t start = outgoing.size();
-      rows.pack(window_of(rank), columns, outgoing);
-      add_part(parts, static_cast<int>(rank), outgoing.size() - start);
-    }
+    schedule.pack(round, p, columns, outgoing, parts);
     io.file().pause();
     incoming.exchange(team_of(io.world()),
                       {"redistribute", Site("collect"), &element_type<std::byte>()},
                       outgoing.bytes(), parts);
-    const std::size_t first = std::min(window_of(io.world().rank()) * length, total);
+    const std::size_t first = std::min(schedule.first_place(round, io.world().rank()), total);
     for (std::size_t bytes_before = 0; StoredArray & array : arrays) {
       const std::size_t width = array.element_bytes();
       window.resize(std::min(length, total - first) * width);

@@ -69,10 +69,11 @@ class Windows {
   std::size_t own_count_;
 };
 
-/// Where no rank has to keep step with another, a piece stays small enough for the caches.
+/// What is packed, summed and written in one go stays in the caches.
+constexpr std::size_t piece_bytes = std::size_t{512} << 10;
+
 std::size_t piece_length(const StoredArray& array, std::size_t count) {
-  constexpr std::size_t most_bytes = std::size_t{1} << 20;
-  return std::min(ArrayIo::window_length(count), 1 + (most_bytes / array.element_bytes()));
+  return std::min(ArrayIo::window_length(count), 1 + (piece_bytes / array.element_bytes()));
 }
 
 IndexRange consecutive_range(const Distribution& distribution, int rank) {
@@ -89,7 +90,6 @@ ArrayIo::ArrayIo(World& world, std::string path, RankFile::Mode mode)
 void ArrayIo::write_piece(StoredArray& array, std::size_t first, Bytes elements) {
   array.checksum = array.checksum.value_or(0) + array.checksum_of(first, elements);
   file_.write(array.offset + (first * array.element_bytes()), elements);
-  written_bytes_ += elements.size();
 }
 
 void ArrayIo::write_range(StoredArray& array, std::size_t first, std::size_t count, Pack pack) {
@@ -144,11 +144,15 @@ void ArrayIo::write(StoredArray& array, const Distribution& distribution, Pack p
       add_part(parts_, rank, own.count * width);
     });
     exchange("collect");
+    const IndexRange window = windows.of(world_.rank(), round);
     window_.clear();
     windows.for_each_run(round, [&](int owner, IndexRange run) {
       copy_short_bytes(window_.extend(run.count * width), incoming_.take(owner, run.count * width));
+      const std::size_t done = run.first + run.count;
+      if (window_.size() < piece_bytes && done < window.count) return;
+      write_piece(array, window.first + done - (window_.size() / width), window_.bytes());
+      window_.clear();
     });
-    write_piece(array, windows.of(world_.rank(), round).first, window_.bytes());
   }
   file_.pause();
 }

@@ -31,14 +31,15 @@ class ArrayIo {
   /// Which of its windows a rank collects in a round. If all took the same, they would often need
   /// the same few ranks' rows at once.
   [[nodiscard]] static std::size_t window_in(std::size_t round, std::size_t rank) {
-    constexpr std::size_t stagger = 13;
     return (round + (stagger * rank)) % round_count;
+  }
+  /// The inverse.
+  [[nodiscard]] static std::size_t round_of(std::size_t window, std::size_t rank) {
+    return (window + ((round_count - stagger) * rank)) % round_count;
   }
 
   [[nodiscard]] World& world() const { return world_; }
   [[nodiscard]] RankFile& file() { return file_; }
-  /// The bytes of arrays that this rank has written.
-  [[nodiscard]] std::size_t written_bytes() const { return written_bytes_; }
 
   /// These do not communicate. Local index 0 is the array's element `first`. Writing adds this
   /// rank's part to the array's checksum.
@@ -53,11 +54,12 @@ class ArrayIo {
   void read(const StoredArray& array, const Distribution& distribution, Unpack unpack);
 
  private:
+  static constexpr std::size_t stagger = 13;
+
   void exchange(const char* label);
 
   World& world_;
   RankFile file_;
-  std::size_t written_bytes_ = 0;
   Buffer window_{MemoryBlock::Use::temporary};
   Buffer outgoing_{MemoryBlock::Use::temporary};
   std::vector<PartRun> parts_;

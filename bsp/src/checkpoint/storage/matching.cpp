@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "checkpoint/storage/hdf5_format.hpp"
-#include "core/system.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -45,7 +43,6 @@ void adopt(StoredArray& array, const FoundArray& found, std::uint64_t file_bytes
 }  // namespace
 
 std::string match_with_file(std::span<StoredArray> arrays, const std::string& path) {
-  if (!std::ifstream(path)) throw std::runtime_error("cannot read: " + errno_text());
   const std::uint64_t file_bytes = std::filesystem::file_size(path);
   if (file_bytes == 0) throw std::runtime_error("is empty, and so no checkpoint");
   const std::vector<FoundArray> found = list_arrays(path);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <utility>
 
 #include <fcntl.h>
@@ -31,6 +32,15 @@ bool RankFile::open() {
   }
   if (descriptor_ < 0) fail();
   return descriptor_ >= 0;
+}
+
+bool RankFile::is_at_its_path() const {
+  std::error_code ignored;
+  return std::filesystem::equivalent(path_in_process(), path_, ignored);
+}
+
+std::string RankFile::path_in_process() const {
+  return fmt::format("/proc/self/fd/{}", descriptor_);
 }
 
 void RankFile::close() {

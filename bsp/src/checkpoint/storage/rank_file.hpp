@@ -29,6 +29,10 @@ class RankFile {
   void resize(std::uint64_t size_bytes);
   /// Waits until what this rank has written is on the disk, and closes the file.
   void flush();
+  /// These are for an open file: whether it is still the one at its path, and a path that leads to
+  /// it from within this process even if it is not.
+  [[nodiscard]] bool is_at_its_path() const;
+  [[nodiscard]] std::string path_in_process() const;
   /// Call it before each sync, so that thousands of ranks in a process need few descriptors.
   void pause() {
     if (is_in_process_) close();

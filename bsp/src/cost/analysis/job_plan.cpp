@@ -75,7 +75,8 @@ JobRequest request_for(const ScalingRow& row, int ranks_per_node, double disk_ba
   JobRequest request{.nodes = row.nodes,
                      .ranks = prediction.p,
                      .ranks_per_node = std::min(ranks_per_node, prediction.p),
-                     .threads = prediction.threads};
+                     .threads = prediction.threads,
+                     .has_gpus = prediction.gpu.has_value()};
   // Only the refined model gives an interval for the machine, and the classic one mostly falls
   // short.
   request.longest_seconds = prediction.time().interval.high * (prediction.interval ? 1 : 2);

@@ -37,7 +37,7 @@ bool is_halo(const Exchange& exchange) {
 
 /// Whether a blocking exchange sets up links, and so takes one more exchange.
 bool connects_neighbours(const Exchange& exchange) {
-  return exchange.collective == "halo plan" || exchange.collective == "neighbourhood";
+  return exchange.collective.ends_with(" plan") || exchange.collective == "neighbourhood";
 }
 
 bool crosses_nodes(const Exchange& exchange) {
@@ -57,8 +57,9 @@ double partners_of(const Exchange& exchange) {
 
 bool are_messages_eager(const Exchange& exchange) {
   const double count = exchange.method == Method::messages ? exchange.requests : 0;
+  const double longest_bytes = eager_bytes * (is_halo(exchange) ? most_eager_pieces : 1);
   return word_bytes * exchange.addressed.h <=
-         eager_bytes * std::max({exchange.addressed.partners, count, 1.0});
+         longest_bytes * std::max({exchange.addressed.partners, count, 1.0});
 }
 
 double rounds_among(double nodes) {

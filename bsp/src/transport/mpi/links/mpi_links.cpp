@@ -25,9 +25,8 @@ std::byte* room_in(Buffer& buffer, std::size_t size_bytes, std::uint64_t message
 /// pieces below that. For a longer one, the copies of further pieces would cost more.
 std::uint32_t eager_piece_count(std::size_t size_bytes) {
   constexpr std::size_t header_bytes = 128;
-  constexpr std::size_t most_pieces = 3;
   const std::size_t count = 1 + (size_bytes / (eager_bytes - header_bytes));
-  return count > most_pieces || is_clock_simulated() ? 1 : static_cast<std::uint32_t>(count);
+  return count > most_eager_pieces || is_clock_simulated() ? 1 : static_cast<std::uint32_t>(count);
 }
 
 /// Pieces have tags of their own, so that they never match a message that is cut in another way.
