@@ -251,7 +251,7 @@ void CheckpointState::write_new_file() {
   on_rank_0([&] {
     path = begin_draft(draft);
     require_room_for(arrays_, path);
-    std::ignore = lay_out_file(arrays_);
+    RankFile(path, RankFile::Mode::write, 0, false).reserve(lay_out_file(arrays_).file_bytes);
   });
   share_places(path);
 

@@ -144,15 +144,11 @@ void ArrayIo::write(StoredArray& array, const Distribution& distribution, Pack p
       add_part(parts_, rank, own.count * width);
     });
     exchange("collect");
-    const IndexRange window = windows.of(world_.rank(), round);
     window_.clear();
     windows.for_each_run(round, [&](int owner, IndexRange run) {
       copy_short_bytes(window_.extend(run.count * width), incoming_.take(owner, run.count * width));
-      const std::size_t done = run.first + run.count;
-      if (window_.size() < piece_bytes && done < window.count) return;
-      write_piece(array, window.first + done - (window_.size() / width), window_.bytes());
-      window_.clear();
     });
+    write_piece(array, windows.of(world_.rank(), round).first, window_.bytes());
   }
   file_.pause();
 }

@@ -7,6 +7,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/files/file_writer.hpp"
@@ -87,6 +89,14 @@ void RankFile::resize(std::uint64_t size_bytes) {
   without_write_signals([&] {
     if (open() && ftruncate(descriptor_, static_cast<off_t>(size_bytes)) != 0) fail();
   });
+}
+
+void RankFile::reserve(std::uint64_t size_bytes) {
+  struct statfs system{};
+  if (!open() || fstatfs(descriptor_, &system) != 0) return;
+  // These two then write faster. A parallel file system might fill all of it with zeros first.
+  if (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC)
+    std::ignore = fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size_bytes));
 }
 
 void RankFile::flush() {

@@ -27,6 +27,8 @@ class RankFile {
   void read(std::uint64_t offset, MutableBytes bytes);
   void write(std::uint64_t offset, Bytes bytes);
   void resize(std::uint64_t size_bytes);
+  /// Allocates space where that helps. It is only a hint, and never fails.
+  void reserve(std::uint64_t size_bytes);
   /// Waits until what this rank has written is on the disk, and closes the file.
   void flush();
   /// These are for an open file: whether it is still the one at its path, and a path that leads to
