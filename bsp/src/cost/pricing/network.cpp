@@ -57,7 +57,8 @@ double partners_of(const Exchange& exchange) {
 
 bool are_messages_eager(const Exchange& exchange) {
   const double count = exchange.method == Method::messages ? exchange.requests : 0;
-  const double longest_bytes = eager_bytes * (is_halo(exchange) ? most_eager_pieces : 1);
+  const auto longest_bytes =
+      static_cast<double>(eager_bytes * (is_halo(exchange) ? most_eager_pieces : 1));
   return word_bytes * exchange.addressed.h <=
          longest_bytes * std::max({exchange.addressed.partners, count, 1.0});
 }
