@@ -80,8 +80,7 @@ void CheckpointState::begin(const Site& site) {
     if (array.length != StoredArray::Length::fixed) array.extents = {1};
     contents += fmt::format(" \"{}\" ({})", array.path, array.type_text());
   }
-  const std::uint32_t signature = Signature().add(contents).value();
-  team_of(world_).require_agreement(signature, std::move(contents));
+  team_of(world_).require_agreement(std::move(contents));
   world_.sync(site);
 }
 

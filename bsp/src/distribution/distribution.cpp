@@ -9,6 +9,7 @@
 #include <bsp/core/factors.hpp>
 #include <bsp/distribution/distribution.hpp>
 
+#include "distribution/block_split.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/channel/signature.hpp"
 
@@ -24,7 +25,7 @@ namespace {
 
 std::size_t Distribution::Axis::first(int rank) const {
   if (!firsts.empty()) return firsts[rank];
-  return (rank * (size / ranks)) + std::min<std::size_t>(rank, size % ranks);
+  return detail::first_of_block(size, ranks, rank);
 }
 
 std::size_t Distribution::Axis::local_size(int rank) const {
@@ -45,13 +46,8 @@ Distribution::Location Distribution::Axis::locate(std::size_t index) const {
     const auto start = std::ranges::upper_bound(firsts, index) - 1;
     return {static_cast<int>(start - firsts.begin()), index - *start};
   }
-  const std::size_t short_size = size / ranks;
-  const std::size_t long_count = size % ranks;
-  const std::size_t in_long = long_count * (short_size + 1);
-  if (index < in_long)
-    return {static_cast<int>(index / (short_size + 1)), index % (short_size + 1)};
-  return {static_cast<int>(long_count + ((index - in_long) / short_size)),
-          (index - in_long) % short_size};
+  const int rank = detail::block_of_index(size, ranks, index);
+  return {rank, index - detail::first_of_block(size, ranks, rank)};
 }
 
 std::size_t Distribution::Axis::global(int rank, std::size_t local) const {

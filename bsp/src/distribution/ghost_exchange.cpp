@@ -21,8 +21,7 @@ void GhostExchange::connect(std::vector<int> partners, std::uint32_t number) {
 void GhostExchange::connect_in_superstep(std::vector<int> partners, const Call& call,
                                          std::string description) {
   Team& team = team_of(*world_);
-  const std::uint32_t agreed = Signature().add(description).value();
-  team.require_agreement(agreed, std::move(description));
+  team.require_agreement(std::move(description));
   team.collective(call, {}, [&](const ReceivedContributions&) { connect(std::move(partners)); });
 }
 

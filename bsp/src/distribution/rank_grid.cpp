@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <bsp/core/factors.hpp>
+
 namespace bsp::detail {
 namespace {
 
@@ -10,11 +12,11 @@ class RankGridSearch {
  public:
   RankGridSearch(int p, std::span<const double> lengths, std::span<const int> wanted,
                  bool has_whole_points)
-      : lengths_(lengths), wanted_(wanted), has_whole_points_(has_whole_points) {
-    for (int divisor = 1; divisor <= p / divisor; ++divisor) {
-      if (p % divisor == 0) divisors_.insert(divisors_.end(), {divisor, p / divisor});
-    }
-    std::ranges::sort(divisors_, std::greater());
+      : lengths_(lengths),
+        wanted_(wanted),
+        has_whole_points_(has_whole_points),
+        divisors_(divisors_of(p)) {
+    std::ranges::reverse(divisors_);
     extend(p);
   }
 

@@ -4,19 +4,16 @@
 #include <bsp/core/error.hpp>
 #include <bsp/grid/layout.hpp>
 
+#include "distribution/block_split.hpp"
+
 namespace bsp::detail {
 
 Index GridLayout::first_of(std::size_t axis, int coordinate) const {
-  return (coordinate * (size[axis] / ranks[axis])) +
-         std::min<Index>(coordinate, size[axis] % ranks[axis]);
+  return first_of_block(size[axis], ranks[axis], coordinate);
 }
 
 int GridLayout::block_of(std::size_t axis, Index index) const {
-  const Index short_size = size[axis] / ranks[axis];
-  const Index long_count = size[axis] % ranks[axis];
-  return static_cast<int>(index < long_count * (short_size + 1)
-                              ? index / (short_size + 1)
-                              : (index - long_count) / short_size);
+  return block_of_index(size[axis], ranks[axis], index);
 }
 
 std::array<int, 3> GridLayout::coordinates_of(int any_rank) const {

@@ -6,6 +6,8 @@
 
 #include <bsp/particles/particles.hpp>
 
+#include "distribution/block_split.hpp"
+
 namespace bsp::detail {
 
 /// One axis of a Domain, cut into blocks.
@@ -22,8 +24,7 @@ struct DomainAxis {
   [[nodiscard]] double length() const { return high - low; }
   /// Where a block from 0 to `blocks` starts. All ranks get the same bits.
   [[nodiscard]] double edge(int block) const {
-    const std::int64_t first =
-        (block * (cells / blocks)) + std::min<std::int64_t>(block, cells % blocks);
+    const std::int64_t first = first_of_block(cells, blocks, block);
     return block == blocks
                ? high
                : low + (length() * static_cast<double>(first) / static_cast<double>(cells));

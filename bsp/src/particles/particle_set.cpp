@@ -35,8 +35,7 @@ void ParticleSet::require_same_properties() {
   std::string names = "Particles with";
   for (const auto& column : table_.carried())
     names += fmt::format(" \"{}\" ({})", column->name, type_name(*column->type->info));
-  const std::uint32_t signature = Signature().add(names).value();
-  team_of(*world_).require_agreement(signature, std::move(names));
+  team_of(*world_).require_agreement(std::move(names));
 }
 
 std::string ParticleSet::particle_text(std::size_t row) const {

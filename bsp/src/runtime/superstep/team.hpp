@@ -89,6 +89,11 @@ class Team {
   /// Makes the next sync throw UsageError, quoting `description`, unless all ranks have given the
   /// same `signature`.
   void require_agreement(std::uint32_t signature, std::string description);
+  /// The same for a `description` that holds all that must agree.
+  void require_agreement(std::string description) {
+    const std::uint32_t signature = Signature().add(description).value();
+    require_agreement(signature, std::move(description));
+  }
   /// Throws UsageError that names this rank and superstep.
   [[noreturn]] void throw_usage(std::string_view cause, const Site* site = nullptr) const {
     channel_.throw_usage(cause, site);
