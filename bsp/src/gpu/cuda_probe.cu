@@ -65,6 +65,7 @@ Gpu describe(int index) {
   return {.name = card.name,
           .source = "bsp probe --gpu",
           .is_measured = true,
+          .memory_bytes = static_cast<double>(card.totalGlobalMem),
           .sms = card.multiProcessorCount,
           .warp_size = card.warpSize,
           .max_warps = card.maxThreadsPerMultiProcessor / card.warpSize,

@@ -64,7 +64,11 @@ Allocation DeviceQueue::allocate(std::size_t size_bytes, std::string_view purpos
                           purpose, size_bytes, allocated_bytes_, memory_limit_bytes_)));
   }
   allocated_bytes_ += size_bytes;
-  return {block.get(), [this, block, size_bytes](std::byte*) { allocated_bytes_ -= size_bytes; }};
+  binding_.record_memory(static_cast<std::int64_t>(size_bytes));
+  return {block.get(), [this, block, size_bytes](std::byte*) {
+            allocated_bytes_ -= size_bytes;
+            binding_.record_memory(-static_cast<std::int64_t>(size_bytes));
+          }};
 }
 
 unsigned* DeviceQueue::counter() {
@@ -85,6 +89,7 @@ void DeviceQueue::command(FunctionRef<void(Driver&)> issue) {
 
 void DeviceQueue::enqueue(GpuOperation operation, FunctionRef<void(GpuOperation&)> issue) {
   Pending pending{std::move(operation)};
+  if (is_recording() && binding_.has_started_exchange()) pending.operation.is_overlapped = true;
   const bool is_timed = is_recording() && !is_emulated_;
   guarded([&] {
     try {

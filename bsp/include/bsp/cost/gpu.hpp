@@ -21,6 +21,8 @@ struct Gpu {
   /// True if the rates come from a probe, false if they are quoted figures.
   bool is_measured = false;
 
+  /// The size of the device's memory, or 0 if it is not known.
+  double memory_bytes = 0;
   /// The number of streaming multiprocessors (SMs).
   int sms = 0;
   int warp_size = 32;

@@ -53,6 +53,11 @@ struct GpuOperation {
   double count = 1;
   /// The total time of all `count` repetitions, by CUDA events. Empty without a real GPU.
   std::optional<double> seconds = std::nullopt;
+  /// For a copy: it holds messages to or from other ranks, and is not made where MPI takes device
+  /// buffers.
+  bool is_message = false;
+  /// It was issued between the start of an exchange and its wait.
+  bool is_overlapped = false;
 };
 
 /// The GPU operations that each of a set of ranks issued in one superstep.

@@ -98,6 +98,9 @@ struct Link {
   /// Between nodes only: the seconds of transfer that a link whose rate is limited by a token
   /// bucket saves up while it is idle.
   double burst = 0;
+  /// Between nodes only: as `message`, between the memories of two GPUs through a CUDA-aware MPI.
+  /// Empty if it is not known.
+  Curve device_message{};
 };
 
 }  // namespace bsp

@@ -289,6 +289,8 @@ struct Ledger {
   /// The model name of a real GPU that a rank used. Empty if none did.
   std::string gpu_name{};
   bool has_emulated_gpu = false;
+  /// The most device memory that a rank held at once, or 0 if the ledger does not say.
+  double device_bytes = 0;
   /// The largest peak, over the ranks, of the bytes that the program allocated: on the heap, and in
   /// Arrays and Queues. What it held outside the block counts for every rank. Only `bsp rehearse`
   /// counts it, and it is otherwise 0.

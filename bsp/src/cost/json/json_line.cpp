@@ -48,6 +48,11 @@ double amount(Element object, std::string_view key) {
   return found ? as_amount(*found, key) : 0;
 }
 
+bool flag(Element object, std::string_view key) {
+  const auto found = find(object, key);
+  return found && as_flag(as_json(*found), key);
+}
+
 std::string text(Element object, std::string_view key) {
   const auto found = find(object, key);
   std::string_view letters;

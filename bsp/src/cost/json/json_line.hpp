@@ -46,6 +46,7 @@ class LineParser {
 [[nodiscard]] simdjson::dom::array as_list(Element value, std::string_view key,
                                            std::size_t length = 0);
 [[nodiscard]] double amount(Element object, std::string_view key);
+[[nodiscard]] bool flag(Element object, std::string_view key);
 [[nodiscard]] std::string text(Element object, std::string_view key);
 
 template <std::size_t Length>

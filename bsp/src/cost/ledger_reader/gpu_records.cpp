@@ -51,6 +51,8 @@ GpuOperation read_operation(Element object) {
   if (const auto count = find(object, "count"))
     operation.count = as_whole_amount(*count, "count", 1);
   if (has(object, "seconds")) operation.seconds = amount(object, "seconds");
+  operation.is_message = flag(object, "message");
+  operation.is_overlapped = flag(object, "overlapped");
   return operation;
 }
 

@@ -48,9 +48,10 @@ struct Vocabulary {
                   "serial",      "awaited",
                   "waiting",     "other_neighbours"}};
   Keys gpu_work{{}, {"rank", "ranks", "w", "host", "operations"}};
-  Keys gpu_operation{{"kernel"},
-                     {"h2d", "d2h", "count", "seconds", "flops", "bytes", "branch", "stride",
-                      "items", "tile", "threads", "shared", "registers", "element"}};
+  Keys gpu_operation{
+      {"kernel"},
+      {"h2d", "d2h", "count", "seconds", "flops", "bytes", "branch", "stride", "items", "tile",
+       "threads", "shared", "registers", "element", "message", "overlapped"}};
   std::map<std::string_view, Keys> records{
       {"parameters", {{"record"}, {"values"}}},
       {"timeline", {{"record"}, {"rank", "spans", "overlaps"}}},
@@ -70,6 +71,7 @@ struct Vocabulary {
          "any_source_count"}}},
       {"rates", {{"record", "processor"}, {"r", "bandwidth"}}},
       {"gpu", {{"record", "device", "name"}, {"rank"}}},
+      {"gpu_memory", {{"record"}, {"rank", "peak_bytes"}}},
       {"end", {{"record", "error"}, {"supersteps", "recording_seconds"}}}};
 };
 

@@ -107,11 +107,6 @@ Timing read_timing(Element line) {
   return timing;
 }
 
-bool flag(Element line, std::string_view key) {
-  const auto found = find(line, key);
-  return found && as_flag(as_json(*found), key);
-}
-
 Overlap read_overlap(Element line, int member_count) {
   Overlap overlap{.is_tested = flag(line, "tested")};
   const auto read = [&](std::string_view key, double& largest, std::vector<double>& list) {
@@ -309,6 +304,8 @@ void read_record(Element line, std::string_view kind, Ledger& ledger) {
     ledger.has_emulated_gpu = true;
   } else if (kind == "gpu") {
     ledger.gpu_name = text(line, "name");
+  } else if (kind == "gpu_memory") {
+    ledger.device_bytes = std::max(ledger.device_bytes, amount(line, "peak_bytes"));
   } else if (kind == "end") {
     ledger.recording_seconds += amount(line, "recording_seconds");
     if (ledger.error.empty()) ledger.error = text(line, "error");

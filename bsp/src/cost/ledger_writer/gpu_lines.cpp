@@ -27,6 +27,8 @@ OrderedJson json_of(const GpuOperation& operation) {
   } else {
     object[operation.kind == Kind::h2d ? "h2d" : "d2h"] = json_count(launch.bytes);
   }
+  if (operation.is_message) object["message"] = true;
+  if (operation.is_overlapped) object["overlapped"] = true;
   if (operation.count > 1) object["count"] = json_count(operation.count);
   if (operation.seconds) object["seconds"] = *operation.seconds;
   return object;

@@ -13,7 +13,8 @@ constexpr std::size_t operations_searched = 32;
 constexpr std::size_t most_kinds_of_rank = 16;
 
 bool is_same_call(const GpuOperation& left, const GpuOperation& right) {
-  return left.kind == right.kind && left.launch == right.launch && left.kernel == right.kernel;
+  return left.kind == right.kind && left.launch == right.launch && left.kernel == right.kernel &&
+         left.is_message == right.is_message && left.is_overlapped == right.is_overlapped;
 }
 
 bool is_same_work(const GpuWork& left, const GpuWork& right) {
@@ -28,11 +29,12 @@ double weight_of(const GpuWork& work) {
   constexpr double slowness_of_link = 60;
   constexpr double bytes_per_latency = 1e7;
   double weight = 0;
-  for (const auto& [kind, kernel, launch, count, seconds] : work.operations) {
-    const double bytes = kind == GpuOperation::Kind::kernel
+  for (const GpuOperation& operation : work.operations) {
+    const Launch& launch = operation.launch;
+    const double bytes = operation.kind == GpuOperation::Kind::kernel
                              ? std::max(launch.bytes, launch.flops / flops_per_byte)
                              : launch.bytes * slowness_of_link;
-    weight += count * (bytes_per_latency + bytes);
+    weight += operation.count * (bytes_per_latency + bytes);
   }
   return weight;
 }
@@ -90,7 +92,8 @@ void GpuLog::pack(Buffer& packed) const {
       for (const GpuOperation& operation : operations) {
         push_all(operation.kind, operation.kernel.size());
         packed.append(text_bytes(operation.kernel));
-        push_all(operation.launch, operation.count, operation.seconds);
+        push_all(operation.launch, operation.count, operation.seconds, operation.is_message,
+                 operation.is_overlapped);
       }
     }
   }
@@ -111,8 +114,11 @@ void GpuLog::merge(ByteReader& reader) {
     for (GpuOperation& operation : work.operations) {
       operation = {reader.read<GpuOperation::Kind>(),
                    std::string(as_text(reader.take(reader.read<std::size_t>()))),
-                   reader.read<Launch>(), reader.read<double>(),
-                   reader.read<std::optional<double>>()};
+                   reader.read<Launch>(),
+                   reader.read<double>(),
+                   reader.read<std::optional<double>>(),
+                   reader.read<bool>(),
+                   reader.read<bool>()};
     }
     add(key, std::move(work));
   }

@@ -179,6 +179,10 @@ void append_gpu(Buffer& out, int rank, std::string_view name) {
   append_line(out, line);
 }
 
+void append_gpu_memory(Buffer& out, int rank, std::uint64_t peak_bytes) {
+  append_line(out, {{"record", "gpu_memory"}, {"rank", rank}, {"peak_bytes", peak_bytes}});
+}
+
 void append_parameters(Buffer& out, const std::map<std::string, double>& values) {
   OrderedJson object = OrderedJson::object();
   for (const auto& [name, value] : values) object[name] = json_count(value);

@@ -48,6 +48,7 @@ void append_superstep(Buffer& out, std::uint64_t step, std::string_view label_ke
 void extend_with_gpu_work(Buffer& out, const StepSummary& summary, std::span<const GpuWork> work);
 /// `name` is empty for the emulated device.
 void append_gpu(Buffer& out, int rank, std::string_view name);
+void append_gpu_memory(Buffer& out, int rank, std::uint64_t peak_bytes);
 void append_parameters(Buffer& out, const std::map<std::string, double>& values);
 /// `spans` must not be empty, and must all be of one rank.
 void append_timeline(Buffer& out, std::span<const TimelineSpan> spans);

@@ -38,6 +38,7 @@ Gpu read_gpu_fields(const Json& object) {
   const auto read = [&](const char* key, auto as) { return as(file.required(key), key); };
   Gpu gpu{.name = file.text("name"), .source = file.text("source")};
   file.optional("measured", gpu.is_measured, as_flag);
+  file.optional("memory", gpu.memory_bytes, as_bytes);
   gpu.sms = read("sms", as_count);
   file.optional("warp_size", gpu.warp_size, as_count);
   if (gpu.warp_size != 32 && gpu.warp_size != 64) throw FieldError("warp_size", "must be 32 or 64");
@@ -82,6 +83,7 @@ std::string Gpu::to_json() const {
   OrderedJson object{{"format", "bsp-gpu"},     {"version", 1},     {"name", name},
                      {"measured", is_measured}, {"source", source}, {"sms", sms},
                      {"warp_size", warp_size}};
+  if (memory_bytes > 0) object["memory"] = memory_bytes;
   for (const auto& [key, field] : counts) object[key] = this->*field;
   for (const auto& [key, field] : sizes) object[key] = this->*field;
   object.update({{"shared_reserved", shared_reserved_bytes},

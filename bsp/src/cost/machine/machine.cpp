@@ -67,6 +67,7 @@ OrderedJson json_of(const Link& link) {
   add_if_known(object, "cold", link.cold);
   add_if_known(object, "further", link.further);
   add_if_known(object, "direct", link.direct);
+  add_if_known(object, "device_message", link.device_message);
   add_if_known(object, "put_request", link.put_request);
   add_if_known(object, "get_request", link.get_request);
   add_if_known(object, "split", link.split);

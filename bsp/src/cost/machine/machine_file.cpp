@@ -116,6 +116,8 @@ Link read_network(JsonSection& section, AsTime as_time) {
     return as_collective_times(value, key, as_time);
   };
   Link link = read_link(section, as_time);
+  if (const Json* times = section.find("device_message"))
+    link.device_message = as_curve(*times, "device_message", as_time);
   section.optional("barriers", link.barriers, as_times);
   section.optional("all_reduces", link.all_reduces, as_times);
   return link;

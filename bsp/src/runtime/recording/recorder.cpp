@@ -300,6 +300,7 @@ void Recorder::close(Channel& channel, std::string_view error) {
   if (std::exchange(is_closing_, true)) lines.clear();
   for (const RankTotals& totals : records_->sites.totals()) append_totals(lines, totals);
   for (const RegionTotals& totals : regions_.totals()) append_region(lines, totals);
+  if (peak_device_bytes_ > 0) append_gpu_memory(lines, rank_, peak_device_bytes_);
   resources_.describe(lines, !error.empty());
   flush(channel, error);
 }

@@ -56,6 +56,11 @@ class Recorder {
 
   /// Records which device is in use. `name` is empty for the emulated device.
   void note_gpu(std::string_view name);
+  /// Records that the rank has taken device memory, or with a negative count given it back.
+  void add_device_memory(std::int64_t size_bytes) {
+    device_bytes_ += size_bytes;
+    peak_device_bytes_ = std::max(peak_device_bytes_, device_bytes_);
+  }
   /// Records a completed copy or kernel launch.
   void add_gpu_operation(const GpuOperation& operation) {
     add_operation(gpu_operations_, operation);
@@ -160,6 +165,8 @@ class Recorder {
   std::uint64_t test_count_ = 0;
   std::vector<GpuOperation> gpu_operations_;
   bool has_noted_gpu_ = false;
+  std::int64_t device_bytes_ = 0;
+  std::int64_t peak_device_bytes_ = 0;
   std::string phase_;
 
   std::uint64_t step_ = 0;

@@ -40,6 +40,12 @@ void ContextState::require_none_started(std::string_view call) const {
   }
 }
 
+bool ContextState::has_started_exchange() const {
+  return std::ranges::any_of(members_, [](const Member& member) {
+    return !member.has_left && member.channel->started() != nullptr;
+  });
+}
+
 bool ContextState::has_pending_requests() const {
   return std::ranges::any_of(members_, [](const Member& member) {
     return member.outbox != nullptr && !member.outbox->empty();

@@ -43,6 +43,7 @@ class ContextState final : public ProgressHook, public std::enable_shared_from_t
   void join(std::shared_ptr<Channel> channel, const Outbox* outbox);
   /// Throws UsageError, which names `call`, if any exchange has been started and not waited for.
   void require_none_started(std::string_view call) const;
+  [[nodiscard]] bool has_started_exchange() const;
   /// Whether any World that still exists has undelivered requests.
   [[nodiscard]] bool has_pending_requests() const;
   /// Marks a group's World, or a Halo, as destroyed. Does not communicate: `progress` announces it

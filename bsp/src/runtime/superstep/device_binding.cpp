@@ -49,6 +49,14 @@ void DeviceBinding::record_device(std::string_view name) const {
   if (recorder_) recorder_->note_gpu(name);
 }
 
+void DeviceBinding::record_memory(std::int64_t size_bytes) const {
+  if (recorder_) recorder_->add_device_memory(size_bytes);
+}
+
+bool DeviceBinding::has_started_exchange() const {
+  return context_->has_started_exchange();
+}
+
 void DeviceBinding::record_operation(const GpuOperation& operation) const {
   if (recorder_) recorder_->add_gpu_operation(operation);
 }

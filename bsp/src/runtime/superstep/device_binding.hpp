@@ -49,6 +49,10 @@ class DeviceBinding {
   [[nodiscard]] bool is_recording() const { return recorder_ != nullptr; }
   /// Records which device is in use. `name` is empty for the emulated device.
   void record_device(std::string_view name) const;
+  /// See Recorder::add_device_memory.
+  void record_memory(std::int64_t size_bytes) const;
+  /// Whether the rank is between the start and the wait of any exchange.
+  [[nodiscard]] bool has_started_exchange() const;
   /// Records a completed copy or kernel launch.
   void record_operation(const GpuOperation& operation) const;
   /// Records time of the present compute phase that was spent waiting for a GPU, or emulating one.
