@@ -64,7 +64,9 @@ add_library(bsp_app_heat STATIC heat/stencil.cpp)
 bsp_link_kernels(bsp_app_heat heat/gpu_stepper.cpp)
 target_link_libraries(bsp_app_heat PUBLIC bsp_app_stepping)
 
-add_library(bsp_app_md STATIC md/cell_list.cpp md/dynamics.cpp md/forces.cpp md/lattice.cpp md/neighbour_list.cpp)
+add_library(bsp_app_md STATIC
+  md/cell_list.cpp md/cpu_dynamics.cpp md/dynamics.cpp md/forces.cpp md/lattice.cpp md/neighbour_list.cpp)
+bsp_link_kernels(bsp_app_md md/gpu_dynamics.cpp md/gpu_neighbour_list.cpp)
 target_link_libraries(bsp_app_md PUBLIC bsp_app_stepping)
 
 # SOURCES are compiled once, and MPI_SOURCES once for each MPI.

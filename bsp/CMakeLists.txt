@@ -3,7 +3,7 @@ function(bsp_sources_in variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
   # Each of these has a counterpart, and a target chooses one of the two.
-  list(FILTER sources EXCLUDE REGEX "/(clock|simulated_clock|communicator_(boost|plain)|(cuda|hdf5)_absent)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(clock|simulated_clock|communicator_(boost|plain)|(cuda|hdf5)_absent|kernels)\\.cpp$")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -16,7 +16,8 @@ bsp_sources_in(cost_sources
   cost/json cost/ledger_reader cost/machine cost/clocks cost/pricing cost/laws cost/fit cost/extrapolation
   cost/analysis report report/export cost/import)
 bsp_sources_in(probe_sources probe)
-bsp_sources_in(gpu_sources gpu)
+bsp_sources_in(gpu_sources gpu gpu/driver gpu/emulation)
+bsp_sources_in(gpu_ghost_sources gpu/ghosts)
 bsp_sources_in(bsplib_sources bsplib)
 bsp_sources_in(checkpoint_sources checkpoint checkpoint/items checkpoint/storage)
 bsp_sources_in(hdf5_sources checkpoint/hdf5)
@@ -142,23 +143,31 @@ if(TARGET Boost::serialization)
 endif()
 
 bsp_add_part(bsp_gpu_portable OBJECT ${gpu_sources})
-bsp_add_part(bsp_cuda_absent OBJECT src/gpu/cuda_absent.cpp)
+# Apart, so that a program without ghosts on the device links neither them nor CUB.
+bsp_add_part(bsp_gpu_ghosts OBJECT ${gpu_ghost_sources})
+bsp_add_part(bsp_cuda_absent OBJECT src/gpu/driver/cuda_absent.cpp src/gpu/ghosts/kernels.cpp)
+bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_gpu_ghosts>)
+# nvcc makes an empty kernel of one that calls a host function, by default with only a warning.
+set(is_old_nvcc "$<AND:$<COMPILE_LANGUAGE:CUDA>,$<VERSION_LESS:$<CUDA_COMPILER_VERSION>,12.2>>")
+set(kernel_options
+  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda$<SEMICOLON>--expt-relaxed-constexpr>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=cross-execution-space-call>"
+  "$<${is_old_nvcc}:--pre-include=bsp/gpu/detail/nvcc_source_location.cuh>")
+target_compile_options(bsp_gpu INTERFACE ${kernel_options})
 if(BSP_HAS_CUDA)
-  bsp_add_part(bsp_cuda OBJECT src/gpu/cuda_driver.cu src/gpu/cuda_probe.cu)
-  bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda>)
+  bsp_for_nvcc(ghost_kernels src/gpu/ghosts/kernels.cpp)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS src/gpu/driver/*.cu)
+  bsp_add_part(bsp_cuda OBJECT ${cuda_sources} ${ghost_kernels})
+  target_compile_options(bsp_cuda PRIVATE ${kernel_options})
+  target_sources(bsp_gpu PRIVATE $<TARGET_OBJECTS:bsp_cuda>)
   # By its path and not by its target, so that finding bsp does not take the toolkit.
   target_link_libraries(bsp_gpu PRIVATE ${CUDA_cudart_static_LIBRARY} ${CMAKE_DL_LIBS} rt)
 else()
-  bsp_add_part(bsp_gpu "" $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>)
+  target_sources(bsp_gpu PRIVATE $<TARGET_OBJECTS:bsp_cuda_absent>)
 endif()
 set_target_properties(bsp_gpu PROPERTIES LINKER_LANGUAGE CXX)
 bsp_publish(bsp_gpu gpu bsp-targets)
 target_link_libraries(bsp_gpu PUBLIC bsp)
-# nvcc makes an empty kernel of one that calls a host function, by default with only a warning.
-target_compile_options(bsp_gpu INTERFACE
-  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--Werror=cross-execution-space-call>")
-set(is_old_nvcc "$<AND:$<COMPILE_LANGUAGE:CUDA>,$<VERSION_LESS:$<CUDA_COMPILER_VERSION>,12.2>>")
-target_compile_options(bsp_gpu INTERFACE "$<${is_old_nvcc}:--pre-include=bsp/gpu/detail/nvcc_source_location.cuh>")
 
 if(BSP_SIMULATE)
   bsp_add_part(bsp_simulated_parts OBJECT
@@ -166,7 +175,7 @@ if(BSP_SIMULATE)
   bsp_add_part(bsp_simulated STATIC
     $<TARGET_OBJECTS:bsp_runtime_portable> $<TARGET_OBJECTS:bsp_cost_portable>
     $<TARGET_OBJECTS:bsp_probe_portable> $<TARGET_OBJECTS:bsp_simulated_parts> ${mpi_sources}
-    $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_cuda_absent>
+    $<TARGET_OBJECTS:bsp_gpu_portable> $<TARGET_OBJECTS:bsp_gpu_ghosts> $<TARGET_OBJECTS:bsp_cuda_absent>
     $<TARGET_OBJECTS:bsp_bsplib_portable>
     $<TARGET_OBJECTS:bsp_checkpoint_portable> $<TARGET_OBJECTS:bsp_hdf5_absent>)
   target_link_libraries(bsp_simulated_parts PRIVATE SimGrid::smpi)

@@ -19,7 +19,11 @@ endif()
 
 if(BSP_HAS_CUDA)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+    # T4, A100 and H100, with PTX of the last for later cards. CUDA 13 has dropped the V100.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    if(CUDAToolkit_VERSION VERSION_LESS 13)
+      list(PREPEND CMAKE_CUDA_ARCHITECTURES 70-real)
+    endif()
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
@@ -28,6 +32,12 @@ if(BSP_HAS_CUDA)
   endif()
 endif()
 
+# Sets `variable` to a generated .cu file that includes the C++ `source`.
+function(bsp_for_nvcc variable source)
+  file(CONFIGURE OUTPUT for_nvcc/${source}.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
+  set(${variable} ${CMAKE_CURRENT_BINARY_DIR}/for_nvcc/${source}.cu PARENT_SCOPE)
+endfunction()
+
 # A library of kernels, written as C++ sources that compile with nvcc or without. With the toolkit,
 # NAME_on_host is the same from the host compiler, for SimGrid and clang-tidy.
 function(bsp_add_kernels name)
@@ -35,8 +45,8 @@ function(bsp_add_kernels name)
   set(variants ${name})
   if(BSP_HAS_CUDA)
     foreach(source IN LISTS ARGN)
-      file(CONFIGURE OUTPUT for_nvcc/${source}.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
-      target_sources(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/for_nvcc/${source}.cu)
+      bsp_for_nvcc(for_nvcc ${source})
+      target_sources(${name} PRIVATE ${for_nvcc})
     endforeach()
     add_library(${name}_on_host OBJECT EXCLUDE_FROM_ALL ${ARGN})
     list(APPEND variants ${name}_on_host)

@@ -107,12 +107,19 @@ endforeach()
 
 # On a machine with a GPU these use it; see scripts/gpu-check.
 bsp_add_kernels(bsp_test_kernels gpu/kernels.cpp)
-add_executable(gpu-tests gpu/application_test.cpp gpu/exchange_test.cpp gpu/launch_test.cpp)
-target_link_libraries(gpu-tests PRIVATE bsp_test_ranks bsp_test_kernels bsp_app_cg bsp_app_heat bsp_app_matmul)
+bsp_add_kernels(bsp_test_algorithms gpu/algorithm_kernels.cpp)
+add_executable(gpu-tests
+  gpu/algorithm_test.cpp gpu/application_test.cpp gpu/exchange_test.cpp gpu/grid_test.cpp gpu/launch_test.cpp
+  gpu/particles_test.cpp gpu/race_test.cpp gpu/resize_test.cpp)
+target_link_libraries(gpu-tests
+  PRIVATE bsp_test_ranks bsp_test_kernels bsp_test_algorithms bsp_app_cg bsp_app_heat bsp_app_matmul bsp_app_md)
 foreach(ranks 1 2 4)
   bsp_add_job(gpu.shared-memory.${ranks} ${ranks} gpu-tests)
 endforeach()
 bsp_add_job(gpu.low-limits.messages.3 3 gpu-tests --low-limits --messages)
+# The emulated device's memory is the host's, so any MPI can take it.
+bsp_add_job(gpu.cuda-aware.two-nodes.4 4 gpu-tests --nodes=2 --gtest_filter=Device*:OnTheGpu.Heat*)
+set_property(TEST gpu.cuda-aware.two-nodes.4 APPEND PROPERTY ENVIRONMENT BSP_DEVICE=emulated BSP_CUDA_AWARE_MPI=1)
 add_test(NAME gpu.fibers.9-on-2 COMMAND gpu-tests --fibers=9 --workers=2)
 set_tests_properties(gpu.fibers.9-on-2 PROPERTIES TIMEOUT ${seconds_to_pass})
 if(BSP_HAS_CUDA)
@@ -122,9 +129,13 @@ endif()
 # A shared bsp has CUDA's runtime inside, where no stand-in can replace it.
 if(BSP_HAS_CUDA AND NOT BUILD_SHARED_LIBS)
   add_executable(cuda-driver-tests gpu/cuda_driver_test.cpp gpu/cuda_stand_in.cpp)
-  target_link_libraries(cuda-driver-tests PRIVATE bsp_test_ranks bsp_test_kernels)
-  target_include_directories(cuda-driver-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  bsp_add_job(gpu.cuda-stand-in.2 2 cuda-driver-tests)
+  add_library(cuda_library_stand_in SHARED gpu/cuda_library_stand_in.cpp)
+  set_target_properties(cuda_library_stand_in PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
+  target_include_directories(cuda_library_stand_in SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  target_include_directories(cuda_library_stand_in PRIVATE .)
+  target_link_libraries(cuda-driver-tests PRIVATE cuda_library_stand_in bsp_test_ranks bsp_test_kernels)
+  bsp_add_job(gpu.cuda-stand-in.4 4 cuda-driver-tests)
 endif()
 
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.

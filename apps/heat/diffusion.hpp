@@ -9,7 +9,7 @@
 namespace apps::heat {
 
 /// Solves the heat equation on the unit square or cube, with the boundary held at 0, by explicit
-/// time steps on n inner points along each axis. It starts from a Wave. Only 2D runs on a GPU.
+/// time steps on n inner points along each axis. It starts from a Wave.
 template <std::size_t D>
 class Diffusion final : public Resumable {
  public:
@@ -17,19 +17,18 @@ class Diffusion final : public Resumable {
       : spacing_(1 / static_cast<double>(n + 1)),
         grid_(world, n, {}, "plan halo"),
         wave_(n, grid_.owned()) {
-    if constexpr (D == 2) {
-      if (processor == Processor::gpu) stepper_ = make_gpu_stepper(world, grid_, wave_);
+    if (processor == Processor::gpu) {
+      stepper_ = make_gpu_stepper(world, grid_, wave_);
+    } else {
+      stepper_ = std::make_unique<CpuStepper<D>>(world, grid_, wave_);
     }
-    if (!stepper_) stepper_ = std::make_unique<CpuStepper<D>>(world, grid_, wave_);
   }
 
   /// Cost: one step among neighbours, with h the surface of a block.
   void step() override { stepper_->step(); }
   void add_state(bsp::Checkpoint& checkpoint) override {
-    checkpoint.add("temperature", stepper_->field());
+    stepper_->add_to(checkpoint, "temperature");
   }
-  void before_save() override { std::ignore = stepper_->field(); }
-  void after_restore() override { stepper_->adopt_field(); }
 
   [[nodiscard]] double time_after(std::int64_t steps) const {
     return static_cast<double>(steps) * (diffusion_number<D> * spacing_ * spacing_);

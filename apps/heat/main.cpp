@@ -63,7 +63,6 @@ int main(int argc, char** argv) {
     if (arguments.size > (is_cube() ? 1'000'000 : 1'000'000'000))
       throw WrongUsage(is_cube() ? "--size must be at most 1e6 in 3D"
                                  : "--size must be at most 1e9");
-    if (is_cube() && arguments.gpu) throw WrongUsage("--gpu is for --dims 2 only");
     arguments.stepping.check();
   };
   const auto block = [&](bsp::World& world) {

@@ -6,23 +6,10 @@ namespace {
 using bsp::Index;
 
 // Out of line, so that every caller runs the same machine code.
-[[gnu::noinline]] void diffuse(const bsp::Box<2>& box, bsp::FieldView<const double, 2> u,
-                               bsp::FieldView<double, 2> next) {
-  constexpr double r = diffusion_number<2>;
-  box.for_each([&](Index i, Index j) {
-    next(i, j) =
-        ((1 - (4 * r)) * u(i, j)) + (r * (u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1)));
-  });
-}
-
-[[gnu::noinline]] void diffuse(const bsp::Box<3>& box, bsp::FieldView<const double, 3> u,
-                               bsp::FieldView<double, 3> next) {
-  constexpr double r = diffusion_number<3>;
-  box.for_each([&](Index i, Index j, Index k) {
-    next(i, j, k) =
-        ((1 - (6 * r)) * u(i, j, k)) + (r * (u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) +
-                                             u(i, j + 1, k) + u(i, j, k - 1) + u(i, j, k + 1)));
-  });
+template <std::size_t D>
+[[gnu::noinline]] void diffuse(const bsp::Box<D>& box, bsp::FieldView<const double, D> u,
+                               bsp::FieldView<double, D> next) {
+  box.for_each([&](auto... point) { next(point...) = diffused(u, point...); });
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include <bsp/checkpoint/checkpoint.hpp>
+
 #include "heat/stencil.hpp"
 #include "heat/wave.hpp"
 
@@ -20,10 +22,7 @@ class Stepper {
   /// Collective: exchanges the ghost layers and takes one time step.
   virtual void step() = 0;
   [[nodiscard]] virtual bsp::FieldView<const double, D> values() const = 0;
-  /// The present temperatures, for a checkpoint. It is the same object each time.
-  [[nodiscard]] virtual bsp::Field<double, D>& field() = 0;
-  /// Goes on from what a checkpoint has written into `field`.
-  virtual void adopt_field() {}
+  virtual void add_to(bsp::Checkpoint& checkpoint, std::string_view name) = 0;
 };
 
 template <std::size_t D>
@@ -43,7 +42,9 @@ class CpuStepper final : public Stepper<D> {
   }
 
   [[nodiscard]] bsp::FieldView<const double, D> values() const override { return now_.view(); }
-  [[nodiscard]] bsp::Field<double, D>& field() override { return now_; }
+  void add_to(bsp::Checkpoint& checkpoint, std::string_view name) override {
+    checkpoint.add(name, now_);
+  }
 
  private:
   void declare(std::size_t points) {
@@ -57,8 +58,9 @@ class CpuStepper final : public Stepper<D> {
   bsp::Field<double, D> next_;
 };
 
-[[nodiscard]] std::unique_ptr<Stepper<2>> make_gpu_stepper(bsp::World& world,
-                                                           const bsp::Grid<2>& grid,
-                                                           const Wave<2>& wave);
+template <std::size_t D>
+[[nodiscard]] std::unique_ptr<Stepper<D>> make_gpu_stepper(bsp::World& world,
+                                                           const bsp::Grid<D>& grid,
+                                                           const Wave<D>& wave);
 
 }  // namespace apps::heat

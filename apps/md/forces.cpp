@@ -19,11 +19,7 @@ PairForces forces_from(const Vector& atom, const Vector& one, const Vector& othe
   const Lanes x = atom[0] - Lanes{one[0], other[0]};
   const Lanes y = atom[1] - Lanes{one[1], other[1]};
   const Lanes z = atom[2] - Lanes{one[2], other[2]};
-  const Lanes squared = (x * x) + (y * y) + (z * z);
-  // A quarter of the listed pairs lie beyond the cut-off, in no order, so a branch would cost more.
-  const Lanes inverse_2 = squared < cutoff * cutoff ? 1 / squared : Lanes{};
-  const Lanes inverse_6 = inverse_2 * inverse_2 * inverse_2;
-  const Lanes factor = inverse_6 * inverse_2 * ((48 * inverse_6) - 24);
+  const Lanes factor = force_over_distance((x * x) + (y * y) + (z * z));
   return {factor * x, factor * y, factor * z};
 }
 
@@ -70,11 +66,8 @@ double potential_energy(const NeighbourList& pairs, std::size_t owned_count,
   double energy = 0;
   for (std::size_t atom = 0; atom < owned_count; ++atom) {
     double of_atom = 0;
-    for (const std::uint32_t other : pairs.of(atom)) {
-      const double squared = squared_distance(positions[atom], positions[other]);
-      const double inverse_6 = 1 / (squared * squared * squared);
-      if (squared < cutoff * cutoff) of_atom += 4 * inverse_6 * (inverse_6 - 1);
-    }
+    for (const std::uint32_t other : pairs.of(atom))
+      of_atom += pair_energy(squared_distance(positions[atom], positions[other]));
     energy += of_atom;
   }
   return energy;

@@ -2,11 +2,7 @@
 
 #include "md/neighbour_list.hpp"
 
-// The potential is 4 (r^-12 - r^-6) up to the cut-off, and 0 beyond it. It is not shifted.
-
 namespace apps::md {
-
-inline constexpr double flops_per_pair = 24;
 
 /// Sets the forces of the listed pairs on the first `owned_count` atoms and on the ghosts.
 void compute_forces(const NeighbourList& pairs, std::size_t owned_count,

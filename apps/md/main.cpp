@@ -2,8 +2,10 @@
 
 #include <bsp/report/table.hpp>
 
+#include "common/processor.hpp"
 #include "common/result.hpp"
-#include "md/dynamics.hpp"
+#include "md/cpu_dynamics.hpp"
+#include "md/gpu_dynamics.hpp"
 
 namespace {
 
@@ -13,6 +15,7 @@ struct Arguments {
   std::int64_t size = 20;
   double temperature = md::benchmark_temperature;
   Stepping stepping;
+  bool gpu = false;
   bool json = false;
 };
 
@@ -22,10 +25,12 @@ void run(bsp::World& world, const Arguments& arguments) {
   world.parameter("n", static_cast<double>(arguments.size));
   world.parameter("steps", static_cast<double>(steps));
   TimeLoop loop(world, arguments.stepping);
-  md::Dynamics dynamics(world, lattice, arguments.temperature);
-  const auto finished = loop.run("move", dynamics);
+  const std::unique_ptr<md::Dynamics> dynamics =
+      arguments.gpu ? md::make_gpu_dynamics(world, lattice, arguments.temperature)
+                    : std::make_unique<md::CpuDynamics>(world, lattice, arguments.temperature);
+  const auto finished = loop.run("move", *dynamics);
   if (!finished) return;
-  const auto [potential, kinetic] = dynamics.energies();
+  const auto [potential, kinetic] = dynamics->energies();
   print_result(
       world, arguments.json,
       {{"atoms", lattice.atom_count()},
@@ -48,6 +53,7 @@ int main(int argc, char** argv) {
   line.whole("--size", arguments.size, 1, "The lattice cells along each axis; each has 4 atoms");
   line.not_negative("--temperature", arguments.temperature, "At the start, in reduced units");
   arguments.stepping.define(line);
+  line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
   const auto check = [&] {
     if (arguments.size > md::most_cells)

@@ -1,11 +1,6 @@
 #include "md/neighbour_list.hpp"
 
 namespace apps::md {
-namespace {
-
-constexpr double squared_range = (cutoff + skin) * (cutoff + skin);
-
-}  // namespace
 
 void NeighbourList::sort_ghosts(const Atoms& atoms) {
   const std::span<const Vector> positions = atoms.positions().all().subspan(atoms.size());
@@ -48,7 +43,7 @@ std::uint32_t* NeighbourList::list_ghosts(const Vector& position, std::int64_t i
   for (const Run run : ghost_runs_) {
     for (std::uint32_t ghost = run.first; ghost < run.end; ++ghost) {
       *next = ghost;
-      next += squared_distance(position, ghost_positions_[ghost]) < squared_range ? 1 : 0;
+      next += squared_distance(position, ghost_positions_[ghost]) < squared_list_range ? 1 : 0;
     }
   }
   // Both owners see such a pair, and their cells may disagree, so the ids decide who lists it. The
@@ -89,7 +84,7 @@ std::size_t NeighbourList::rebuild(bsp::World& world, Atoms& atoms) {
       for (const Run run : owned_runs_) {
         for (std::uint32_t other = run.first; other < run.end; ++other) {
           *next = other;
-          next += squared_distance(position, positions[other]) < squared_range ? 1 : 0;
+          next += squared_distance(position, positions[other]) < squared_list_range ? 1 : 0;
         }
       }
       if (!ghost_runs_.empty())

@@ -66,7 +66,6 @@ std::optional<FinishedRun> TimeLoop::run_with_checkpoints(std::string_view phase
       simulation.step();
       stops = ++step < stepping_.steps && stop_->has_arrived();
       if (!stops && step % every != 0) continue;
-      simulation.before_save();
       checkpoint.save("state");
     }
   });

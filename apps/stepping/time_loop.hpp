@@ -34,8 +34,6 @@ class Resumable {
   /// Collective.
   virtual void step() = 0;
   virtual void add_state(bsp::Checkpoint& checkpoint) = 0;
-  /// Brings what `add_state` has added up to date.
-  virtual void before_save() {}
   /// Collective: derives all else from what `add_state` has added.
   virtual void after_restore() {}
 };

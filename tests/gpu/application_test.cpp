@@ -2,6 +2,8 @@
 #include "cg/solver.hpp"
 #include "heat/diffusion.hpp"
 #include "matmul/summa.hpp"
+#include "md/cpu_dynamics.hpp"
+#include "md/gpu_dynamics.hpp"
 #include "support/parallel.hpp"
 
 namespace {
@@ -10,18 +12,38 @@ using apps::Processor;
 using bsp::World;
 using OnTheGpu = test::Parallel;
 
+template <std::size_t D>
+void expect_the_same_heat(World& world, int n) {
+  apps::heat::Diffusion<D> cpu(world, n);
+  apps::heat::Diffusion<D> gpu(world, n, Processor::gpu);
+  for (int step = 0; step < 9; ++step) {
+    cpu.step();
+    gpu.step();
+  }
+  EXPECT_NEAR(gpu.deviation_from(gpu.amplitude_after(9)),
+              cpu.deviation_from(cpu.amplitude_after(9)), 1e-14)
+      << n;
+}
+
 TEST_ON_RANKS(OnTheGpu, HeatAgreesWithTheCpu) {
   on_all_ranks([](World& world) {
-    for (const int n : {2, 5, 70}) {
-      apps::heat::Diffusion<2> cpu(world, n);
-      apps::heat::Diffusion<2> gpu(world, n, Processor::gpu);
-      for (int step = 0; step < 9; ++step) {
+    for (const int n : {2, 5, 70}) expect_the_same_heat<2>(world, n);
+    for (const int n : {1, 5, 21}) expect_the_same_heat<3>(world, n);
+  });
+}
+
+TEST_ON_RANKS(OnTheGpu, MolecularDynamicsAgreesWithTheCpu) {
+  using namespace apps::md;
+  on_all_ranks([](World& world) {
+    for (const int cells : {1, 5}) {
+      CpuDynamics cpu(world, {cells}, 3);
+      const std::unique_ptr<Dynamics> gpu = make_gpu_dynamics(world, {cells}, 3);
+      for (int step = 0; step < 20; ++step) {
         cpu.step();
-        gpu.step();
+        gpu->step();
       }
-      EXPECT_NEAR(gpu.deviation_from(gpu.amplitude_after(9)),
-                  cpu.deviation_from(cpu.amplitude_after(9)), 1e-14)
-          << n;
+      EXPECT_NEAR(gpu->energies().potential, cpu.energies().potential, 1e-10) << cells;
+      EXPECT_NEAR(gpu->energies().kinetic, cpu.energies().kinetic, 1e-10) << cells;
     }
   });
 }

@@ -1,3 +1,7 @@
+#include <cstdlib>
+
+#include <bsp/interop/mpi.hpp>
+
 #include "gpu/cuda_stand_in.hpp"
 #include "gpu/fixture.hpp"
 
@@ -7,7 +11,11 @@ namespace {
 using namespace test;
 using bsp::World;
 using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t values_in_mebibyte = mebibyte / sizeof(double);
@@ -15,6 +23,12 @@ constexpr std::size_t values_in_mebibyte = mebibyte / sizeof(double);
 class CudaDriver : public OnDevice {
  protected:
   void SetUp() override { cuda() = {}; }
+  void TearDown() override {
+    for (const char* name :
+         {"BSP_DEVICE", "BSP_CUDA_AWARE_MPI", "CUDA_VISIBLE_DEVICES", "SLURM_GPUS_ON_NODE"})
+      unsetenv(name);
+    OnDevice::TearDown();
+  }
 };
 
 void launch_once(World& /*world*/, gpu::Device& device) {
@@ -60,6 +74,120 @@ TEST_ON_RANKS(CudaDriver, DoesNotEmulateACardThatIsBusy) {
   EXPECT_THAT(failure_with_device(launch_once, {.backend = bsp::Backend::automatic}),
               AllOf(HasSubstr("rank " + std::to_string(size() - 1)),
                     HasSubstr("cannot be opened: CUDA error 46")));
+}
+
+TEST_ON_RANKS(CudaDriver, DoesNotEmulateOnSomeRanksOnly) {
+  if (rank() == size() - 1) cuda().count_result = cudaErrorNoDevice;
+  EXPECT_THAT(failure_with_device(launch_once),
+              AllOf(HasSubstr("rank " + std::to_string(size() - 1)),
+                    HasSubstr("other ranks run their kernels on a GPU, but this one finds none"),
+                    HasSubstr("CUDA sees no device")));
+  with_device(launch_once, rank() == size() - 1 ? emulated : gpu::DeviceOptions{});
+}
+
+TEST_ON_RANKS(CudaDriver, EmulatesOnlyWhereThereIsNoCardAndNoneWasPromised) {
+  cuda().count_result = cudaErrorNoDevice;
+  with_device([](World&, gpu::Device& device) { EXPECT_TRUE(device.is_emulated()); });
+  if (rank() == 0) setenv("SLURM_GPUS_ON_NODE", "2", 1);
+  EXPECT_THAT(failure_with_device(launch_once), HasSubstr("Slurm has given this job GPUs"));
+  if (rank() == 0) cuda().count_result = cudaErrorInsufficientDriver;
+  EXPECT_THAT(failure_with_device(launch_once), HasSubstr("no GPU to use: CUDA error 35"));
+}
+
+TEST_ON_RANKS(CudaDriver, TakesTheBackEndFromRank0) {
+  for (const bool emulates : {true, false}) {
+    setenv("BSP_DEVICE", emulates == (rank() == 0) ? "emulated" : "cuda", 1);
+    with_device([&](World&, gpu::Device& device) { EXPECT_EQ(device.is_emulated(), emulates); });
+  }
+}
+
+TEST_ON_RANKS(CudaDriver, SaysHowToBuildForACardWithoutCode) {
+  if (rank() == 0) cuda().load_result = cudaErrorNoKernelImageForDevice;
+  EXPECT_THAT(failure_with_device(launch_once), HasSubstr("build it with CUDAARCHS=70"));
+}
+
+TEST_ON_RANKS(CudaDriver, RanksThatSeeTheSameCardsTakeThemInTurn) {
+  cuda().has_context = false;
+  with_device(launch_once);
+  EXPECT_EQ(cuda().device_of_last_launch, rank());
+  // As with Slurm's --gpu-bind=closest, and tasks that alternate between the sockets.
+  cuda().device_count = 2;
+  setenv("CUDA_VISIBLE_DEVICES", rank() % 2 == 0 ? "0,1" : "2,3", 1);
+  with_device(launch_once);
+  EXPECT_EQ(cuda().device_of_last_launch, rank() / 2);
+}
+
+TEST_ON_RANKS(CudaDriver, JobsOnPartsOfAHostTakeDifferentCards) {
+  cuda().has_context = false;
+  bsp::attach(MPI_COMM_SELF).spawn([](World& world) {
+    gpu::Device device = make_device(world);
+    launch_once(world, device);
+  });
+  EXPECT_EQ(cuda().device_of_last_launch, rank());
+}
+
+TEST_ON_RANKS(CudaDriver, QueuesAllOnTheHostsStreamAndLeavesIt) {
+  for (const auto& [stream, name] : {std::pair(stream_numbered(77), "77"), {nullptr, "legacy"}}) {
+    cuda().calls.clear();
+    with_device(
+        [](World& world, gpu::Device& device) {
+          std::array<double, 4> memory{};
+          Values values(device, memory);
+          add(device, gpu::update(values), 1);
+          values.put(world.next_rank(), 0, values.slice(0, 2, 2));
+          world.sync();
+        },
+        {.stream = stream});
+    EXPECT_GE(cuda().calls.size(), 4);
+    EXPECT_THAT(cuda().calls, Each(AllOf(EndsWith(name), Not(HasSubstr("destroy")))));
+  }
+}
+
+TEST_ON_RANKS(CudaDriver, RefusesToEmulateOnTheMemoryOfACard) {
+  with_device(
+      [](World&, gpu::Device& device) {
+        std::array<double, 4> memory{};
+        cuda().gpu_address = memory.data();
+        EXPECT_THROW(Values(device, memory), bsp::UsageError);
+      },
+      emulated);
+}
+
+/// The calls of an exchange after the first, with the interior between its start and its wait.
+std::vector<std::string> calls_of_exchange(World& world, gpu::Device& device) {
+  const bsp::Grid<3> grid(world, {16, 16, 16}, {.stencil = bsp::Stencil::box, .periodic = true});
+  gpu::Field<double, 3> now(device, grid);
+  gpu::Field<double, 3> next(device, grid);
+  grid.fill_ghosts(now);
+  cuda().calls.clear();
+  bsp::Pending<void> ghosts = grid.start_fill_ghosts(now);
+  add_neighbours(device, grid, false, now, next);
+  cuda().is_stream_done = false;
+  EXPECT_FALSE(ghosts.test());
+  ghosts.wait();
+  return cuda().calls;
+}
+
+TEST_ON_RANKS(CudaDriver, CopiesGhostsOnASecondStreamWhileTheInteriorRuns) {
+  with_device([](World& world, gpu::Device& device) {
+    EXPECT_THAT(
+        calls_of_exchange(world, device),
+        ElementsAre("launch on 1", "record on 1", "await on 2", "copy on 2", "launch on 1",
+                    "synchronize on 2", "copy on 2", "record on 2", "await on 1", "launch on 1"));
+  });
+}
+
+TEST_ON_RANKS(CudaDriver, CopiesNoGhostsWhereMpiReportsThatItIsCudaAware) {
+  cuda().is_mpi_cuda_aware = true;
+  with_device([](World& world, gpu::Device& device) {
+    EXPECT_THAT(calls_of_exchange(world, device),
+                ElementsAre("launch on 1", "record on 1", "await on 2", "launch on 1",
+                            "synchronize on 2", "record on 2", "await on 1", "launch on 1"));
+  });
+  setenv("BSP_CUDA_AWARE_MPI", rank() == 0 ? "0" : "1", 1);
+  with_device([](World& world, gpu::Device& device) {
+    EXPECT_THAT(calls_of_exchange(world, device), testing::Contains(HasSubstr("copy")).Times(2));
+  });
 }
 
 TEST_ON_RANKS(CudaDriver, TakesTheCardThatTheHostHasChosen) {

@@ -8,11 +8,6 @@
 
 using test::cuda;
 
-test::CudaStandIn& test::cuda() {
-  static CudaStandIn state;
-  return state;
-}
-
 std::size_t test::CudaStandIn::pinned_bytes() const {
   std::size_t sum = 0;
   for (const auto& [start, size] : pinned) sum += size;
@@ -34,7 +29,15 @@ bool overlaps_pinned(const void* data, std::size_t size, bool may_lie_within) {
   });
 }
 
-/// Any address serves as a stream, an event or a module.
+cudaError_t note(const char* call, cudaStream_t stream) {
+  const std::string name = stream == cudaStreamLegacy
+                               ? "legacy"
+                               : std::to_string(reinterpret_cast<std::uintptr_t>(stream) >> 8);
+  cuda().calls.push_back(std::string(call) + " on " + name);
+  return cudaSuccess;
+}
+
+/// Any address serves as an event.
 template <class Handle>
 cudaError_t make_handle(Handle* handle) {
   *handle = reinterpret_cast<Handle>(&cuda());
@@ -61,6 +64,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
   return cudaSuccess;
 }
 cudaError_t cudaGetDeviceCount(int* count) {
+  if (cuda().count_result != cudaSuccess) return fail_with(cuda().count_result);
   *count = cuda().device_count;
   return cudaSuccess;
 }
@@ -76,6 +80,7 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   std::snprintf(properties->name, sizeof properties->name, "card %d", device);
   properties->totalGlobalMem = std::size_t{80} << 30;
+  properties->major = 7;
   return cudaSuccess;
 }
 
@@ -110,11 +115,11 @@ cudaError_t cudaFreeHost(void* data) {
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind,
-                            cudaStream_t) {
+                            cudaStream_t stream) {
   if (overlaps_pinned(to, size, true) || overlaps_pinned(from, size, true))
     return fail_with(cudaErrorInvalidValue);
   std::memcpy(to, from, size);
-  return cudaSuccess;
+  return note("copy", stream);
 }
 /// bsp clears only fresh memory, whose pages stay untouched this way.
 cudaError_t cudaMemsetAsync(void*, int, std::size_t, cudaStream_t) {
@@ -122,22 +127,35 @@ cudaError_t cudaMemsetAsync(void*, int, std::size_t, cudaStream_t) {
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return make_handle(stream);
-}
-cudaError_t cudaStreamDestroy(cudaStream_t) {
+  *stream = test::stream_numbered(++cuda().stream_count);
   return cudaSuccess;
 }
-cudaError_t cudaStreamSynchronize(cudaStream_t) {
-  return cudaSuccess;
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
+  return cudaStreamCreate(stream);
+}
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return note("destroy", stream);
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return note("synchronize", stream);
+}
+cudaError_t cudaStreamQuery(cudaStream_t) {
+  return cuda().is_stream_done ? cudaSuccess : cudaErrorNotReady;
+}
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t, unsigned) {
+  return note("await", stream);
 }
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return make_handle(event);
+}
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
   return make_handle(event);
 }
 cudaError_t cudaEventDestroy(cudaEvent_t) {
   return cudaSuccess;
 }
-cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) {
-  return cudaSuccess;
+cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t stream) {
+  return note("record", stream);
 }
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
   *milliseconds = 0;
@@ -145,15 +163,32 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) 
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
-  return cudaSuccess;
+  return cuda().load_result;
 }
-cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, std::size_t, cudaStream_t) {
+cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, std::size_t, cudaStream_t stream) {
+  note("launch", stream);
   cuda().device_of_last_launch = cuda().current_device;
   return cuda().launch_result;
 }
 
-// The code that nvcc generates refers to these. bsp's launches do not use them.
+// CUB, and the code that nvcc generates, refer to these. bsp's own launches do not use them.
 cudaError_t __cudaLaunchKernel() {
+  return cudaErrorNotSupported;
+}
+cudaError_t __cudaPushCallConfiguration() {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaPeekAtLastError() {
+  return cuda().last_error;
+}
+cudaError_t cudaDeviceGetAttribute(int*, cudaDeviceAttr, int) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t*, const void*, void**) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int*, const void*, int,
+                                                                   std::size_t, unsigned) {
   return cudaErrorNotSupported;
 }
 cudaError_t __cudaGetKernel() {

@@ -233,4 +233,48 @@ TEST_ON_RANKS(Exchange, RandomRequestsGiveWhatTheyGiveOnTheHost) {
   });
 }
 
+TEST_ON_RANKS(Exchange, MovesManyPutsInOneCopy) {
+  for (const std::size_t distance : {10, 30}) {
+    const bsp::Ledger ledger = recorded([&](World& world) {
+      gpu::Device device = make_device(world);
+      Values from = Values::local(device, 40 * distance);
+      Values to(device, 400);
+      count_up(device, gpu::overwrite(from), 0);
+      for (std::size_t i = 0; i < 40; ++i)
+        to.put(world.next_rank(), 10 * i, from.slice(distance * i, 10));
+      add(device, gpu::update(from), 1000);
+      world.sync();
+      for (std::size_t i = 0; const double value : to.host_read()) {
+        EXPECT_EQ(value, (i / 10 * distance) + (i % 10));
+        ++i;
+      }
+    });
+    double copies = 0;
+    for (const bsp::GpuOperation& operation : ledger.supersteps.at(0).gpu.at(0).operations)
+      copies += operation.kind == bsp::GpuOperation::Kind::d2h ? operation.count : 0;
+    EXPECT_EQ(copies, 1) << distance;
+  }
+}
+
+TEST_ON_RANKS(Exchange, SendsToAQueueInOrderWithTheHostsMessages) {
+  with_device([](World& world, gpu::Device& device) {
+    bsp::Queue<double> queue(world);
+    Values values = Values::local(device, 6);
+    auto ranks = gpu::Array<int>::local(device, 2);
+    std::ranges::fill(ranks.host_overwrite(), world.next_rank());
+    count_up(device, gpu::overwrite(values), 10);
+    queue.send(world.next_rank(), 1);
+    gpu::send(queue, world.next_rank(), values.slice(0, 3, 2));
+    gpu::send(queue, world.next_rank(), values.slice(0, 0));
+    queue.send(world.next_rank(), 2);
+    gpu::send(queue, ranks.slice(0, 2), values.slice(4, 2));
+    EXPECT_THROW(gpu::send(queue, world.size(), values.slice(0, 1)), bsp::UsageError);
+    EXPECT_THROW(gpu::send(queue, ranks.slice(0, 2), values.slice(0, 3)), bsp::UsageError);
+    world.sync();
+    gpu::receive(queue, values);
+    add(device, gpu::update(values), 0.5);
+    EXPECT_THAT(to_vector(values.host_read()), ElementsAre(1.5, 10.5, 12.5, 14.5, 2.5, 14.5, 15.5));
+  });
+}
+
 }  // namespace

@@ -29,7 +29,7 @@ void Checkpoint::add_distributed(std::string_view name, detail::DistributedAcces
 }
 
 void Checkpoint::add_field(std::string_view name, detail::NumberFormat format,
-                           std::function<detail::FieldData()> field) {
+                           detail::FieldGetter field) {
   state().add(name, detail::field_item(state().world(), std::string(name), std::move(format),
                                        std::move(field)));
 }

@@ -9,6 +9,8 @@ struct LaunchedJob {
   int task_count;
   /// The environment variable from which `task_count` was read.
   const char* variable;
+  /// This task's index among those of its node, if the launcher says.
+  std::optional<int> rank_in_node;
 };
 
 /// Empty if no launcher started this process, as for a command typed into `srun --pty`'s shell.

@@ -23,6 +23,7 @@ constexpr const char* ranks_variable = "BSP_RANKS";
 constexpr const char* workers_variable = "BSP_WORKERS";
 constexpr const char* stack_variable = "BSP_STACK";
 constexpr const char* device_variable = "BSP_DEVICE";
+constexpr const char* cuda_aware_variable = "BSP_CUDA_AWARE_MPI";
 constexpr const char* check_variable = "BSP_CHECK";
 constexpr const char* timeout_variable = "BSP_TIMEOUT";
 // The tool sets these two for the recorder of MPI calls.
@@ -30,8 +31,8 @@ constexpr const char* turns_variable = "BSP_TURNS";
 constexpr const char* process_variable = "BSP_RECORDED_PROCESS";
 constexpr auto known_variables = std::to_array<std::string_view>(
     {ledger_variable, shared_memory_variable, ranks_variable, workers_variable, stack_variable,
-     device_variable, check_variable, timeout_variable, turns_variable, process_variable,
-     checkpoint_folder_variable});
+     device_variable, cuda_aware_variable, check_variable, timeout_variable, turns_variable,
+     process_variable, checkpoint_folder_variable});
 
 constexpr int most_ranks = 1 << 24;
 constexpr std::size_t kib = 1024;
@@ -41,9 +42,10 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-bool switch_variable(const char* name, bool fallback) {
+std::optional<bool> switch_setting(std::optional<bool> option, const char* name) {
+  if (option) return option;
   const std::string value = variable(name);
-  if (value.empty()) return fallback;
+  if (value.empty()) return std::nullopt;
   if (value == "1" || value == "true" || value == "on" || value == "yes") return true;
   if (value == "0" || value == "false" || value == "off" || value == "no") return false;
   throw UsageError(fmt::format("bsp: {} is {}; it must be 0 or 1", name, excerpt(value)));
@@ -110,15 +112,16 @@ bool asks_for_ranks_in_process(const Options& options) {
 }
 
 Settings resolve(const Options& options) {
-  return {.ledger = options.ledger.value_or(variable(ledger_variable)),
-          .shared_memory = options.shared_memory ? *options.shared_memory
-                                                 : switch_variable(shared_memory_variable, true),
-          .ranks = count_setting(options.ranks, ranks_variable, 0),
-          .workers = count_setting(options.workers, workers_variable, 0),
-          .stack_bytes = stack_setting(options.stack_bytes),
-          .check = options.check ? *options.check : switch_variable(check_variable, false),
-          .timeout_seconds = timeout_setting(options.timeout),
-          .device = options.device ? *options.device : device_setting()};
+  return {
+      .ledger = options.ledger.value_or(variable(ledger_variable)),
+      .shared_memory = switch_setting(options.shared_memory, shared_memory_variable).value_or(true),
+      .ranks = count_setting(options.ranks, ranks_variable, 0),
+      .workers = count_setting(options.workers, workers_variable, 0),
+      .stack_bytes = stack_setting(options.stack_bytes),
+      .check = switch_setting(options.check, check_variable).value_or(false),
+      .timeout_seconds = timeout_setting(options.timeout),
+      .device = options.device ? *options.device : device_setting(),
+      .cuda_aware_mpi = switch_setting(options.cuda_aware_mpi, cuda_aware_variable)};
 }
 
 std::vector<std::string> unknown_variable_warnings() {

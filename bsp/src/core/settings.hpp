@@ -23,6 +23,8 @@ struct Settings {
   /// 0 disables the timeout.
   double timeout_seconds = 0;
   Backend device = Backend::automatic;
+  /// Empty if MPI is to be asked.
+  std::optional<bool> cuda_aware_mpi = std::nullopt;
 };
 
 /// Throws UsageError for a bad value.

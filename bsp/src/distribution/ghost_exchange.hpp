@@ -20,6 +20,13 @@ class GhostExchange : public StartedOperation {
   void wait() final;
   void drop(bool is_unwinding) noexcept final { links_->drop(is_unwinding); }
 
+  [[nodiscard]] World& world() const { return *world_; }
+  [[nodiscard]] PlannedExchange& links() const { return *links_; }
+  [[nodiscard]] std::span<const int> partners() const { return partners_; }
+  [[nodiscard]] std::optional<std::size_t> own_place() const { return own_place_; }
+  /// The call under which the ledger and the cost models know an exchange.
+  [[nodiscard]] Call call_for(bool is_reverse, const ElementType* type, const Site& site) const;
+
  protected:
   /// Under BSP_CHECK, ghosts hold this until the wait. It reads as NaN, or as -1 in an integer.
   static constexpr std::byte unarrived_byte{0xff};
@@ -34,12 +41,6 @@ class GhostExchange : public StartedOperation {
   /// Collective: the same in a superstep of its own, for a plan that each rank can make alone. It
   /// throws UsageError unless all ranks give the same `description` of what they have planned.
   void connect_in_superstep(std::vector<int> partners, const Call& call, std::string description);
-
-  [[nodiscard]] World& world() const { return *world_; }
-  [[nodiscard]] PlannedExchange& links() const { return *links_; }
-  [[nodiscard]] std::span<const int> partners() const { return partners_; }
-  /// The call under which the ledger and the cost models know an exchange.
-  [[nodiscard]] Call call_for(bool is_reverse, const ElementType* type, const Site& site) const;
 
   /// Starts an exchange. The links must be idle.
   void start_round(const Call& call);

@@ -9,6 +9,8 @@
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
 
+#include "gpu/driver/cuda_library.hpp"
+#include "gpu/packing.hpp"
 #include "runtime/channel/error_text.hpp"
 #include "runtime/requests/pending_requests.hpp"
 
@@ -68,6 +70,8 @@ std::size_t element_count(std::span<const Range> ranges) {
   return count;
 }
 
+}  // namespace
+
 Range cover_of(const Selection& places) {
   if (places.count == 0) return {0, 0};
   if (places.indices.empty()) return {places.first, ((places.count - 1) * places.stride) + 1};
@@ -75,24 +79,22 @@ Range cover_of(const Selection& places) {
   return {least, most - least + 1};
 }
 
-}  // namespace
-
 DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue,
-                           const DeviceArray::Parameters& making)
+                           const DeviceElements::Parameters& making)
     : queue_(std::move(queue)),
-      name_("the array made at " + source_line(making.location)),
+      name_(fmt::format("the {} made at {}", making.kind, source_line(making.location))),
+      element_text_(making.element_text),
       size_(making.size),
+      capacity_(size_),
+      largest_size_(size_),
       width_(making.type.size_bytes),
       is_wrapped_(making.wrapped != nullptr),
       residence_(size_, is_wrapped_ ? Side::device : Side::both) {
-  if (size_ > std::numeric_limits<std::ptrdiff_t>::max() / width_) {
-    throw UsageError(
-        queue_->fault(fmt::format("{} cannot have {} elements", name_, index_text(size_))));
-  }
+  require_size(size_);
   if (is_wrapped_) {
+    if (queue_->is_emulated() && is_gpu_memory(making.wrapped))
+      throw_usage(name_ + " wraps the memory of a GPU, but its Device is emulated");
     device_ = {Allocation(), static_cast<std::byte*>(making.wrapped)};
-  } else {
-    queue_->require_capacity(size_ * width_, name_);
   }
   host_ = map_zero_pages(size_ * width_);
   if (is_wrapped_) queue_->add(*this);
@@ -103,11 +105,96 @@ DeviceMemory::~DeviceMemory() {
   queue_->wait_quietly([this] { write_back(); });
 }
 
+std::string DeviceMemory::element_text(std::size_t index) const {
+  return (element_text_ ? element_text_(index) : fmt::format("element {}", index)) + " of " + name_;
+}
+
+void DeviceMemory::throw_usage(std::string_view cause) const {
+  throw UsageError(queue_->fault(cause));
+}
+
+void DeviceMemory::require_stride(const char* call, std::size_t stride) const {
+  if (static_cast<std::ptrdiff_t>(stride) > 0) return;
+  throw_usage(fmt::format("{} on {} has the stride {}, but it must be at least 1", call, name_,
+                          index_text(stride)));
+}
+
+void DeviceMemory::require_size(std::size_t size) const {
+  if (size > std::numeric_limits<std::ptrdiff_t>::max() / width_)
+    throw_usage(fmt::format("{} cannot have {} elements", name_, index_text(size)));
+  if (!is_wrapped_) queue_->require_capacity(size * width_, name_);
+}
+
+void DeviceMemory::resize(std::size_t size) {
+  require_size(size);
+  if (is_wrapped_ && size > capacity_) {
+    throw_usage(fmt::format("resize of {} to {} elements, but the memory that it wraps has {}",
+                            name_, size, capacity_));
+  }
+  if (std::ranges::any_of(arrivals_, [](const Arrival& get) { return !get.requests.expired(); }))
+    throw_usage(fmt::format("resize of {} comes between a get into it and its sync", name_));
+  if (size > capacity_) grow(room_to_grow(capacity_, size));
+  const std::size_t old_size = std::exchange(size_, size);
+  residence_.resize(size);
+  if (size > old_size) zero({old_size, size - old_size});
+  largest_size_ = std::max(largest_size_, size);
+}
+
+void DeviceMemory::grow(std::size_t capacity) {
+  queue_->wait();
+  Allocation host = map_zero_pages(capacity * width_);
+  const Range all{0, size_};
+  if (device_) {
+    Allocation device = queue_->allocate(capacity * width_, "to grow, " + name_);
+    const Bytes old = device_bytes(all);
+    const Launch copy{.bytes = 2 * static_cast<double>(old.size())};
+    queue_->enqueue({Kind::kernel, "(resize)", copy},
+                    [&](GpuOperation&) { queue_->driver().copy(device.get(), old); });
+    queue_->release_later(std::exchange(device_, device));
+    for (const Range part : residence_.parts(all, Side::both)) residence_.set(part, Side::device);
+  }
+  // Before any kernel has needed the array, the elements that both sides have are zeros.
+  for (const Range part : residence_.parts(all, Side::host))
+    copy_bytes(host.get() + (part.first * width_), host_bytes(part));
+  queue_->command([&](Driver&) { pinned_ = {}; });
+  host_ = std::move(host);
+  capacity_ = capacity;
+  largest_size_ = size_;
+}
+
+void DeviceMemory::zero(Range range) {
+  if (range.count == 0) return;
+  if (device_) {
+    queue_->command([&](Driver& driver) { driver.zero(device_bytes(range)); });
+  } else if (range.first < largest_size_) {
+    const Range used{range.first, std::min(range.count, largest_size_ - range.first)};
+    std::ranges::fill(host_bytes(used), std::byte{0});
+  }
+  residence_.set(range, device_ ? Side::device : Side::both);
+}
+
+void DeviceMemory::assign(Bytes values, std::string_view kernel) {
+  if (values.empty()) return;
+  DeviceAccess access{this, 0, values.size() / width_, AccessMode::overwrite};
+  provide(access, kernel);
+  mark_written(access, kernel, false);
+  std::byte* room = queue_->pinned_staging(values.size());
+  copy_bytes(room, values);
+  queue_->copy(Kind::h2d, access.data, {room, values.size()}, kernel);
+}
+
+std::byte* DeviceMemory::on_device(AccessMode intent, std::string_view kernel) {
+  DeviceAccess access{this, 0, size_, intent};
+  provide(access, kernel);
+  mark_written(access, kernel, false);
+  return access.data;
+}
+
 void DeviceMemory::provide(DeviceAccess& access, std::string_view kernel) {
   const Range range{access.first, access.count};
   if (!device_ && size_ > 0) {
-    device_ =
-        queue_->allocate(size_ * width_, fmt::format("for kernel {}, {}", excerpt(kernel), name_));
+    device_ = queue_->allocate(capacity_ * width_,
+                               fmt::format("for kernel {}, {}", excerpt(kernel), name_));
     for (const Range part : residence_.parts({0, size_}, Side::both))
       queue_->command([&](Driver& driver) { driver.zero(device_bytes(part)); });
   }
@@ -178,70 +265,25 @@ void DeviceMemory::download(Range range) {
   if (!is_wrapped_) residence_.set(range, Side::both);
 }
 
-void DeviceMemory::run_packing(Packing::Direction direction, const Selection& places,
-                               std::byte* packed) {
-  const char* kernel = direction == Packing::Direction::pack ? "(pack)" : "(unpack)";
-  const Bytes indices = std::as_bytes(std::span(places.indices));
-  std::byte* indices_on_device = nullptr;
-  if (!indices.empty()) {
-    std::byte* room = queue_->pinned_staging(indices.size());
-    copy_bytes(room, indices);
-    indices_on_device = queue_->device_staging(indices.size());
-    queue_->copy(Kind::h2d, indices_on_device, {room, indices.size()}, kernel);
-  }
-  const auto count = static_cast<double>(places.count);
-  const Launch launch{.bytes = static_cast<double>((2 * places.count * width_) + indices.size()),
-                      .items = {count, 1, 1},
-                      .stride = indices.empty() ? static_cast<double>(places.stride) : count,
-                      .element_bytes = static_cast<double>(width_)};
-  queue_->enqueue({Kind::kernel, kernel, launch}, [&](GpuOperation&) {
-    queue_->driver().pack({direction, device_.get(), packed, width_, places.count, places.first,
-                           places.stride, reinterpret_cast<std::size_t*>(indices_on_device)});
-  });
-}
-
-Bytes DeviceMemory::pack(const Selection& places) {
-  const std::size_t size_bytes = places.count * width_;
-  std::byte* packed = queue_->device_staging(size_bytes);
-  std::byte* room = queue_->pinned_staging(size_bytes);
-  run_packing(Packing::Direction::pack, places, packed);
-  queue_->copy(Kind::d2h, room, {packed, size_bytes}, "(pack)");
-  return {room, size_bytes};
-}
-
-void DeviceMemory::unpack(const Selection& places) {
-  const std::size_t size_bytes = places.count * width_;
-  std::byte* packed = queue_->device_staging(size_bytes);
-  std::byte* room = queue_->pinned_staging(size_bytes);
-  for (std::size_t i = 0; i < places.count; ++i)
-    copy_short_bytes(room + (i * width_), host_bytes({places[i], 1}));
-  queue_->copy(Kind::h2d, packed, {room, size_bytes}, "(unpack)");
-  run_packing(Packing::Direction::unpack, places, packed);
-}
-
-Bytes DeviceMemory::stage(const Selection& places) {
-  const Range cover = cover_of(places);
-  const std::vector<Range> on_device = residence_.parts(cover, Side::device);
-  const bool is_contiguous = places.is_contiguous() || places.count == 1;
-  if (!is_contiguous && !on_device.empty()) {
-    for (const Range part : residence_.parts(cover, Side::host)) upload(part, "(pack)");
-    return pack(places);
-  }
-
+Bytes DeviceMemory::pack_on_host(const Selection& places) const {
   std::byte* room = queue_->pinned_staging(places.count * width_);
-  const auto room_of = [&](Range part) { return room + ((part.first - cover.first) * width_); };
-  if (is_contiguous) {
-    for (const Side side : {Side::host, Side::both}) {
-      for (const Range part : residence_.parts(cover, side))
-        copy_bytes(room_of(part), host_bytes(part));
-    }
-    for (const Range part : on_device)
-      queue_->copy(Kind::d2h, room_of(part), device_bytes(part), last_writer_);
+  if (places.is_contiguous()) {
+    copy_bytes(room, host_bytes({places.first, places.count}));
   } else {
     for (std::size_t i = 0; i < places.count; ++i)
       copy_short_bytes(room + (i * width_), host_bytes({places[i], 1}));
   }
   return {room, places.count * width_};
+}
+
+std::shared_ptr<const Bytes> DeviceMemory::stage(const Selection& places) {
+  const Range cover = cover_of(places);
+  if (residence_.parts(cover, Side::device).empty())
+    return std::make_shared<Bytes>(pack_on_host(places));
+  for (const Range part : residence_.parts(cover, Side::host)) upload(part, "(pack)");
+  return gather_to_host(
+      *queue_,
+      {device_.get(), width_, places.count == 1 ? Selection{places[0], 1} : places, last_writer_});
 }
 
 bool DeviceMemory::is_worth_packing(std::span<const Range> ranges) const {
@@ -259,10 +301,10 @@ void DeviceMemory::will_read(std::span<const Range> ranges) {
   // These elements stay marked as device-only, since a Residence run for each would slow every
   // later launch.
   Selection places = places_of(missing);
-  const Bytes values = pack(places);
+  const auto values = gather_to_host(*queue_, {device_.get(), width_, places});
   queue_->then([this, values, places = std::move(places)] {
     for (std::size_t i = 0; i < places.count; ++i)
-      copy_short_bytes(host_bytes({places[i], 1}).data(), values.subspan(i * width_, width_));
+      copy_short_bytes(host_bytes({places[i], 1}).data(), values->subspan(i * width_, width_));
   });
 }
 
@@ -277,7 +319,8 @@ void DeviceMemory::was_written(std::span<const Range> ranges) {
   if (!device_ || (on_host.size() == 1 && on_host[0].count == cover.count)) {
     residence_.set(cover, Side::host);
   } else {
-    unpack(places_of(runs));
+    const Selection places = places_of(runs);
+    scatter_to_device(*queue_, pack_on_host(places), {device_.get(), width_, places});
   }
 }
 
@@ -311,6 +354,17 @@ bool DeviceMemory::after_delivery(const PendingRequests& requests) {
 void DeviceMemory::write_back() {
   if (!is_wrapped_) return;
   for (const Range part : residence_.parts({0, size_}, Side::host)) upload(part, "");
+}
+
+void require_usable(const DeviceSlice& slice, const DeviceMemory& target, const char* call) {
+  if (!slice.memory || &slice.memory->queue() != &target.queue())
+    target.throw_usage(fmt::format("{} on {} needs a slice on its Device", call, target.name()));
+  if (const Range cover = cover_of(slice.places);
+      cover.first + cover.count > slice.memory->size()) {
+    target.throw_usage(
+        fmt::format("{} was given a slice up to element {} of {}, which has shrunk to {}", call,
+                    cover.first + cover.count - 1, slice.memory->name(), slice.memory->size()));
+  }
 }
 
 }  // namespace bsp::detail

@@ -26,12 +26,7 @@ DeviceQueue::DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
       driver_(std::move(driver)),
       is_emulated_(driver_->name().empty()),
       memory_limit_bytes_(std::min(memory_limit_bytes, driver_->memory_bytes())),
-      pinned_([this](std::size_t size_bytes) {
-        Allocation block;
-        guarded([&] { block = driver_->allocate_pinned(size_bytes); });
-        if (!block) throw Error(fault(fmt::format("cannot pin {} bytes for a copy", size_bytes)));
-        return block;
-      }),
+      pinned_([this](std::size_t size_bytes) { return allocate_pinned(size_bytes); }),
       scratch_([this](std::size_t size_bytes) {
         Allocation block;
         command([&](Driver& device) { block = device.allocate(size_bytes); });
@@ -45,6 +40,7 @@ DeviceQueue::DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
 DeviceQueue::~DeviceQueue() {
   wait_quietly();
   binding_.remove_hook(*this);
+  binding_.record_memory(-static_cast<std::int64_t>(allocated_bytes_));
 }
 
 void DeviceQueue::require_capacity(std::size_t size_bytes, std::string_view purpose) const {
@@ -65,10 +61,29 @@ Allocation DeviceQueue::allocate(std::size_t size_bytes, std::string_view purpos
   }
   allocated_bytes_ += size_bytes;
   binding_.record_memory(static_cast<std::int64_t>(size_bytes));
-  return {block.get(), [this, block, size_bytes](std::byte*) {
-            allocated_bytes_ -= size_bytes;
-            binding_.record_memory(-static_cast<std::int64_t>(size_bytes));
+  // A message that was never received may keep its block beyond the queue's end.
+  return {block.get(), [owner = weak_from_this(), block, size_bytes](std::byte*) {
+            if (const std::shared_ptr<DeviceQueue> queue = owner.lock()) {
+              queue->allocated_bytes_ -= size_bytes;
+              queue->binding_.record_memory(-static_cast<std::int64_t>(size_bytes));
+            }
           }};
+}
+
+Allocation DeviceQueue::allocate_pinned(std::size_t size_bytes) {
+  Allocation block;
+  guarded([&] { block = driver_->allocate_pinned(size_bytes); });
+  if (!block) throw Error(fault(fmt::format("cannot pin {} bytes for a copy", size_bytes)));
+  return block;
+}
+
+std::byte* DeviceQueue::workspace(std::size_t size_bytes) {
+  if (size_bytes > workspace_bytes_) {
+    const std::size_t room_bytes = room_to_grow(workspace_bytes_, size_bytes);
+    release_later(std::exchange(workspace_, allocate(room_bytes, "a sort, scan or compaction")));
+    workspace_bytes_ = room_bytes;
+  }
+  return workspace_.get();
 }
 
 unsigned* DeviceQueue::counter() {
@@ -83,13 +98,16 @@ unsigned* DeviceQueue::counter() {
 }
 
 void DeviceQueue::command(FunctionRef<void(Driver&)> issue) {
+  issue_batch();
   is_busy_ = true;
   guarded([&] { issue(*driver_); });
 }
 
 void DeviceQueue::enqueue(GpuOperation operation, FunctionRef<void(GpuOperation&)> issue) {
+  issue_batch();
   Pending pending{std::move(operation)};
-  if (is_recording() && binding_.has_started_exchange()) pending.operation.is_overlapped = true;
+  pending.operation.is_overlapped =
+      is_recording() && (!unsent_.empty() || binding_.has_started_exchange());
   const bool is_timed = is_recording() && !is_emulated_;
   guarded([&] {
     try {
@@ -112,14 +130,26 @@ void DeviceQueue::copy(GpuOperation::Kind kind, std::byte* to, Bytes from,
           [&](GpuOperation&) { driver_->copy(to, from); });
 }
 
-void DeviceQueue::emulate(FunctionRef<void()> work) {
+void DeviceQueue::issue_batch() {
+  if (batch_) std::exchange(batch_, nullptr)->issue(*this);
+}
+
+void DeviceQueue::block_on(FunctionRef<void()> work) {
   const Nanoseconds start = now();
-  driver_->wait();
-  work();
-  binding_.record_wait(now() - start, true);
+  guarded(work);
+  binding_.record_wait(now() - start, is_emulated_);
+}
+
+void DeviceQueue::post_messages() {
+  while (!unsent_.empty()) {
+    UnsentMessages* messages = unsent_.front();
+    withdraw(*messages);
+    messages->post();
+  }
 }
 
 void DeviceQueue::wait() {
+  post_messages();
   finish(true);
 }
 
@@ -138,6 +168,7 @@ void DeviceQueue::wait_quietly(FunctionRef<void()> last_work) noexcept {
 }
 
 void DeviceQueue::finish(bool is_computing) {
+  issue_batch();
   if (is_busy_) {
     const Nanoseconds start = is_recording() ? now() : 0;
     guarded([&] {
@@ -164,6 +195,7 @@ void DeviceQueue::guarded(FunctionRef<void()> action) {
     const auto error = std::make_exception_ptr(Error(fault(blame(cause))));
     pending_.clear();
     completions_.clear();
+    batch_.reset();
     // The puts that were waiting for the failed work are lost, so the World must fail too.
     std::ignore = binding_.try_to_fail(error);
     std::rethrow_exception(error);
@@ -201,11 +233,6 @@ void DeviceQueue::after_delivery(const PendingRequests& requests) {
       observers_.pop_back();
     }
   }
-}
-
-DeviceQueue& unless_moved_from(const std::shared_ptr<DeviceQueue>& queue) {
-  if (!queue) throw UsageError("use of a gpu::Device that has been moved from");
-  return *queue;
 }
 
 }  // namespace bsp::detail

@@ -12,9 +12,14 @@
 
 namespace bsp::detail {
 
+/// The room to take for something that grows to `size`: with an eighth to spare, unless it is new.
+[[nodiscard]] constexpr std::size_t room_to_grow(std::size_t old_room, std::size_t size) {
+  return old_room == 0 ? size : size + (size / 8);
+}
+
 /// The state behind a gpu::Device: gives work to the driver, records it, and turns its faults into
 /// errors that name the rank and the kernel.
-class DeviceQueue final : public DeviceHook {
+class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this<DeviceQueue> {
  public:
   /// An array that must be notified after each delivery, and before each sync or Device::wait.
   class SyncObserver {
@@ -26,6 +31,27 @@ class DeviceQueue final : public DeviceHook {
 
    protected:
     ~SyncObserver() = default;
+  };
+
+  /// Work that is held back so that more of its kind can join it. It is issued before any other.
+  class Batch {
+   public:
+    Batch() = default;
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    virtual ~Batch() = default;
+
+    virtual void issue(DeviceQueue& queue) = 0;
+  };
+
+  /// A started exchange whose messages are on their way from the device.
+  class UnsentMessages {
+   public:
+    /// Waits for them, and sends them.
+    virtual void post() = 0;
+
+   protected:
+    ~UnsentMessages() = default;
   };
 
   DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
@@ -45,6 +71,14 @@ class DeviceQueue final : public DeviceHook {
   void require_capacity(std::size_t size_bytes, std::string_view purpose) const;
   /// Allocates device memory. Throws Error, naming `purpose`, if too little is free.
   [[nodiscard]] Allocation allocate(std::size_t size_bytes, std::string_view purpose);
+  /// Throws Error if the host's memory cannot be pinned.
+  [[nodiscard]] Allocation allocate_pinned(std::size_t size_bytes);
+  /// Releases `block` once the work that is queued now has finished.
+  void release_later(Allocation block) {
+    then([kept = std::move(block)] {});
+  }
+  /// See the function of this name in dispatch.hpp.
+  [[nodiscard]] std::byte* workspace(std::size_t size_bytes);
   /// These return staging memory, on the host or the device, that lasts until the end of the next
   /// wait.
   [[nodiscard]] std::byte* pinned_staging(std::size_t size_bytes) {
@@ -63,9 +97,10 @@ class DeviceQueue final : public DeviceHook {
   void copy(GpuOperation::Kind kind, std::byte* to, Bytes from, std::string_view kernel);
   /// Runs `completion` on the host at the end of the next wait, after those added before it.
   void then(std::function<void()> completion) { completions_.push_back(std::move(completion)); }
-  /// For the emulated device: finishes the queued work, and then runs `work`. The time is not
-  /// counted as compute.
-  void emulate(FunctionRef<void()> work);
+  /// Null if no work is held back.
+  [[nodiscard]] std::unique_ptr<Batch>& open_batch() { return batch_; }
+  /// Runs `work`, which waits for the device or emulates it, and does not count that as compute.
+  void block_on(FunctionRef<void()> work);
 
   void wait();
   /// Waits if many operations are pending, to bound their list. No staging memory may be in use.
@@ -79,6 +114,11 @@ class DeviceQueue final : public DeviceHook {
   void add(SyncObserver& observer) { observers_.push_back(&observer); }
   void remove(SyncObserver& observer) noexcept { std::erase(observers_, &observer); }
 
+  /// `messages` are posted by the next wait, sync or exchange, unless they are withdrawn.
+  void defer(UnsentMessages& messages) { unsent_.push_back(&messages); }
+  void withdraw(UnsentMessages& messages) noexcept { std::erase(unsent_, &messages); }
+
+  void post_messages() override;
   void before_sync() override;
   void after_delivery(const PendingRequests& requests) override;
 
@@ -89,6 +129,7 @@ class DeviceQueue final : public DeviceHook {
     std::size_t last_mark = 0;
   };
 
+  void issue_batch();
   void finish(bool is_computing);
   void guarded(FunctionRef<void()> action);
   /// Returns the error message for `fault`, naming the kernels that may have caused it.
@@ -102,13 +143,14 @@ class DeviceQueue final : public DeviceHook {
   Staging pinned_;
   Staging scratch_;
   Allocation counter_;
+  Allocation workspace_;
+  std::size_t workspace_bytes_ = 0;
+  std::unique_ptr<Batch> batch_;
+  std::vector<UnsentMessages*> unsent_;
   bool is_busy_ = false;
   std::vector<Pending> pending_;
   std::vector<std::function<void()>> completions_;
   std::vector<SyncObserver*> observers_;
 };
-
-/// The queue of a Device. Throws UsageError if that has been moved from.
-[[nodiscard]] DeviceQueue& unless_moved_from(const std::shared_ptr<DeviceQueue>& queue);
 
 }  // namespace bsp::detail

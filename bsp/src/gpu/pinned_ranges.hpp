@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "gpu/driver.hpp"
+#include "gpu/driver/driver.hpp"
 
 namespace bsp::detail {
 

@@ -4,6 +4,11 @@
 
 namespace bsp::detail {
 
+void Residence::resize(std::size_t size) {
+  size_ = size;
+  runs_.erase(runs_.lower_bound(std::max<std::size_t>(size, 1)), runs_.end());
+}
+
 void Residence::set(Range range, Side side) {
   if (range.count == 0) return;
   const std::size_t end = range.first + range.count;

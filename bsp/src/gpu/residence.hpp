@@ -16,6 +16,8 @@ class Residence {
 
   Residence(std::size_t size, Side side) : size_(size), runs_{{0, side}} {}
 
+  /// New elements have no side until they are `set`.
+  void resize(std::size_t size);
   void set(Range range, Side side);
   /// Appends the parts of `range` that are on that side.
   void find(Range range, Side side, std::vector<Range>& parts) const;

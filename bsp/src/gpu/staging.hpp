@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/system.hpp"
-#include "gpu/driver.hpp"
+#include "gpu/driver/driver.hpp"
 
 namespace bsp::detail {
 

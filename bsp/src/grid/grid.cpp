@@ -49,6 +49,9 @@ std::shared_ptr<const GridLayout> GridHandle::layout() const {
 
 Pending<void> GridHandle::start(std::span<const FieldData> fields, const Site& site,
                                 const Accumulator& accumulator, std::shared_ptr<void> op) const {
+  state_->require_own(fields, site);
+  if (!fields.empty() && fields[0].on_device != nullptr)
+    return Pending<void>(fields[0].on_device->start_fill(state_, fields, site));
   state_->start(fields, site, accumulator, std::move(op));
   return Pending<void>(PendingHandle(state_));
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bsp/grid/field.hpp>
+
 #include "runtime/superstep/team.hpp"
 
 namespace bsp::detail {
@@ -17,17 +19,29 @@ GridExchange::GridExchange(World& world, const GridLayout& layout, const Site& s
   connect_in_superstep(std::move(ranks), {"grid plan", site}, layout.description());
 }
 
+void GridExchange::require_own(std::span<const FieldData> fields, const Site& site) const {
+  for (const FieldData& field : fields) {
+    if (field.layout != layout_.get() && (field.layout == nullptr || *field.layout != *layout_)) {
+      require_field_of(world(), field, site);
+      team_of(world()).throw_usage(fmt::format("{} was given a Field of {}", layout_->description(),
+                                               field.layout->description()),
+                                   &site);
+    }
+    if ((field.on_device == nullptr) != (fields[0].on_device == nullptr)) {
+      team_of(world()).throw_usage(
+          "one exchange was given a Field and a gpu::Field; exchange them separately", &site);
+    }
+  }
+}
+
+std::uint32_t GridExchange::signature_of(std::span<const FieldData> fields, bool is_reverse) {
+  Signature types;
+  for (const FieldData& field : fields) types.add(field.type->signature);
+  return (2 * types.value()) + (is_reverse ? 1 : 0);
+}
+
 void GridExchange::start(std::span<const FieldData> fields, const Site& site,
                          const Accumulator& accumulator, std::shared_ptr<void> op) {
-  for (const FieldData& field : fields) {
-    if (field.layout == layout_.get() || (field.layout != nullptr && *field.layout == *layout_))
-      continue;
-    team_of(world()).throw_usage(
-        field.layout == nullptr ? "use of a Field that has been moved from"
-                                : fmt::format("{} was given a Field of {}", layout_->description(),
-                                              field.layout->description()),
-        &site);
-  }
   const Call call =
       call_for(accumulator.apply != nullptr, fields.size() == 1 ? fields[0].type : nullptr, site);
   links().require_idle(call);
@@ -35,13 +49,11 @@ void GridExchange::start(std::span<const FieldData> fields, const Site& site,
   op_ = std::move(op);
   fields_.clear();
   point_bytes_ = 0;
-  Signature types;
   for (const FieldData& field : fields) {
     fields_.emplace_back(field.values, ghosted_, field.type->size_bytes);
     point_bytes_ += field.type->size_bytes;
-    types.add(field.type->signature);
   }
-  signature_ = (2 * types.value()) + (is_reverse() ? 1 : 0);
+  signature_ = signature_of(fields, is_reverse());
   start_round(call);
 }
 

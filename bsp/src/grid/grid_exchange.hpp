@@ -16,6 +16,14 @@ class GridExchange final : public GhostExchange {
   GridExchange(World& world, const GridLayout& layout, const Site& site);
 
   [[nodiscard]] const std::shared_ptr<const GridLayout>& layout() const { return layout_; }
+  [[nodiscard]] std::span<const GridPartner> plan() const { return plan_; }
+  /// Holds the same plan in device memory, once a gpu::Field has needed it.
+  [[nodiscard]] std::shared_ptr<StartedOperation>& on_device() { return on_device_; }
+
+  /// Throws UsageError unless all `fields` fit this grid, and none or all are on a device.
+  void require_own(std::span<const FieldData> fields, const Site& site) const;
+  [[nodiscard]] static std::uint32_t signature_of(std::span<const FieldData> fields,
+                                                  bool is_reverse);
   /// See GridHandle::start.
   void start(std::span<const FieldData> fields, const Site& site, const Accumulator& accumulator,
              std::shared_ptr<void> op);
@@ -45,6 +53,7 @@ class GridExchange final : public GhostExchange {
   std::shared_ptr<const GridLayout> layout_;
   Box<3> ghosted_;
   std::vector<GridPartner> plan_;
+  std::shared_ptr<StartedOperation> on_device_;
 
   std::vector<StridedBox> fields_;
   /// The bytes of all fields at one point.

@@ -53,6 +53,8 @@ class DomainBlocks {
       is_inside &= position[axis] >= own_low_[axis] && position[axis] < own_high_[axis];
     return is_inside;
   }
+  [[nodiscard]] const std::array<double, 3>& own_low() const { return own_low_; }
+  [[nodiscard]] const std::array<double, 3>& own_high() const { return own_high_; }
   /// `position` must be finite.
   [[nodiscard]] int owner(const double* position) const;
   [[nodiscard]] std::string description() const;

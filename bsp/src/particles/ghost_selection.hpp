@@ -26,16 +26,6 @@ class GhostSelection {
     GatherList lent_list{};
   };
 
-  explicit GhostSelection(const DomainBlocks& domain);
-
-  /// Sorted by rank. They never change.
-  [[nodiscard]] std::span<const Neighbour> neighbours() const { return neighbours_; }
-  [[nodiscard]] const Image& image(std::size_t index) const { return images_[index]; }
-
-  /// Chooses anew among the owned particles, which must all lie in this rank's block.
-  void select(const ParticleTable& table);
-
- private:
   /// The blocks along one axis, from `reach` below this rank's to `reach` above it.
   struct NearBlocks {
     int reach = 0;
@@ -45,11 +35,24 @@ class GhostSelection {
     std::vector<double> above{};
   };
 
+  explicit GhostSelection(const DomainBlocks& domain);
+
+  /// Sorted by rank. They never change.
+  [[nodiscard]] std::span<const Neighbour> neighbours() const { return neighbours_; }
+  /// Those past the domain's dimensions are empty. Images are numbered by their offsets along
+  /// these, in row-major order.
+  [[nodiscard]] const std::array<NearBlocks, 3>& axes() const { return axes_; }
+  [[nodiscard]] std::size_t image_count() const { return images_.size(); }
+  [[nodiscard]] const Image& image(std::size_t index) const { return images_[index]; }
+
+  /// Chooses anew among the owned particles, which must all lie in this rank's block.
+  void select(const ParticleTable& table);
+
+ private:
   [[nodiscard]] std::size_t image_index(const std::array<int, 3>& offsets) const;
   void add_image(const DomainBlocks& domain, const std::array<int, 3>& offsets);
 
   std::size_t dimensions_;
-  /// Those past `dimensions_` are empty.
   std::array<NearBlocks, 3> axes_;
   std::vector<Image> images_;
   std::vector<Neighbour> neighbours_;

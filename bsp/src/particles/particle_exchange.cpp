@@ -27,13 +27,17 @@ void ParticleExchange::start(ParticleTable::Columns columns, const Site& site,
   begin(accumulator.apply != nullptr ? Form::reverse : Form::fill, std::move(columns), site);
 }
 
+std::uint32_t ParticleExchange::signature_of(const ParticleTable::Columns& columns, Form form) {
+  Signature contents;
+  for (const auto& column : columns) contents.add(column->name).add(column->type->signature);
+  return (4 * contents.value()) + static_cast<std::uint32_t>(form);
+}
+
 void ParticleExchange::begin(Form form, ParticleTable::Columns columns, const Site& site) {
   form_ = form;
   columns_ = std::move(columns);
   row_bytes_ = row_bytes_of(columns_);
-  Signature contents;
-  for (const auto& column : columns_) contents.add(column->name).add(column->type->signature);
-  signature_ = (4 * contents.value()) + static_cast<std::uint32_t>(form);
+  signature_ = signature_of(columns_, form);
   start_round(
       call_for(form == Form::reverse, columns_.size() == 1 ? columns_[0]->type : nullptr, site));
 }

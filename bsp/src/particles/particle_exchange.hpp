@@ -9,9 +9,14 @@ namespace bsp::detail {
 /// other, and the ghosts from one neighbour are consecutive rows.
 class ParticleExchange final : public GhostExchange {
  public:
+  enum class Form : std::uint8_t { build, fill, reverse };
+
   /// Collective. `table` must outlive it.
   ParticleExchange(World& world, const DomainBlocks& domain, ParticleTable& table,
                    const Site& site);
+
+  [[nodiscard]] const GhostSelection& selection() const { return selection_; }
+  [[nodiscard]] static std::uint32_t signature_of(const ParticleTable::Columns& columns, Form form);
 
   [[nodiscard]] bool is_under_way() const { return !columns_.empty(); }
   [[nodiscard]] bool has_plan() const { return has_plan_; }
@@ -24,7 +29,6 @@ class ParticleExchange final : public GhostExchange {
              std::shared_ptr<void> op);
 
  private:
-  enum class Form : std::uint8_t { build, fill, reverse };
   struct GhostRows {
     std::size_t first = 0;
     std::size_t count = 0;

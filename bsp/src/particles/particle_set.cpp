@@ -18,7 +18,7 @@ ParticleSet::ParticleSet(World& world, const DomainAxes& domain, ParticleColumn 
       exchange_(world, domain_, table_, site) {}
 
 void ParticleSet::require_idle(std::string_view call, const Site* site) const {
-  if (!exchange_.is_under_way()) return;
+  if (on_device_ != nullptr ? !on_device_->is_exchanging() : !exchange_.is_under_way()) return;
   team_of(*world_).throw_usage(
       fmt::format("{} comes between the start and the wait of an exchange of these Particles",
                   call),
@@ -92,35 +92,44 @@ Pending<void> ParticleSet::pending() {
   return Pending<void>(PendingHandle({shared_from_this(), &exchange_}));
 }
 
-void ParticleSet::build_ghosts(const Site& site) {
-  drop_ghosts("build_ghosts", &site);
+void ParticleSet::require_in_block(const Site& site) const {
   for (std::size_t row = 0, count = table_.owned_count(); row < count; ++row) {
     if (domain_.is_own(table_.position(row))) continue;
     team_of(*world_).throw_usage(
         particle_text(row) + ", outside this rank's block; call migrate before build_ghosts",
         &site);
   }
+}
+
+void ParticleSet::build_ghosts(const Site& site) {
+  drop_ghosts("build_ghosts", &site);
+  require_in_block(site);
   exchange_.start_building(site);
   pending().wait();
 }
 
-Pending<void> ParticleSet::start(std::span<const PropertyHandle> properties, const Site& site,
-                                 const Accumulator& accumulator, std::shared_ptr<void> op) {
+void ParticleSet::require_exchangeable(const ParticleTable::Columns& columns, bool has_plan,
+                                       const Site& site) const {
   const Team& team = team_of(*world_);
   require_idle("another exchange", &site);
-  if (!exchange_.has_plan()) {
+  if (!has_plan) {
     team.throw_usage(
         "these Particles have no ghosts to exchange; call build_ghosts after add, select, migrate "
         "or a restore",
         &site);
   }
-  ParticleTable::Columns columns;
-  for (const PropertyHandle& property : properties) {
-    if (!table_.has(*property.column()))
+  for (const auto& column : columns) {
+    if (!table_.has(*column))
       team.throw_usage("Particles were given a Property of other Particles", &site);
-    columns.push_back(property.column());
   }
   if (columns.empty()) team.throw_usage("fill_ghosts needs at least one Property", &site);
+}
+
+Pending<void> ParticleSet::start(std::span<const PropertyHandle> properties, const Site& site,
+                                 const Accumulator& accumulator, std::shared_ptr<void> op) {
+  ParticleTable::Columns columns;
+  for (const PropertyHandle& property : properties) columns.push_back(property.column());
+  require_exchangeable(columns, exchange_.has_plan(), site);
   exchange_.start(std::move(columns), site, accumulator, std::move(op));
   return pending();
 }

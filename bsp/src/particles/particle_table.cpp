@@ -6,8 +6,7 @@
 namespace bsp::detail {
 
 ParticleTable::ParticleTable(ParticleColumn positions)
-    : columns_{std::make_shared<ParticleColumn>(ParticleColumn{"id", &element_type<std::int64_t>(),
-                                                               number_format<std::int64_t>()}),
+    : columns_{std::make_shared<ParticleColumn>(column_of<std::int64_t>("id")),
                std::make_shared<ParticleColumn>(std::move(positions))} {}
 
 void ParticleTable::drop_unused() {

@@ -51,6 +51,8 @@ class Job {
 
   /// This rank's index among the ranks on the same machine.
   [[nodiscard]] virtual int rank_in_node() const = 0;
+  /// Its index among those of them that see the same GPUs, which take these in turn.
+  [[nodiscard]] virtual int gpu_turn() const { return rank_in_node(); }
 
   /// Null where the ranks share a process, or are simulated.
   [[nodiscard]] virtual SideChannel* side_channel() = 0;

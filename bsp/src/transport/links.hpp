@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,6 +23,14 @@ struct LinkFault {
   int rank;
   /// For `failed`: that rank's error message.
   std::string cause{};
+};
+
+/// A message in the sender's own memory, which must not change until the round is over.
+struct LentMessage {
+  Bytes bytes;
+  bool is_on_device;
+  /// Keeps the memory, should the round never end.
+  std::shared_ptr<const void> owner;
 };
 
 /// One rank's lasting connections to a fixed set of partners, with no barrier and no counts.
@@ -61,6 +70,16 @@ class Links {
   virtual void send(std::size_t place, std::uint32_t signature) = 0;
   /// Must be used in place of `send` if, and only if, the partner expects a size.
   virtual void send_sized(std::size_t place, std::uint32_t signature) { send(place, signature); }
+  /// The same as `send_buffer` and `send_sized`, but without a copy where that is possible.
+  virtual void send_lent(std::size_t place, std::uint32_t signature, const LentMessage& message) {
+    copy_bytes(send_buffer(place, message.bytes.size()), message.bytes);
+    send_sized(place, signature);
+  }
+  /// Whether a lent message and a `room` may be in device memory. `is_cuda_aware` is the user's
+  /// word on MPI, if there is one.
+  [[nodiscard]] virtual bool takes_device_memory(std::optional<bool> /*is_cuda_aware*/) const {
+    return false;
+  }
 
   /// Moves messages on. True once the round is over. It may give up under any `wait`.
   virtual bool complete(Wait wait) = 0;

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "md/dynamics.hpp"
+#include "md/cpu_dynamics.hpp"
 #include "support/parallel.hpp"
 
 namespace {
@@ -10,7 +10,7 @@ using bsp::World;
 using MolecularDynamics = test::Parallel;
 
 /// A property's values of all ranks, in order of id.
-std::vector<md::Vector> by_id(World& world, const md::Dynamics& dynamics,
+std::vector<md::Vector> by_id(World& world, const md::CpuDynamics& dynamics,
                               const bsp::Property<md::Vector>& property) {
   const auto ids = bsp::all_gather(world, dynamics.atoms().ids().owned()).to_vector();
   const auto values = bsp::all_gather(world, property.owned()).to_vector();
@@ -39,7 +39,7 @@ double potential_per_atom(const std::vector<md::Vector>& positions, double side)
 TEST_ON_RANKS(MolecularDynamics, ColdLatticeHasThePublishedEnergyInABoxOfAnySize) {
   on_all_ranks([](World& world) {
     for (const int cells : {1, 2, 5}) {
-      md::Dynamics dynamics(world, {cells}, 0);
+      md::CpuDynamics dynamics(world, {cells}, 0);
       for (int step = 0; step < 3; ++step) dynamics.step();
       const md::Energies energies = dynamics.energies();
       EXPECT_NEAR(energies.potential, -6.7733681, 5e-8) << cells;
@@ -51,8 +51,8 @@ TEST_ON_RANKS(MolecularDynamics, ColdLatticeHasThePublishedEnergyInABoxOfAnySize
 TEST_ON_RANKS(MolecularDynamics, StartsWithTheSameVelocitiesOnAnyRanks) {
   on_all_ranks([](World& world) {
     World alone = world.split(world.rank());
-    const md::Dynamics shared(world, {3}, 1.44);
-    const md::Dynamics whole(alone, {3}, 1.44);
+    const md::CpuDynamics shared(world, {3}, 1.44);
+    const md::CpuDynamics whole(alone, {3}, 1.44);
     const std::vector<md::Vector> velocities = by_id(world, shared, shared.velocities());
     EXPECT_EQ(velocities, by_id(alone, whole, whole.velocities()));
     EXPECT_NEAR(shared.energies().kinetic, 1.5 * 1.44 * 107 / 108, 1e-13);
@@ -65,7 +65,7 @@ TEST_ON_RANKS(MolecularDynamics, StartsWithTheSameVelocitiesOnAnyRanks) {
 TEST_ON_RANKS(MolecularDynamics, MissesNoPairAndKeepsItsEnergy) {
   on_all_ranks([](World& world) {
     const md::Lattice lattice{3};
-    md::Dynamics dynamics(world, lattice, 5);
+    md::CpuDynamics dynamics(world, lattice, 5);
     const md::Energies first = dynamics.energies();
     for (int step = 1; step <= 40; ++step) {
       dynamics.step();

@@ -31,6 +31,14 @@ struct ReplicatedAccess {
 };
 
 /// The same for the elements that a Distribution gives to this rank.
+/// Returns a field in host memory. The argument says whether its values will be written.
+using FieldGetter = std::function<FieldData(bool)>;
+
+template <class P>
+concept AnyParticles = !std::is_const_v<P> && requires(const P& particles) {
+  { particles.erased() } -> std::same_as<const ParticlesHandle&>;
+};
+
 struct DistributedAccess {
   NumberFormat format;
   std::function<Distribution()> distribution;
@@ -80,12 +88,18 @@ class Checkpoint {
   /// Adds the owned points of a Field. Its ghosts are neither saved nor restored.
   template <class T, std::size_t D>
   void add(std::string_view name, Field<T, D>& field) {
-    add_field(name, detail::number_format<T>(), [&field] { return field.erased(); });
+    add_field(name, detail::number_format<T>(), [&field](bool) { return field.erased(); });
+  }
+  /// The same for a gpu::Field, whose values pass through the host.
+  template <detail::DeviceField F>
+  void add(std::string_view name, F& field) {
+    add_field(name, detail::number_format<typename F::Element>(),
+              [&field](bool is_written) { return field.erased_on_host(is_written); });
   }
   /// Adds the ids, the positions and all named properties. `restore` replaces the particles, moves
-  /// them to their owners, and leaves no ghosts.
-  template <std::size_t D>
-  void add(std::string_view name, Particles<D>& particles) {
+  /// them to their owners, and leaves no ghosts. It takes gpu::Particles too.
+  template <detail::AnyParticles P>
+  void add(std::string_view name, P& particles) {
     add_particles(name, [&particles] { return particles.erased(); });
   }
   template <class T>
@@ -158,8 +172,7 @@ class Checkpoint {
   }
   void add_replicated(std::string_view name, detail::ReplicatedAccess access);
   void add_distributed(std::string_view name, detail::DistributedAccess access);
-  void add_field(std::string_view name, detail::NumberFormat format,
-                 std::function<detail::FieldData()> field);
+  void add_field(std::string_view name, detail::NumberFormat format, detail::FieldGetter field);
   void add_particles(std::string_view name, std::function<detail::ParticlesHandle()> particles);
   void add_setting(std::string_view name, const detail::NumberFormat& format, detail::Bytes value);
   [[nodiscard]] detail::CheckpointState& state() const;

@@ -41,8 +41,9 @@ struct Options {
   /// BSP_STACK, as in 512K or 64M: the stack size of each rank of a rehearsal. Default: 8 MiB.
   std::optional<std::size_t> stack_bytes = std::nullopt;
 
-  /// BSP_CHECK: enables slow checks for conflicting writes, and for unbuffered data that is changed
-  /// before the sync returns. Default: false. Only rank 0's value is used.
+  /// BSP_CHECK: enables slow checks for conflicting writes, for unbuffered data that is changed
+  /// before the sync returns, and for races in emulated kernels. Default: false. Only rank 0's
+  /// value is used.
   std::optional<bool> check = std::nullopt;
 
   /// BSP_TIMEOUT: a rank that has waited this many seconds in a sync aborts the job, even under
@@ -50,7 +51,12 @@ struct Options {
   std::optional<double> timeout = std::nullopt;
 
   /// BSP_DEVICE (auto, cuda or emulated): the default back end of a `gpu::Device`. Default: auto.
+  /// A rank that leaves it unset takes rank 0's value.
   std::optional<Backend> device = std::nullopt;
+
+  /// BSP_CUDA_AWARE_MPI: whether ghosts in device memory are given to MPI where they are. Default:
+  /// what the MPI library reports. Only rank 0's value is used.
+  std::optional<bool> cuda_aware_mpi = std::nullopt;
 };
 
 }  // namespace bsp

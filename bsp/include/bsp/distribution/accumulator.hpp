@@ -34,7 +34,7 @@ template <class T, class Op>
 /// Adds numbers, and arrays of them element by element.
 struct ElementwisePlus {
   template <class T>
-  [[nodiscard]] T operator()(T sum, const T& term) const {
+  [[nodiscard]] constexpr T operator()(T sum, const T& term) const {
     if constexpr (std::ranges::range<T>) {
       for (std::size_t i = 0; i < std::size(sum); ++i) sum[i] = (*this)(sum[i], term[i]);
     } else {

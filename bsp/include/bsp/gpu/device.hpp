@@ -1,21 +1,15 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
+#include <vector>
 
-#include <bsp/core/function_ref.hpp>
 #include <bsp/core/options.hpp>
-#include <bsp/gpu/detail/kernels.hpp>
+#include <bsp/gpu/detail/box_bodies.hpp>
+#include <bsp/gpu/detail/launch.hpp>
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
-
-namespace bsp::detail {
-class DeviceQueue;
-class DeviceArray;
-}  // namespace bsp::detail
 
 namespace bsp::gpu {
 
@@ -24,6 +18,10 @@ template <class T>
 struct Access {
   using Element = T;
   detail::DeviceAccess raw;
+
+  [[nodiscard]] std::size_t size() const { return raw.count; }
+  /// For internal use.
+  [[nodiscard]] View<T> view(std::byte* data) const { return {reinterpret_cast<T*>(data), size()}; }
 };
 
 /// Settings of one Device.
@@ -35,11 +33,15 @@ struct Access {
 struct DeviceOptions {
   /// Where kernels run. Default: `Options::device`, or else BSP_DEVICE.
   std::optional<Backend> backend = std::nullopt;
-  /// The number of the GPU. Default: the one that a host application has made current; else this
-  /// rank's number within its node, modulo the number of GPUs.
+  /// The number of the GPU. Default: the one that a host application has made current; else the
+  /// ranks of a node that see the same GPUs take them in turn.
   std::optional<int> index = std::nullopt;
   /// A limit on the device memory that arrays may allocate, such as to try out a smaller card.
   std::optional<std::size_t> memory_bytes = std::nullopt;
+  /// The program's own stream, on which all of the Device's work is then queued, in order with the
+  /// program's. It must be one of the thread's current GPU, and outlive the Device and its arrays.
+  /// Default: a new stream, which is ordered with the legacy default stream only.
+  std::optional<Stream> stream = std::nullopt;
 };
 
 /// One rank's in-order, asynchronous queue of work on a GPU, or on its emulation on the host.
@@ -64,6 +66,7 @@ class Device {
  public:
   /// Opens the device. Throws Error if the back end is `cuda` and no GPU can be used; `automatic`
   /// falls back to emulation if there is no GPU, but throws if there is one that cannot be opened.
+  /// If a rank falls back while another has a GPU, their next sync throws.
   /// Leave `has_gpu_code` at its default, which tells whether nvcc compiles the calling file.
   explicit Device(World& world, const DeviceOptions& options = {},
                   bool has_gpu_code = detail::compiles_for_gpu);
@@ -71,6 +74,8 @@ class Device {
   [[nodiscard]] bool is_emulated() const;
   /// The GPU's name, or "emulated".
   [[nodiscard]] std::string name() const;
+  /// The stream of the Device's work. Null on the emulated device.
+  [[nodiscard]] Stream stream() const;
 
   /// Queues a kernel that runs the body once for each work item, in no particular order, and
   /// normally returns without waiting. `items` is `n`, `{nx, ny}` or `{nx, ny, nz}`.
@@ -85,6 +90,31 @@ class Device {
   template <class... Arguments>
   void launch(const Kernel& kernel, Extent<3> items, const Arguments&... arguments) {
     map<3>(kernel, items, arguments...);
+  }
+  /// The same for each point of a Box. The body receives its coordinates, each as an Index.
+  template <std::size_t D, class... Arguments>
+  void launch(const Kernel& kernel, const Box<D>& box, const Arguments&... arguments) {
+    detail::issue(*queue(), {kernel, Form::map, detail::items_of(box), D, {}, box.first},
+                  arguments..., [&]<class Body>(auto& dispatch, const Body& body, auto... views) {
+                    detail::dispatch_map<D>(dispatch, detail::BodyOnBox<D, Body>{box.first, body},
+                                            views...);
+                  });
+  }
+  /// The same, in one launch, for up to six boxes that do not overlap, such as `Grid::boundary`.
+  template <std::size_t D, class... Arguments>
+  void launch(const Kernel& kernel, const std::vector<Box<D>>& boxes,
+              const Arguments&... arguments) {
+    require_box_count(kernel, boxes.size(), detail::BoxList<D>::most_boxes);
+    detail::BoxList<D> list;
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < boxes.size(); count += boxes[i++].size())
+      list.entries[i] = {boxes[i].first, detail::items_of(boxes[i]), count,
+                         count + boxes[i].size()};
+    detail::issue(*queue(), {kernel, Form::map, {count}}, arguments...,
+                  [&]<class Body>(auto& dispatch, const Body& body, auto... views) {
+                    detail::dispatch_map<1>(dispatch, detail::BodyOnBoxes<D, Body>{list, body},
+                                            views...);
+                  });
   }
 
   /// Runs the body once for each work item, waits for the device, and returns the bodies' results
@@ -106,80 +136,70 @@ class Device {
                          const Arguments&... arguments) {
     return fold<3>(kernel, items, identity, op, arguments...);
   }
+  template <std::size_t D, class T, class Op, class... Arguments>
+  [[nodiscard]] T reduce(const Kernel& kernel, const Box<D>& box, const T& identity, const Op& op,
+                         const Arguments&... arguments) {
+    return fold_adapted<D>(
+        {kernel, Form::reduction, detail::items_of(box), D, {}, box.first}, identity, op,
+        [&]<class Body>(const Body& body) { return detail::BodyOnBox<D, Body>{box.first, body}; },
+        arguments...);
+  }
 
-  /// Lets a library such as cuBLAS, or a hand-written CUDA kernel, use the arrays. The last
-  /// argument is a host function. It is called before `submit` returns, with the Stream and a
+  /// Lets a library such as Thrust or cuBLAS, or a hand-written CUDA kernel, use the arrays. The
+  /// last argument is a host function. It is called before `submit` returns, with the Stream and a
   /// device pointer for each access, and must queue its work on that stream. On the emulated device
   /// the stream is null and the pointers are to host memory.
   template <class... Arguments>
   void submit(const Kernel& kernel, const Arguments&... arguments) {
-    issue({kernel, Form::submitted, kernel.items}, arguments...,
-          [](detail::Dispatch& dispatch, const auto& call, auto... views) {
-            detail::dispatch_submission(dispatch, [&] { call(dispatch.stream, views.data()...); });
-          });
+    detail::issue(*queue(), {kernel, Form::submitted, kernel.items}, arguments...,
+                  [](detail::Dispatch& dispatch, const auto& call, auto... views) {
+                    detail::dispatch_submission(dispatch,
+                                                [&] { call(dispatch.stream, views.data()...); });
+                  });
   }
 
   /// Blocks until all queued work has finished. Syncs and host accesses wait by themselves, so this
   /// is needed only for timing, and before touching device memory that an Array wraps.
   void wait();
 
- private:
-  friend class detail::DeviceArray;
+  /// For internal use. Throws UsageError if the Device has been moved from.
+  [[nodiscard]] const std::shared_ptr<detail::DeviceQueue>& queue() const;
 
-  enum class Form : std::uint8_t { map, reduction, submitted };
-  struct Request {
-    const Kernel& kernel;
-    Form form;
-    Shape items;
-    int dimensions = 1;
-    detail::MutableBytes result{};
-  };
+ private:
+  using Form = detail::KernelRequest::Form;
 
   template <int Dimensions, class... Arguments>
   void map(const Kernel& kernel, Shape items, const Arguments&... arguments) {
-    issue({kernel, Form::map, items, Dimensions}, arguments...,
-          [](detail::Dispatch& dispatch, const auto& body, auto... views) {
-            detail::dispatch_map<Dimensions>(dispatch, body, views...);
-          });
+    detail::issue(*queue(), {kernel, Form::map, items, Dimensions}, arguments...,
+                  [](detail::Dispatch& dispatch, const auto& body, auto... views) {
+                    detail::dispatch_map<Dimensions>(dispatch, body, views...);
+                  });
   }
 
   template <int Dimensions, class T, class Op, class... Arguments>
   T fold(const Kernel& kernel, Shape items, const T& identity, const Op& op,
          const Arguments&... arguments) {
+    return fold_adapted<Dimensions>({kernel, Form::reduction, items, Dimensions}, identity, op,
+                                    std::identity(), arguments...);
+  }
+
+  /// `adapt` makes a body that takes the indices of items from the caller's.
+  template <int Dimensions, class T, class Op, class Adapt, class... Arguments>
+  T fold_adapted(detail::KernelRequest request, const T& identity, const Op& op, const Adapt& adapt,
+                 const Arguments&... arguments) {
     static_assert(Sendable<T> && sizeof(T) <= 128,
                   "a reduction's value must be trivially copyable, and of at most 128 bytes");
     T result = identity;
-    issue({kernel, Form::reduction, items, Dimensions, detail::mutable_bytes_of(result)},
-          arguments..., [&](detail::Dispatch& dispatch, const auto& body, auto... views) {
-            detail::dispatch_reduction<Dimensions>(dispatch, identity, op, body, views...);
-          });
+    request.result = detail::mutable_bytes_of(result);
+    detail::issue(*queue(), request, arguments...,
+                  [&](detail::Dispatch& dispatch, const auto& body, auto... views) {
+                    detail::dispatch_reduction<Dimensions>(dispatch, identity, op, adapt(body),
+                                                           views...);
+                  });
     return result;
   }
 
-  /// `parts` are the accesses, then the kernel's body, then a function that dispatches the body.
-  template <class... Parts>
-  void issue(const Request& request, const Parts&... parts) {
-    static_assert(sizeof...(Parts) >= 2, "a launch ends with the kernel's body");
-    issue_tied(request, std::tie(parts...), std::make_index_sequence<sizeof...(Parts) - 2>());
-  }
-
-  template <class Tuple, std::size_t... Place>
-  void issue_tied(const Request& request, const Tuple& parts, std::index_sequence<Place...>) {
-    constexpr std::size_t count = sizeof...(Place);
-    std::array<detail::DeviceAccess, count> accesses{std::get<Place>(parts).raw...};
-    run(request, accesses, [&](detail::Dispatch& dispatch) {
-      std::get<count + 1>(parts)(dispatch, std::get<count>(parts),
-                                 view_of(std::get<Place>(parts), accesses[Place])...);
-    });
-  }
-
-  template <class T>
-  static View<T> view_of(const Access<T>& /*typed*/, const detail::DeviceAccess& access) {
-    return {reinterpret_cast<T*>(access.data), access.count};
-  }
-
-  void run(const Request& request, std::span<detail::DeviceAccess> accesses,
-           FunctionRef<void(detail::Dispatch&)> start);
+  void require_box_count(const Kernel& kernel, std::size_t count, std::size_t most) const;
 
   /// Shared with the Device's arrays, which may outlive it.
   std::shared_ptr<detail::DeviceQueue> queue_;

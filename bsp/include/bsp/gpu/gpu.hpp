@@ -5,4 +5,8 @@
 // an emulated device. docs/gpu.md is the guide.
 #include <bsp/bsp.hpp>
 #include <bsp/gpu/array.hpp>
+#include <bsp/gpu/atomics.hpp>
 #include <bsp/gpu/device.hpp>
+#include <bsp/gpu/field.hpp>
+#include <bsp/gpu/particles.hpp>
+#include <bsp/gpu/queue.hpp>

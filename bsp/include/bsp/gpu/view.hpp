@@ -12,7 +12,13 @@
 
 namespace bsp::detail {
 [[noreturn]] void throw_outside_view(std::size_t index, std::size_t size);
-}
+
+/// Set while the emulated device watches what each thread of a kernel touches.
+class TouchLog;
+extern constinit thread_local TouchLog* active_touch_log;
+void log_touch(const void* element);
+void log_atomic(const void* address, bool writes);
+}  // namespace bsp::detail
 
 namespace bsp::gpu {
 
@@ -36,6 +42,7 @@ class View {
   BSP_KERNEL T& operator[](std::size_t index) const {
 #ifndef __CUDA_ARCH__
     if (index >= size_) detail::throw_outside_view(index, size_);
+    if (detail::active_touch_log != nullptr) detail::log_touch(data_ + index);
 #endif
     return data_[index];
   }

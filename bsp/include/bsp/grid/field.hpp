@@ -27,9 +27,11 @@ class Field {
   static_assert(!std::is_same_v<T, bool>, "for a Field of flags, use std::uint8_t");
 
  public:
+  static constexpr std::size_t dimensions = D;
+
   /// Sets all points to `value`, the ghosts too.
   explicit Field(const Grid<D>& grid, const T& value = T{})
-      : layout_(grid.layout_),
+      : layout_(grid.erased().layout()),
         values_(grid.ghosted().size(), value),
         box_(grid.ghosted()),
         strides_(FieldView<T, D>(nullptr, box_).strides()) {}

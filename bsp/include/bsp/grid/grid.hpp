@@ -27,18 +27,16 @@ struct GridOptions {
 
 namespace detail {
 
-class GridExchange;
-
 /// The fields of one exchange: a Field, several in braces, or a range of them.
 template <std::size_t D>
 struct FieldList {
   struct Item : FieldData {
-    template <class T>
-    Item(Field<T, D>& field) : FieldData(field.erased()) {}
+    template <FieldOf<D> F>
+    Item(F& field) : FieldData(field.erased()) {}
   };
 
-  template <class T>
-  FieldList(Field<T, D>& field) : fields{field.erased()} {}
+  template <FieldOf<D> F>
+  FieldList(F& field) : fields{field.erased()} {}
   FieldList(std::initializer_list<Item> items) : fields(items.begin(), items.end()) {}
   template <std::ranges::range R>
     requires std::constructible_from<Item, std::ranges::range_reference_t<R>> && OutlivesCall<R>
@@ -56,6 +54,7 @@ class GridHandle {
   GridHandle(World& world, GridLayout layout, const Site& site);
 
   [[nodiscard]] std::shared_ptr<const GridLayout> layout() const;
+  [[nodiscard]] const std::shared_ptr<GridExchange>& exchange() const { return state_; }
   /// With an `accumulator`, the exchange is a reverse one, and `op` keeps that alive.
   Pending<void> start(std::span<const FieldData> fields, const Site& site,
                       const Accumulator& accumulator = {}, std::shared_ptr<void> op = {}) const;
@@ -135,7 +134,7 @@ class Grid {
   /// neighbours, which must pass fields of the same types, and it does not end the World's
   /// superstep. Throws UsageError for a Field of another grid, or while an exchange on this Grid is
   /// under way. Cost: one message to each neighbour, for all fields together; each ghost counts
-  /// towards h.
+  /// towards h. The fields may also all be gpu::Fields of one Device.
   void fill_ghosts(const detail::FieldList<D>& fields,
                    Site site = std::source_location::current()) const {
     start_fill_ghosts(fields, site).wait();
@@ -164,11 +163,21 @@ class Grid {
     const detail::FieldData data = field.erased();
     return handle_.start({&data, 1}, site, detail::accumulator_for<T>(*kept), kept);
   }
+  /// The same two for a gpu::Field. `op` must be callable in a kernel.
+  template <detail::DeviceField F, class Op = detail::ElementwisePlus>
+  void reduce_ghosts(F& field, Op op = {}, Site site = std::source_location::current()) const {
+    start_reduce_ghosts(field, op, site).wait();
+  }
+  template <detail::DeviceField F, class Op = detail::ElementwisePlus>
+  Pending<void> start_reduce_ghosts(F& field, Op op = {},
+                                    Site site = std::source_location::current()) const {
+    return field.start_reduce_on(*this, op, site);
+  }
+
+  /// For internal use.
+  [[nodiscard]] const detail::GridHandle& erased() const { return handle_; }
 
  private:
-  template <class, std::size_t>
-  friend class Field;
-
   detail::GridHandle handle_;
   std::shared_ptr<const detail::GridLayout> layout_;
   std::vector<Box<D>> boundary_;

@@ -6,7 +6,9 @@
 
 #include <bsp/distribution/distribution.hpp>
 #include <bsp/grid/box.hpp>
+#include <bsp/runtime/pending.hpp>
 #include <bsp/runtime/sendable.hpp>
+#include <bsp/runtime/site.hpp>
 
 namespace bsp {
 
@@ -52,11 +54,40 @@ struct GridLayout {
   bool operator==(const GridLayout&) const = default;
 };
 
+class GridExchange;
+struct FieldData;
+
+/// A field's values in device memory, which exchange their ghosts by themselves.
+class FieldOnDevice {
+ public:
+  /// Starts to fill the ghosts of `fields`, which are all on devices and fit `grid`.
+  [[nodiscard]] virtual PendingHandle start_fill(const std::shared_ptr<GridExchange>& grid,
+                                                 std::span<const FieldData> fields,
+                                                 const Site& site) const = 0;
+
+ protected:
+  ~FieldOnDevice() = default;
+};
+
 /// A type-erased reference to a Field.
 struct FieldData {
+  /// Null if `on_device` is not.
   std::byte* values;
   const ElementType* type;
   const GridLayout* layout;
+  const FieldOnDevice* on_device = nullptr;
+};
+
+/// A Field or a gpu::Field of D dimensions.
+template <class F, std::size_t D>
+concept FieldOf = F::dimensions == D && !std::is_const_v<F> && requires(const F& field) {
+  { field.erased() } -> std::same_as<FieldData>;
+};
+
+/// A gpu::Field.
+template <class F>
+concept DeviceField = requires(F& field) {
+  { field.erased_on_host(true) } -> std::same_as<FieldData>;
 };
 
 template <class T, std::size_t D>

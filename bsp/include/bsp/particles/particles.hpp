@@ -196,8 +196,7 @@ class Particles {
   Particles(World& world, const Domain<D>& domain, std::span<const Index> cells, const Site& site)
       : handle_(world,
                 {domain.low, domain.high, domain.periodic, domain.ghost_width, domain.ranks, cells},
-                {"position", &detail::element_type<Position>(), detail::number_format<Position>()},
-                site),
+                detail::column_of<Position>("position"), site),
         ids_(handle_.ids()),
         positions_(handle_.positions()) {}
 

@@ -33,6 +33,11 @@ struct ParticleColumn {
   [[nodiscard]] std::size_t width() const { return type->size_bytes; }
 };
 
+template <class T>
+[[nodiscard]] ParticleColumn column_of(std::string_view name) {
+  return {std::string(name), &element_type<T>(), number_format<T>()};
+}
+
 /// The part of a Property that does not depend on its type.
 class PropertyHandle {
  public:
@@ -69,11 +74,11 @@ class Property : public detail::PropertyHandle {
   /// UsageError if `name` is empty or taken.
   template <std::size_t D>
   Property(Particles<D>& particles, std::string_view name)
-      : PropertyHandle(particles.handle_.add_column(described(name), true)) {}
+      : PropertyHandle(particles.handle_.add_column(detail::column_of<T>(name), true)) {}
   /// One that stays behind: it is zero after `migrate`, and in new ghosts.
   template <std::size_t D>
   Property(Particles<D>& particles, Recomputed /*tag*/)
-      : PropertyHandle(particles.handle_.add_column(described(""), false)) {}
+      : PropertyHandle(particles.handle_.add_column(detail::column_of<T>(""), false)) {}
   /// For internal use.
   explicit Property(std::shared_ptr<detail::ParticleColumn> column)
       : PropertyHandle(std::move(column)) {}
@@ -86,9 +91,6 @@ class Property : public detail::PropertyHandle {
 
  private:
   [[nodiscard]] T* data() const { return reinterpret_cast<T*>(column()->bytes.data()); }
-  [[nodiscard]] static detail::ParticleColumn described(std::string_view name) {
-    return {std::string(name), &detail::element_type<T>(), detail::number_format<T>()};
-  }
 };
 
 }  // namespace bsp

@@ -55,40 +55,40 @@ class DistributedItem final : public CheckpointItem {
 
 class FieldItem final : public CheckpointItem {
  public:
-  FieldItem(World& world, std::string name, NumberFormat format, std::function<FieldData()> field)
+  FieldItem(World& world, std::string name, NumberFormat format, FieldGetter field)
       : world_(world),
         name_(std::move(name)),
         format_(std::move(format)),
         field_(std::move(field)) {}
 
   [[nodiscard]] std::vector<StoredArray> arrays(const Site& site) const override {
-    require_field_of(world_, field_(), site);
+    require_field_of(world_, field_(false), site);
     require_agreement(world_, distribution());
     return {{name_, extents_of(distribution()), format_, StoredArray::Length::fixed,
              StoredArray::Role::field}};
   }
   void save(ArrayIo& io, std::span<StoredArray> arrays) const override {
-    const StridedBox points = owned();
+    const StridedBox points = owned(false);
     io.write(arrays[0], distribution(),
              [&](std::size_t first, MutableBytes to) { points.pack_range(first, to); });
   }
   void restore(ArrayIo& io, std::span<const StoredArray> arrays) const override {
-    const StridedBox points = owned();
+    const StridedBox points = owned(true);
     io.read(arrays[0], distribution(),
             [&](std::size_t first, Bytes from) { points.unpack_range(first, from); });
   }
 
  private:
-  [[nodiscard]] Distribution distribution() const { return field_().layout->distribution(); }
-  [[nodiscard]] StridedBox owned() const {
-    const FieldData field = field_();
+  [[nodiscard]] Distribution distribution() const { return field_(false).layout->distribution(); }
+  [[nodiscard]] StridedBox owned(bool is_written) const {
+    const FieldData field = field_(is_written);
     return StridedBox(field).part(field.layout->owned(field.layout->rank));
   }
 
   World& world_;
   std::string name_;
   NumberFormat format_;
-  std::function<FieldData()> field_;
+  FieldGetter field_;
 };
 
 }  // namespace
@@ -97,8 +97,7 @@ ItemPointer distributed_item(World& world, std::string name, DistributedAccess a
   return std::make_unique<DistributedItem>(world, std::move(name), std::move(access));
 }
 
-ItemPointer field_item(World& world, std::string name, NumberFormat format,
-                       std::function<FieldData()> field) {
+ItemPointer field_item(World& world, std::string name, NumberFormat format, FieldGetter field) {
   return std::make_unique<FieldItem>(world, std::move(name), std::move(format), std::move(field));
 }
 

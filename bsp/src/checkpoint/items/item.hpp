@@ -41,7 +41,7 @@ using ItemPointer = std::unique_ptr<CheckpointItem>;
 [[nodiscard]] ItemPointer distributed_item(World& world, std::string name,
                                            DistributedAccess access);
 [[nodiscard]] ItemPointer field_item(World& world, std::string name, NumberFormat format,
-                                     std::function<FieldData()> field);
+                                     FieldGetter field);
 [[nodiscard]] ItemPointer particle_item(World& world, std::string name,
                                         std::function<ParticlesHandle()> particles);
 

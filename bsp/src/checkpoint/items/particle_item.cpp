@@ -20,6 +20,7 @@ class ParticleItem final : public CheckpointItem {
     if (&set().world() != &world_)
       team_of(world_).throw_usage("\"" + name_ + "\" are Particles of another World", &site);
     set().require_idle("a checkpoint", &site);
+    if (ParticlesOnDevice* on_device = set().on_device()) on_device->drop_unused();
     std::vector<StoredArray> all = box()->arrays(site);
     for (const auto& column : set().table().carried()) {
       require_storable_name(world_, column->name, &site);
@@ -32,6 +33,7 @@ class ParticleItem final : public CheckpointItem {
     return all;
   }
   void count(std::span<StoredArray> arrays) const override {
+    if (ParticlesOnDevice* on_device = set().on_device()) on_device->copy_to_table();
     // Such a file could not be restored, and would replace one that can.
     set().require_finite("a checkpoint");
     const std::size_t total =
@@ -62,6 +64,7 @@ class ParticleItem final : public CheckpointItem {
       });
     }
     set().migrate("deal out");
+    if (ParticlesOnDevice* on_device = set().on_device()) on_device->copy_from_table();
   }
 
  private:

@@ -26,6 +26,8 @@ inline constexpr std::uint32_t comes_from_group = Control::mismatch << 6;
 inline constexpr std::uint32_t has_surveyed = Control::mismatch << 7;
 /// Has no idle transport for a block on some of the ranks, so all have to make one.
 inline constexpr std::uint32_t lacks_transport = Control::mismatch << 8;
+/// Has opened a real GPU.
+inline constexpr std::uint32_t has_gpu = Control::mismatch << 9;
 
 }  // namespace flag
 

@@ -42,13 +42,14 @@ Session::Session(std::unique_ptr<Job> job, const Options& options)
   watchdog_.set_rank(rank_, size_);
   rank_state_->rank = rank_;
   rank_state_->rank_in_node = job_->rank_in_node();
+  rank_state_->gpu_turn = job_->gpu_turn();
   rank_state_->has_host = !job_->is_standalone() && channel.transport().worker_count() == 0;
 
   const bool started = succeeds_everywhere(channel, "the making of an Environment", [&] {
     if (bad_setting) std::rethrow_exception(bad_setting);
     if (settings_.ranks > 0 && channel.transport().worker_count() == 0)
       throw UsageError(cannot_rehearse("bsp::attach"));
-    share_settings(channel);
+    share_settings(channel, options);
   });
   if (!started) give_up(channel);
   idle_ = channel.release();
@@ -65,17 +66,19 @@ Session::~Session() {
   if (exit_watch_ && std::uncaught_exceptions() <= exception_count_) end();
 }
 
-void Session::share_settings(Channel& job_channel) {
+void Session::share_settings(Channel& job_channel, const Options& options) {
   // A launcher need not pass variables to other nodes, so rank 0 decides.
   struct Decision {
     double timeout_seconds;
     std::uint32_t records;
-    std::uint32_t checks;
+    bool checks;
+    Backend device;
+    std::optional<bool> cuda_aware_mpi;
   };
   const bool has_processes = job_channel.transport().worker_count() == 0;
   is_traced_ = has_processes && active_tracer() != nullptr;
   const Decision own{settings_.timeout_seconds, !is_traced_ && !settings_.ledger.empty(),
-                     settings_.check};
+                     settings_.check, settings_.device, settings_.cuda_aware_mpi};
   if (rank_ == 0 && own.records != 0)
     unused_ledger_ = std::make_shared<LedgerFile>(settings_.ledger);
   const Inbound& inbound = job_channel.exchange("the making of an Environment",
@@ -84,7 +87,9 @@ void Session::share_settings(Channel& job_channel) {
   is_recording_ = is_traced_ || decision.records != 0;
   if (decision.records != 0 && !job_->is_standalone() && has_processes)
     host_clock_ = std::make_shared<HostClock>();
-  settings_.check = decision.checks != 0;
+  settings_.check = decision.checks;
+  settings_.device = options.device.value_or(decision.device);
+  settings_.cuda_aware_mpi = decision.cuda_aware_mpi;
   watchdog_.set_timeout(decision.timeout_seconds);
 }
 

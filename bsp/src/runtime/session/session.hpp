@@ -74,7 +74,7 @@ class Session {
   [[nodiscard]] const std::optional<std::string>& first_cause() const { return first_cause_; }
 
  private:
-  void share_settings(Channel& job_channel);
+  void share_settings(Channel& job_channel, const Options& options);
   [[nodiscard]] bool is_open_context(const ContextState& context) const;
   std::shared_ptr<LedgerFile> ledger_for(int p);
   void end();

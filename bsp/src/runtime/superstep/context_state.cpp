@@ -40,6 +40,14 @@ void ContextState::require_none_started(std::string_view call) const {
   }
 }
 
+void ContextState::require_no_emulation(const Channel& channel, const Site& site) const {
+  if (rank_state_->emulation_reason.empty()) return;
+  throw Error(channel.fault("other ranks run their kernels on a GPU, but this one finds none on " +
+                                rank_state_->emulation_reason +
+                                "; give it one, or set BSP_DEVICE=emulated to emulate on all ranks",
+                            &site));
+}
+
 bool ContextState::has_started_exchange() const {
   return std::ranges::any_of(members_, [](const Member& member) {
     return !member.has_left && member.channel->started() != nullptr;

@@ -33,6 +33,11 @@ class ContextState final : public ProgressHook, public std::enable_shared_from_t
   void finish_device_work() const {
     for (DeviceHook* hook : device_hooks_) hook->before_sync();
   }
+  void post_device_messages() const {
+    for (DeviceHook* hook : device_hooks_) hook->post_messages();
+  }
+  /// Call this if another rank has a GPU. Throws Error if this one has fallen back to emulation.
+  void require_no_emulation(const Channel& channel, const Site& site) const;
   void notify_devices(const PendingRequests& delivered) const {
     for (DeviceHook* hook : device_hooks_) hook->after_delivery(delivered);
   }

@@ -18,7 +18,10 @@ class PendingRequests;
 /// What a device must do around the syncs of all Worlds of its rank.
 class DeviceHook {
  public:
-  /// Waits for the device, and issues the puts that were waiting for its results.
+  /// Sends the messages of started exchanges, which are waiting for their copy from the device. It
+  /// must precede any wait for another rank, since that rank may be waiting for them.
+  virtual void post_messages() = 0;
+  /// Does that, waits for the device, and issues the puts that were waiting for its results.
   virtual void before_sync() = 0;
   /// The sync of the World with these `requests` has written all its gets and puts to the host.
   virtual void after_delivery(const PendingRequests& requests) = 0;

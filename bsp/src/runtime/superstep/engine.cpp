@@ -69,6 +69,7 @@ template <class Part>
   requests_.check_before_sync(call.site);
   Control own{.signature = signature,
               .flags = contribution.has_more_chunks ? flag::has_more_chunks : 0};
+  if (context_->rank_state().has_gpu) own.flags |= flag::has_gpu;
   // The clock is read before the Outbound is filled: the other order is measurably slower.
   meter_.on_enter(own, mode == SyncMode::split);
   Outbound outbound{.control = own, .share = contribution.share, .combiner = contribution.combiner};
@@ -87,6 +88,7 @@ template <class Part>
   const Inbound& inbound = channel_->collect();
   // A copy, since delivery may take further exchanges, which overwrite `inbound`.
   const Control merged = inbound.control;
+  if ((merged.flags & flag::has_gpu) != 0) context_->require_no_emulation(*channel_, call.site);
   const ReceivedContributions received =
       delivery_.deliver(inbound, contribution, context_->has_devices());
   context_->notify_devices(requests_);
@@ -149,6 +151,7 @@ PendingHandle Engine::start_superstep(const Call& call,
 
 bool Engine::test() {
   if (channel_->has_failed() || !channel_->is_open()) return true;
+  context_->post_device_messages();
   bool is_ready = false;
   guarded(split_sync_->call(), [&] { is_ready = meter_.test_started(); });
   return is_ready;

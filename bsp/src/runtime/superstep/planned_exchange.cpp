@@ -34,7 +34,13 @@ void PlannedExchange::guarded(const Site& site, Part part) {
   }
 }
 
+bool PlannedExchange::takes_device_memory() const {
+  return channel_->among_neighbours()->links().takes_device_memory(
+      context_->rank_state().settings.cuda_aware_mpi);
+}
+
 void PlannedExchange::require_idle(const Call& call) {
+  context_->post_device_messages();
   if (channel_->started() == nullptr) return;
   guarded(call.site, [&] {
     channel_->require_none_started(std::string("a second exchange on the same ") + kind_,
@@ -65,12 +71,14 @@ void PlannedExchange::start(const Call& call, Post post) {
 
 bool PlannedExchange::test() {
   if (channel_->has_failed() || !channel_->is_open()) return true;
+  context_->post_device_messages();
   bool is_ready = false;
   guarded(call_.call().site, [&] { is_ready = meter_.test_started(); });
   return is_ready;
 }
 
 void PlannedExchange::wait(Finish finish) {
+  context_->post_device_messages();
   guarded(call_.call().site, [&] {
     meter_.on_wait();
     channel_->await_started();

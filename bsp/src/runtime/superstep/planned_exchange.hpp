@@ -32,6 +32,8 @@ class PlannedExchange {
   [[nodiscard]] std::uint32_t largest_number() const { return largest_number_; }
   /// Whether BSP_CHECK is on.
   [[nodiscard]] bool checks() const { return context_->rank_state().settings.check; }
+  /// Whether messages may be sent from device memory, and received there.
+  [[nodiscard]] bool takes_device_memory() const;
   /// Throws UsageError, which names `call`, if a round has been started and not waited for.
   void require_idle(const Call& call);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "core/settings.hpp"
@@ -13,6 +14,12 @@ struct RankState {
   Settings settings;
   int rank = 0;
   int rank_in_node = 0;
+  /// See Job::gpu_turn.
+  int gpu_turn = 0;
+  /// Whether this rank has opened a real GPU.
+  bool has_gpu = false;
+  /// If BSP_DEVICE=auto has fallen back to emulation: the host's name, and why.
+  std::string emulation_reason;
   /// Whether bsp runs inside a host application.
   bool has_host = false;
   bool is_in_block = false;

@@ -17,6 +17,7 @@ class MpiJob final : public Job {
 
   [[nodiscard]] std::unique_ptr<Transport> connect(bool shared_memory) override;
   [[nodiscard]] int rank_in_node() const override { return placement_.rank_in_node; }
+  [[nodiscard]] int gpu_turn() const override { return placement_.gpu_turn; }
   [[nodiscard]] SideChannel* side_channel() override;
   [[nodiscard]] std::shared_ptr<void> before_finalize(std::function<void()> action) override;
   [[nodiscard]] bool is_over() const override;

@@ -51,6 +51,8 @@ struct Placement {
   /// Equal on ranks that are to share memory, and on no others.
   int node = 0;
   int rank_in_node = 0;
+  /// See Job::gpu_turn.
+  int gpu_turn = 0;
   /// Whether the node is oversubscribed, in which case spinning would only delay the other ranks.
   bool oversubscribed = false;
   Limits limits{};

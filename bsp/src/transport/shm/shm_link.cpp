@@ -11,6 +11,7 @@ constexpr std::uint32_t link_head_count = 4;
 /// Each turn's heads have pages of their own, or the partner's hardware would prefetch the next.
 constexpr std::size_t head_page_bytes = 4096;
 constexpr std::size_t link_head_bytes = 2 * cache_line_bytes;
+constexpr std::uint64_t most_message_bytes = ~std::uint64_t{0} >> 8;
 
 Mapping map_to_read(const SharedHeap::Location& location) {
   auto mapping = SharedFile::map(location.file, location.block, SharedFile::Access::read);
@@ -56,7 +57,7 @@ std::byte* ShmLink::body_for(std::size_t size_bytes) {
 }
 
 std::byte* ShmLink::send_buffer(std::size_t size_bytes) {
-  staged_.size_bytes = size_bytes & (~std::uint64_t{0} >> 8);
+  staged_.size_bytes = size_bytes & most_message_bytes;
   return body_for(size_bytes);
 }
 
@@ -74,6 +75,12 @@ void ShmLink::send(std::uint32_t signature) {
   Head& next = head_in(own_heads_, own_, sent_ + 1);
   prefetch_to_write(&next);
   if (staged_.place == Place::head) prefetch_to_write(&next.room.back());
+}
+
+void ShmLink::send_elsewhere(std::uint32_t signature, std::size_t size_bytes) {
+  staged_.size_bytes = size_bytes & most_message_bytes;
+  staged_.place = Place::elsewhere;
+  send(signature);
 }
 
 std::optional<ShmLink::Message> ShmLink::receive() {

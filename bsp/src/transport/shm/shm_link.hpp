@@ -20,7 +20,7 @@ class ShmLink {
   struct Message {
     std::uint32_t signature;
     std::size_t size_bytes;
-    /// Null if the sender had no shared memory for it, and has sent it in another way.
+    /// Null if the sender has sent it in another way.
     const std::byte* data;
   };
 
@@ -41,6 +41,8 @@ class ShmLink {
   /// Null if there is no shared memory for so long a message.
   [[nodiscard]] std::byte* send_buffer(std::size_t size_bytes);
   void send(std::uint32_t signature);
+  /// In place of those two: announces a message that goes in another way.
+  void send_elsewhere(std::uint32_t signature, std::size_t size_bytes);
   /// Takes the partner's next message, if that has come. Throws std::bad_alloc if it cannot be
   /// mapped.
   [[nodiscard]] std::optional<Message> receive();

@@ -89,8 +89,9 @@ inline void note_result(Dispatch& dispatch, cudaError_t result) {
 template <class Function>
 void count_registers(Dispatch& dispatch, Function* kernel) {
   cudaFuncAttributes attributes{};
-  if (dispatch.registers > 0 && cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
-    dispatch.registers = std::max(attributes.numRegs, 1);
+  if (dispatch.registers == 0) return;
+  note_result(dispatch, cudaFuncGetAttributes(&attributes, kernel));
+  dispatch.registers = std::max(attributes.numRegs, 1);
 }
 
 template <int Dimensions, class Body, class... Views>

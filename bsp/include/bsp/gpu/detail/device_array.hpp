@@ -1,51 +1,24 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <source_location>
-#include <vector>
 
 #include <bsp/core/combiner.hpp>
-#include <bsp/gpu/device.hpp>
+#include <bsp/gpu/detail/device_elements.hpp>
 
 namespace bsp::detail {
 
 class ArrayHandle;
 
-/// A selection of array elements: those at `indices` if there are any, and otherwise `count`
-/// elements from `first` on, `stride` apart.
-struct Selection {
-  std::size_t first = 0;
-  std::size_t count = 0;
-  std::size_t stride = 1;
-  std::vector<std::size_t> indices{};
-
-  [[nodiscard]] static Selection listed(const IndexList& list);
-  [[nodiscard]] bool is_contiguous() const { return stride == 1 && indices.empty(); }
-  [[nodiscard]] std::size_t operator[](std::size_t i) const {
-    return indices.empty() ? first + (i * stride) : indices[i];
-  }
-};
-
-struct DeviceSlice {
-  std::shared_ptr<DeviceMemory> memory;
-  Selection places;
-};
-
-/// The type-erased implementation of gpu::Array.
+/// The type-erased part of a gpu::Array that other ranks address.
 class DeviceArray {
  public:
   /// The arguments of the constructor.
   struct Parameters {
-    const ElementType& type;
-    std::size_t size;
+    DeviceElements::Parameters elements;
     /// The World in which to register the array; null for the Device's World.
     World* world = nullptr;
     bool is_local = false;
-    /// The caller's device memory; null if the array allocates its own.
-    void* wrapped = nullptr;
     Combiner accumulator{};
-    std::source_location location;
   };
 
   DeviceArray(gpu::Device& device, const Parameters& making);
@@ -53,14 +26,8 @@ class DeviceArray {
   DeviceArray& operator=(DeviceArray&& other) noexcept;
   ~DeviceArray();
 
-  [[nodiscard]] std::size_t size() const;
-
-  /// An empty `count` means all elements from `first` to the end.
-  [[nodiscard]] DeviceAccess access(AccessMode intent, std::size_t first,
-                                    std::optional<std::size_t> count) const;
-  [[nodiscard]] MutableBytes on_host(AccessMode intent, std::size_t first,
-                                     std::optional<std::size_t> count) const;
-  [[nodiscard]] DeviceSlice slice(Selection places) const;
+  [[nodiscard]] const DeviceElements& elements() const;
+  void resize(std::size_t size);
 
   void put(int rank, Selection remote, const DeviceSlice& values);
   void accumulate(int rank, std::size_t index, const DeviceSlice& values);

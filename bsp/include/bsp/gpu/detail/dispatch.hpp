@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 
+#include <bsp/core/function_ref.hpp>
 #include <bsp/gpu/kernel.hpp>
 #include <bsp/gpu/view.hpp>
 
@@ -11,6 +12,7 @@
 namespace bsp::detail {
 
 class DeviceMemory;
+class DeviceQueue;
 
 enum class AccessMode : std::uint8_t { read, update, overwrite };
 
@@ -27,7 +29,14 @@ struct DeviceAccess {
 inline constexpr unsigned reducing_threads = 256;
 inline constexpr unsigned most_reducing_blocks = 1024;
 
+/// Runs the threads of `count` items, which follow each other along x from `first` on.
+using RunRow = FunctionRef<void(gpu::Shape first, std::size_t count)>;
+/// Has the emulated device run the items whose linear indices go from `first` up to `end`, in an
+/// order of its choice.
+using RunItems = FunctionRef<void(std::size_t first, std::size_t end, RunRow)>;
+
 struct Dispatch {
+  DeviceQueue* queue = nullptr;
   gpu::Stream stream = nullptr;
   gpu::Shape items{};
   gpu::Shape block{};
@@ -42,10 +51,13 @@ struct Dispatch {
   /// thread.
   int registers = 0;
   /// The kernel as a host function, for the emulated device. Empty if it was queued on `stream`.
-  std::function<void()> on_host{};
+  std::function<void(RunItems)> on_host{};
   /// CUDA's text for why the launch failed, or null.
   const char* failure = nullptr;
 };
+
+/// Device memory for the temporary data of one launch. The next launch may overwrite it.
+[[nodiscard]] std::byte* workspace(Dispatch& dispatch, std::size_t size_bytes);
 
 template <int Dimensions, class Body, class... Views>
 BSP_KERNEL auto call_at(const Body& body, [[maybe_unused]] gpu::Shape at, Views... views) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include <bsp/core/bytes.hpp>
@@ -8,15 +10,22 @@
 // The emulated device's implementation of `launch` and `reduce`.
 namespace bsp::detail {
 
-/// Runs the items in reverse order, to expose a kernel that depends on the order of its threads.
+/// The thread of a row that runs in that turn: the odd ones downwards, then the even ones upwards.
+/// That exposes a kernel whose threads depend on those to either side.
+[[nodiscard]] inline std::size_t thread_in_turn(std::size_t turn, std::size_t count) {
+  const std::size_t odd_count = count / 2;
+  return turn < odd_count ? (2 * (odd_count - turn)) - 1 : 2 * (turn - odd_count);
+}
+
 template <int Dimensions, class Body, class... Views>
 void map_on_host(Dispatch& dispatch, const Body& body, Views... views) {
-  dispatch.on_host = [items = dispatch.items, body, views...] {
-    for (std::size_t z = items.z; z-- > 0;) {
-      for (std::size_t y = items.y; y-- > 0;) {
-        for (std::size_t x = items.x; x-- > 0;) call_at<Dimensions>(body, {x, y, z}, views...);
+  dispatch.on_host = [items = dispatch.items, body, views...](RunItems run_items) {
+    run_items(0, items.x * items.y * items.z, [&](gpu::Shape first, std::size_t count) {
+      for (std::size_t turn = 0; turn < count; ++turn) {
+        call_at<Dimensions>(body, {first.x + thread_in_turn(turn, count), first.y, first.z},
+                            views...);
       }
-    }
+    });
   };
 }
 
@@ -33,7 +42,8 @@ template <int Dimensions, class T, class Op, class Body, class... Views>
 void reduce_on_host(Dispatch& dispatch, const T& identity, const Op& op, const Body& body,
                     Views... views) {
   dispatch.on_host = [items = dispatch.items, block_count = dispatch.block_count,
-                      result = dispatch.partials, identity, op, body, views...] {
+                      result = dispatch.partials, identity, op, body,
+                      views...](RunItems run_items) {
     // std::array, since std::vector<bool> would have no contiguous elements.
     struct Block {
       std::array<T, reducing_threads> values;
@@ -41,9 +51,19 @@ void reduce_on_host(Dispatch& dispatch, const T& identity, const Op& op, const B
     Block last;
     last.values.fill(identity);
     std::vector<Block> blocks(block_count, last);
-    for (std::size_t place = 0; place < items.x * items.y * items.z; ++place) {
-      T& own = blocks[place / reducing_threads % block_count].values[place % reducing_threads];
-      own = op(own, call_at<Dimensions>(body, item_at<Dimensions>(place, items), views...));
+    // In a round, each of the reduction's threads takes one item.
+    const std::size_t round = std::size_t{block_count} * reducing_threads;
+    const std::size_t item_count = items.x * items.y * items.z;
+    for (std::size_t start = 0; start < item_count; start += round) {
+      const auto run_row = [&](gpu::Shape first, std::size_t count) {
+        const std::size_t row = (((first.z * items.y) + first.y) * items.x) - start;
+        for (std::size_t turn = 0; turn < count; ++turn) {
+          const std::size_t x = first.x + thread_in_turn(turn, count);
+          T& own = blocks[(row + x) / reducing_threads].values[(row + x) % reducing_threads];
+          own = op(own, call_at<Dimensions>(body, {x, first.y, first.z}, views...));
+        }
+      };
+      run_items(start, std::min(start + round, item_count), run_row);
     }
     for (unsigned block = 0; block < block_count; ++block) {
       T& own = last.values[block % reducing_threads];

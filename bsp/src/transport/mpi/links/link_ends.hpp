@@ -39,6 +39,8 @@ struct LinkEnd {
   bool sends_by_mpi = false;
   Buffer outgoing;
   Buffer incoming;
+  /// See LentMessage::owner.
+  std::shared_ptr<const void> lent;
 
   /// Both are made when they are first needed.
   std::unique_ptr<CloseNotice> own_notice;

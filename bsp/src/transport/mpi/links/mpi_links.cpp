@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include <dlfcn.h>
 #include <sched.h>
 
 #include "core/collective_thresholds.hpp"
@@ -34,9 +35,17 @@ std::uint32_t signature_of_pieces(std::uint32_t signature, std::uint32_t piece_c
   return signature + (4 * (piece_count - 1));
 }
 
-MutableBytes piece_of(MutableBytes message, std::uint32_t piece, std::uint32_t piece_count) {
+template <class Span>
+Span piece_of(Span message, std::uint32_t piece, std::uint32_t piece_count) {
   return message.first(message.size() * (piece + 1) / piece_count)
       .subspan(message.size() * piece / piece_count);
+}
+
+/// The query is an extension that Open MPI and MPICH have. It is looked up as the program runs,
+/// since a program may be run with another build of its MPI than it was compiled with.
+bool mpi_reports_cuda_support() {
+  auto* query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  return query != nullptr && query() == 1;
 }
 
 }  // namespace
@@ -125,11 +134,32 @@ void MpiLinks::send(std::size_t place, std::uint32_t signature) {
 void MpiLinks::send_sized(std::size_t place, std::uint32_t signature) {
   LinkEnd& end = state_->ends[place];
   if (end.shm) return send(place, signature);
-  const std::uint32_t piece_count = eager_piece_count(end.outgoing.size());
+  send_in_pieces(end, signature, end.outgoing.bytes());
+}
+
+void MpiLinks::send_in_pieces(LinkEnd& end, std::uint32_t signature, Bytes message) {
+  const std::uint32_t piece_count = eager_piece_count(message.size());
   const int tag = LinkTags::of_message(end.its_tags, ++end.sent_count,
                                        signature_of_pieces(signature, piece_count));
   for (std::uint32_t piece = 0; piece < piece_count; ++piece)
-    state_->requests.send(piece_of(end.outgoing.bytes(), piece, piece_count), end.rank, tag);
+    state_->requests.send(piece_of(message, piece, piece_count), end.rank, tag);
+}
+
+void MpiLinks::send_lent(std::size_t place, std::uint32_t signature, const LentMessage& message) {
+  LinkEnd& end = state_->ends[place];
+  if (end.shm && (!message.is_on_device || message.bytes.empty()))
+    return Links::send_lent(place, signature, message);
+  end.lent = message.owner;
+  has_lent_ = true;
+  if (!end.shm) return send_in_pieces(end, signature, message.bytes);
+  // Inside a node too, only MPI can move it from card to card.
+  end.shm->send_elsewhere(signature, message.bytes.size());
+  state_->requests.send(message.bytes, end.rank,
+                        LinkTags::of_message(end.its_tags, ++end.sent_count, signature));
+}
+
+bool MpiLinks::takes_device_memory(std::optional<bool> is_cuda_aware) const {
+  return !is_clock_simulated() && (is_cuda_aware ? *is_cuda_aware : mpi_reports_cuda_support());
 }
 
 void MpiLinks::advance(LinkEnd& end, bool blocks) {
@@ -169,6 +199,9 @@ bool MpiLinks::advance_all(bool blocks) {
   constexpr std::uint32_t most_rounds_without_mpi = 1024;
   if (++rounds_without_mpi_ % most_rounds_without_mpi == 0 && !is_clock_simulated()) progress_mpi();
   polls_mpi_ = false;
+  if (std::exchange(has_lent_, false)) {
+    for (LinkEnd& end : state_->ends) end.lent.reset();
+  }
   return true;
 }
 

@@ -35,6 +35,8 @@ class MpiLinks final : public Links {
   [[nodiscard]] std::byte* send_buffer(std::size_t place, std::size_t size_bytes) override;
   void send(std::size_t place, std::uint32_t signature) override;
   void send_sized(std::size_t place, std::uint32_t signature) override;
+  void send_lent(std::size_t place, std::uint32_t signature, const LentMessage& message) override;
+  [[nodiscard]] bool takes_device_memory(std::optional<bool> is_cuda_aware) const override;
   bool complete(Wait wait) override;
   [[nodiscard]] Bytes received(std::size_t place) const override {
     return state_->ends[place].received;
@@ -54,6 +56,7 @@ class MpiLinks final : public Links {
     return LinkTags::of_message(state_->tags.first(), end.expected_count, signature);
   }
   void post_receive(LinkEnd& end, std::size_t size_bytes, std::uint32_t piece_count = 1);
+  void send_in_pieces(LinkEnd& end, std::uint32_t signature, Bytes message);
   void advance(LinkEnd& end, bool blocks);
   /// One attempt to finish the round.
   bool advance_all(bool blocks);
@@ -67,6 +70,7 @@ class MpiLinks final : public Links {
   /// The number of ends whose stage is not `none`.
   std::size_t unfinished_count_ = 0;
   bool polls_mpi_ = false;
+  bool has_lent_ = false;
   std::uint32_t rounds_without_mpi_ = 0;
   Nanoseconds sought_mismatch_ = 0;
 };

@@ -25,8 +25,9 @@ class DeviceFault : public std::runtime_error {
 /// pointers are to device memory.
 struct Packing {
   enum class Direction : std::uint8_t { pack, unpack };
+  /// As many as fit among the parameters of a kernel.
+  static constexpr std::size_t most_in_launch = 32;
 
-  Direction direction;
   std::byte* array;
   std::byte* packed;
   std::size_t element_bytes;
@@ -55,6 +56,8 @@ class Driver {
   [[nodiscard]] virtual gpu::Stream stream() const = 0;
   /// Calls `work` with this as the calling thread's device, as all functions below require.
   virtual void while_current(FunctionRef<void()> work) = 0;
+  /// Whether it also is outside `while_current`, where MPI may be called.
+  [[nodiscard]] virtual bool stays_current() const = 0;
 
   /// Returns null if memory has run out. No queued work may use a block when it is released.
   [[nodiscard]] virtual Allocation allocate(std::size_t size_bytes) = 0;
@@ -70,7 +73,8 @@ class Driver {
   /// Declares the contents of `bytes` undefined. The emulated device overwrites them, to expose
   /// reads.
   virtual void poison(MutableBytes bytes) = 0;
-  virtual void pack(const Packing& packing) = 0;
+  /// Does all `packings`, of which there are at most `most_in_launch`, in one kernel.
+  virtual void pack(Packing::Direction direction, std::span<const Packing> packings) = 0;
   /// Queues a kernel that exists only as a host function. See Dispatch::on_host.
   virtual void launch_on_host(std::string_view kernel, std::function<void()> body) = 0;
   /// Calls a function of the user's that queues work, and checks the launches that it has made.
@@ -86,11 +90,25 @@ class Driver {
 
 [[nodiscard]] std::unique_ptr<Driver> make_emulated_driver();
 
-/// The number of GPUs. Throws DeviceFault, with the reason, if there is none.
+/// What `gpu_count` throws if the machine has no GPU, rather than one that does not work.
+class NoGpu : public DeviceFault {
+ public:
+  using DeviceFault::DeviceFault;
+};
+
+/// The number of GPUs. Throws DeviceFault, with the reason, if there is none to use.
 [[nodiscard]] int gpu_count();
 /// The GPU that the calling thread has chosen or used, if any.
 [[nodiscard]] std::optional<int> current_gpu();
-/// If `restores_current`, the thread's device is put back after each use. Else it stays at `index`.
-[[nodiscard]] std::unique_ptr<Driver> make_cuda_driver(int index, bool restores_current = false);
+
+struct GpuChoice {
+  int index;
+  /// If the thread has a GPU that it must keep, that one. It is put back after each use.
+  std::optional<int> hosts_index = std::nullopt;
+  /// The host's stream, if the work is to go there.
+  std::optional<gpu::Stream> stream = std::nullopt;
+};
+
+[[nodiscard]] std::unique_ptr<Driver> make_cuda_driver(const GpuChoice& choice);
 
 }  // namespace bsp::detail

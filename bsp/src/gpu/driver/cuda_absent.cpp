@@ -1,7 +1,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/gpu/probe.hpp>
 
-#include "gpu/driver.hpp"
+#include "gpu/driver/copy_stream.hpp"
 
 // Stands in for the .cu files where there is no CUDA toolkit.
 namespace bsp {
@@ -10,14 +10,19 @@ constexpr const char* reason = "bsp was built without the CUDA toolkit";
 }
 
 int detail::gpu_count() {
-  throw DeviceFault(reason);
+  throw NoGpu(reason);
 }
 
 std::optional<int> detail::current_gpu() {
   return std::nullopt;
 }
 
-std::unique_ptr<detail::Driver> detail::make_cuda_driver(int /*index*/, bool /*restores_current*/) {
+std::unique_ptr<detail::Driver> detail::make_cuda_driver(const GpuChoice& /*choice*/) {
+  throw DeviceFault(reason);
+}
+
+std::unique_ptr<detail::CopyStream> detail::make_cuda_copy_stream(gpu::Stream /*kernels*/,
+                                                                  bool /*is_timed*/) {
   throw DeviceFault(reason);
 }
 

@@ -5,7 +5,7 @@
 #include <bsp/core/function_ref.hpp>
 #include <bsp/gpu/probe.hpp>
 
-#include "gpu/cuda_result.cuh"
+#include "gpu/driver/cuda_result.cuh"
 
 namespace bsp::detail {
 namespace {
@@ -127,21 +127,19 @@ double measure_flops(const Gpu& gpu, Driver& driver, std::byte* room) {
   return 2.0 * chains * rounds * threads * blocks / (seconds - gpu.launch_seconds);
 }
 
-Gpu measure(int index) {
-  if (index < 0 || index >= gpu_count()) throw DeviceFault("none has that number");
-  const auto driver = make_cuda_driver(index);
+Gpu measure(Driver& driver, int index) {
   Gpu gpu = describe(index);
   // The buffer must be far larger than the caches.
-  const std::size_t size_bytes = std::min(driver->memory_bytes() / 8, std::size_t{2} << 30);
-  const Allocation room = require(driver->allocate(size_bytes));
-  fill_words<<<size_bytes / sizeof(double) / threads, threads, 0, driver->stream()>>>(
+  const std::size_t size_bytes = std::min(driver.memory_bytes() / 8, std::size_t{2} << 30);
+  const Allocation room = require(driver.allocate(size_bytes));
+  fill_words<<<size_bytes / sizeof(double) / threads, threads, 0, driver.stream()>>>(
       reinterpret_cast<double*>(room.get()));
 
-  gpu.launch_seconds = seconds_of(*driver, [&] { do_nothing<<<1, 1, 0, driver->stream()>>>(); });
-  measure_link(gpu, *driver, room.get(), size_bytes / 8);
-  measure_memory(gpu, *driver, reinterpret_cast<double*>(room.get()), size_bytes);
-  gpu.fp64 = measure_flops<double>(gpu, *driver, room.get());
-  gpu.fp32 = measure_flops<float>(gpu, *driver, room.get());
+  gpu.launch_seconds = seconds_of(driver, [&] { do_nothing<<<1, 1, 0, driver.stream()>>>(); });
+  measure_link(gpu, driver, room.get(), size_bytes / 8);
+  measure_memory(gpu, driver, reinterpret_cast<double*>(room.get()), size_bytes);
+  gpu.fp64 = measure_flops<double>(gpu, driver, room.get());
+  gpu.fp32 = measure_flops<float>(gpu, driver, room.get());
   return gpu;
 }
 
@@ -150,7 +148,12 @@ Gpu measure(int index) {
 
 bsp::Gpu bsp::gpu::probe(int index) {
   try {
-    return detail::measure(index);
+    if (index < 0 || index >= detail::gpu_count())
+      throw detail::DeviceFault("none has that number");
+    const auto driver = detail::make_cuda_driver({index, detail::current_gpu()});
+    Gpu gpu;
+    driver->while_current([&] { gpu = detail::measure(*driver, index); });
+    return gpu;
   } catch (const detail::DeviceFault& fault) {
     throw Error(std::string("there is no GPU to measure: ") + fault.what());
   }

@@ -1,45 +1,72 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
-#include <dlfcn.h>
-
 #include <bsp/gpu/detail/cuda_kernels.cuh>
 
-#include "gpu/cuda_result.cuh"
+#include "gpu/driver/cuda_library.hpp"
+#include "gpu/driver/cuda_result.cuh"
 
 namespace bsp::detail {
 namespace {
 
 constexpr unsigned packing_threads = 256;
 
-/// A thread moves one Word of an element, so that wide elements are coalesced too.
+using Packings = std::array<Packing, Packing::most_in_launch>;
+
+/// A row of blocks does one Packing. A thread moves Words of elements, so that wide elements are
+/// coalesced too.
 template <class Word>
-__global__ void move_words(Packing packing) {
+__global__ void move_words(Packing::Direction direction, Packings packings) {
+  const Packing packing = packings[blockIdx.y];
   const std::size_t words = packing.element_bytes / sizeof(Word);
-  const std::size_t place = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
-  if (place >= packing.count * words) return;
-  const std::size_t i = words == 1 ? place : place / words;
-  const std::size_t index =
-      packing.indices != nullptr ? packing.indices[i] : packing.first + (i * packing.stride);
-  Word& spread = reinterpret_cast<Word*>(packing.array)[(index * words) + (place - (i * words))];
-  Word& packed = reinterpret_cast<Word*>(packing.packed)[place];
-  if (packing.direction == Packing::Direction::pack) {
-    packed = spread;
-  } else {
-    spread = packed;
+  for (std::size_t place = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+       place < packing.count * words; place += std::size_t{gridDim.x} * blockDim.x) {
+    const std::size_t i = words == 1 ? place : place / words;
+    const std::size_t index =
+        packing.indices != nullptr ? packing.indices[i] : packing.first + (i * packing.stride);
+    Word& spread = reinterpret_cast<Word*>(packing.array)[(index * words) + (place - (i * words))];
+    Word& packed = reinterpret_cast<Word*>(packing.packed)[place];
+    if (direction == Packing::Direction::pack) {
+      packed = spread;
+    } else {
+      spread = packed;
+    }
   }
 }
 
 template <class Word>
-bool try_to_move(const Packing& packing, cudaStream_t stream) {
-  const auto address = reinterpret_cast<std::uintptr_t>(packing.array);
-  if ((packing.element_bytes | address) % sizeof(Word) != 0) return false;
-  const std::size_t count = packing.count * (packing.element_bytes / sizeof(Word));
-  const auto blocks = static_cast<unsigned>((count + packing_threads - 1) / packing_threads);
-  check_cuda(launch_kernel(move_words<Word>, blocks, packing_threads, stream, packing),
+bool try_to_move(Packing::Direction direction, std::span<const Packing> packings,
+                 cudaStream_t stream) {
+  // Enough to fill any card, and few enough that those of a short Packing end at once.
+  constexpr std::size_t most_blocks = 1024;
+  std::size_t most_words = 1;
+  for (const Packing& packing : packings) {
+    const auto address = reinterpret_cast<std::uintptr_t>(packing.array);
+    if ((packing.element_bytes | address) % sizeof(Word) != 0) return false;
+    most_words = std::max(most_words, packing.count * (packing.element_bytes / sizeof(Word)));
+  }
+  Packings all{};
+  std::copy(packings.begin(), packings.end(), all.begin());
+  const dim3 grid(std::min(+most_blocks, (most_words + packing_threads - 1) / packing_threads),
+                  packings.size());
+  check_cuda(launch_kernel(move_words<Word>, grid, packing_threads, stream, direction, all),
              "the launch of the packing kernel");
   return true;
+}
+
+/// Says what to do, where the first launch would only say that there is no kernel image.
+void require_code_for(const cudaDeviceProp& card) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t result = cudaFuncGetAttributes(&attributes, move_words<std::uint64_t>);
+  if (result != cudaErrorNoKernelImageForDevice && result != cudaErrorInvalidDeviceFunction)
+    return check_cuda(result, "the loading of bsp's kernels");
+  cuda_succeeds(result);
+  const std::string architecture = std::to_string((10 * card.major) + card.minor);
+  throw DeviceFault("bsp was built without code for the " + std::string(card.name) +
+                    "; build it with CUDAARCHS=" + architecture +
+                    ", and below 75 with a CUDA toolkit of version 12");
 }
 
 /// Makes a GPU the calling thread's for a scope. Ranks that share a thread may use different ones.
@@ -62,10 +89,15 @@ class CurrentGpu {
 
 class CudaDriver final : public Driver {
  public:
-  CudaDriver(int index, bool restores_current)
-      : index_(index), restores_current_(restores_current) {
-    const CurrentGpu current(index, restores_current);
-    check_cuda(cudaGetDeviceProperties(&properties_, index), "cudaGetDeviceProperties");
+  explicit CudaDriver(const GpuChoice& choice) : choice_(choice) {
+    const CurrentGpu current(choice.index, choice.hosts_index.has_value());
+    check_cuda(cudaGetDeviceProperties(&properties_, choice.index), "cudaGetDeviceProperties");
+    require_code_for(properties_);
+    if (choice.stream) {
+      // Null stands for the emulated device, so the default stream goes by its other name.
+      stream_ = *choice.stream != nullptr ? *choice.stream : cudaStreamLegacy;
+      return;
+    }
     // A blocking stream synchronises with the default stream, which callers use on memory that an
     // Array wraps.
     check_cuda(cudaStreamCreate(&stream_), "cudaStreamCreate");
@@ -73,7 +105,7 @@ class CudaDriver final : public Driver {
 
   ~CudaDriver() override {
     for (cudaEvent_t event : events_) cuda_succeeds(cudaEventDestroy(event));
-    cuda_succeeds(cudaStreamDestroy(stream_));
+    if (!choice_.stream) cuda_succeeds(cudaStreamDestroy(stream_));
   }
 
   [[nodiscard]] std::string name() const override { return properties_.name; }
@@ -82,8 +114,11 @@ class CudaDriver final : public Driver {
   [[nodiscard]] gpu::Stream stream() const override { return stream_; }
 
   void while_current(FunctionRef<void()> work) override {
-    const CurrentGpu current(index_, restores_current_);
+    const CurrentGpu current(choice_.index, choice_.hosts_index.has_value());
     work();
+  }
+  [[nodiscard]] bool stays_current() const override {
+    return choice_.hosts_index.value_or(choice_.index) == choice_.index;
   }
 
   [[nodiscard]] Allocation allocate(std::size_t size_bytes) override {
@@ -120,10 +155,10 @@ class CudaDriver final : public Driver {
 
   void poison(MutableBytes /*bytes*/) override {}
 
-  void pack(const Packing& packing) override {
-    if (!try_to_move<std::uint64_t>(packing, stream_) &&
-        !try_to_move<std::uint32_t>(packing, stream_))
-      try_to_move<std::uint8_t>(packing, stream_);
+  void pack(Packing::Direction direction, std::span<const Packing> packings) override {
+    if (!try_to_move<std::uint64_t>(direction, packings, stream_) &&
+        !try_to_move<std::uint32_t>(direction, packings, stream_))
+      try_to_move<std::uint8_t>(direction, packings, stream_);
   }
 
   void launch_on_host(std::string_view kernel, std::function<void()> /*body*/) override {
@@ -153,15 +188,11 @@ class CudaDriver final : public Driver {
   }
 
   [[nodiscard]] double seconds_between(std::size_t first_mark, std::size_t last_mark) override {
-    float milliseconds = 0;
-    check_cuda(cudaEventElapsedTime(&milliseconds, events_[first_mark], events_[last_mark]),
-               "cudaEventElapsedTime");
-    return milliseconds / 1e3;
+    return seconds_between_events(events_[first_mark], events_[last_mark]);
   }
 
  private:
-  int index_;
-  bool restores_current_;
+  GpuChoice choice_;
   cudaDeviceProp properties_{};
   cudaStream_t stream_ = nullptr;
   std::vector<cudaEvent_t> events_;
@@ -175,30 +206,27 @@ int gpu_count() {
   const cudaError_t result = cudaGetDeviceCount(&count);
   int version = 0;
   // Without any driver, CUDA says that the driver is too old.
-  if (result == cudaErrorInsufficientDriver && cuda_succeeds(cudaDriverGetVersion(&version)) &&
-      version == 0)
-    throw DeviceFault("no NVIDIA driver is installed");
+  const bool lacks_driver = result == cudaErrorStubLibrary ||
+                            (result == cudaErrorInsufficientDriver &&
+                             cuda_succeeds(cudaDriverGetVersion(&version)) && version == 0);
+  if (lacks_driver || result == cudaErrorNoDevice || (result == cudaSuccess && count == 0)) {
+    cuda_succeeds(result);
+    throw NoGpu(lacks_driver ? "no NVIDIA driver is installed" : "CUDA sees no device");
+  }
   check_cuda(result, "cudaGetDeviceCount");
-  if (count == 0) throw DeviceFault("CUDA sees no device");
   return count;
 }
 
 std::optional<int> current_gpu() {
   // The runtime answers 0 for a thread that has chosen no GPU. Only the driver tells the two apart.
-  if (void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)) {
-    auto* current_context = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
-    void* context = nullptr;
-    const bool has_none = current_context(&context) != 0 || context == nullptr;
-    dlclose(library);
-    if (has_none) return std::nullopt;
-  }
+  if (!has_cuda_context().value_or(true)) return std::nullopt;
   int index = 0;
   check_cuda(cudaGetDevice(&index), "cudaGetDevice");
   return index;
 }
 
-std::unique_ptr<Driver> make_cuda_driver(int index, bool restores_current) {
-  return std::make_unique<CudaDriver>(index, restores_current);
+std::unique_ptr<Driver> make_cuda_driver(const GpuChoice& choice) {
+  return std::make_unique<CudaDriver>(choice);
 }
 
 }  // namespace bsp::detail

@@ -2,14 +2,9 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/format.h>
-
-#include <bsp/gpu/view.hpp>
-
 #include "core/memory/memory_scope.hpp"
 #include "core/system.hpp"
-#include "gpu/driver.hpp"
-#include "runtime/channel/error_text.hpp"
+#include "gpu/driver/copy_stream.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -25,6 +20,7 @@ class EmulatedDriver final : public Driver {
   [[nodiscard]] std::size_t memory_bytes() const override { return physical_memory_bytes(); }
   [[nodiscard]] gpu::Stream stream() const override { return nullptr; }
   void while_current(FunctionRef<void()> work) override { work(); }
+  [[nodiscard]] bool stays_current() const override { return true; }
 
   [[nodiscard]] Allocation allocate(std::size_t size_bytes) override {
     // On a real GPU this is not the memory of the host.
@@ -49,9 +45,12 @@ class EmulatedDriver final : public Driver {
     work_.emplace_back([=] { std::ranges::fill(bytes, poison_byte); });
   }
 
-  void pack(const Packing& packing) override {
-    work_.emplace_back([packing] {
-      const auto& [direction, array, packed, width, count, first, stride, indices] = packing;
+  void pack(Packing::Direction direction, std::span<const Packing> packings) override {
+    for (const Packing& packing : packings) pack_one(direction, packing);
+  }
+  void pack_one(Packing::Direction direction, const Packing& packing) {
+    work_.emplace_back([direction, packing] {
+      const auto& [array, packed, width, count, first, stride, indices] = packing;
       for (std::size_t i = 0; i < count; ++i) {
         std::byte* from =
             array + ((indices != nullptr ? indices[i] : first + (i * stride)) * width);
@@ -86,15 +85,30 @@ class EmulatedDriver final : public Driver {
   std::vector<std::function<void()>> work_;
 };
 
+/// The emulated device does one thing at a time, so its copies take their turn among the kernels.
+class EmulatedCopyStream final : public CopyStream {
+ public:
+  explicit EmulatedCopyStream(Driver& driver) : driver_(driver) {}
+
+  void follow_kernels() override {}
+  void precede_kernels() override {}
+  void copy(Way /*way*/, std::byte* to, Bytes from) override { driver_.copy(to, from); }
+  [[nodiscard]] bool is_done() override { return true; }
+  void wait() override { driver_.wait(); }
+  [[nodiscard]] std::optional<double> seconds(Way /*way*/) override { return std::nullopt; }
+
+ private:
+  Driver& driver_;
+};
+
 }  // namespace
+
+std::unique_ptr<CopyStream> make_emulated_copy_stream(Driver& driver) {
+  return std::make_unique<EmulatedCopyStream>(driver);
+}
 
 std::unique_ptr<Driver> make_emulated_driver() {
   return std::make_unique<EmulatedDriver>();
-}
-
-void throw_outside_view(std::size_t index, std::size_t size) {
-  throw std::out_of_range(
-      fmt::format("it touched element {} of a View of {}", index_text(index), size));
 }
 
 }  // namespace bsp::detail

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "gpu/driver.hpp"
+#include "gpu/driver/driver.hpp"
 
 namespace bsp::detail {
 
@@ -20,6 +20,12 @@ inline void check_cuda(cudaError_t result, const char* call) {
 inline bool cuda_succeeds(cudaError_t result) noexcept {
   if (result != cudaSuccess) static_cast<void>(cudaGetLastError());
   return result == cudaSuccess;
+}
+
+inline double seconds_between_events(cudaEvent_t start, cudaEvent_t end) {
+  float milliseconds = 0;
+  check_cuda(cudaEventElapsedTime(&milliseconds, start, end), "cudaEventElapsedTime");
+  return milliseconds / 1e3;
 }
 
 }  // namespace bsp::detail

@@ -1,0 +1,224 @@
+#include "gpu/ghosts/device_exchange.hpp"
+
+#include "collectives/transfer.hpp"
+#include "core/system.hpp"
+
+namespace bsp::detail {
+
+using Way = CopyStream::Way;
+
+DeviceExchange::DeviceExchange(gpu::Device device, const GhostExchange& host)
+    : device_(std::move(device)),
+      host_(host),
+      mpi_takes_device_memory_(queue().driver().stays_current() &&
+                               host.links().takes_device_memory()),
+      lent_(device_, host.own_place()),
+      ghosts_(device_, host.own_place()),
+      sorted_rows_(RowArray::local(device_, 0)),
+      sorted_slots_(RowArray::local(device_, 0)) {
+  queue().command([&](Driver& driver) {
+    copies_ = queue().is_emulated()
+                  ? make_emulated_copy_stream(driver)
+                  : make_cuda_copy_stream(driver.stream(), queue().is_recording());
+  });
+}
+
+DeviceExchange::~DeviceExchange() {
+  queue().withdraw(*this);
+  queue().wait_quietly([&] { queue().command([&](Driver&) { copies_->precede_kernels(); }); });
+}
+
+void DeviceExchange::for_each_link(FunctionRef<void(std::size_t, std::size_t)> visit) const {
+  for (std::size_t place = 0, link = 0; place < host_.partners().size(); ++place) {
+    if (place != host_.own_place()) visit(place, link++);
+  }
+}
+
+DeviceExchange::Messages DeviceExchange::messages_of(ExchangeSide& side) {
+  const std::size_t count = &side == &lent_ ? side.count() : side.remote_count();
+  Messages messages{&side, side.buffer.on_device(queue(), count * row_bytes_)};
+  if (!is_direct_) messages.on_host = side.buffer.on_host(queue(), remote_bytes(messages));
+  return messages;
+}
+
+MutableBytes DeviceExchange::message_in(const Allocation& block, const Messages& messages,
+                                        std::size_t place) const {
+  const MessagePart& part = messages.side->parts()[place];
+  if (part.count == 0) return {};
+  return {block.get() + (part.slot * row_bytes_), part.count * row_bytes_};
+}
+
+void DeviceExchange::start(const Call& call, Round round) {
+  signature_ = round.signature;
+  row_bytes_ = row_bytes_of(round.columns);
+  is_building_ = static_cast<bool>(round.make_room);
+  // A message of unknown length arrives in the links' own memory.
+  is_direct_ = mpi_takes_device_memory_ && !is_building_;
+  outgoing_ = messages_of(lent_);
+  own_message_ = outgoing_.on_device.get() + remote_bytes(outgoing_);
+  incoming_ = is_building_ ? Messages{&ghosts_} : messages_of(ghosts_);
+  if (round.combiner) std::swap(outgoing_, incoming_);
+
+  copy_rows(device_, round.columns,
+            {.packs = true,
+             .list = outgoing_.side->list(),
+             .messages = outgoing_.on_device.get(),
+             .own_message = own_message_,
+             .images = round.images,
+             .shifts = round.shifts},
+            round.shifted);
+  queue().command([&](Driver&) {
+    // This also holds the next receives back until the last exchange has been unpacked.
+    copies_->follow_kernels();
+    if (const std::size_t size_bytes = remote_bytes(outgoing_); !is_direct_ && size_bytes > 0)
+      copies_->copy(Way::to_host, outgoing_.on_host.get(), {outgoing_.on_device.get(), size_bytes});
+  });
+  call_.assign(call, 0, "");
+  round_ = std::move(round);
+  is_posted_ = false;
+  queue().defer(*this);
+}
+
+void DeviceExchange::post() {
+  if (std::exchange(is_posted_, true)) return;
+  queue().withdraw(*this);
+  if (host_.partners().size() > (host_.own_place() ? 1 : 0))
+    queue().block_on([&] { copies_->wait(); });
+  host_.links().start(call_.call(), [&](Links& links) {
+    send_all(links);
+    expect_all(links);
+  });
+}
+
+void DeviceExchange::send_all(Links& links) const {
+  const Allocation& block = is_direct_ ? outgoing_.on_device : outgoing_.on_host;
+  for_each_link([&](std::size_t place, std::size_t link) {
+    const Bytes message = message_in(block, outgoing_, place);
+    if (!is_building_) return links.send_lent(link, signature_, {message, is_direct_, block});
+    copy_bytes(links.send_buffer(link, message.size()), message);
+    links.send(link, signature_);
+  });
+}
+
+void DeviceExchange::expect_all(Links& links) const {
+  const Allocation& block = is_direct_ ? incoming_.on_device : incoming_.on_host;
+  for_each_link([&](std::size_t place, std::size_t link) {
+    if (is_building_) return links.expect(link, signature_, Links::any_size, nullptr);
+    const MutableBytes room = message_in(block, incoming_, place);
+    links.expect(link, signature_, room.size(), room.data());
+  });
+}
+
+bool DeviceExchange::test() {
+  bool is_copied = is_posted_;
+  if (!is_copied) queue().command([&](Driver&) { is_copied = copies_->is_done(); });
+  if (!is_copied) return false;
+  post();
+  return host_.links().test();
+}
+
+void DeviceExchange::wait() {
+  const Round round = std::exchange(round_, std::nullopt).value_or(Round{});
+  post();
+  // Or the emulation of the interior would be recorded as communication.
+  if (queue().is_emulated()) queue().wait();
+  host_.links().wait([&](const Links& links, TrafficCounter* counter) {
+    if (is_building_) count_ghosts(links, round);
+    copy_to_device(links);
+    unpack(round);
+    if (counter == nullptr) return;
+    count_traffic(links, *counter);
+    // A ledger lists work once it has ended, and this must stand in the line of the exchange.
+    queue().wait_in_sync();
+    record_copies();
+  });
+}
+
+void DeviceExchange::drop(bool is_unwinding) noexcept {
+  round_.reset();
+  try {
+    post();
+  } catch (const std::exception& error) {
+    if (!queue().binding().try_to_fail(std::current_exception()) && !is_unwinding)
+      warn(error.what());
+    return;
+  }
+  host_.links().drop(is_unwinding);
+}
+
+void DeviceExchange::count_ghosts(const Links& links, const Round& round) {
+  std::vector<std::size_t> counts(host_.partners().size());
+  if (const auto own = host_.own_place()) counts[*own] = lent_.parts()[*own].count;
+  for_each_link([&](std::size_t place, std::size_t link) {
+    counts[place] = links.received(link).size() / row_bytes_;
+  });
+  ghosts_.set_counts(counts);
+  round.make_room(ghosts_.count());
+  incoming_ = messages_of(ghosts_);
+}
+
+void DeviceExchange::copy_to_device(const Links& links) {
+  const std::size_t size_bytes = remote_bytes(incoming_);
+  if (size_bytes == 0) return;
+  queue().command([&](Driver&) {
+    for_each_link([&](std::size_t place, std::size_t link) {
+      const Bytes message = links.received(link);
+      const MutableBytes target = message_in(incoming_.on_device, incoming_, place);
+      if (message.empty() || message.data() == target.data()) return;
+      // Even beside a CUDA-aware MPI, a rank without a GPU writes to shared memory.
+      incoming_.on_host = incoming_.side->buffer.on_host(queue(), size_bytes);
+      const MutableBytes pinned = message_in(incoming_.on_host, incoming_, place);
+      copy_unless_in_place(pinned.data(), message);
+      if (is_direct_) copies_->copy(Way::to_device, target.data(), pinned);
+    });
+    if (!is_direct_)
+      copies_->copy(Way::to_device, incoming_.on_device.get(),
+                    {incoming_.on_host.get(), size_bytes});
+    copies_->precede_kernels();
+  });
+}
+
+void DeviceExchange::unpack(const Round& round) {
+  if (!round.combiner) {
+    copy_rows(device_, round.columns,
+              {.packs = false,
+               .list = ghosts_.list(),
+               .messages = incoming_.on_device.get(),
+               .own_message = own_message_});
+    return;
+  }
+  const DeviceElements& column = round.columns[0];
+  if (!std::exchange(has_sorted_rows_, true)) {
+    sort_rows(device_, lent_.list(), lent_.remote_count(), column.size(), sorted_rows_,
+              sorted_slots_);
+  }
+  round.combiner(device_, {gpu::read(sorted_rows_), gpu::read(sorted_slots_),
+                           incoming_.on_device.get(), column.access(AccessMode::update)});
+}
+
+void DeviceExchange::count_traffic(const Links& links, TrafficCounter& counter) const {
+  const auto sent_bytes = [&](std::size_t place) {
+    return outgoing_.side->parts()[place].count * row_bytes_;
+  };
+  if (const auto own = host_.own_place()) counter.kept(sent_bytes(*own));
+  for_each_link([&](std::size_t place, std::size_t link) {
+    counter.sent(host_.partners()[place], sent_bytes(place));
+    counter.received(host_.partners()[place], links.received(link).size());
+  });
+}
+
+void DeviceExchange::record_copies() {
+  for (const Way way : {Way::to_host, Way::to_device}) {
+    const bool leaves = way == Way::to_host;
+    const std::size_t size_bytes = remote_bytes(leaves ? outgoing_ : incoming_);
+    if (size_bytes == 0) continue;
+    GpuOperation copy{.kind = leaves ? GpuOperation::Kind::d2h : GpuOperation::Kind::h2d,
+                      .kernel = leaves ? "(pack)" : "(unpack)",
+                      .launch = {.bytes = static_cast<double>(size_bytes)},
+                      .is_message = !is_building_};
+    if (!is_direct_) queue().block_on([&] { copy.seconds = copies_->seconds(way); });
+    queue().binding().record_operation(copy);
+  }
+}
+
+}  // namespace bsp::detail
