@@ -1,4 +1,6 @@
 // Times a GPU stencil through bsp against a plain copy and a hand-written version in CUDA and MPI.
+// It prints the kernels' shares of the copy's bandwidth, and the supersteps as multiples of the
+// hand-written one.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -72,6 +74,54 @@ class WithBsp {
   std::size_t n_;
   gpu::Array<double> u_;
   gpu::Array<double> v_;
+};
+
+/// The same on a Grid, whose exchange overlaps with the interior.
+class WithGrid {
+ public:
+  WithGrid(bsp::World& world, gpu::Device& device, bsp::Index n)
+      : device_(device),
+        grid_(world, {n * world.size(), n}, {.periodic = {true, false}, .ranks = {0, 1}}),
+        u_(device, grid_),
+        v_(device, grid_) {}
+
+  void fill() {
+    device_.launch({.name = "fill"}, grid_.ghosted(), gpu::update(u_),
+                   [] BSP_KERNEL(bsp::Index i, bsp::Index j, gpu::FieldView<double, 2> u) {
+                     u(i, j) = start_value(&u(i, j) - u.data());
+                   });
+  }
+
+  void compute() {
+    diffuse(grid_.owned());
+    std::swap(u_, v_);
+  }
+
+  void superstep() {
+    bsp::Pending<void> ghosts = grid_.start_fill_ghosts(u_);
+    diffuse(grid_.interior());
+    ghosts.wait();
+    diffuse(grid_.boundary());
+    std::swap(u_, v_);
+  }
+
+ private:
+  struct Diffuse {
+    BSP_KERNEL void operator()(bsp::Index i, bsp::Index j, gpu::FieldView<const double, 2> u,
+                               gpu::FieldView<double, 2> v) const {
+      v(i, j) = (0.2 * u(i, j)) + (0.2 * (u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1)));
+    }
+  };
+
+  template <class Points>
+  void diffuse(const Points& points) {
+    device_.launch({.name = "field stencil"}, points, gpu::read(u_), gpu::update(v_), Diffuse{});
+  }
+
+  gpu::Device& device_;
+  bsp::Grid<2> grid_;
+  gpu::Field<double, 2> u_;
+  gpu::Field<double, 2> v_;
 };
 
 __global__ void fill(double* u, std::size_t count) {
@@ -179,21 +229,22 @@ std::array<double, Count> race(bsp::World& world, bsp::FunctionRef<void()> wait,
 void compare(bsp::World& world, gpu::Device& device, unsigned n) {
   WithBsp ours(world, device, n);
   ours.fill();
+  WithGrid grid(world, device, n);
+  grid.fill();
   ByHand theirs(world, n);
   const auto wait = [&] {
     device.wait();
     theirs.wait();
   };
-  const auto [copy, kernel, by_hand, with_bsp] =
-      race<4>(world, wait,
-              {[&] { theirs.copy_all(); }, [&] { ours.compute(); }, [&] { theirs.superstep(); },
-               [&] { ours.superstep(); }});
+  const auto [copy, on_array, on_field, by_hand, with_puts, with_grid] =
+      race<6>(world, wait,
+              {[&] { theirs.copy_all(); }, [&] { ours.compute(); }, [&] { grid.compute(); },
+               [&] { theirs.superstep(); }, [&] { ours.superstep(); }, [&] { grid.superstep(); }});
   theirs.release();
   if (world.rank() != 0) return;
-  const double gigabytes = 16e-9 * n * n;
-  std::printf("%6u %10.0f %13.0f %6.0f%% %12.1f %9.1f %6.3f\n", n, gigabytes / copy,
-              gigabytes / kernel, 100 * copy / kernel, 1e6 * by_hand, 1e6 * with_bsp,
-              with_bsp / by_hand);
+  std::printf("%6u %10.0f %5.0f%% %5.0f%% %12.1f %10.3f %12.3f\n", n, 16e-9 * n * n / copy,
+              100 * copy / on_array, 100 * copy / on_field, 1e6 * by_hand, with_puts / by_hand,
+              with_grid / by_hand);
 }
 
 /// The cost of a superstep that launches one kernel of one thread, against a launch, a wait for the
@@ -229,7 +280,7 @@ int main(int argc, char** argv) {
   environment.spawn([](bsp::World& world) {
     gpu::Device device(world);
     world.log_once(device.name(), ", ", world.size(), " ranks\n",
-                   "     n  copy GB/s  stencil GB/s   share  by hand, us   bsp, us  ratio");
+                   "     n  copy GB/s  Array  Field  by hand, us  with puts  with a Grid");
     for (const unsigned n : {1024U, 4096U, 16384U}) compare(world, device, n);
     compare_phase(world, device);
   });

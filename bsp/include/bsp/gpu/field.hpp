@@ -59,7 +59,12 @@ class FieldView {
   }
   BSP_KERNEL T& operator()(const Point<D>& point) const {
 #ifndef __CUDA_ARCH__
-    if (!box().contains(point)) throw_outside(point);
+    for (std::size_t axis = 0; axis < D; ++axis) {
+      const Index first = box().first[axis];
+      if (static_cast<std::size_t>(point[axis] - first) >=
+          static_cast<std::size_t>(box().end[axis] - first))
+        throw_outside(point, box());
+    }
     if (detail::active_touch_log != nullptr) detail::log_touch(&points_(point));
 #endif
     return points_(point);
@@ -70,9 +75,9 @@ class FieldView {
   [[nodiscard]] BSP_KERNEL T* data() const { return points_.data(); }
 
  private:
-  /// By value, so that a point that lies inside need never be in memory.
-  [[noreturn, gnu::noinline]] void throw_outside(Point<D> point) const {
-    detail::throw_outside_box(point, box().first, box().end);
+  /// By value, so that neither need be in memory on the usual path.
+  [[noreturn, gnu::noinline, gnu::cold]] static void throw_outside(Point<D> point, Box<D> box) {
+    detail::throw_outside_box(point, box.first, box.end);
   }
 
   bsp::FieldView<T, D> points_;

@@ -16,8 +16,8 @@ namespace bsp::detail {
 /// Set while the emulated device watches what each thread of a kernel touches.
 class TouchLog;
 extern constinit thread_local TouchLog* active_touch_log;
-void log_touch(const void* element);
-void log_atomic(const void* address, bool writes);
+[[gnu::cold]] void log_touch(const void* element);
+[[gnu::cold]] void log_atomic(const void* address, bool writes);
 }  // namespace bsp::detail
 
 namespace bsp::gpu {

@@ -17,14 +17,19 @@ namespace bsp::detail {
   return turn < odd_count ? (2 * (odd_count - turn)) - 1 : 2 * (turn - odd_count);
 }
 
+/// The views are copies that nothing else can reach, so they stay in registers, though any access
+/// might call the log.
+template <int Dimensions, class Body, class... Views>
+void map_row(const Body& body, gpu::Shape first, std::size_t count, Views... views) {
+  for (std::size_t turn = 0; turn < count; ++turn)
+    call_at<Dimensions>(body, {first.x + thread_in_turn(turn, count), first.y, first.z}, views...);
+}
+
 template <int Dimensions, class Body, class... Views>
 void map_on_host(Dispatch& dispatch, const Body& body, Views... views) {
   dispatch.on_host = [items = dispatch.items, body, views...](RunItems run_items) {
     run_items(0, items.x * items.y * items.z, [&](gpu::Shape first, std::size_t count) {
-      for (std::size_t turn = 0; turn < count; ++turn) {
-        call_at<Dimensions>(body, {first.x + thread_in_turn(turn, count), first.y, first.z},
-                            views...);
-      }
+      map_row<Dimensions>(body, first, count, views...);
     });
   };
 }
