@@ -184,9 +184,9 @@ add_executable(mixed-job mpi/mixed_job.cpp)
 target_link_libraries(mixed-job PRIVATE bsp::runtime)
 
 # Programs of kinds that bsp does not bundle, on which scripts/validate and scripts/clusters judge predictions.
-foreach(program multigrid particles wavefront fft treecode amr finite_elements)
+foreach(program multigrid particles wavefront fft treecode amr finite_elements jacobi conduction)
   add_executable(validation-${program} EXCLUDE_FROM_ALL validation/${program}.cpp)
-  target_link_libraries(validation-${program} PRIVATE bsp::runtime)
+  target_link_libraries(validation-${program} PRIVATE bsp::gpu)
 endforeach()
 
 foreach(program calls sweep)

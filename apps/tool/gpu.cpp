@@ -105,7 +105,7 @@ bsp::Gpu card_of(const GpuArguments& arguments) {
 void list_bundled(bool as_json) {
   std::vector<std::string> texts;
   for (const bsp::Gpu& gpu : bsp::Gpu::bundled())
-    texts.push_back(as_json ? gpu.to_json() : bsp::report::gpu_text(gpu));
+    texts.push_back(as_json ? gpu.to_json() : bsp::report::gpu_file_text(gpu));
   print(as_json ? fmt::format("{{\"gpus\": [{}]}}\n", fmt::join(texts, ","))
                 : fmt::format("{}", fmt::join(texts, "\n")));
 }
@@ -123,7 +123,7 @@ int price(const GpuArguments& arguments) {
   if (has_kernel) {
     print(arguments.json ? offload_json(offload, gpu) : offload_text(offload, gpu));
   } else {
-    print(arguments.json ? gpu.to_json() : bsp::report::gpu_text(gpu));
+    print(arguments.json ? gpu.to_json() : bsp::report::gpu_file_text(gpu));
   }
   return exit_done;
 }
@@ -132,7 +132,7 @@ int price(const GpuArguments& arguments) {
 
 Action define_gpu(CommandLine& command) {
   const auto arguments = std::make_shared<GpuArguments>();
-  command.text("--gpu", arguments->gpu, "A file from bsp probe --gpu, or v100, a100 or h100");
+  command.text("--gpu", arguments->gpu, "A GPU file, or a bundled card such as a100");
   command.whole("--sms", arguments->sms, 1, "In place of the card's number of SMs");
   command.whole("--warp-size", arguments->warp_size, 1, "In place of the card's: 32 or 64");
   command.whole("--flops", arguments->flops, 0, "The kernel's flops");

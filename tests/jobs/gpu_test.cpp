@@ -61,9 +61,9 @@ TEST(GpuJob, ARehearsalPredictsACardFromExactCounts) {
   const json v100 = json_of(run("bsp predict --json " + arguments + "v100"));
   EXPECT_GT(v100.at("kernel_seconds"), h100.at("kernel_seconds"));
   EXPECT_GT(v100.at("predicted_seconds"), h100.at("predicted_seconds"));
-  EXPECT_THAT(run("bsp show " + arguments + "v100").out, HasSubstr("quoted figures"));
+  EXPECT_THAT(run("bsp show " + arguments + "v100").out, Not(HasSubstr("quoted figures")));
   EXPECT_THAT(run("bsp show " + arguments + "h100").out, Not(HasSubstr("quoted figures")));
-  expect_failure(run("bsp predict " + arguments + "h200"), 1, "h100");
+  expect_failure(run("bsp predict " + arguments + "h900"), 1, "h100");
 }
 
 TEST(GpuJob, AnEmulatedRunHasNoMeasuredTime) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include <bsp/cost/gpu.hpp>
 #include <bsp/cost/machine.hpp>
 
 #include "support/command.hpp"
@@ -43,6 +44,29 @@ TEST_F(Importing, AsksForTheNodesAndKeepsItsInput) {
   test::expect_failure(import_with(""), 2, "Give --nodes N");
   EXPECT_EQ(import_with("--nodes 4 -o " + benchmark).status, 2);
   EXPECT_THAT(test::read_file(benchmark), testing::StartsWith("# OSU"));
+}
+
+TEST_F(Importing, WritesAGpuFileAloneOrBesideTheMachine) {
+  const std::string card = scratch.write(
+      "card.txt",
+      "Using CUDA device Tesla T4\nFunction MBytes/sec Min (sec)\nTriad 250000.0 0.1 0.1 0.1\n");
+  const std::string path = scratch.path("mine.json");
+  const auto alone = test::run(fmt::format("bsp machines import {} -o {}", card, path));
+  ASSERT_EQ(alone.status, 0) << alone;
+  EXPECT_THAT(alone.out, testing::HasSubstr("Assumed the host's link: as on the t4"));
+  EXPECT_THAT(test::run("bsp gpu --gpu " + path).out, testing::HasSubstr("memory 250 GB/s"));
+
+  const std::string folder = scratch.path("");
+  const auto both = test::run(fmt::format("bsp machines import {} --nodes 4 -o {}", folder, path));
+  ASSERT_EQ(both.status, 0) << both;
+  EXPECT_THAT(both.err, testing::HasSubstr("mine.gpu.json"));
+  EXPECT_TRUE(bsp::Machine::load(path).between);
+  EXPECT_EQ(bsp::Gpu::find(scratch.path("mine.gpu.json")).bandwidth, 250e9);
+
+  EXPECT_THAT(import_with(card + " --nodes 4 --json").err, testing::HasSubstr("--gpu-output"));
+  test::expect_failure(import_with("--nodes 4 --gpu v100"), 2, "BabelStream");
+  EXPECT_EQ(test::run(fmt::format("bsp machines import {} --nodes 4 -o {}", folder, card)).status,
+            2);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bsp/core/input_file.hpp>
+#include <bsp/report/gpu.hpp>
 #include <bsp/report/report.hpp>
 
 #include "report/wording.hpp"
@@ -12,6 +13,15 @@ namespace {
 
 std::string per_second(double bytes) {
   return format_bytes(bytes) + "/s";
+}
+
+std::string device_line(const Link& link) {
+  if (link.device_message.empty()) return "";
+  const auto [size_bytes, seconds] = link.device_message.points.back();
+  return fmt::format("Between GPUs: {} more for a short message; {} at {}\n",
+                     format_seconds(link.device_message.points.front().y),
+                     seconds > 0 ? per_second(size_bytes / seconds) : "-",
+                     format_bytes(size_bytes));
 }
 
 std::string link_line(const char* name, const Link& link, const char* members) {
@@ -60,13 +70,21 @@ std::string machine_text(const Machine& machine) {
     text += "A node's memory: " + format_bytes(machine.node->memory_bytes) + "\n";
   if (machine.inside) text += link_line("Inside a node", *machine.inside, "ranks");
   if (machine.between) {
-    text += link_line("Between nodes", *machine.between, "nodes") +
+    text += link_line("Between nodes", *machine.between, "nodes") + device_line(*machine.between) +
             collective_lines("Barrier", machine.between->barriers) +
             collective_lines("All-reduce", machine.between->all_reduces);
   }
   for (const std::string& figure : machine.assumed) text += "Assumed " + printable(figure) + "\n";
   for (const std::string& spot : probe.not_measured)
     text += "Not measured: " + printable(spot) + "\n";
+  return text;
+}
+
+std::string gpu_file_text(const Gpu& gpu) {
+  std::string text = gpu_text(gpu);
+  if (gpu.memory_bytes > 0) text += "  " + format_bytes(gpu.memory_bytes) + " of memory\n";
+  if (!gpu.source.empty()) text += "  Source: " + printable(gpu.source) + "\n";
+  for (const std::string& figure : gpu.assumed) text += "  Assumed " + printable(figure) + "\n";
   return text;
 }
 

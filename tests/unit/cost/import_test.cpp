@@ -170,6 +170,43 @@ TEST_F(Import, TrafficBothWaysAndFromManyRanksIsTakenWhereItWasMeasured) {
                    20.97e9);
 }
 
+std::string on_buffers(const char* test, const char* from, const char* to, const char* rows) {
+  return fmt::format(
+      "# OSU MPI-CUDA {} Test v5.8\n# Send Buffer on {} and Receive Buffer on {}\n{}", test, from,
+      to, rows);
+}
+
+TEST_F(Import, DeviceRunsGiveTheirOwnMessagesAndLeaveTheHostsLinkAlone) {
+  const char* device = "DEVICE (D)";
+  const std::string latency =
+      on_buffers("Latency", device, device, "0 1.90\n8 17.00\n1024 18.00\n");
+  const std::string bandwidth = on_buffers("Bandwidth", device, device, "1048576 5242.88\n");
+  const Files of_hosts{{"a", osu_latency}, {"b", osu_bw}};
+  bsp::Machine machine = from({{"a", latency + osu_latency}, {"b", osu_bw + bandwidth}});
+  ASSERT_TRUE(machine.between);
+  const bsp::Curve message = machine.between.value_or(bsp::Link{}).device_message;
+  // The barrier pays the hosts' latency of 2 us.
+  EXPECT_DOUBLE_EQ(message.cost_at(8), 15e-6);
+  EXPECT_DOUBLE_EQ(message.cost_at(1048576), 215e-6);
+  if (machine.between) machine.between->device_message = {};
+  EXPECT_EQ(machine.to_json(), from(of_hosts).to_json());
+
+  EXPECT_THAT(from({{"a", latency}}).assumed,
+              testing::IsSupersetOf({HasSubstr("network latency"), HasSubstr("osu_bw D D")}));
+}
+
+TEST_F(Import, OtherRunsOnGpuBuffersAreLeftOutWithAWarning) {
+  for (const auto& [name, text] :
+       Files{{"mixed", on_buffers("Latency", "HOST (H)", "DEVICE (D)", "8 9.00\n")},
+             {"unstated", "# OSU MPI-CUDA Latency Test v7.4\n8 9.00\n"},
+             {"1node", on_buffers("Latency", "DEVICE (D)", "DEVICE (D)", "8 9.00\n")},
+             {"4nodes", "# OSU MPI-CUDA Allreduce Latency Test v5.8\n4 9.00\n"}}) {
+    const bsp::Machine machine = from({{"a", osu_latency}, {name, text}});
+    EXPECT_EQ(machine.to_json(), from({{"a", osu_latency}}).to_json());
+    EXPECT_THAT(machine.warnings, Contains(testing::ContainsRegex(name + ":1: .*GPU buffers")));
+  }
+}
+
 TEST_F(Import, ACollectiveIsTheMedianOfItsShortSizesAtTheSizeThatItsNameGives) {
   for (const char* name : {"a.16nodes-64ranks.txt", "a_16_nodes_64_ranks", "a_nodes_16_ranks_64",
                            "nodes=16,ppn=4", "v5.8-16node-np64"})
@@ -313,19 +350,20 @@ TEST_F(Import, DamagedAndForeignFilesAreRefusedWithTheCause) {
   expect_refusal("# OSU MPI Allreduce Latency Test\n4096 9.00\n", "up to 256 bytes");
   expect_refusal(stream_start(), "no Triad result");
   expect_refusal(stream_end(1) + "Failed Validation on array a[]\n", "validation");
-  expect_refusal(" STREAM Benchmark implementation in CUDA\nTriad: 766.5 0.1\n", "for GPUs");
   expect_refusal("CPU(s): 8\n", "LC_ALL=C");
 }
 
 TEST(ImportOfRealFiles, GivesTheBundledMachines) {
   if (!test::has_real_data()) GTEST_SKIP() << test::no_real_data;
-  for (const auto& [name, environment] : {std::pair("google-h3", ".gke."),
-                                          {"aws-hpc6a", ".eks."},
-                                          {"azure-hbv3", ".cyclecloud-ucxall."},
-                                          {"google-c2d", ".gke."}}) {
+  for (const auto& [name, folder, environment] :
+       {std::tuple("google-h3", "google-h3", ".gke."),
+        {"aws-hpc6a", "aws-hpc6a", ".eks."},
+        {"azure-hbv3", "azure-hbv3", ".cyclecloud-ucxall."},
+        {"google-c2d", "google-c2d", ".gke."},
+        {"azure-v100", "gpu-azure-v100", "allreduce-host.aks."}}) {
     std::vector<std::string> paths;
     for (const auto& entry :
-         std::filesystem::directory_iterator(test::real_data(fmt::format("clusters/{}", name)))) {
+         std::filesystem::directory_iterator(test::real_data(fmt::format("clusters/{}", folder)))) {
       const std::string file = entry.path().filename();
       // Azure's pairs were not measured with the settings of its collectives.
       if (file == "lscpu.txt" || file.starts_with("stream") ||

@@ -69,7 +69,7 @@ TEST(Machine, NumberTooSmallForADoubleIsZero) {
 
 TEST(Machine, BundledOnesHaveASourceAndSurviveSaving) {
   const test::Scratch scratch;
-  EXPECT_EQ(bsp::Machine::bundled().size(), 9);
+  EXPECT_EQ(bsp::Machine::bundled().size(), 10);
   for (const bsp::Machine& machine : bsp::Machine::bundled()) {
     EXPECT_THAT(machine.source,
                 testing::AnyOf(HasSubstr("Oxford"), HasSubstr("illustrative"), HasSubstr("LLNL")));

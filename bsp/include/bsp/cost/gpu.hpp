@@ -18,7 +18,7 @@ struct Gpu {
   std::string name{};
   /// Where the figures come from.
   std::string source{};
-  /// True if the rates come from a probe, false if they are quoted figures.
+  /// True if the memory's bandwidth was measured, false if it is a quoted figure.
   bool is_measured = false;
 
   /// The size of the device's memory, or 0 if it is not known.
@@ -50,6 +50,8 @@ struct Gpu {
   double launch_seconds = 0;
   /// One message for each unknown field in the GPU file.
   std::vector<std::string> warnings{};
+  /// The figures that were not measured on this card, each as "what: the value taken".
+  std::vector<std::string> assumed{};
 
   /// Loads a GPU file if the argument contains '/' or '.' or names an existing file, and otherwise
   /// returns the bundled card of that name. Throws FileError for a bad file or an unknown name.

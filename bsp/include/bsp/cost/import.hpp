@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <bsp/cost/gpu.hpp>
 #include <bsp/cost/machine.hpp>
 
 namespace bsp {
@@ -21,14 +23,33 @@ struct ImportOptions {
   int nodes = 0;
   /// The ranks of a full node. By default one for each core.
   int ranks_per_node = 0;
-  /// The memory of a node.
+  /// The memory of a node; or of the GPU, if the files describe nothing else.
   double memory_bytes = 0;
+  /// The card that gives a GPU's other figures. By default the bundled one that the files name.
+  std::optional<Gpu> gpu = std::nullopt;
 };
 
-/// Makes a machine from the output of benchmarks (docs/machines.md), each told by its content. What
-/// the files do not give is listed in Machine::assumed, and what is doubtful in Machine::warnings.
-/// Throws FileError for a file that is damaged or gives nothing, and UsageError for no files, a bad
-/// option, or a collective whose node count is not known.
+/// What a set of benchmark files describes: a machine, a GPU, or both.
+///
+///     const bsp::Imported found = bsp::import_benchmarks({"babelstream.txt",
+///     "bandwidthTest.txt"}); const double bytes_per_second = found.gpu.value().bandwidth;
+struct Imported {
+  std::optional<Machine> machine = std::nullopt;
+  std::optional<Gpu> gpu = std::nullopt;
+  /// One message for each run, or file of a folder, that gives no figure.
+  std::vector<std::string> warnings{};
+};
+
+/// Reads the output of benchmarks (docs/machines.md, docs/gpu-cards.md), each told by its content.
+/// A folder stands for its files. Each result lists what the files do not give in its `assumed`,
+/// and what is doubtful in its `warnings`. Throws FileError for a file that is damaged or unknown,
+/// or if none gives a figure; and UsageError for no files, a bad option, a collective whose node
+/// count is not known, or runs on different cards.
+[[nodiscard]] Imported import_benchmarks(const std::vector<std::string>& paths,
+                                         const ImportOptions& options = {});
+
+/// The machine of `import_benchmarks`, with all warnings. Throws likewise, and UsageError if the
+/// files describe only a GPU.
 [[nodiscard]] Machine import_machine(const std::vector<std::string>& paths,
                                      const ImportOptions& options = {});
 

@@ -22,6 +22,8 @@ struct Offload {
 
 /// The GPU's name, rates and latencies, in three lines.
 [[nodiscard]] std::string gpu_text(const Gpu& gpu);
+/// `gpu_text`, and then its memory, its source and what is assumed.
+[[nodiscard]] std::string gpu_file_text(const Gpu& gpu);
 /// The kernel's efficiencies and the terms of t_GPU. Throws UsageError if a block exceeds the
 /// limits of `gpu`.
 [[nodiscard]] std::string offload_text(const Offload& offload, const Gpu& gpu);

@@ -1,6 +1,7 @@
 #include "cost/import/benchmark_log.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <sstream>
 
@@ -42,6 +43,16 @@ std::string singly_spaced(std::string text) {
   return joined;
 }
 
+/// The bytes of the unit with which `text` starts, or 0.
+double bytes_of_unit(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 6> units{
+      {{"mb", 1e6}, {"gb", 1e9}, {"tb", 1e12}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}}};
+  for (const auto& [name, bytes] : units) {
+    if (text.starts_with(name) && !text.substr(name.size()).starts_with("it")) return bytes;
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::vector<std::string_view> LogLine::words() const {
@@ -49,6 +60,23 @@ std::vector<std::string_view> LogLine::words() const {
   for (std::size_t begin = 0; begin < text.size(); begin += parts.back().size() + 1)
     parts.push_back(std::string_view(text).substr(begin, text.find(' ', begin) - begin));
   return parts;
+}
+
+std::vector<std::string_view> LogLine::fields(char separator) const {
+  std::vector<std::string_view> cells;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, begin), text.size());
+    std::string_view cell = trimmed(std::string_view(text).substr(begin, end - begin));
+    if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"'))
+      cell = cell.substr(1, cell.size() - 2);
+    cells.push_back(cell);
+    begin = end + 1;
+  }
+  return cells;
+}
+
+LogLine LogLine::in_lower_case() const {
+  return {number, importer::in_lower_case(text)};
 }
 
 bool LogLine::contains(std::string_view part) const {
@@ -78,8 +106,12 @@ BenchmarkLog::BenchmarkLog(std::string path) : path_(std::move(path)) {
   if (file.bad()) throw FileError(path_, "cannot be read to its end");
 }
 
+FileError BenchmarkLog::remark(const LogLine& line, const std::string& cause) const {
+  return {path_, line.number, cause};
+}
+
 void BenchmarkLog::refuse(const LogLine& line, const std::string& cause) const {
-  throw FileError(path_, line.number, cause);
+  throw remark(line, cause);
 }
 
 double BenchmarkLog::positive(const LogLine& line, std::string_view text) const {
@@ -99,12 +131,45 @@ int BenchmarkLog::count(const LogLine& line, std::string_view text) const {
   return static_cast<int>(value);
 }
 
+double BenchmarkLog::bytes(const LogLine& line, std::string_view text) const {
+  const double unit_bytes = bytes_of_unit(text.substr(text.find(' ') + 1));
+  if (unit_bytes == 0) refuse(line, excerpt(text) + " is not a size such as 805.3 MB");
+  // With one decimal, a small size in a large unit is printed as 0.
+  return unit_bytes * (text.starts_with("0.0 ") ? 0.05 : positive(line, text));
+}
+
+double BenchmarkLog::rate_unit(const LogLine& line, std::string_view text) const {
+  for (const std::string& part : name_parts(std::string(text))) {
+    if (const double unit_bytes = bytes_of_unit(part); unit_bytes > 0) return unit_bytes;
+  }
+  refuse(line, excerpt(text) + " is not a unit of bandwidth such as GB/s");
+}
+
+double BenchmarkLog::rate(const LogLine& line, std::string_view text, double unit_bytes) const {
+  const double bytes_per_second = positive(line, text) * unit_bytes;
+  if (bytes_per_second > 1e14)
+    refuse(line, excerpt(text) + " is above 100 TB/s; is the unit or the decimal point wrong?");
+  return bytes_per_second;
+}
+
 std::string in_lower_case(std::string_view text) {
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), [](char c) {
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   });
   return lower;
+}
+
+std::vector<std::string> name_parts(const std::string& name) {
+  std::vector<std::string> parts(1);
+  for (const char c : in_lower_case(name)) {
+    if (is_digit(c) || (c >= 'a' && c <= 'z')) {
+      parts.back() += c;
+    } else if (!parts.back().empty()) {
+      parts.emplace_back();
+    }
+  }
+  return parts;
 }
 
 }  // namespace bsp::detail::importer

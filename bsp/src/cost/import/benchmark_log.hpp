@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <bsp/core/error.hpp>
+
 namespace bsp::detail::importer {
 
 struct LogLine {
@@ -14,6 +16,9 @@ struct LogLine {
   std::string text;
 
   [[nodiscard]] std::vector<std::string_view> words() const;
+  /// The cells of a row, trimmed and without quotes. There is at least one.
+  [[nodiscard]] std::vector<std::string_view> fields(char separator) const;
+  [[nodiscard]] LogLine in_lower_case() const;
   [[nodiscard]] bool contains(std::string_view part) const;
   /// The rest of the line after the first `key`, trimmed; none if there is no such key.
   [[nodiscard]] std::optional<std::string_view> after(std::string_view key) const;
@@ -31,12 +36,20 @@ class BenchmarkLog {
   /// Whether the file ends in this line, with no line break.
   [[nodiscard]] bool is_unfinished(const LogLine& line) const { return line.number == unfinished_; }
 
-  /// Throws FileError.
+  [[nodiscard]] FileError remark(const LogLine& line, const std::string& cause) const;
+  /// Throws that remark.
   [[noreturn]] void refuse(const LogLine& line, const std::string& cause) const;
   /// The first word of `text`, a part of `line`. Throws FileError unless it is a number above 0.
   [[nodiscard]] double positive(const LogLine& line, std::string_view text) const;
   /// Likewise for a number of cores, ranks or nodes.
   [[nodiscard]] int count(const LogLine& line, std::string_view text) const;
+  /// Likewise for a size with its unit, in lower case: "805.3 mb".
+  [[nodiscard]] double bytes(const LogLine& line, std::string_view text) const;
+  /// The bytes per second of the unit in a heading, in lower case: "(gib/s)", "max_mbytes_per_sec".
+  /// Throws FileError if there is none.
+  [[nodiscard]] double rate_unit(const LogLine& line, std::string_view text) const;
+  /// A GPU's bytes per second, from a number in that unit. Throws FileError if it cannot be one.
+  [[nodiscard]] double rate(const LogLine& line, std::string_view text, double unit_bytes) const;
 
  private:
   std::string path_;
@@ -49,5 +62,8 @@ class BenchmarkLog {
 }
 
 [[nodiscard]] std::string in_lower_case(std::string_view text);
+
+/// The runs of letters and digits in a name, in lower case.
+[[nodiscard]] std::vector<std::string> name_parts(const std::string& name);
 
 }  // namespace bsp::detail::importer

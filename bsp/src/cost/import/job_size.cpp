@@ -16,19 +16,6 @@ namespace {
 
 using Units = std::initializer_list<std::string_view>;
 
-/// The runs of letters and digits in a name.
-std::vector<std::string> name_parts(const std::string& name) {
-  std::vector<std::string> parts(1);
-  for (const char c : in_lower_case(name)) {
-    if (is_digit(c) || (c >= 'a' && c <= 'z')) {
-      parts.back() += c;
-    } else if (!parts.back().empty()) {
-      parts.emplace_back();
-    }
-  }
-  return parts;
-}
-
 int count_in(std::string_view digits) {
   constexpr std::size_t most_digits = 7;
   if (digits.size() > most_digits || !std::ranges::all_of(digits, is_digit)) return 0;

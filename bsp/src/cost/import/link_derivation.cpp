@@ -182,12 +182,33 @@ double measured_node_bandwidth(const Measurements& found, int full_ranks) {
   return by_senders.empty() ? 0 : by_senders.medians().points.back().y;
 }
 
+/// As Link::message. The barrier pays only the latency between hosts, so the rest of that between
+/// devices is added to each message.
+Curve device_messages(const PairSamples& samples, LinkSpeed hosts, Machine& machine) {
+  const PairCurves pair(samples);
+  LinkSpeed speed = pair.speed();
+  if (speed.latency_seconds == 0) {
+    speed.latency_seconds = hosts.latency_seconds;
+    machine.assumed.emplace_back("latency between GPUs: that of hosts; add osu_latency D D");
+  }
+  if (speed.bytes_per_second == 0) {
+    speed.bytes_per_second = hosts.bytes_per_second;
+    machine.assumed.emplace_back("bandwidth between GPUs: that of hosts; add osu_bw D D");
+  }
+  Curve message = link_of(pair, speed, 0).message;
+  for (Curve::Point& point : message.points)
+    point.y = rounded(point.y + std::max(speed.latency_seconds - hosts.latency_seconds, 0.0));
+  return message;
+}
+
 Link derive_between(const Measurements& found, const std::vector<CollectiveTime>& times,
                     const Node& node, Machine& machine) {
   const PairCurves pair(found.between);
   const double measured = measured_node_bandwidth(found, node.ranks);
   const LinkSpeed speed = network_speed(pair, times, measured, machine);
   Link link = link_of(pair, speed, enclosed_bytes);
+  if (!found.between_devices.empty())
+    link.device_message = device_messages(found.between_devices, speed, machine);
   link.node_bandwidth = rounded(std::max(measured, speed.bytes_per_second));
   if (measured == 0 && node.ranks > 1)
     machine.assumed.emplace_back("bandwidth of a node's link: that of one pair; add osu_mbw_mr");
@@ -216,7 +237,8 @@ void derive_links(const Measurements& found, const Node& node, Machine& machine)
 
   for (auto* list : {&barriers, &all_reduces, &times})
     std::erase_if(*list, [](const CollectiveTime& time) { return time.nodes == 1; });
-  if (found.between.empty() && found.loaded_bandwidths.empty() && times.empty()) {
+  if (found.between.empty() && found.between_devices.empty() && found.loaded_bandwidths.empty() &&
+      times.empty()) {
     machine.assumed.emplace_back("the network: as fast as shared memory; add osu_latency, osu_bw");
     return;
   }

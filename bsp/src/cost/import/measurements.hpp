@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <bsp/core/error.hpp>
 #include <bsp/cost/curve.hpp>
 
 // What the benchmark files say, before anything is assumed. Times are in seconds and sizes in
@@ -87,14 +88,59 @@ struct Processor {
   double l3_bytes = 0;
 };
 
+/// One rate that a benchmark measured on a GPU.
+struct GpuRun {
+  struct Origin {
+    std::string path;
+    /// As CUDA names it; empty if the output does not.
+    std::string device;
+  };
+
+  Origin origin;
+  /// All arrays of a Triad, or one copy.
+  double bytes;
+  double bytes_per_second;
+};
+
+struct CopyRun {
+  GpuRun run;
+  bool is_pinned;
+};
+
+/// Cards of one kind stream at rates that differ by less than this factor.
+inline constexpr double same_card_ratio = 1.15;
+
+struct GpuMeasurements {
+  std::vector<GpuRun> triads;
+  std::vector<CopyRun> h2d;
+  std::vector<CopyRun> d2h;
+  /// Their rates count the bytes read and those written.
+  std::vector<CopyRun> d2d;
+
+  [[nodiscard]] bool empty() const {
+    return triads.empty() && h2d.empty() && d2h.empty() && d2d.empty();
+  }
+};
+
 struct Measurements {
   PairSamples inside;
   PairSamples between;
+  /// Between the memories of two GPUs on different nodes.
+  PairSamples between_devices;
   std::vector<LoadedBandwidth> loaded_bandwidths;
   std::vector<CollectiveRun> collectives;
   std::vector<StreamRuns> streams;
   std::optional<Processor> processor;
   double memory_bytes = 0;
+  GpuMeasurements gpu;
+  /// Sound output that gives no figure, with the reason. It is an error if there is nothing else.
+  std::vector<FileError> unused;
+
+  [[nodiscard]] bool describes_a_machine() const {
+    return !(inside.empty() && between.empty() && between_devices.empty() &&
+             loaded_bandwidths.empty() && collectives.empty() && streams.empty()) ||
+           processor || memory_bytes > 0;
+  }
 };
 
 }  // namespace bsp::detail::importer

@@ -14,6 +14,9 @@ namespace {
 
 enum class OsuTest : std::uint8_t { latency, bw, bibw, mbw_mr, allreduce, barrier };
 
+/// Where the messages of a run lay, at both ends.
+enum class Buffers : std::uint8_t { host, device, mixed, unstated };
+
 /// What follows "OSU MPI" in the titles of versions 2 to 7.
 constexpr std::array<std::pair<std::string_view, OsuTest>, 8> osu_titles{{
     {"latency test", OsuTest::latency},
@@ -53,7 +56,7 @@ class OsuSection {
 
   /// Returns false for a test that is of no use here.
   bool add_to(Measurements& found) {
-    const LogLine lower{0, in_lower_case(title_.text)};
+    const LogLine lower = title_.in_lower_case();
     const auto* const known = std::ranges::find_if(osu_titles, [&](const auto& title) {
       const std::string_view rest = lower.after("osu mpi").value_or("");
       // A build for GPUs has "MPI-CUDA" or the like.
@@ -61,17 +64,45 @@ class OsuSection {
     });
     if (known == osu_titles.end()) return false;
     test_ = known->second;
-    if (lower.contains("osu mpi-") && !has_comment("on HOST (H) and Receive Buffer on HOST (H)"))
-      log_.refuse(title_, "was measured on GPU buffers; a machine file needs a run on the host's");
+    const JobSize job = JobSize::from_path(log_.path());
+    buffers_ = buffers_of(lower);
+    if (const std::string reason = why_unused(job); !reason.empty()) {
+      found.unused.push_back(log_.remark(title_, reason));
+      return true;
+    }
     read_rows();
     if (rows_.empty()) log_.refuse(title_, "no results follow this title");
-    add_rows(found, JobSize::from_path(log_.path()));
+    add_rows(found, job);
     return true;
   }
 
  private:
   [[nodiscard]] bool has_comment(std::string_view part) const {
     return std::ranges::any_of(body_, [&](const LogLine& line) { return line.contains(part); });
+  }
+
+  [[nodiscard]] Buffers buffers_of(const LogLine& lower_title) const {
+    for (const LogLine& line : body_) {
+      const LogLine lower = line.in_lower_case();
+      if (!lower.contains("send buffer on")) continue;
+      if (lower.contains("on host (h) and receive buffer on host (h)")) return Buffers::host;
+      return lower.contains("on device (d) and receive buffer on device (d)") ? Buffers::device
+                                                                              : Buffers::mixed;
+    }
+    return lower_title.contains("osu mpi-") ? Buffers::unstated : Buffers::host;
+  }
+
+  /// Empty if the run gives a figure.
+  [[nodiscard]] std::string why_unused(JobSize job) const {
+    if (buffers_ == Buffers::host) return {};
+    if (test_ != OsuTest::latency && test_ != OsuTest::bw && test_ != OsuTest::bibw)
+      return "ran on GPU buffers, of which only osu_latency, osu_bw and osu_bibw give a figure";
+    if (buffers_ == Buffers::unstated)
+      return "does not say whether it ran on GPU buffers; below this title put the line '# Send "
+             "Buffer on DEVICE (D) and Receive Buffer on DEVICE (D)', or the same with HOST (H)";
+    if (buffers_ == Buffers::mixed)
+      return "ran on managed memory, or on GPU buffers at one end only; run it with D D or H H";
+    return job.nodes == 1 ? "ran on GPU buffers inside a node; they count only between nodes" : "";
   }
 
   [[nodiscard]] bool is_timed() const {
@@ -142,7 +173,8 @@ class OsuSection {
     const auto add = [&](Samples& samples, double unit) {
       for (const auto& [size, value] : rows.points) samples.by_size[size].push_back(value * unit);
     };
-    PairSamples& pair = job.nodes == 1 ? found.inside : found.between;
+    PairSamples& of_hosts = job.nodes == 1 ? found.inside : found.between;
+    PairSamples& pair = buffers_ == Buffers::device ? found.between_devices : of_hosts;
     switch (test_) {
       case OsuTest::latency:
         if (job.nodes != 1) require_network(rows.points.front().y * microsecond);
@@ -190,6 +222,7 @@ class OsuSection {
   const LogLine& title_;
   std::span<const LogLine> body_;
   OsuTest test_ = OsuTest::latency;
+  Buffers buffers_ = Buffers::host;
   /// In the file's units. Further columns, such as the minimum and maximum, are left out.
   Samples rows_;
   /// Of osu_mbw_mr: its senders, and whether it has a column for each window size.

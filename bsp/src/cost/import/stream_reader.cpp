@@ -9,8 +9,6 @@ class StreamOutput {
   explicit StreamOutput(const BenchmarkLog& log) : log_(log) {}
 
   void read(const LogLine& line) {
-    if (line.contains("STREAM Benchmark implementation in CUDA") || line.contains("BabelStream"))
-      log_.refuse(line, "is a STREAM for GPUs; a machine file needs the processor's own");
     if (line.contains("Failed Validation")) log_.refuse(line, "STREAM failed its validation");
     if (line.text.starts_with("Function ") && line.contains("Rate") && !line.contains("MB/s"))
       log_.refuse(line, "the rates are not in MB/s, as STREAM prints them");
@@ -68,12 +66,68 @@ class StreamOutput {
   double element_bytes_ = 8;
 };
 
+/// Follows the output of STREAM's port to CUDA, whose table looks like that of stream.c.
+class CudaStreamOutput {
+ public:
+  CudaStreamOutput(const BenchmarkLog& log, GpuMeasurements& found) : log_(log), found_(found) {}
+
+  /// Returns whether `line` is part of that output. All lines are, up to a STREAM on a processor.
+  bool read(const LogLine& line) {
+    const LogLine lower = line.in_lower_case();
+    if (lower.contains("stream benchmark implementation in cuda") ||
+        (lower.text.starts_with("using") && lower.contains("threads per block,"))) {
+      unanswered_ = &line;
+      is_running_ = true;
+    }
+    if (lower.contains("stream version") || lower.text.starts_with("this system uses") ||
+        lower.contains("best rate mb/s"))
+      is_running_ = false;
+    if (!is_running_) return false;
+    if (const auto size = lower.after("precision) =")) set_bytes_ = 3 * log_.bytes(line, *size);
+    if (lower.text.starts_with("function rate"))
+      unit_bytes_ = log_.rate_unit(line, lower.after("rate").value_or(""));
+    if (lower.text.starts_with("triad:")) read_triad(line);
+    return true;
+  }
+
+  /// Returns whether there was any result.
+  [[nodiscard]] bool finish() const {
+    if (unanswered_ != nullptr)
+      log_.refuse(*unanswered_, "no Triad result follows; is the file cut off?");
+    return has_result_;
+  }
+
+ private:
+  void read_triad(const LogLine& line) {
+    if (unit_bytes_ == 0) log_.refuse(line, "no heading above this row gives its unit");
+    const std::vector words = line.words();
+    if (words.size() < 3) log_.refuse(line, "this row is incomplete; is the file cut off?");
+    found_.triads.push_back(
+        {{log_.path(), {}}, set_bytes_, log_.rate(line, words[1], unit_bytes_)});
+    unanswered_ = nullptr;
+    has_result_ = true;
+  }
+
+  const BenchmarkLog& log_;
+  GpuMeasurements& found_;
+  /// The title that no result has followed yet.
+  const LogLine* unanswered_ = nullptr;
+  bool has_result_ = false;
+  bool is_running_ = false;
+  double set_bytes_ = 0;
+  double unit_bytes_ = 0;
+};
+
 }  // namespace
 
 bool read_stream(const BenchmarkLog& log, Measurements& found) {
-  StreamOutput output(log);
-  for (const LogLine& line : log.lines()) output.read(line);
-  return output.add_to(found);
+  StreamOutput on_processor(log);
+  CudaStreamOutput on_gpu(log, found.gpu);
+  for (const LogLine& line : log.lines()) {
+    if (!on_gpu.read(line)) on_processor.read(line);
+  }
+  const bool has_gpu_runs = on_gpu.finish();
+  return on_processor.add_to(found) || has_gpu_runs;
 }
 
 }  // namespace bsp::detail::importer

@@ -7,6 +7,7 @@
 #include "cost/json/json_output.hpp"
 #include "cost/json/json_quantities.hpp"
 #include "cost/json/json_section.hpp"
+#include "cost/machine/machine_file.hpp"
 
 namespace bsp {
 namespace {
@@ -38,6 +39,8 @@ Gpu read_gpu_fields(const Json& object) {
   const auto read = [&](const char* key, auto as) { return as(file.required(key), key); };
   Gpu gpu{.name = file.text("name"), .source = file.text("source")};
   file.optional("measured", gpu.is_measured, as_flag);
+  if (const Json* assumed = file.find_informational("assumed"))
+    gpu.assumed = as_notes(*assumed, "assumed");
   file.optional("memory", gpu.memory_bytes, as_bytes);
   gpu.sms = read("sms", as_count);
   file.optional("warp_size", gpu.warp_size, as_count);
@@ -95,6 +98,7 @@ std::string Gpu::to_json() const {
                  {"d2h", d2h_bandwidth},
                  {"alpha", alpha_seconds},
                  {"launch", launch_seconds}});
+  if (!assumed.empty()) object["assumed"] = assumed;
   return json_document(object);
 }
 

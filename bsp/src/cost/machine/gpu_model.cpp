@@ -20,6 +20,8 @@ constexpr double register_unit_of_a_lane = 8;
 constexpr double sector_bytes = 32;
 /// Arithmetic has a much shorter latency than memory, so fewer warps suffice to hide it.
 constexpr double occupancy_for_peak_flops = 0.125;
+/// Gpu::saturating_occupancy is measured with a copy of one double by each thread.
+constexpr double copied_bytes_of_a_thread = 16;
 
 double round_up(double value, double unit) {
   return std::ceil(value / unit) * unit;
@@ -37,6 +39,22 @@ void add_quantisation(KernelCost& cost, const Launch& launch, const Gpu& gpu) {
   cost.waves = std::ceil(cost.blocks / gpu.sms);
   cost.wave_efficiency = cost.blocks / (cost.waves * gpu.sms);
   cost.last_wave_idle = ((cost.waves * gpu.sms) - cost.blocks) / gpu.sms;
+}
+
+/// The memory traffic that a resident warp has under way, over that of the copy with which the card
+/// was measured. By Little's law the occupancy that saturates memory is inversely proportional.
+double traffic_in_flight(const Launch& launch, const KernelCost& cost) {
+  if (cost.blocks == 0) return 1;
+  const double threads = cost.blocks * cost.tile_efficiency * launch.threads;
+  const double thread_bytes =
+      std::max(launch.bytes / cost.coalescing / threads, launch.element_bytes);
+  const double share = std::min(1.0, thread_bytes / copied_bytes_of_a_thread);
+  if (launch.shared_bytes == 0) return share;
+  // Threads that share memory meet at a barrier, where their block has no loads under way. One of
+  // an SM's blocks is taken to be there, or a lone one half the time; less if its threads loop.
+  const double items_of_a_thread =
+      std::max(1.0, launch.tile[0] * launch.tile[1] * launch.tile[2] / launch.threads);
+  return share * (1 - (1 / (std::max(cost.occupancy.blocks, 2) * items_of_a_thread)));
 }
 
 void add_known(std::optional<double>& sum, std::optional<double> term, double weight) {
@@ -84,7 +102,8 @@ KernelCost KernelCost::of(const Launch& launch, const Gpu& gpu) {
       launch.flops / (peak * cost.lane_efficiency * cost.tile_efficiency *
                       launch.branch_efficiency * hidden(occupancy_for_peak_flops));
   cost.memory_seconds =
-      launch.bytes / (gpu.bandwidth * cost.coalescing * hidden(gpu.saturating_occupancy));
+      launch.bytes / (gpu.bandwidth * cost.coalescing *
+                      hidden(gpu.saturating_occupancy / traffic_in_flight(launch, cost)));
   cost.seconds = gpu.launch_seconds + std::max(cost.compute_seconds, cost.memory_seconds);
   return cost;
 }

@@ -15,13 +15,6 @@ Curve as_bandwidths(const Json& value, std::string_view key) {
   return as_curve(value, key, as_bandwidth);
 }
 
-std::vector<std::string> as_notes(const Json& value, std::string_view key) {
-  std::vector<std::string> notes;
-  for (const Json& note : as_list(value, key))
-    notes.push_back(note.is_string() ? note.get<std::string>() : note.dump());
-  return notes;
-}
-
 /// Calls `read(section)`, and prefixes the key of any FieldError with the section's name.
 template <class Read>
 auto within(const Json& object, std::string_view key, Warnings& warnings, Read read) {
@@ -171,6 +164,13 @@ Machine read_fields(const Json& object) {
 }
 
 }  // namespace
+
+std::vector<std::string> as_notes(const Json& value, std::string_view key) {
+  std::vector<std::string> notes;
+  for (const Json& note : as_list(value, key))
+    notes.push_back(note.is_string() ? note.get<std::string>() : note.dump());
+  return notes;
+}
 
 Machine read_machine(const HandwrittenFile& file) {
   return read_named(file, read_fields);

@@ -9,4 +9,7 @@ namespace bsp::detail {
 /// Converts a parsed machine file (docs/machines.md) to a Machine. Throws FileError.
 [[nodiscard]] Machine read_machine(const HandwrittenFile& file);
 
+/// A list of texts, such as `assumed`. Throws FieldError.
+[[nodiscard]] std::vector<std::string> as_notes(const Json& value, std::string_view key);
+
 }  // namespace bsp::detail
