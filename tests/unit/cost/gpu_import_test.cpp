@@ -183,6 +183,8 @@ TEST_F(GpuImport, DamagedOutputIsRefusedWithTheCause) {
   expect_refusal({babelstream(v100_name, "800000,000")}, "decimal point");
   expect_refusal({babelstream(v100_name, "800000000")}, "above 100 TB/s");
   expect_refusal({" STREAM Benchmark implementation in CUDA\nTriad: 766.5 0.1\n"}, "its unit");
+  expect_refusal({"function;num_times;n_elements;sizeof;max_mbytes_per_sec\nTriad;9;9;8;800 000\n"},
+                 "without spaces");
   expect_refusal({bandwidth_test("")}, "no result of bandwidthTest");
   expect_refusal({copy_table(to_device, "32000000 9.0\n") + "Result = FAIL\n"}, "failed");
   expect_refusal({copy_table(to_device, "32000000 9.0\n", "PINNED", "Gbit/s")}, "not a unit");

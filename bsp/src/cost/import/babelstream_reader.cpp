@@ -1,5 +1,7 @@
 #include <array>
 
+#include <bsp/core/input_file.hpp>
+
 #include "cost/import/readers.hpp"
 
 namespace bsp::detail::importer {
@@ -12,6 +14,23 @@ bool names_a_processor(const LogLine& lower) {
   return std::ranges::any_of(marks, [&](const char* mark) { return lower.contains(mark); });
 }
 
+/// A spreadsheet may quote a line above the table, and fill its row with empty cells.
+LogLine as_one_cell(LogLine line) {
+  line.text.erase(line.text.find_last_not_of(",;\" ") + 1);
+  if (line.text.starts_with('"')) line.text.erase(0, 1);
+  return line;
+}
+
+/// Where a table has its figures. Only one from --csv has the size of the arrays.
+struct BabelStreamColumns {
+  char separator = ' ';
+  std::size_t count = 3;
+  std::size_t function = 0;
+  std::size_t rate = 1;
+  std::size_t elements = 0;
+  std::size_t element_bytes = 0;
+};
+
 /// Follows the output of versions 3 to 6, as a table or with --csv, line by line.
 class BabelStreamOutput {
  public:
@@ -20,9 +39,8 @@ class BabelStreamOutput {
   void read(const LogLine& line) {
     const LogLine lower = line.in_lower_case();
     if (lower.text == "babelstream") start(line);
-    read_device(line, lower);
-    if (lower.text.starts_with("function") || lower.text.starts_with("\"function"))
-      read_heading(line, lower);
+    read_device(as_one_cell(line));
+    if (lower.contains("function")) read_heading(line, lower);
     if (unanswered_ == nullptr && !has_result_) return;
     if (lower.contains("validation failed on") || lower.contains("failed validation of"))
       log_.refuse(line, "BabelStream failed its validation");
@@ -48,7 +66,8 @@ class BabelStreamOutput {
     set_bytes_ = 0;
   }
 
-  void read_device(const LogLine& line, const LogLine& lower) {
+  void read_device(const LogLine& line) {
+    const LogLine lower = line.in_lower_case();
     if (lower.text.starts_with("implementation:")) {
       const std::string_view model = lower.after(":").value_or("");
       is_for_gpus_only_ = model == "cuda" || model == "hip";
@@ -68,28 +87,51 @@ class BabelStreamOutput {
   }
 
   void read_heading(const LogLine& line, const LogLine& lower) {
+    if (lower.contains("num_times") && lower.contains("sizeof")) {
+      columns_ = csv_columns(line, lower);
+      // With --csv a run does not name its implementation, so that line is an earlier run's.
+      is_for_gpus_only_ = false;
+    } else if (lower.text.starts_with("function ") && lower.contains("min (sec)")) {
+      columns_ = {};
+    } else {
+      return;
+    }
+    unit_bytes_ = log_.rate_unit(line, lower.fields(columns_.separator)[columns_.rate]);
+    unanswered_ = &line;
+  }
+
+  [[nodiscard]] BabelStreamColumns csv_columns(const LogLine& line, const LogLine& lower) const {
     const std::size_t at = lower.text.find_first_of(",;");
     const char separator = at == std::string::npos ? ' ' : lower.text[at];
-    const std::vector fields = lower.fields(separator);
-    const bool is_csv = fields.size() > csv_rate_column && fields[1] == "num_times";
-    // The headings of other STREAMs start alike.
-    if (!is_csv && !(lower.contains("min (sec)") && fields.size() > 1)) return;
-    separator_ = separator;
-    rate_column_ = is_csv ? csv_rate_column : 1;
-    unit_bytes_ = log_.rate_unit(line, fields[rate_column_]);
-    unanswered_ = &line;
-    // With --csv a run does not name its implementation, so that line is an earlier run's.
-    if (is_csv) is_for_gpus_only_ = false;
+    const std::vector names = lower.fields(separator);
+    const auto column = [&](std::string_view ending) {
+      const auto found = std::ranges::find_if(
+          names, [&](std::string_view name) { return name.ends_with(ending); });
+      if (found == names.end()) log_.refuse(line, "this heading has no column " + excerpt(ending));
+      return static_cast<std::size_t>(found - names.begin());
+    };
+    return {separator,          names.size(),         column("function"),
+            column("_per_sec"), column("n_elements"), column("sizeof")};
   }
 
   void read_row(const LogLine& line, const LogLine& lower) {
-    const std::vector fields = lower.fields(separator_);
-    if (fields[0] != "triad") return;
-    if (fields.size() <= rate_column_ + 1)
+    const std::vector cells = lower.fields(columns_.separator);
+    if (cells.size() <= columns_.function || cells[columns_.function] != "triad") return;
+    if (cells.size() < columns_.count)
       log_.refuse(line, "this row is incomplete; is the file cut off?");
-    if (rate_column_ == csv_rate_column)
-      set_bytes_ = 3 * log_.positive(line, fields[2]) * log_.positive(line, fields[3]);
-    add(line, log_.rate(line, fields[rate_column_], unit_bytes_));
+    const auto cell = [&](std::size_t column) {
+      if (cells[column].find(' ') != std::string_view::npos)
+        log_.refuse(line, excerpt(cells[column]) + " is not a number; write it without spaces");
+      return cells[column];
+    };
+    if (columns_.elements != columns_.element_bytes) {
+      if (cells.size() > columns_.count)
+        log_.refuse(line,
+                    "this row has more cells than its heading; is there a comma in a number?");
+      set_bytes_ = 3 * log_.positive(line, cell(columns_.elements)) *
+                   log_.positive(line, cell(columns_.element_bytes));
+    }
+    add(line, log_.rate(line, cell(columns_.rate), unit_bytes_));
   }
 
   void add(const LogLine& line, double bytes_per_second) {
@@ -106,8 +148,6 @@ class BabelStreamOutput {
     found_.gpu.triads.push_back({{log_.path(), device_}, set_bytes_, bytes_per_second});
   }
 
-  static constexpr std::size_t csv_rate_column = 4;
-
   const BenchmarkLog& log_;
   Measurements& found_;
   /// The title or heading that no result has followed yet.
@@ -119,8 +159,7 @@ class BabelStreamOutput {
   std::string device_;
   double set_bytes_ = 0;
   /// Of the latest heading.
-  char separator_ = ' ';
-  std::size_t rate_column_ = 1;
+  BabelStreamColumns columns_;
   double unit_bytes_ = 0;
 };
 
