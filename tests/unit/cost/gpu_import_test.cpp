@@ -90,9 +90,11 @@ TEST_F(GpuImport, EveryFormOfBabelStreamGivesTheSameBandwidth) {
                "Triad,100,33554432,4,8e+05,0.1\n",
            device + "function;num_times;n_elements;sizeof;max_TiB_per_sec;min_runtime\n;;;;;\n" +
                "\"Triad\";100;33554432;8;0.727596;0.1\n",
-           "BabelStream\n" + device + "Runtime (seconds): 0.1\nBandwidth (GB/s):  800.000\n",
-           "\xEF\xBB\xBFmodule load BabelStream\r\nUSING HIP DEVICE TESLA V100\r\n\r\n"
-           "FUNCTION MBYTES/SEC MIN (SEC)\r\nTRIAD 800000.000 0.1\r\n",
+           "BabelStream\nVersion: 3.4\n" + device +
+               "Runtime (seconds): 0.1\nBandwidth (GB/s):  800.000\n",
+           std::string(
+               "\xEF\xBB\xBFmodule load BabelStream\r\nUSING HIP DEVICE TESLA V100\r\n\r\n") +
+               "FUNCTION MBYTES/SEC MIN (SEC)\r\nTRIAD 800000.000 0.1\r\n",
            babelstream(v100_name, "800000.0", "OpenCL"),
            babelstream(v100_name, "790000.0") + babelstream(v100_name) +
                babelstream(v100_name, "850000.0") +
@@ -115,6 +117,7 @@ TEST_F(GpuImport, BabelStreamOnAProcessorIsNotAGpus) {
 
 TEST_F(GpuImport, StreamForCudaIsNotAProcessors) {
   EXPECT_FALSE(from({cuda_stream}).machine);
+  EXPECT_TRUE(from({std::string("$ ls\nBabelStream\n") + cuda_stream}).gpu);
   EXPECT_EQ(card({cuda_stream}).bandwidth, 805.3e9);
   const std::string on_cores =
       "This system uses 8 bytes per array element.\nNumber of Threads counted = 8\n"

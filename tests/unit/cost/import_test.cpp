@@ -86,12 +86,14 @@ class Import : public testing::Test {
  protected:
   using Files = std::map<std::string, std::string>;
 
-  [[nodiscard]] bsp::Machine from(const Files& files, bsp::ImportOptions options = {}) const {
+  [[nodiscard]] bsp::Machine from(const Files& files,
+                                  const bsp::ImportOptions& options = {}) const {
     std::vector<std::string> paths;
     for (const auto& [name, text] : files) paths.push_back(scratch.write(name, text));
     return bsp::import_machine(paths, options);
   }
-  [[nodiscard]] bsp::Link network(const Files& files, bsp::ImportOptions options = {}) const {
+  [[nodiscard]] bsp::Link network(const Files& files,
+                                  const bsp::ImportOptions& options = {}) const {
     return from(files, options).between.value_or(bsp::Link{});
   }
   [[nodiscard]] bsp::Node node(const Files& files) const {

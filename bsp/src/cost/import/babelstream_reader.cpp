@@ -38,7 +38,9 @@ class BabelStreamOutput {
 
   void read(const LogLine& line) {
     const LogLine lower = line.in_lower_case();
-    if (lower.text == "babelstream") start(line);
+    // Alone, the title may as well be a folder's name in a job's listing.
+    if (follows_title_ && lower.text.starts_with("version:")) start(line);
+    follows_title_ = lower.text == "babelstream";
     read_device(as_one_cell(line));
     if (lower.contains("function")) read_heading(line, lower);
     if (unanswered_ == nullptr && !has_result_) return;
@@ -152,6 +154,7 @@ class BabelStreamOutput {
   Measurements& found_;
   /// The title or heading that no result has followed yet.
   const LogLine* unanswered_ = nullptr;
+  bool follows_title_ = false;
   bool has_result_ = false;
   bool is_for_gpus_only_ = false;
   /// The runs that have named a GPU, but have no result yet. Copies on several cards interleave.
