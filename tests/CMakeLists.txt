@@ -136,6 +136,8 @@ if(BSP_HAS_CUDA AND NOT BUILD_SHARED_LIBS)
   target_include_directories(cuda_library_stand_in PRIVATE .)
   target_link_libraries(cuda-driver-tests PRIVATE cuda_library_stand_in bsp_test_ranks bsp_test_kernels)
   bsp_add_job(gpu.cuda-stand-in.4 4 cuda-driver-tests)
+  # Open MPI 4 does not count as CUDA-aware once it has loaded a UCX that is not.
+  set_property(TEST gpu.cuda-stand-in.4 APPEND PROPERTY ENVIRONMENT OMPI_MCA_osc=^ucx)
 endif()
 
 # Programs that are meant to go wrong. The tests in jobs/ start them, and check how they end.

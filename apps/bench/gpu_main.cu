@@ -76,6 +76,13 @@ class WithBsp {
   gpu::Array<double> v_;
 };
 
+struct Diffuse {
+  BSP_KERNEL void operator()(bsp::Index i, bsp::Index j, gpu::FieldView<const double, 2> u,
+                             gpu::FieldView<double, 2> v) const {
+    v(i, j) = (0.2 * u(i, j)) + (0.2 * (u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1)));
+  }
+};
+
 /// The same on a Grid, whose exchange overlaps with the interior.
 class WithGrid {
  public:
@@ -106,13 +113,6 @@ class WithGrid {
   }
 
  private:
-  struct Diffuse {
-    BSP_KERNEL void operator()(bsp::Index i, bsp::Index j, gpu::FieldView<const double, 2> u,
-                               gpu::FieldView<double, 2> v) const {
-      v(i, j) = (0.2 * u(i, j)) + (0.2 * (u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1)));
-    }
-  };
-
   template <class Points>
   void diffuse(const Points& points) {
     device_.launch({.name = "field stencil"}, points, gpu::read(u_), gpu::update(v_), Diffuse{});

@@ -1,5 +1,8 @@
 #include <cstdlib>
 
+#include <dlfcn.h>
+
+#include <bsp/core/version.hpp>
 #include <bsp/interop/mpi.hpp>
 
 #include "gpu/cuda_stand_in.hpp"
@@ -177,17 +180,27 @@ TEST_ON_RANKS(CudaDriver, CopiesGhostsOnASecondStreamWhileTheInteriorRuns) {
   });
 }
 
-TEST_ON_RANKS(CudaDriver, CopiesNoGhostsWhereMpiReportsThatItIsCudaAware) {
+void expect_copies(World& world, gpu::Device& device) {
+  EXPECT_THAT(calls_of_exchange(world, device), testing::Contains(HasSubstr("copy")).Times(2));
+}
+
+TEST_ON_RANKS(CudaDriver, CopiesNoGhostsWhereMpiIsCudaAware) {
   cuda().is_mpi_cuda_aware = true;
+  bool unused = false;
+  bool& is_switched_on = bsp::mpi_library().starts_with("Open MPI v4.")
+                             ? *static_cast<bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support"))
+                             : unused;
+  if (&is_switched_on != &unused) with_device(expect_copies);
+  is_switched_on = true;
+  cuda().stream_count = 0;
   with_device([](World& world, gpu::Device& device) {
     EXPECT_THAT(calls_of_exchange(world, device),
                 ElementsAre("launch on 1", "record on 1", "await on 2", "launch on 1",
                             "synchronize on 2", "record on 2", "await on 1", "launch on 1"));
   });
   setenv("BSP_CUDA_AWARE_MPI", rank() == 0 ? "0" : "1", 1);
-  with_device([](World& world, gpu::Device& device) {
-    EXPECT_THAT(calls_of_exchange(world, device), testing::Contains(HasSubstr("copy")).Times(2));
-  });
+  with_device(expect_copies);
+  is_switched_on = false;
 }
 
 TEST_ON_RANKS(CudaDriver, TakesTheCardThatTheHostHasChosen) {

@@ -75,6 +75,16 @@ TEST_F(Resuming, MolecularDynamicsAgreesToRounding) {
   expect_failure(in_folder("bsp-md --size 3 --temperature 1e6"), 1, "too fast for the time step");
 }
 
+TEST_F(Resuming, MolecularDynamicsGoesFromTheGpuToTheCpuAndBack) {
+  const std::string md = "bsp-md --size 5 --checkpoint a.h5 --steps ";
+  EXPECT_EQ(result_of("BSP_RANKS=3 " + md + "15 --gpu")["resumed_from_step"], 0);
+  EXPECT_EQ(result_of("BSP_RANKS=2 " + md + "30")["resumed_from_step"], 15);
+  const json resumed = result_of("BSP_CHECK=1 BSP_RANKS=4 " + md + "45 --gpu");
+  EXPECT_EQ(resumed["resumed_from_step"], 30);
+  EXPECT_NEAR(resumed["potential_energy"].get<double>(),
+              result_of("bsp-md --size 5 --steps 45")["potential_energy"].get<double>(), 1e-11);
+}
+
 TEST_F(Resuming, FindsAWholeFileAfterEachOf200Kills) {
   // It saves after every step, so nearly every kill falls into a save.
   const std::string heat = "bsp-heat --dims 3 --size 40 --checkpoint-every 1 --checkpoint a.h5";

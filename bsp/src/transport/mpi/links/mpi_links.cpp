@@ -2,11 +2,11 @@
 
 #include <cerrno>
 
-#include <dlfcn.h>
 #include <sched.h>
 
 #include "core/collective_thresholds.hpp"
 #include "core/cpu_hints.hpp"
+#include "transport/mpi/wrappers/cuda_support.hpp"
 #include "transport/mpi/wrappers/mpi_requests.hpp"
 
 namespace bsp::detail {
@@ -39,13 +39,6 @@ template <class Span>
 Span piece_of(Span message, std::uint32_t piece, std::uint32_t piece_count) {
   return message.first(message.size() * (piece + 1) / piece_count)
       .subspan(message.size() * piece / piece_count);
-}
-
-/// The query is an extension that Open MPI and MPICH have. It is looked up as the program runs,
-/// since a program may be run with another build of its MPI than it was compiled with.
-bool mpi_reports_cuda_support() {
-  auto* query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
-  return query != nullptr && query() == 1;
 }
 
 }  // namespace
@@ -159,7 +152,7 @@ void MpiLinks::send_lent(std::size_t place, std::uint32_t signature, const LentM
 }
 
 bool MpiLinks::takes_device_memory(std::optional<bool> is_cuda_aware) const {
-  return !is_clock_simulated() && (is_cuda_aware ? *is_cuda_aware : mpi_reports_cuda_support());
+  return !is_clock_simulated() && (is_cuda_aware ? *is_cuda_aware : is_mpi_cuda_aware());
 }
 
 void MpiLinks::advance(LinkEnd& end, bool blocks) {
