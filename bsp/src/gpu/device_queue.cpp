@@ -62,12 +62,20 @@ Allocation DeviceQueue::allocate(std::size_t size_bytes, std::string_view purpos
   allocated_bytes_ += size_bytes;
   binding_.record_memory(static_cast<std::int64_t>(size_bytes));
   // A message that was never received may keep its block beyond the queue's end.
-  return {block.get(), [owner = weak_from_this(), block, size_bytes](std::byte*) {
-            if (const std::shared_ptr<DeviceQueue> queue = owner.lock()) {
-              queue->allocated_bytes_ -= size_bytes;
-              queue->binding_.record_memory(-static_cast<std::int64_t>(size_bytes));
-            }
+  std::byte* const data = block.get();
+  return {data,
+          [owner = weak_from_this(), kept = std::move(block), size_bytes](std::byte*) mutable {
+            if (const auto queue = owner.lock()) queue->release(std::move(kept), size_bytes);
           }};
+}
+
+void DeviceQueue::release(Allocation block, std::size_t size_bytes) {
+  const Nanoseconds start = now();
+  block.reset();
+  // The host takes far longer to give back the emulated device's pages than a GPU would.
+  if (is_emulated_) binding_.record_wait(now() - start, true);
+  allocated_bytes_ -= size_bytes;
+  binding_.record_memory(-static_cast<std::int64_t>(size_bytes));
 }
 
 Allocation DeviceQueue::allocate_pinned(std::size_t size_bytes) {

@@ -129,6 +129,7 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
     std::size_t last_mark = 0;
   };
 
+  void release(Allocation block, std::size_t size_bytes);
   void issue_batch();
   void finish(bool is_computing);
   void guarded(FunctionRef<void()> action);

@@ -76,7 +76,8 @@ template <class... Parameters>
 cudaError_t launch_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, gpu::Stream stream,
                           const std::type_identity_t<Parameters>&... arguments) {
   std::array<const void*, sizeof...(Parameters)> addresses{&arguments...};
-  return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses.data()), 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block,
+                          const_cast<void**>(addresses.data()), 0, stream);
 }
 
 inline void note_result(Dispatch& dispatch, cudaError_t result) {
