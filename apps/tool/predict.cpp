@@ -107,19 +107,23 @@ bsp::Model model_of(const std::vector<std::string>& inputs) {
 
 void predict_from_formulas(const PredictArguments& arguments) {
   const bsp::PredictOptions options = arguments.target.options();
-  if (options.gpu) throw WrongUsage("--gpu needs a ledger; a model or a formula has no GPU phases");
+  if (options.describes_gpus() && !arguments.cost.empty())
+    throw WrongUsage(
+        "--gpu, --gpus-per-node and --gpu-transfer need ledgers or a model; a formula has no GPU "
+        "work");
   if (options.model == bsp::CostModel::refined && !arguments.cost.empty())
     throw WrongUsage("--cost belongs to the classic model, not to the refined one");
   const bsp::Machine machine = choose_machine(arguments);
-  const int ranks_per_node = options.ranks_per_node_of(machine);
-  const std::vector<int> counts = arguments.sizes.rank_counts(ranks_per_node);
-  if (counts.empty())
+  // Wrong usage is told before the fit, which may take long.
+  if (arguments.sizes.rank_counts(1).empty())
     throw WrongUsage(
         "a folder of ledgers, a model or a formula needs either --ranks or --nodes, as in --ranks "
         "1..4096");
   const bsp::Variables parameters = arguments.sizes.parameters();
   const bsp::Model model = arguments.cost.empty() ? model_of(arguments.inputs) : bsp::Model{};
   print_warnings(model.warnings);
+  const int ranks_per_node = options.ranks_per_node_of(machine, model.has_gpu_work());
+  const std::vector<int> counts = arguments.sizes.rank_counts(ranks_per_node);
 
   std::vector<bsp::Prediction> predictions;
   predictions.reserve(counts.size());
@@ -159,8 +163,8 @@ int predict(const PredictArguments& arguments) {
   }
   const bsp::PredictOptions options = arguments.target.options();
   const bsp::Machine machine = choose_machine(arguments);
-  print_one(bsp::predict_file(inputs[0], machine, options), options.ranks_per_node_of(machine),
-            arguments);
+  const bsp::Prediction prediction = bsp::predict_file(inputs[0], machine, options);
+  print_one(prediction, options.ranks_per_node_of(machine, prediction.has_gpu_work()), arguments);
   return exit_done;
 }
 

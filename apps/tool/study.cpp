@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <tuple>
 
 #include <unistd.h>
 
@@ -43,8 +44,8 @@ bsp::Study make_study(const StudyArguments& arguments, std::vector<bsp::Machine>
       .machines = std::move(machines),
       .are_machines_assumed = !target.names_a_machine() && !target.overrides_machine(),
       .options = target.options()};
-  request.rank_counts =
-      arguments.sizes.rank_counts(request.options.ranks_per_node_of(request.machines[0]));
+  // Wrong usage is told before the fit, which may take long.
+  std::ignore = arguments.sizes.rank_counts(1);
   for (const std::string& path : expand_folders(arguments.inputs)) {
     if (!bsp::Model::is_model_file(path)) {
       request.ledger_paths.push_back(path);
@@ -56,6 +57,8 @@ bsp::Study make_study(const StudyArguments& arguments, std::vector<bsp::Machine>
   require_one_command(request.ledger_paths);
   if (arguments.sizes.is_given() && !request.model)
     request.model = bsp::fit_model(request.ledger_paths);
+  request.rank_counts = arguments.sizes.rank_counts(request.options.ranks_per_node_of(
+      request.machines[0], request.model && request.model->has_gpu_work()));
   bsp::Study study = bsp::Study::of(request);
   print_warnings(study.warnings);
   if (!study.are_machines_assumed) {

@@ -39,13 +39,19 @@ void Target::define(CommandLine& command, const std::string& machine_help) {
   command.texts("-m,--machine", machines, machine_help);
   command.choice("--model", model, {"classic", "refined"},
                  "The cost model (default: refined, if the machine allows)");
-  command.whole("--ranks-per-node", ranks_per_node, 1, "Default: as the machine was probed");
+  command.whole("--ranks-per-node", ranks_per_node, 1,
+                "Default: as the machine was probed, or one for each card");
   command.whole("--threads", threads, 1,
                 "Threads a rank, for the refined model (default: as recorded)");
   command.text("--r", r, "Flop/s per rank: 2e9, 3Gflop/s");
   command.text("--g", g, "Time per word: 2e-9, 2ns, 3.3flops");
   command.text("--l", l, "Time per barrier: 1e-6, 1.5us, 219flops");
-  command.text("--gpu", gpu, "Each rank's card: a file from bsp probe --gpu, or v100, a100, h100");
+  command.text("--gpu", gpu, "The card: a file from bsp probe --gpu, or a name from bsp gpu");
+  command.whole("--gpus-per-node", gpus_per_node, 1,
+                fmt::format("Cards a node (default: one for each rank, and {} ranks)",
+                            bsp::PredictOptions::default_gpus_per_node));
+  command.choice("--gpu-transfer", gpu_transfer, {"staged", "direct"},
+                 "How ghosts reach a card (default: direct, if the machine has such times)");
 }
 
 std::vector<bsp::Machine> Target::load() const {
@@ -72,10 +78,13 @@ bsp::PredictOptions Target::options() const {
         "its threads as --r");
   bsp::PredictOptions chosen{
       .ranks_per_node = static_cast<int>(std::clamp<std::int64_t>(ranks_per_node, 0, 1 << 24)),
-      .threads = static_cast<int>(std::clamp<std::int64_t>(threads, 0, 1 << 16))};
+      .threads = static_cast<int>(std::clamp<std::int64_t>(threads, 0, 1 << 16)),
+      .gpus_per_node = static_cast<int>(std::clamp<std::int64_t>(gpus_per_node, 0, 1 << 24))};
   if (model == "refined") chosen.model = bsp::CostModel::refined;
   if (model == "classic" || overrides_machine()) chosen.model = bsp::CostModel::classic;
   if (!gpu.empty()) chosen.gpu = bsp::Gpu::find(gpu);
+  if (gpu_transfer == "staged") chosen.gpu_transfer = bsp::GpuTransfer::staged;
+  if (gpu_transfer == "direct") chosen.gpu_transfer = bsp::GpuTransfer::direct;
   return chosen;
 }
 

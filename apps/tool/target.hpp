@@ -26,6 +26,8 @@ struct Target {
   std::string g;
   std::string l;
   std::string gpu;
+  std::int64_t gpus_per_node = -1;
+  std::string gpu_transfer;
 
   void define(CommandLine& command, const std::string& machine_help);
 

@@ -20,7 +20,14 @@ function allocationFigures(allocation) {
           'hours', 'node-hours', row.node_hours, row.interval_node_hours, formatHours),
       figureWithInterval(
           'memory', 'memory a node', row.memory_bytes_per_node, row.interval_memory_bytes_per_node,
-          formatBytes));
+          formatBytes),
+      row.gpus && [
+        figureWithInterval('cards', 'cards', row.gpus, null, formatCount),
+        figureWithInterval(
+            'cards-needed', 'cards needed to fit', row.gpus_needed, row.interval_gpus_needed,
+            formatCount),
+        figureWithInterval('on-cpus', 'time on CPUs', row.cpu_seconds, null, formatSeconds),
+      ]);
 }
 
 function showAllocation({data, machine}) {

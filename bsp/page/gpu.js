@@ -2,18 +2,22 @@
 
 function rooflineChart(width, {gpu, kernels}) {
   const points = (secondsKey, mark) =>
-      kernels.filter(kernel => kernel.kernel_flops > 0 && kernel.kernel_bytes > 0).map(kernel => {
-        const x = kernel.kernel_flops / kernel.kernel_bytes;
-        const y = kernel.kernel_flops / kernel[secondsKey];
-        return {
-          x,
-          y,
-          mark,
-          tip: `${kernel.name}\n${x.toPrecision(3)} flop/B: ${formatRate(y, 'flop/s')}`
-        };
-      });
+      kernels
+          .filter(
+              kernel =>
+                  kernel.kernel_flops > 0 && kernel.kernel_bytes > 0 && kernel[secondsKey] > 0)
+          .map(kernel => {
+            const x = kernel.kernel_flops / kernel.kernel_bytes;
+            const y = kernel.kernel_flops / kernel[secondsKey];
+            return {
+              x,
+              y,
+              mark,
+              tip: `${kernel.name}\n${x.toPrecision(3)} flop/B: ${formatRate(y, 'flop/s')}`
+            };
+          });
   const predicted = points('kernel_seconds', 'rehearsed');
-  const measured = points('measured_kernel_seconds', 'measured').filter(({y}) => y > 0);
+  const measured = points('measured_kernel_seconds', 'measured');
   const intensities = predicted.map(({x}) => x);
   const roof =
       peak => [Math.min(0.1, ...intensities), peak / gpu.bandwidth, Math.max(100, ...intensities)]

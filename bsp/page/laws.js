@@ -7,6 +7,10 @@ const LAW_AXES = {
   compute: {name: 'compute time', format: formatSeconds},
   memory: {name: 'memory', format: formatBytes},
   buffers: {name: 'buffers', format: formatBytes},
+  device_memory: {name: 'device memory', format: formatBytes},
+  count: {name: 'count', format: formatCount},
+  flops: {name: 'flops', format: formatCount},
+  bytes: {name: 'bytes', format: formatBytes},
 };
 
 function lineNames(seen) { return [...new Set(seen.map(([line]) => line))]; }

@@ -24,14 +24,14 @@ function costColumns(on_machine) {
 }
 
 function showFormula(name, cost, {prediction, has_groups: hasGroups}, isFitted) {
-  if ([cost.W, cost.H, cost.supersteps, cost.predicted_seconds].includes(null)) {
+  if ([cost.W, cost.H, cost.supersteps, cost.predicted_seconds, cost.gpu_seconds].includes(null)) {
     show('formula', element('h3', {}, name), note('The laws leave a figure of this sum unknown.'));
     return;
   }
   const {r, g, l} = prediction.machine;
   const sum = terms => `  = ${terms.map(formatExact).join('\n    + ')}\n  = ${
       formatExact(terms.reduce((a, b) => a + b))} s`;
-  const onGpu = cost.gpu_seconds > 0 ? [cost.gpu_seconds] : [];
+  const onGpu = [cost.classic_gpu_seconds ?? cost.gpu_seconds].filter(seconds => seconds > 0);
   const [W, H, S, rate, word, barrier] =
       [cost.W, cost.H, cost.supersteps, r, g, l].map(formatExact);
   show(

@@ -5,6 +5,8 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/report.hpp>
 
+#include "report/cards.hpp"
+#include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
 #include "report/wording.hpp"
 
@@ -12,7 +14,8 @@ namespace bsp::report {
 namespace {
 
 std::string job_of(const ScalingRow& row) {
-  return counted(row.prediction.p, "rank") + " on " + counted(row.nodes, "node");
+  return counted(row.prediction.p, "rank") + " on " + counted(row.nodes, "node") +
+         with_cards(row.prediction);
 }
 
 std::string hours_text(double hours) {
@@ -35,11 +38,18 @@ std::string figures_of(const ScalingRow& row) {
 std::string why_none(const Scaling& scaling) {
   const auto exceeds = [](const ScalingRow& row) { return row.memory_fit == MemoryFit::exceeds; };
   const std::optional<Node>& node = scaling.rows[0].prediction.machine.node;
-  if (std::ranges::all_of(scaling.rows, exceeds)) return "none of these fits in the nodes' memory";
+  if (std::ranges::all_of(scaling.rows, exceeds)) {
+    return scaling.rows.back().node_fit == MemoryFit::exceeds
+               ? "none of these fits in the nodes' memory"
+               : "none of these fits in the cards' memory";
+  }
   if (!scaling.fastest) return "the time is unknown wherever the memory may suffice";
   if (!scaling.efficient) return "the time is unknown on the node counts that look efficient";
   if (!node || node->memory_bytes == 0)
     return "the machine does not say how much memory a node has";
+  const std::optional<GpuPrediction>& gpu = scaling.rows[0].prediction.gpu;
+  if (gpu && gpu->gpu_count > 0 && gpu->gpu.memory_bytes == 0)
+    return "the GPU file does not say how much memory a card has";
   return "it is unknown whether the program fits in memory";
 }
 
@@ -66,18 +76,21 @@ std::string limit_sentence(const Scaling& scaling, const ScalingLimit& limit) {
                      counted(row.nodes, "node"), format_seconds(row.prediction.predicted_seconds));
 }
 
-}  // namespace
-
-std::string allocation_headline(const Scaling& scaling) {
-  return scaling.recommended ? "Recommended: " + job_of(scaling.rows[*scaling.recommended])
-                             : "No recommendation: " + why_none(scaling);
+/// The row that the answer is about: the choice, or else the first that may fit, or the last.
+const ScalingRow& described_row(const Scaling& scaling) {
+  if (const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient)
+    return scaling.rows[*chosen];
+  const auto may_fit = std::ranges::find_if(
+      scaling.rows, [](const ScalingRow& row) { return row.memory_fit != MemoryFit::exceeds; });
+  return may_fit == scaling.rows.end() ? scaling.rows.back() : *may_fit;
 }
 
-std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
+std::vector<std::string> choice_paragraphs(const Scaling& scaling) {
   const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient;
   const ScalingRow& last = scaling.rows.back();
   if (!chosen) {
     if (last.memory_fit != MemoryFit::exceeds) return {open_times_sentence(scaling)};
+    if (last.node_fit != MemoryFit::exceeds) return {};
     return {fmt::format("With {}, a node needs {}.", job_of(last),
                         known_with_interval(last.node_memory, format_bytes))};
   }
@@ -106,10 +119,28 @@ std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
   return paragraphs;
 }
 
+}  // namespace
+
+std::string allocation_headline(const Scaling& scaling) {
+  return scaling.recommended ? "Recommended: " + job_of(scaling.rows[*scaling.recommended])
+                             : "No recommendation: " + why_none(scaling);
+}
+
+std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
+  std::vector<std::string> paragraphs = choice_paragraphs(scaling);
+  std::ranges::move(card_paragraphs(described_row(scaling).prediction),
+                    std::back_inserter(paragraphs));
+  return paragraphs;
+}
+
 std::string deciding_rehearsal(const Scaling& scaling) {
   for (const ScalingRow& row : scaling.rows) {
     const std::optional<Node>& node = row.prediction.machine.node;
-    const bool is_fit_open = row.memory_fit == MemoryFit::unknown && node && node->memory_bytes > 0;
+    const std::optional<GpuPrediction>& gpu = row.prediction.gpu;
+    const bool is_fit_open =
+        (row.node_fit == MemoryFit::unknown && node && node->memory_bytes > 0) ||
+        (gpu && gpu->memory_fit() == MemoryFit::unknown && gpu->gpu.memory_bytes > 0 &&
+         gpu->memory.interval.high > 0);
     if (row.memory_fit != MemoryFit::exceeds &&
         (is_fit_open || !row.prediction.known_seconds() || !row.node_memory.known()))
       return row.prediction.next_rehearsal;
@@ -137,13 +168,21 @@ OrderedJson json_of(const Scaling& scaling) {
                      {"fastest_ranks", ranks_at(scaling.fastest)},
                      {"warnings", scaling.warnings}};
   if (scaling.recommended) object["interval_nodes"] = json_of(scaling.recommended_nodes);
+  OrderedJson cards;
+  add_cards(cards, described_row(scaling).prediction);
+  for (const char* key :
+       {"gpus_per_node", "gpu_transfer", "gpus_needed", "interval_gpus_needed", "gpus_beat_cpus"}) {
+    if (cards.contains(key)) object[key] = cards[key];
+  }
   if (const auto& limit = scaling.limit)
     object["limit"] = {
         {"cause", name_of(limit->cause)}, {"phase", limit->phase}, {"label", limit->label}};
   if (const std::string rehearsal = deciding_rehearsal(scaling); !rehearsal.empty())
     object["next_rehearsal"] = rehearsal;
   for (const ScalingRow& row : scaling.rows) {
-    object["rows"].emplace_back(summary_of(row.prediction)).update(json_of(row));
+    OrderedJson& entry = object["rows"].emplace_back(summary_of(row.prediction));
+    entry.update(json_of(row));
+    if (row.prediction.gpu) add_terms(entry, *row.prediction.gpu);
   }
   return object;
 }
@@ -161,28 +200,27 @@ std::string scaling_text(const Scaling& scaling) {
   Table table(headings);
   bool is_any_too_large = false;
   for (const ScalingRow& row : scaling.rows) {
-    const bool exceeds = row.memory_fit == MemoryFit::exceeds;
-    is_any_too_large |= exceeds;
+    is_any_too_large |= row.memory_fit == MemoryFit::exceeds;
     const auto if_timed = [&](const std::string& text) {
       return row.prediction.known_seconds() ? text : "-";
     };
-    std::vector<std::string> cells{
-        std::to_string(row.prediction.p),
-        std::to_string(row.nodes),
-        known_text(row.prediction.figures().seconds, seconds_text),
-        if_timed(fmt::format("{:.1f}", row.speedup)),
-        if_timed(percent(row.efficiency)),
-        if_timed(hours_text(row.node_hours)),
-        (exceeds ? "!" : "") +
-            (row.node_memory.interval.high > 0 ? known_text(row.node_memory, format_bytes) : "-")};
+    std::vector<std::string> cells{std::to_string(row.prediction.p),
+                                   std::to_string(row.nodes),
+                                   known_text(row.prediction.figures().seconds, seconds_text),
+                                   if_timed(fmt::format("{:.1f}", row.speedup)),
+                                   if_timed(percent(row.efficiency)),
+                                   if_timed(hours_text(row.node_hours)),
+                                   memory_cell(row.node_memory, row.node_fit)};
     if (has_classic) cells.push_back(format_seconds(row.prediction.known_classic_seconds()));
     table.add(cells);
   }
+  const char* footnote = first.has_gpu_work() ? "! is more than a node or a card has.\n"
+                                              : "! is more than a node has.\n";
   std::string text =
       fmt::format("Model: {}{}, {} a node\n\n{}\n{}{}", first.model,
                   first.machine.name.empty() ? "" : ", on " + printable(first.machine.name),
                   counted(scaling.ranks_per_node, "rank"), table.text(),
-                  is_any_too_large ? "! is more than a node has.\n" : "",
+                  card_table(scaling) + (is_any_too_large ? footnote : ""),
                   wrapped(allocation_headline(scaling)));
   for (const std::string& paragraph : allocation_paragraphs(scaling)) text += wrapped(paragraph);
   return text + rehearsal_advice(deciding_rehearsal(scaling));

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/wording.hpp"
 
@@ -268,9 +269,10 @@ std::vector<std::string> answer(const Study& study, std::size_t run, std::size_t
       !overlap.empty() && !study.uses_measured_times(study.runs[run]))
     paragraphs.push_back(std::move(overlap));
   if (const auto& gpu = prediction.gpu) paragraphs.push_back(gpu_paragraph(*gpu));
-  // For a model's runs the allocation answers that.
-  if (study.runs[run].origin != Origin::fitted)
-    paragraphs.push_back(scaling_paragraph(study, run, machine));
+  // For a model's runs the allocation answers the rest.
+  if (study.runs[run].origin == Origin::fitted) return paragraphs;
+  std::ranges::move(card_paragraphs(prediction), std::back_inserter(paragraphs));
+  paragraphs.push_back(scaling_paragraph(study, run, machine));
   return paragraphs;
 }
 

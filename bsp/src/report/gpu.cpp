@@ -1,3 +1,4 @@
+#include <cmath>
 #include <span>
 
 #include <fmt/format.h>
@@ -6,13 +7,13 @@
 #include <bsp/report/gpu.hpp>
 
 #include "report/gpu_parts.hpp"
+#include "report/json_parts.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
 namespace {
 
 using detail::json_count;
-using detail::OrderedJson;
 
 std::string display_name(const Gpu& gpu) {
   return shortened(gpu.name) + (gpu.is_measured ? "" : " (quoted figures)");
@@ -27,25 +28,15 @@ const char* bound_of(const KernelCost& cost, const Gpu& gpu) {
   return cost.compute_seconds > cost.memory_seconds ? "compute" : "memory";
 }
 
-std::string three_terms(const GpuCost& cost) {
-  return fmt::format("{} (H2D) + {} (kernel) + {} (D2H) = {}", format_seconds(cost.h2d_seconds),
-                     format_seconds(cost.kernel_seconds), format_seconds(cost.d2h_seconds),
-                     format_seconds(cost.seconds()));
+std::string known_seconds_text(const GpuEstimate& cost, double GpuCost::* field) {
+  return known_text(cost.estimate(field), seconds_text);
 }
 
-void add_terms(OrderedJson& object, const GpuCost& cost) {
-  object.update({{"launches", json_count(cost.launches)},
-                 {"kernel_flops", json_count(cost.flops)},
-                 {"kernel_bytes", json_count(cost.bytes)},
-                 {"h2d_bytes", json_count(cost.h2d_bytes)},
-                 {"d2h_bytes", json_count(cost.d2h_bytes)},
-                 {"h2d_seconds", cost.h2d_seconds},
-                 {"kernel_seconds", cost.kernel_seconds},
-                 {"d2h_seconds", cost.d2h_seconds}});
-  if (cost.on_host_seconds > 0) object["kernels_on_host_seconds"] = cost.on_host_seconds;
-  if (cost.measured_seconds) object["measured_gpu_seconds"] = *cost.measured_seconds;
-  if (cost.measured_kernel_seconds)
-    object["measured_kernel_seconds"] = *cost.measured_kernel_seconds;
+std::string three_terms(const GpuEstimate& cost) {
+  return fmt::format(
+      "{} (H2D) + {} (kernel) + {} (D2H) = {}", known_seconds_text(cost, &GpuCost::h2d_seconds),
+      known_seconds_text(cost, &GpuCost::kernel_seconds),
+      known_seconds_text(cost, &GpuCost::d2h_seconds), known_text(cost.time(), seconds_text));
 }
 
 void add_launch(OrderedJson& object, const Launch& launch, const Gpu& gpu) {
@@ -64,9 +55,9 @@ void add_launch(OrderedJson& object, const Launch& launch, const Gpu& gpu) {
                  {"last_wave_idle", cost.last_wave_idle}});
 }
 
-GpuCost cost_of(const Offload& offload, const Gpu& gpu) {
+GpuEstimate cost_of(const Offload& offload, const Gpu& gpu) {
   using Kind = GpuOperation::Kind;
-  GpuCost cost = GpuCost::of({.launch = offload.launch}, gpu);
+  GpuEstimate cost{GpuCost::of({.launch = offload.launch}, gpu)};
   for (const auto& [kind, bytes] :
        {std::pair(Kind::h2d, offload.h2d_bytes), {Kind::d2h, offload.d2h_bytes}}) {
     if (bytes > 0) cost.add(GpuCost::of({.kind = kind, .launch = {.bytes = bytes}}, gpu));
@@ -104,6 +95,30 @@ std::string efficiency_lines(const Launch& launch, const KernelCost& cost, const
 
 }  // namespace
 
+void add_terms(OrderedJson& object, const GpuEstimate& cost) {
+  for (const auto& [key, field] : {std::pair("launches", &GpuCost::launches),
+                                   {"kernel_flops", &GpuCost::flops},
+                                   {"kernel_bytes", &GpuCost::bytes},
+                                   {"h2d_bytes", &GpuCost::h2d_bytes},
+                                   {"d2h_bytes", &GpuCost::d2h_bytes}})
+    object[key] = count_if_known(cost.estimate(field));
+  const auto add_seconds = [&](const char* key, double GpuCost::* field) {
+    object[key] = if_known(cost.estimate(field));
+  };
+  add_seconds("h2d_seconds", &GpuCost::h2d_seconds);
+  add_seconds("kernel_seconds", &GpuCost::kernel_seconds);
+  add_seconds("d2h_seconds", &GpuCost::d2h_seconds);
+  if (cost.message_bytes > 0) {
+    object["message_bytes"] = count_if_known(cost.estimate(&GpuCost::message_bytes));
+    add_seconds("staging_seconds", &GpuCost::staging_seconds);
+  }
+  if (cost.on_host_seconds > 0) add_seconds("kernels_on_host_seconds", &GpuCost::on_host_seconds);
+  if (cost.on_node_seconds > 0) add_seconds("kernels_on_node_seconds", &GpuCost::on_node_seconds);
+  if (cost.measured_seconds) object["measured_gpu_seconds"] = *cost.measured_seconds;
+  if (cost.measured_kernel_seconds)
+    object["measured_kernel_seconds"] = *cost.measured_kernel_seconds;
+}
+
 std::string gpu_text(const Gpu& gpu) {
   return fmt::format(
       "{}: {} SMs, warps of {}\n  {} in double precision, {} in single; memory {:.4g} GB/s\n"
@@ -123,7 +138,7 @@ std::string offload_text(const Offload& offload, const Gpu& gpu) {
 }
 
 std::string offload_json(const Offload& offload, const Gpu& gpu) {
-  const GpuCost cost = cost_of(offload, gpu);
+  const GpuEstimate cost = cost_of(offload, gpu);
   OrderedJson object{{"predicted_seconds", cost.seconds()}};
   add_terms(object, cost);
   add_launch(object, offload.launch, gpu);
@@ -136,10 +151,11 @@ std::string gpu_paragraph(const GpuPrediction& prediction) {
       fmt::format("On the {}, t_GPU = {}", display_name(prediction.gpu), three_terms(prediction));
   if (prediction.measured_seconds)
     text += "; the real GPU took " + format_seconds(prediction.measured_seconds);
-  if (prediction.on_host_seconds == 0) return text + ".";
+  if (prediction.on_host_seconds == 0 || !prediction.time().known()) return text + ".";
   const double gain = prediction.on_host_seconds / prediction.seconds();
-  text += fmt::format(". A rank's own core would need at least {} for those kernels, so ",
-                      format_seconds(prediction.on_host_seconds));
+  text += fmt::format(
+      ". A rank's own core would need at least {} for those kernels, so against one core ",
+      format_seconds(prediction.on_host_seconds));
   if (gain > 1) return text + fmt::format("offloading pays, {:.1f} times over.", gain);
   return text + (prediction.kernel_seconds < prediction.on_host_seconds
                      ? "the copies eat the gain: keep the data on the device for longer."
@@ -156,12 +172,14 @@ std::string kernel_table(const GpuPrediction& prediction) {
       [&](const KernelRow& row) {
         std::vector<std::string> cells{
             display_name(row),
-            format_count(row.launches),
-            format_seconds(row.h2d_seconds),
-            format_seconds(row.kernel_seconds),
-            format_seconds(row.d2h_seconds),
-            row.longest ? bound_of(KernelCost::of(*row.longest, prediction.gpu), prediction.gpu)
-                        : "-"};
+            known_text(row.estimate(&GpuCost::launches),
+                       [](double count) { return format_count(std::round(count)); }),
+            known_seconds_text(row, &GpuCost::h2d_seconds),
+            known_seconds_text(row, &GpuCost::kernel_seconds),
+            known_seconds_text(row, &GpuCost::d2h_seconds),
+            row.longest && row.time().known()
+                ? bound_of(KernelCost::of(*row.longest, prediction.gpu), prediction.gpu)
+                : "-"};
         if (is_timed) cells.push_back(format_seconds(row.measured_seconds));
         return cells;
       });
@@ -175,7 +193,7 @@ void add_gpu(OrderedJson& object, const GpuPrediction& prediction) {
   for (const KernelRow& kernel : prediction.kernels) {
     OrderedJson& row = rows.emplace_back(OrderedJson{{"name", display_name(kernel)}});
     add_terms(row, kernel);
-    if (kernel.longest) add_launch(row, *kernel.longest, prediction.gpu);
+    if (kernel.longest && kernel.time().known()) add_launch(row, *kernel.longest, prediction.gpu);
   }
 }
 

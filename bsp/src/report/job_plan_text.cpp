@@ -6,6 +6,7 @@
 #include <bsp/report/job_plan.hpp>
 
 #include "cost/json/json_output.hpp"
+#include "report/cards.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {
@@ -120,7 +121,8 @@ std::string sbatch_header(const ScalingRow& row, int ranks_per_node, const Facil
       "#SBATCH --time={}\n",
       request.nodes, request.ranks, request.ranks_per_node, request.threads,
       slurm_time(request.limit_seconds));
-  if (request.has_gpus) text += fmt::format("#SBATCH --gpus-per-node={}\n", request.ranks_per_node);
+  if (request.gpus_per_node > 0)
+    text += fmt::format("#SBATCH --gpus-per-node={}\n", request.gpus_per_node);
   if (request.warning_seconds) {
     text +=
         fmt::format("#SBATCH --signal=USR1@{:.0f}\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",
@@ -130,6 +132,9 @@ std::string sbatch_header(const ScalingRow& row, int ranks_per_node, const Facil
                                     long_time_text(row.prediction.predicted_seconds),
                                     long_time_text(request.longest_seconds));
   if (row.memory_fit == MemoryFit::unknown) comment += " Whether it fits in memory is unknown.";
+  if (row.prediction.has_gpu_work())
+    comment +=
+        " " + cards_needed_sentence(row.prediction) + " " + cpu_verdict_sentence(row.prediction);
   if (facility.node_mtbf_seconds > 0) comment += " " + advice_paragraph(&row, facility);
   text += as_comment(wrapped(comment, 78));
   // From Slurm 22.05 on, srun does not take --cpus-per-task from the job.

@@ -2,6 +2,7 @@
 
 #include "report/allocation.hpp"
 #include "report/answer.hpp"
+#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
 
@@ -32,10 +33,6 @@ void add_sums(OrderedJson& object, const StepSums& sums) {
     if (timing->preempted.mean > 0) object["preempted_seconds"] = timing->preempted.mean;
     if (timing->between_blocks.mean > 0) object["host_seconds"] = timing->between_blocks.mean;
   }
-}
-
-OrderedJson count_if_known(const Estimate& estimate) {
-  return estimate.known() ? json_count(estimate.value) : OrderedJson();
 }
 
 void add_counts(OrderedJson& object, const Cost& cost) {
@@ -110,6 +107,18 @@ OrderedJson changes_object(OrderedJson object, const Changes& changes) {
 
 }  // namespace
 
+OrderedJson if_known(const Estimate& estimate) {
+  return estimate.known() ? OrderedJson(estimate.value) : OrderedJson();
+}
+
+OrderedJson count_if_known(const Estimate& estimate) {
+  return estimate.known() ? json_count(estimate.value) : OrderedJson();
+}
+
+OrderedJson json_of(MemoryFit fit) {
+  return fit == MemoryFit::unknown ? OrderedJson() : OrderedJson(fit == MemoryFit::fits);
+}
+
 void add_cost(OrderedJson& object, const Cost& cost, const Prediction& prediction) {
   add_counts(object, cost);
   const auto of_exchanges = [&](double seconds) {
@@ -126,7 +135,13 @@ void add_cost(OrderedJson& object, const Cost& cost, const Prediction& predictio
   };
   if (cost.hidden_seconds > 0) object["hidden_seconds"] = if_timed(cost, cost.hidden_seconds);
   if (cost.overlap_gain_seconds > 0) object["overlap_gain_seconds"] = cost.overlap_gain_seconds;
-  if (prediction.gpu) object["gpu_seconds"] = cost.gpu_seconds;
+  if (prediction.gpu) {
+    const bool is_known = cost.figures().gpu_seconds.known().has_value();
+    object["gpu_seconds"] = is_known ? OrderedJson(cost.gpu_seconds) : OrderedJson();
+    if (cost.classic_seconds)
+      object["classic_gpu_seconds"] =
+          is_known ? OrderedJson(cost.classic_gpu_seconds) : OrderedJson();
+  }
   add_if_known("classic_seconds", cost.known_classic_seconds());
   add_if_known("measured_seconds", cost.measured_seconds);
   add_if_known("measured_communication_seconds", cost.measured_communication_seconds);
@@ -153,7 +168,10 @@ OrderedJson summary_of(const Prediction& prediction) {
                            {"H", json_of(estimates->h.interval)},
                            {"predicted_seconds", json_of(estimates->seconds.interval)},
                            {"memory_bytes", json_of(memory.interval)}};
+    if (prediction.gpu)
+      object["intervals"]["gpu_seconds"] = json_of(estimates->gpu_seconds.interval);
   }
+  add_cards(object, prediction);
   if (prediction.has_unknown() && !prediction.next_rehearsal.empty())
     object["next_rehearsal"] = prediction.next_rehearsal;
   return object;
@@ -167,9 +185,7 @@ OrderedJson json_of(const ScalingRow& row) {
       {"efficiency", if_timed(prediction, row.efficiency)},
       {"node_hours", if_timed(prediction, row.node_hours)},
       {"interval_node_hours", json_of((prediction.time() * (row.nodes / 3600.0)).interval)},
-      {"fits_in_memory", row.memory_fit == MemoryFit::unknown
-                             ? OrderedJson()
-                             : OrderedJson(row.memory_fit == MemoryFit::fits)}};
+      {"fits_in_memory", json_of(row.memory_fit)}};
   if (row.node_memory.interval.high > 0) {
     object["memory_bytes_per_node"] = count_if_known(row.node_memory);
     object["interval_memory_bytes_per_node"] = json_of(row.node_memory.interval);

@@ -11,6 +11,11 @@ namespace bsp::report {
 
 using detail::OrderedJson;
 
+/// Null if the figure is unknown.
+[[nodiscard]] OrderedJson if_known(const Estimate& estimate);
+[[nodiscard]] OrderedJson count_if_known(const Estimate& estimate);
+[[nodiscard]] OrderedJson json_of(MemoryFit fit);
+
 void add_cost(OrderedJson& object, const Cost& cost, const Prediction& prediction);
 /// The totals of a prediction, with their intervals.
 [[nodiscard]] OrderedJson summary_of(const Prediction& prediction);

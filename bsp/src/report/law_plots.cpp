@@ -1,5 +1,7 @@
 #include "report/law_plots.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "cost/fit/amounts.hpp"
@@ -11,6 +13,7 @@ namespace {
 using detail::OrderedJson;
 
 constexpr std::size_t most_plotted_parts = 40;
+constexpr std::size_t most_plotted_groups = 120;
 
 /// The amounts of one part, or the sizes of memory, at the runs and at the points asked about.
 struct PlottedAmounts {
@@ -35,9 +38,13 @@ class LawPlotter {
   [[nodiscard]] OrderedJson json() const {
     OrderedJson groups = OrderedJson::array();
     const auto seconds = [&](std::size_t part) {
-      return asked_.back().amounts(part).likely.at("compute");
+      // The host's time says little about a part with GPU work.
+      return model_.parts[part].gpu.empty() ? asked_.back().amounts(part).likely.at("compute")
+                                            : HUGE_VAL;
     };
-    for (const std::size_t place : heaviest(model_.parts.size(), most_plotted_parts, seconds)) {
+    const std::vector<std::size_t> places =
+        heaviest(model_.parts.size(), most_plotted_parts, seconds);
+    for (const std::size_t place : places) {
       const ModelPart& part = model_.parts[place];
       PlottedAmounts amounts;
       for (const RunSummary& run : model_.runs)
@@ -46,19 +53,38 @@ class LawPlotter {
         amounts.predicted.push_back(point.amounts(place));
       groups.push_back(group(shortened(name_of(part.phase, part.label)), part.laws,
                              {"S", "W", "H", "compute"}, amounts));
+      for (std::size_t operation = 0;
+           operation < part.gpu.size() && groups.size() < most_plotted_groups; ++operation) {
+        groups.push_back(group(name_of(part, part.gpu[operation].typical), part.gpu[operation].laws,
+                               {"count", "flops", "bytes"},
+                               operation_amounts(place, operation, amounts)));
+      }
     }
     PlottedAmounts sizes;
     for (const RunSummary& run : model_.runs) sizes.observed.push_back(run.memory);
     for (const detail::ModelPoint& point : asked_) sizes.predicted.push_back(point.memory());
-    groups.insert(groups.begin(),
-                  group("the fullest rank", model_.memory, {"memory", "buffers"}, sizes));
+    groups.insert(groups.begin(), group("the fullest rank", model_.memory,
+                                        {"memory", "buffers", "device_memory"}, sizes));
     return {{"axis", axis_},
             {"problem", line_name(asked_.back().variables(), "p")},
             {"groups", groups},
-            {"left_out", model_.parts.size() + 1 - groups.size()}};
+            {"left_out", model_.parts.size() - places.size()}};
   }
 
  private:
+  [[nodiscard]] PlottedAmounts operation_amounts(std::size_t part, std::size_t place,
+                                                 const PlottedAmounts& of_part) const {
+    PlottedAmounts amounts;
+    for (std::size_t run = 0; run < model_.runs.size(); ++run) {
+      amounts.observed.push_back(detail::amounts_of(model_.runs[run].parts[part].gpu_loads, place));
+      amounts.observed.back()["S"] = of_part.observed[run].at("S");
+    }
+    for (std::size_t point = 0; point < asked_.size(); ++point)
+      amounts.predicted.push_back(
+          asked_[point].operation_amounts(part, place, of_part.predicted[point].of("S")));
+    return amounts;
+  }
+
   /// The values of the variables but one, such as "n = 512".
   [[nodiscard]] std::string line_name(const Variables& variables,
                                       const std::string& left_out) const {

@@ -13,7 +13,8 @@ std::string laws_text(const std::map<std::string, Law>& laws,
   std::string text;
   for (const char* name : names) {
     if (const auto found = laws.find(name); found != laws.end())
-      text += fmt::format("  {:<7} = {:<54} {:>12}\n", name, found->second.formula.text(),
+      text += fmt::format("  {:<64} {:>12}\n",
+                          fmt::format("{:<7} = {}", name, found->second.formula.text()),
                           verdict_on(found->second));
   }
   return text;
@@ -33,13 +34,19 @@ std::string model_text(const Model& model) {
         printable(name_of(part.phase, part.label)) +
         (part.collective.ends_with("pipeline") ? ", in a full " + printable(part.collective) : "") +
         "\n" + laws_text(part.laws, {"members", "calls", "value", "S", "W", "H", "compute"});
+    for (const auto& [typical, laws] : part.gpu)
+      text += name_of(part, typical) + "\n" + laws_text(laws, {"count", "items", "flops", "bytes"});
   }
-  return text + "the fullest rank\n" + laws_text(model.memory, {"memory", "buffers"}) + "\n" +
+  return text + "the fullest rank\n" +
+         laws_text(model.memory, {"memory", "buffers", "device_memory"}) + "\n" +
          wrapped(
              "W is in flops, H in words, memory in bytes, and compute in seconds on the machine "
              "that "
              "recorded it. At the right: the error at the largest runs when fitted to the smaller, "
-             "and +N if N other laws fit as well but differ further out.");
+             "and +N if N other laws fit as well but differ further out." +
+             std::string(model.has_gpu_work()
+                             ? " A kernel's items, flops and bytes are sums over its count."
+                             : ""));
 }
 
 }  // namespace bsp::report

@@ -8,6 +8,7 @@
 #include <bsp/report/report.hpp>
 
 #include "report/allocation.hpp"
+#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/text_parts.hpp"
 #include "report/wording.hpp"
@@ -20,10 +21,8 @@ std::string memory_of_a_node(const Prediction& prediction) {
   if (prediction.ranks_per_node == 0) return "";
   const ScalingRow row =
       compare_rank_counts({prediction}, prediction.ranks_per_node, false).rows[0];
-  std::string text = "Memory of a node: " + known_with_interval(row.node_memory, format_bytes);
-  if (row.memory_fit == MemoryFit::fits) text += ", which fits";
-  if (row.memory_fit == MemoryFit::exceeds) text += ", which is more than it has";
-  return text + "\n";
+  return "Memory of a node: " + known_with_interval(row.node_memory, format_bytes) +
+         fit_clause(row.node_fit) + "\n";
 }
 
 std::string open_points(const Prediction& prediction) {
@@ -139,8 +138,9 @@ std::string classic_sum(const Machine& machine, const Cost& cost) {
   if (cost.classic_hidden_seconds > 0)
     text += fmt::format("  - {:g} of g * H that overlaps with w = {:g} s\n",
                         cost.classic_hidden_seconds, shown);
-  if (cost.gpu_seconds > 0)
-    text += fmt::format("  + {:g} on GPUs = {:g} s\n", cost.gpu_seconds, shown + cost.gpu_seconds);
+  if (cost.classic_gpu_seconds > 0)
+    text += fmt::format("  + {:g} on GPUs = {:g} s\n", cost.classic_gpu_seconds,
+                        shown + cost.classic_gpu_seconds);
   return text;
 }
 
@@ -203,7 +203,9 @@ std::string prediction_text(const Prediction& prediction) {
               : "w (flops) and h (words) are per superstep; the total sums them.\n";
   text += verdict(prediction) + rate_remark(prediction);
   if (!prediction.gpu) return text;
-  return text + kernel_table(*prediction.gpu) + "\n" + wrapped(gpu_paragraph(*prediction.gpu));
+  text += kernel_table(*prediction.gpu) + "\n" + wrapped(gpu_paragraph(*prediction.gpu));
+  for (const std::string& paragraph : card_paragraphs(prediction)) text += wrapped(paragraph);
+  return text;
 }
 
 std::string explanation_text(const Prediction& prediction) {

@@ -75,6 +75,28 @@ std::string known_with_interval(const Estimate& estimate, Format format) {
                      format(estimate.interval.high));
 }
 
+std::string memory_cell(const Estimate& bytes, MemoryFit fit) {
+  if (bytes.interval.high == 0) return "-";
+  return (fit == MemoryFit::exceeds ? "!" : "") + known_text(bytes, format_bytes);
+}
+
+const char* fit_clause(MemoryFit fit) {
+  if (fit == MemoryFit::unknown) return "";
+  return fit == MemoryFit::fits ? ", which fits" : ", which is more than it has";
+}
+
+std::string name_of(const ModelPart& part, const GpuOperation& operation) {
+  std::string text = shortened(name_of(part.phase, part.label)) + ": ";
+  if (operation.is_overlapped) text += "overlapped ";
+  if (operation.kind == GpuOperation::Kind::kernel) {
+    return text + (operation.launch.element_bytes < 8 ? "single-precision " : "") + "launches of " +
+           shortened(operation.kernel);
+  }
+  text += operation.is_message ? "ghosts" : "copies";
+  text += operation.kind == GpuOperation::Kind::h2d ? " to the device" : " to the host";
+  return operation.kernel.empty() ? text : text + ", for " + shortened(operation.kernel);
+}
+
 std::string verdict_on(const Law& law) {
   std::string rivals = law.rivals.empty() ? "" : fmt::format(" +{}", law.rivals.size());
   if (law.is_exact) return "exact" + rivals;

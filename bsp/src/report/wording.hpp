@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <bsp/cost/law.hpp>
-#include <bsp/cost/prediction.hpp>
+#include <bsp/cost/model.hpp>
 #include <bsp/report/table.hpp>
 
 // Helpers for names, numbers and line wrapping that the text reports share.
@@ -29,6 +28,10 @@ using Format = std::string (*)(double);
 [[nodiscard]] std::string with_interval(const Estimate& estimate, Format format);
 /// Likewise, but with "unknown" for a value that is.
 [[nodiscard]] std::string known_with_interval(const Estimate& estimate, Format format);
+/// A need of memory in a table, with "!" if it is too much.
+[[nodiscard]] std::string memory_cell(const Estimate& bytes, MemoryFit fit);
+/// What follows a need of memory in a sentence, such as ", which fits".
+[[nodiscard]] const char* fit_clause(MemoryFit fit);
 /// "exact" or the error, and the number of rivals, as in "3% +2".
 [[nodiscard]] std::string verdict_on(const Law& law);
 
@@ -51,6 +54,9 @@ using Format = std::string (*)(double);
   const bool adds_nothing = row.label.ends_with(row.source);
   return shortened(name_of(row)) + (adds_nothing ? "" : " (" + shortened(row.source) + ")");
 }
+
+/// Such as "solve/halo: launches of smooth".
+[[nodiscard]] std::string name_of(const ModelPart& part, const GpuOperation& operation);
 
 [[nodiscard]] inline std::string partial_warning(const std::string& path) {
   return path + " is partial: its run did not finish";

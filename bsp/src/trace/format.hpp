@@ -36,6 +36,8 @@ enum class Kind : std::uint8_t {
   collective,
   /// Payload: DeclaredWork.
   work,
+  /// Payload: the time waited for the GPU, and `SuperstepTracer::Superstep::gpu_log`.
+  gpu_work,
   /// MPI_Pcontrol with the level `peer`. Payload: its name, if it has one.
   control,
   /// Defines the next site. `peer` is the CallId, and `key` the address in the module. Payload: the
@@ -129,7 +131,7 @@ struct Footprint {
 /// Written in place through a mapping, so that it is up to date whenever the process dies.
 struct Header {
   /// Changes with the layout.
-  static constexpr std::uint64_t own_magic = 0x6273'7074'7263'0001 + (std::size(calls) << 8);
+  static constexpr std::uint64_t own_magic = 0x6273'7074'7263'0002 + (std::size(calls) << 8);
   /// Where the events begin: a multiple of every page size.
   static constexpr std::size_t events_offset = std::size_t{64} << 10;
 

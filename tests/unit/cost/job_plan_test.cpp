@@ -61,8 +61,8 @@ TEST(SbatchHeader, CoversTheTopOfTheIntervalAndASlowerDisk) {
   EXPECT_THAT(header, HasSubstr("--time=1-01:01:00\n"));
   EXPECT_THAT(header, Not(HasSubstr("--signal")));
   EXPECT_THAT(header, Not(HasSubstr("--gpus")));
-  row.prediction.gpu.emplace();
-  EXPECT_THAT(bsp::report::sbatch_header(row, 4, {}), HasSubstr("--gpus-per-node=4\n"));
+  row.prediction.gpu.emplace().gpus_per_node = 4;
+  EXPECT_THAT(bsp::report::sbatch_header(row, 8, {}), HasSubstr("--gpus-per-node=4\n"));
   row.prediction.gpu.reset();
   // 10 saves of 2,560 s, in place of 60.
   EXPECT_THAT(bsp::report::sbatch_header(row, 64, {.disk_bandwidth = 1e8}),

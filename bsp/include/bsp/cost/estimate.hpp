@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include <bsp/cost/machine.hpp>
@@ -38,5 +39,16 @@ struct Estimate {
     return {value * factor, {interval.low * factor, interval.high * factor}};
   }
 };
+
+/// Whether a job fits in a memory. It is `unknown` if the size of that memory is not given, or lies
+/// inside the interval of the need.
+enum class MemoryFit : std::uint8_t { fits, exceeds, unknown };
+
+/// A need or a limit of 0 is one that is not known.
+[[nodiscard]] inline MemoryFit fit_of(const Estimate& need_bytes, double limit_bytes) {
+  if (limit_bytes == 0 || need_bytes.interval.high == 0) return MemoryFit::unknown;
+  if (need_bytes.interval.high <= limit_bytes) return MemoryFit::fits;
+  return need_bytes.interval.low > limit_bytes ? MemoryFit::exceeds : MemoryFit::unknown;
+}
 
 }  // namespace bsp

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <bsp/cost/estimate.hpp>
 #include <bsp/cost/gpu_work.hpp>
 
 namespace bsp {
 
-/// The limits and rates of a GPU, as in a GPU file (docs/gpu-model.md).
+/// The limits and rates of a GPU, as in a GPU file (docs/gpu-cards.md).
 ///
 ///     const bsp::Gpu gpu = bsp::Gpu::find("a100");
 ///     const bsp::Launch axpy{.flops = 2e6, .bytes = 24e6, .items = {1e6, 1, 1}};
@@ -123,9 +126,15 @@ struct GpuCost {
   /// predicted figure depends on them.
   std::optional<double> measured_seconds = std::nullopt;
   std::optional<double> measured_kernel_seconds = std::nullopt;
+  /// The roofline time of the program's own kernels on a rank's share of all its node's cores.
+  double on_node_seconds = 0;
+  /// The bytes that a rank sends and receives from device memory, and the part of the copies' time
+  /// that stages them on the host.
+  double message_bytes = 0;
+  double staging_seconds = 0;
 
-  /// The cost of all repetitions of `operation`. Leaves `on_host_seconds` at 0. Throws UsageError
-  /// as `KernelCost::of` does.
+  /// The cost of all repetitions of `operation`. Leaves the figures of CPUs and messages at 0.
+  /// Throws UsageError as `KernelCost::of` does.
   [[nodiscard]] static GpuCost of(const GpuOperation& operation, const Gpu& gpu);
   /// Adds `weight` times each field of `other`.
   void add(const GpuCost& other, double weight = 1);
@@ -133,19 +142,68 @@ struct GpuCost {
   [[nodiscard]] double seconds() const { return h2d_seconds + kernel_seconds + d2h_seconds; }
 };
 
+/// A GpuCost, with how far the laws of a fitted Model leave it open.
+struct GpuEstimate : GpuCost {
+  /// With the laws at the two ends of their intervals. Empty for a ledger.
+  std::optional<std::array<GpuCost, 2>> ends = std::nullopt;
+
+  /// One field, such as `&GpuCost::launches`, with its interval.
+  [[nodiscard]] Estimate estimate(double GpuCost::* field) const;
+  /// `seconds()` with its interval.
+  [[nodiscard]] Estimate time() const;
+};
+
 /// The cost of all launches of one kernel, with the copies of its input and output.
-struct KernelRow : GpuCost {
+struct KernelRow : GpuEstimate {
   std::string name;
   /// The launch with the longest predicted time. Empty if the row has only copies.
   std::optional<Launch> longest = std::nullopt;
 };
 
+/// How messages get from one GPU's memory to another's.
+enum class GpuTransfer : std::uint8_t {
+  /// Direct in the refined model, if the machine has `Link::device_message`, and otherwise staged.
+  best,
+  /// Through the hosts' memory, with a copy at each end.
+  staged,
+  /// By a CUDA-aware MPI.
+  direct,
+};
+
+/// The same run on the same nodes, with its kernels on all their cores in place of the cards.
+struct CpuComparison {
+  /// Of the whole run. Empty if the time with the cards is unknown.
+  std::optional<double> seconds = std::nullopt;
+  /// Empty if the two are too close to tell.
+  std::optional<bool> are_gpus_faster = std::nullopt;
+};
+
 /// The GPU work of a run, in total and by kernel. Each superstep contributes its slowest rank, as
-/// it does to W and H.
-struct GpuPrediction : GpuCost {
+/// it does to W and H. The times include the turns of other ranks on the same card.
+struct GpuPrediction : GpuEstimate {
   /// The card that the prediction is for.
   Gpu gpu;
   std::vector<KernelRow> kernels;
+  /// The cards that the job uses on its fullest node, and in all. 0 if it has no GPU work.
+  int gpus_per_node = 0;
+  int gpu_count = 0;
+  /// The most ranks that share a card.
+  int ranks_per_gpu = 1;
+  /// `staged` or `direct`.
+  GpuTransfer transfer = GpuTransfer::staged;
+  /// The bytes per second that a card's copies get of its host's memory while all cards copy. Empty
+  /// if the card's own link is slower.
+  std::optional<double> host_bandwidth_share = std::nullopt;
+  /// The peak bytes on a card, with each of its ranks as full as the fullest. 0 if not known.
+  Estimate memory{};
+  /// The fewest cards that hold the problem. Empty if a size is not known, or no count suffices.
+  std::optional<Estimate> gpus_needed = std::nullopt;
+  /// Whether `gpus_needed` takes the ranks' memory to divide evenly, for want of a law in p.
+  bool is_need_divided = false;
+  /// Empty if the machine has no `node`, the kernels declare no work, or their time is unknown.
+  std::optional<CpuComparison> on_cpus = std::nullopt;
+
+  [[nodiscard]] MemoryFit memory_fit() const { return fit_of(memory, gpu.memory_bytes); }
 };
 
 }  // namespace bsp

@@ -48,8 +48,8 @@ struct JobRequest {
   int ranks = 0;
   int ranks_per_node = 0;
   int threads = 1;
-  /// Whether each rank needs a GPU.
-  bool has_gpus = false;
+  /// 0 for a run without GPU work.
+  int gpus_per_node = 0;
   /// The most that the run is expected to take, and the limit that covers it, in whole minutes.
   double longest_seconds = 0;
   double limit_seconds = 0;
@@ -57,8 +57,8 @@ struct JobRequest {
   std::optional<double> warning_seconds = std::nullopt;
 };
 
-/// Throws Error if the row's time is unknown, its run did not finish, or it exceeds the nodes'
-/// memory. `disk_bandwidth` is as above.
+/// Throws Error if the row's time is unknown, its run did not finish, or it exceeds the memory
+/// of the nodes or the cards. `disk_bandwidth` is as above.
 [[nodiscard]] JobRequest request_for(const ScalingRow& row, int ranks_per_node,
                                      double disk_bandwidth);
 

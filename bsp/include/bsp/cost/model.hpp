@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <span>
@@ -26,6 +27,14 @@ enum class Topology : std::uint8_t {
   global,
 };
 
+/// The laws of one kernel's launches in a ModelPart, or of its copies in one direction.
+struct OperationLaws {
+  /// Names the operations. Its launch gives their shape where no run does.
+  GpuOperation typical{};
+  /// By name: "count", and the sums "items", "flops" and "bytes". A missing one is 0.
+  std::map<std::string, Law> laws{};
+};
+
 /// The laws of the supersteps with one phase, label and collective. docs/scaling.md defines them.
 struct ModelPart {
   std::string phase{};
@@ -42,6 +51,7 @@ struct ModelPart {
   /// As `Superstep::is_among_neighbours` and `Overlap::is_tested`.
   bool is_among_neighbours = false;
   bool is_tested = false;
+  std::vector<OperationLaws> gpu{};
 };
 
 /// The `bsp rehearse` command that made a model's ledgers.
@@ -72,7 +82,7 @@ struct Model {
   bool is_weak_scaling = false;
   std::vector<ModelPart> parts{};
   /// In bytes: "memory", the program's peak on its fullest rank; "buffers", the runtime's own on a
-  /// rank; and "working_set", what a rank accesses repeatedly.
+  /// rank; "working_set", what a rank accesses repeatedly; and "device_memory", its peak on a GPU.
   std::map<std::string, Law> memory{};
   /// The conditions for which the "compute" laws hold.
   Recording timing{};
@@ -83,6 +93,9 @@ struct Model {
   /// Messages about the quality of the fit, or about unknown fields in the model file.
   std::vector<std::string> warnings{};
 
+  [[nodiscard]] bool has_gpu_work() const {
+    return std::ranges::any_of(parts, [](const ModelPart& part) { return !part.gpu.empty(); });
+  }
   /// Whether `path` is a regular file that names the model format in its first 64 KiB. It returns
   /// false for a pipe, without reading from it.
   [[nodiscard]] static bool is_model_file(const std::string& path);
@@ -93,13 +106,14 @@ struct Model {
 };
 
 /// Fits laws to three or more ledgers of one program, reading each twice. Throws FileError for a
-/// ledger that is unreadable, partial, has GPU work or does not match the others. Throws UsageError
+/// ledger that is unreadable, partial or does not match the others. Throws UsageError
 /// if there are too few, or neither p nor a parameter varies.
 [[nodiscard]] Model fit_model(std::span<const std::string> ledger_paths);
 
 /// Predicts a run on `p` ranks. Figures that the laws leave too open are marked in
 /// `Cost::estimates`. Throws UsageError if `p` is below 1, if a parameter is missing or is one that
-/// the model cannot vary, or if the machine does not suit the options.
+/// the model cannot vary, if the machine does not suit the options, or if a kernel cannot start on
+/// the GPU.
 [[nodiscard]] Prediction predict(const Model& model, const Machine& machine, int p,
                                  const Variables& parameters, const PredictOptions& options = {});
 

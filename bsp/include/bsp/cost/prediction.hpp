@@ -24,21 +24,32 @@ enum class CostModel : std::uint8_t {
 
 /// The choice of model, rank placement and GPU for a prediction.
 struct PredictOptions {
+  /// The cards in a node, if the options say nothing of a GPU program's placement.
+  static constexpr int default_gpus_per_node = 4;
+
   CostModel model = CostModel::best;
-  /// Nodes are filled in order of rank. 0 means the number with which the machine was probed.
+  /// Nodes are filled in order of rank. For 0, see `ranks_per_node_of`.
   int ranks_per_node = 0;
-  /// The GPU model; each rank has one to itself. If empty, a bundled one is assumed, with a
-  /// warning.
+  /// The card. If empty, a bundled one is assumed, with a warning.
   std::optional<Gpu> gpu = std::nullopt;
   /// The threads of each rank, for the refined model. 0 means as many as were recorded, as far as a
   /// node has cores for them.
   int threads = 0;
+  /// The cards in a node. If it has more ranks, they take turns on the cards. 0 means one for each
+  /// rank, with a warning.
+  int gpus_per_node = 0;
+  GpuTransfer gpu_transfer = GpuTransfer::best;
 
-  /// `ranks_per_node` if it is set, or else the machine's divided by `threads`, or 1 for a machine
-  /// without a `node`.
-  [[nodiscard]] int ranks_per_node_of(const Machine& machine) const {
+  [[nodiscard]] bool describes_gpus() const {
+    return gpu || gpus_per_node > 0 || gpu_transfer != GpuTransfer::best;
+  }
+  /// `ranks_per_node` or else `gpus_per_node`, if one is set. Otherwise the machine's divided by
+  /// `threads`, but with GPU work at most `default_gpus_per_node`; or 1 without a `node`.
+  [[nodiscard]] int ranks_per_node_of(const Machine& machine, bool has_gpu_work = false) const {
     if (ranks_per_node > 0) return ranks_per_node;
-    return machine.node ? std::max(1, machine.node->ranks / std::max(1, threads)) : 1;
+    if (gpus_per_node > 0) return gpus_per_node;
+    const int ranks = machine.node ? std::max(1, machine.node->ranks / std::max(1, threads)) : 1;
+    return has_gpu_work ? std::min(ranks, default_gpus_per_node) : ranks;
   }
 };
 
@@ -51,6 +62,8 @@ struct CostEstimates {
   Estimate seconds;
   /// The communication and latency among `seconds`.
   Estimate exchange_seconds{};
+  /// The GPU work among `seconds`.
+  Estimate gpu_seconds{};
 };
 
 /// The cost of a set of supersteps. In the classic model the compute, communication and latency
@@ -86,6 +99,8 @@ struct Cost {
   /// What could be saved if the blocking exchanges were overlapped with the compute that
   /// follows each; in a prediction from a fitted Model, with any compute.
   double overlap_gain_seconds = 0;
+  /// t_GPU in the classic model, whose cards share nothing of a node.
+  double classic_gpu_seconds = 0;
 
   /// `estimates`, or else the figures above with no doubt.
   [[nodiscard]] CostEstimates figures() const {
@@ -101,11 +116,12 @@ struct Cost {
     const Estimate exchanges = figures().exchange_seconds;
     return known_seconds() || (exchanges.value > 0 && exchanges.known());
   }
-  /// `classic_seconds`, unless the laws leave S, W or H unknown.
+  /// `classic_seconds`, unless the laws leave S, W, H or t_GPU unknown.
   [[nodiscard]] std::optional<double> known_classic_seconds() const {
     const CostEstimates all = figures();
-    return all.supersteps.known() && all.w.known() && all.h.known() ? classic_seconds
-                                                                    : std::nullopt;
+    return all.supersteps.known() && all.w.known() && all.h.known() && all.gpu_seconds.known()
+               ? classic_seconds
+               : std::nullopt;
   }
   /// (predicted - measured) / measured, for communication and latency alone. Empty without a
   /// measurement.
@@ -159,9 +175,10 @@ struct Prediction : Cost {
   /// One for each label, in order of first appearance.
   std::vector<PredictionRow> rows;
   std::vector<std::string> warnings;
-  /// Present if the run has GPU work, or the options name a GPU.
+  /// Present if the run has GPU work, or the options describe GPUs.
   std::optional<GpuPrediction> gpu;
 
+  [[nodiscard]] bool has_gpu_work() const { return gpu && !gpu->kernels.empty(); }
   /// `memory_bytes` with its interval.
   [[nodiscard]] Estimate rank_memory() const {
     return {memory_bytes, memory_interval.value_or(Interval{memory_bytes, memory_bytes})};
@@ -170,11 +187,11 @@ struct Prediction : Cost {
   [[nodiscard]] Estimate time() const {
     return {predicted_seconds, interval.value_or(figures().seconds.interval)};
   }
-  /// Whether the laws leave the time, the memory, S, W or H unknown.
+  /// Whether the laws leave the time, a memory, S, W, H or t_GPU unknown.
   [[nodiscard]] bool has_unknown() const {
     const CostEstimates all = figures();
     return !(all.supersteps.known() && all.w.known() && all.h.known() && all.seconds.known() &&
-             rank_memory().known());
+             rank_memory().known() && all.gpu_seconds.known() && (!gpu || gpu->memory.known()));
   }
   /// Whether comparing the whole predicted and measured times is meaningful. It is not if the
   /// prediction was made from measured compute times.

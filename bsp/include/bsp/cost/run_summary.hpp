@@ -60,6 +60,18 @@ struct ChainShare {
   bool operator==(const ChainShare&) const = default;
 };
 
+/// Launches or copies of one of `ModelPart::gpu` that are alike in size.
+struct OperationClass {
+  /// An index into `ModelPart::gpu`.
+  std::size_t place = 0;
+  double count = 0;
+  /// Their mean.
+  Launch launch{};
+};
+
+/// The GPU operations of all supersteps of a part, with those of one rank from each.
+using GpuLoad = std::vector<OperationClass>;
+
 /// The supersteps of one ModelPart in one run. Where groups run side by side, the machine and the
 /// problem decide which chain of supersteps is the critical path, so several are kept.
 struct PartSummary {
@@ -68,6 +80,8 @@ struct PartSummary {
   TrafficPattern traffic{};
   /// Empty if every chain has all of `steps`.
   std::vector<ChainShare> chains{};
+  /// Where ranks differ, the card and the size decide which is the slowest, so several are kept.
+  std::vector<GpuLoad> gpu_loads{};
 };
 
 /// One ledger in brief.

@@ -9,10 +9,6 @@
 
 namespace bsp {
 
-/// Whether a job fits in its nodes' memory. It is `unknown` if the node's memory is not given, or
-/// lies inside the interval of the need.
-enum class MemoryFit : std::uint8_t { fits, exceeds, unknown };
-
 /// The prediction at one rank count. Speed-up and efficiency are relative to the first row whose
 /// time is known, which is taken as perfectly efficient. They and the node-hours mean nothing
 /// unless the row's own time is known.
@@ -24,7 +20,10 @@ struct ScalingRow {
   double node_hours = 0;
   /// In bytes, with every rank as full as the fullest. 0 if nothing is known of it.
   Estimate node_memory{};
+  /// In the nodes' memory, and with GPU work also in the cards'.
   MemoryFit memory_fit = MemoryFit::unknown;
+  /// In the nodes' memory alone.
+  MemoryFit node_fit = MemoryFit::unknown;
 };
 
 /// What wastes most of the node-hours that are added between two rank counts.

@@ -70,13 +70,15 @@ JobRequest request_for(const ScalingRow& row, int ranks_per_node, double disk_ba
   };
   if (prediction.is_partial) refuse("the ledger's run did not finish, so its time is unknown");
   if (!prediction.known_seconds()) refuse("its time is unknown");
-  if (row.memory_fit == MemoryFit::exceeds) refuse("it needs more memory than the nodes have");
+  if (row.memory_fit == MemoryFit::exceeds)
+    refuse(row.node_fit == MemoryFit::exceeds ? "it needs more memory than the nodes have"
+                                              : "it needs more memory than the cards have");
 
   JobRequest request{.nodes = row.nodes,
                      .ranks = prediction.p,
                      .ranks_per_node = std::min(ranks_per_node, prediction.p),
                      .threads = prediction.threads,
-                     .has_gpus = prediction.gpu.has_value()};
+                     .gpus_per_node = prediction.gpu ? prediction.gpu->gpus_per_node : 0};
   // Only the refined model gives an interval for the machine, and the classic one mostly falls
   // short.
   request.longest_seconds = prediction.time().interval.high * (prediction.interval ? 1 : 2);

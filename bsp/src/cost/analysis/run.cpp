@@ -102,7 +102,8 @@ std::vector<TimelineSpan> in_order_of_step(std::vector<TimelineSpan> spans) {
 class RunBuilder {
  public:
   RunBuilder(const Ledger& records, std::span<const Machine> machines,
-             const PredictOptions& options, std::span<const Localities> localities)
+             const PredictOptions& options, std::span<const Localities> localities,
+             bool has_gpu_work)
       : records_(records),
         sample_(in_order_of_step(records.timeline)),
         declared_(records, WorkSource::declared),
@@ -111,7 +112,7 @@ class RunBuilder {
         is_measured_(!records.is_rehearsal()) {
     predictors_.reserve(machines.size());
     for (std::size_t i = 0; i < machines.size(); ++i)
-      predictors_.emplace_back(records, machines[i], options, localities[i]);
+      predictors_.emplace_back(records, machines[i], options, localities[i], has_gpu_work);
     timelines_.assign(machines.size(), measured_timeline_);
   }
 
@@ -178,14 +179,25 @@ Run Run::of(const std::string& ledger_path, std::span<const Machine> machines,
   Run run;
   run.path = ledger_path;
   std::vector<Localities> localities;
-  localities.reserve(machines.size());
-  for (const Machine& machine : machines) localities.push_back(localities_for(machine, options));
+  const auto place_ranks = [&](bool has_gpu_work) {
+    localities.clear();
+    for (const Machine& machine : machines)
+      localities.push_back(localities_for(machine, options, has_gpu_work));
+  };
+  const auto locate = [&](const RankTotals& totals) {
+    for (Localities& each : localities) each.add(totals);
+  };
+  place_ranks(false);
   LedgerSource source(ledger_path, [&](const Ledger& so_far, const RankTotals& totals) {
     add_traffic(run.traffic, so_far.p, totals);
-    for (Localities& each : localities) each.add(totals);
+    locate(totals);
   });
+  if (source.has_gpu_work()) {
+    place_ranks(true);
+    source.for_each_totals(locate);
+  }
 
-  RunBuilder builder(source.records(), machines, options, localities);
+  RunBuilder builder(source.records(), machines, options, localities, source.has_gpu_work());
   source.for_each_superstep([&](const Superstep& step) {
     const double start = builder.clock_seconds();
     builder.add(step);

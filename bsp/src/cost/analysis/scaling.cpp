@@ -104,11 +104,9 @@ void recommend(Scaling& scaling) {
                            static_cast<double>(scaling.rows[*scaling.recommended].nodes)});
 }
 
-MemoryFit fit_of(const Estimate& need, const Machine& machine) {
-  const double limit_bytes = machine.node ? machine.node->memory_bytes : 0;
-  if (limit_bytes == 0 || need.interval.high == 0) return MemoryFit::unknown;
-  if (need.interval.high <= limit_bytes) return MemoryFit::fits;
-  return need.interval.low > limit_bytes ? MemoryFit::exceeds : MemoryFit::unknown;
+MemoryFit fit_in_both(MemoryFit one, MemoryFit other) {
+  if (one == MemoryFit::exceeds || other == MemoryFit::exceeds) return MemoryFit::exceeds;
+  return one == other ? one : MemoryFit::unknown;
 }
 
 }  // namespace
@@ -132,7 +130,10 @@ Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_n
     row.efficiency = row.speedup / prediction.p;
     row.node_hours = row.nodes * prediction.predicted_seconds / 3600;
     row.node_memory = prediction.rank_memory() * std::min(prediction.p, ranks_per_node);
-    row.memory_fit = fit_of(row.node_memory, prediction.machine);
+    const std::optional<Node>& node = prediction.machine.node;
+    row.memory_fit = row.node_fit = fit_of(row.node_memory, node ? node->memory_bytes : 0);
+    if (prediction.gpu && prediction.has_gpu_work())
+      row.memory_fit = fit_in_both(row.node_fit, prediction.gpu->memory_fit());
     for (const std::string& warning : prediction.warnings) {
       if (std::ranges::count(scaling.warnings, gist_of(warning), gist_of) == 0)
         scaling.warnings.push_back(warning);

@@ -40,7 +40,8 @@ void require_one_program(const std::vector<Run>& runs) {
 }
 
 double flops_of_a_rank(const Run& run) {
-  return run.on_machines[0].prediction.w;
+  const Prediction& prediction = run.on_machines[0].prediction;
+  return prediction.w + (prediction.gpu ? prediction.gpu->flops : 0);
 }
 
 /// The index of the run with the most ranks, and among those the most work. Ties go to a run
@@ -82,7 +83,8 @@ void add_fitted_runs(Study& study, const StudyRequest& request, const Model& mod
     for (const Run& run : std::span(study.runs).last(counts.size()))
       predictions.push_back(run.on_machines[machine].prediction);
     study.allocations.push_back(compare_rank_counts(
-        std::move(predictions), request.options.ranks_per_node_of(study.machines[machine]),
+        std::move(predictions),
+        request.options.ranks_per_node_of(study.machines[machine], model.has_gpu_work()),
         model.is_weak_scaling));
   }
 }
@@ -145,8 +147,9 @@ void add_scalings(Series& series, const Study& study, const PredictOptions& opti
       predictions.push_back(study.runs[place].on_machines[machine].prediction);
       predictions.back().rows = std::vector<PredictionRow>();
     }
+    const bool has_gpu_work = std::ranges::any_of(predictions, &Prediction::has_gpu_work);
     series.scalings.push_back(compare_rank_counts(
-        std::move(predictions), options.ranks_per_node_of(study.machines[machine]),
+        std::move(predictions), options.ranks_per_node_of(study.machines[machine], has_gpu_work),
         series.is_weak_scaling));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "cost/clocks/clocks.hpp"
 
@@ -17,8 +18,12 @@ ChainShare share_on(const PricedPart& part, std::size_t chain) {
 }
 
 void add_times(Cost& sum, const Cost& times, const ChainShare& share) {
-  add_seconds(sum, share.compute * times.compute_seconds, share.h * times.communication_seconds,
-              share.supersteps * times.latency_seconds);
+  // The shares of work are the host's, so a GPU's goes by the supersteps.
+  const double gpu_seconds = share.supersteps * times.gpu_seconds;
+  sum.gpu_seconds += gpu_seconds;
+  sum.classic_gpu_seconds += share.supersteps * times.classic_gpu_seconds;
+  add_seconds(sum, (share.compute * (times.compute_seconds - times.gpu_seconds)) + gpu_seconds,
+              share.h * times.communication_seconds, share.supersteps * times.latency_seconds);
   sum.hidden_seconds += share.h * times.hidden_seconds;
   sum.overlap_gain_seconds += share.h * times.overlap_gain_seconds;
   sum.classic_hidden_seconds += share.h * times.classic_hidden_seconds;
@@ -26,19 +31,23 @@ void add_times(Cost& sum, const Cost& times, const ChainShare& share) {
 
 CostEstimates figures_on(const PricedPart& part, std::size_t chain) {
   const ChainShare share = share_on(part, chain);
-  const auto estimate = [&](bool has_compute) {
+  const auto estimate = [&](auto figure) {
     const auto seconds = [&](const Cost& times) {
       Cost cost;
       add_times(cost, times, share);
-      return has_compute ? cost.predicted_seconds
-                         : cost.communication_seconds + cost.latency_seconds;
+      return std::invoke(figure, cost);
     };
     const auto [low, high] =
         std::minmax({seconds(part.likely), seconds(part.low), seconds(part.high)});
     return Estimate{seconds(part.likely), {low, high}};
   };
-  return {part.supersteps * share.supersteps, part.w * share.w, part.h * share.h, estimate(true),
-          estimate(false)};
+  return {
+      part.supersteps * share.supersteps,
+      part.w * share.w,
+      part.h * share.h,
+      estimate(&Cost::predicted_seconds),
+      estimate([](const Cost& cost) { return cost.communication_seconds + cost.latency_seconds; }),
+      estimate(&Cost::gpu_seconds)};
 }
 
 double classic_seconds(const Machine& machine, double supersteps, double w, double h) {
@@ -54,7 +63,7 @@ void set_figures(Cost& cost, const CostEstimates& figures, bool is_refined,
   cost.estimates->seconds.value = cost.predicted_seconds;
   if (is_refined)
     cost.classic_seconds = classic_seconds(machine, figures.supersteps.value, cost.w, cost.h) -
-                           cost.classic_hidden_seconds;
+                           cost.classic_hidden_seconds + cost.classic_gpu_seconds;
 }
 
 /// The totals of each chain.
@@ -101,7 +110,8 @@ CostEstimates totals_beside_rivals(std::span<const PricedPart> parts, const Chai
 
 }  // namespace
 
-void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Prediction& prediction) {
+void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Prediction& prediction,
+                       GpuSums* gpu_sums) {
   const Machine& machine = prediction.machine;
   std::size_t chain_count = 1;
   for (const PricedPart& part : parts) chain_count = std::max(chain_count, part.shares.size());
@@ -109,8 +119,9 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
   for (const PricedPart& part : parts) {
     for (std::size_t chain = 0; chain < totals.size(); ++chain) {
       const CostEstimates figures = figures_on(part, chain);
-      for (const auto figure : {&CostEstimates::supersteps, &CostEstimates::w, &CostEstimates::h,
-                                &CostEstimates::seconds, &CostEstimates::exchange_seconds})
+      for (const auto figure :
+           {&CostEstimates::supersteps, &CostEstimates::w, &CostEstimates::h,
+            &CostEstimates::seconds, &CostEstimates::exchange_seconds, &CostEstimates::gpu_seconds})
         totals.at(chain).*figure += figures.*figure;
       prediction.has_groups |= share_on(part, chain).supersteps != 1;
     }
@@ -118,7 +129,8 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
   const std::size_t timed =
       longest(totals, [](const CostEstimates& chain) { return chain.seconds.value; });
   const std::size_t counted = longest(totals, [&](const CostEstimates& chain) {
-    return classic_seconds(machine, chain.supersteps.value, chain.w.value, chain.h.value);
+    return classic_seconds(machine, chain.supersteps.value, chain.w.value, chain.h.value) +
+           chain.gpu_seconds.value;
   });
 
   for (const PricedPart& part : parts) {
@@ -128,6 +140,11 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
     const CostEstimates when_timed = figures_on(part, timed);
     figures.seconds = when_timed.seconds;
     figures.exchange_seconds = when_timed.exchange_seconds;
+    figures.gpu_seconds = when_timed.gpu_seconds;
+    if (const double weight = share_on(part, timed).supersteps; gpu_sums != nullptr && weight > 0) {
+      gpu_sums->add(part.likely_operations, weight);
+      gpu_sums->add_ends(part.low_operations, part.high_operations, weight);
+    }
     Cost cost;
     add_times(cost, part.likely, share_on(part, timed));
     add_times(prediction, part.likely, share_on(part, timed));
@@ -143,6 +160,7 @@ void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Predi
   }
   CostEstimates whole = totals_beside_rivals(parts, totals, counted, machine);
   whole.exchange_seconds = totals[timed].exchange_seconds;
+  whole.gpu_seconds = totals[timed].gpu_seconds;
   set_figures(prediction, whole, is_refined, machine);
 }
 

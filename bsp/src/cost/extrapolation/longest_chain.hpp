@@ -5,6 +5,8 @@
 #include <bsp/cost/prediction.hpp>
 #include <bsp/cost/run_summary.hpp>
 
+#include "cost/pricing/gpu_sums.hpp"
+
 namespace bsp::detail {
 
 /// One part of a model at one point on one machine.
@@ -19,11 +21,16 @@ struct PricedPart {
   Cost likely{};
   Cost low{};
   Cost high{};
+  /// The GPU operations of the slowest rank in the same three cases.
+  std::vector<GpuOperation> likely_operations{};
+  std::vector<GpuOperation> low_operations{};
+  std::vector<GpuOperation> high_operations{};
 };
 
 /// Gives `prediction`, which has its machine, the rows, the totals and their intervals. As for a
 /// ledger, the times are those of the chain that takes longest, and S, W and H those of the longest
-/// in the classic model.
-void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Prediction& prediction);
+/// in the classic model. Adds the GPU operations of the former to `gpu_sums`, unless that is null.
+void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Prediction& prediction,
+                       GpuSums* gpu_sums);
 
 }  // namespace bsp::detail

@@ -6,6 +6,7 @@
 #include <bsp/core/error.hpp>
 #include <bsp/cost/model.hpp>
 
+#include "cost/extrapolation/gpu_synthesis.hpp"
 #include "cost/extrapolation/model_pricer.hpp"
 #include "cost/fit/next_rehearsal.hpp"
 #include "cost/pricing/classic.hpp"
@@ -28,7 +29,10 @@ bool uses(const Model& model, const std::string& name) {
                                [&](const auto& item) { return uses(item.second.formula, name); });
   };
   return model.ranges.contains(name) || any_uses(model.memory) ||
-         std::ranges::any_of(model.parts, any_uses, &ModelPart::laws);
+         std::ranges::any_of(model.parts, [&](const ModelPart& part) {
+           return any_uses(part.laws) ||
+                  std::ranges::any_of(part.gpu, any_uses, &OperationLaws::laws);
+         });
 }
 
 Variables variables_for(const Model& model, int p, const Variables& parameters,
@@ -79,10 +83,12 @@ Prediction start_prediction(const Machine& machine, int p) {
 
 /// The widest of the intervals of the totals and of the memory, as the logarithm of a factor.
 double doubt_of(const Prediction& prediction) {
-  const auto [supersteps, w, h, seconds, exchange_seconds] =
+  const auto [supersteps, w, h, seconds, exchange_seconds, gpu_seconds] =
       prediction.estimates.value_or(CostEstimates{});
+  const Estimate gpu_memory = prediction.gpu ? prediction.gpu->memory : Estimate{};
   double doubt = 0;
-  for (const auto& [value, interval] : {supersteps, w, h, seconds, prediction.rank_memory()}) {
+  for (const auto& [value, interval] :
+       {supersteps, w, h, seconds, gpu_seconds, prediction.rank_memory(), gpu_memory}) {
     if (interval.high > 0)
       doubt = std::max(doubt, std::log(interval.high / std::max(interval.low, value / 100)));
   }
@@ -98,13 +104,24 @@ bool is_unchecked_at(const Model& model, const Variables& variables) {
          });
 }
 
+/// Replaces the cards that an even division needs by those that the law of device memory does, if
+/// that says how one problem divides among ranks.
+void find_cards_needed(const ModelPoint& point, GpuPrediction& gpu) {
+  const Model& model = point.model();
+  if (!gpu.gpus_needed || model.is_weak_scaling || model.constants.contains("p")) return;
+  gpu.gpus_needed = least_ranks_to_fit(point, gpu.gpu.memory_bytes);
+  gpu.is_need_divided = false;
+}
+
 }  // namespace
 
 Prediction predict(const Model& model, const Machine& machine, int p, const Variables& parameters,
                    const PredictOptions& options) {
   Prediction prediction = start_prediction(machine, p);
   const Variables variables = variables_for(model, p, parameters, prediction.warnings);
-  price_model({model, variables}, machine, options, prediction);
+  const ModelPoint asked(model, variables);
+  price_model(asked, machine, options, prediction);
+  if (prediction.gpu) find_cards_needed(asked, *prediction.gpu);
   if (is_unchecked_at(model, variables)) {
     prediction.memory_interval = {0, HUGE_VAL};
     prediction.warnings.emplace_back(
@@ -117,8 +134,11 @@ Prediction predict(const Model& model, const Machine& machine, int p, const Vari
     const double ranks = point.at("p");
     Prediction there = start_prediction(machine, static_cast<int>(ranks));
     const ModelPoint at(model, point);
-    price_model(at, machine, {.model = CostModel::classic}, there);
-    return RehearsalOutlook{ranks * there.memory_bytes, ranks * recorded_compute_seconds(at),
+    price_model(at, machine, {.model = CostModel::classic, .gpu = options.gpu}, there);
+    // The emulated device takes its memory and its time from the host.
+    const GpuPrediction emulated = there.gpu.value_or(GpuPrediction());
+    return RehearsalOutlook{ranks * (there.memory_bytes + emulated.memory.value),
+                            ranks * (recorded_compute_seconds(at) + emulated.on_host_seconds),
                             doubt_of(there)};
   });
   return prediction;

@@ -6,6 +6,7 @@
 #include <bsp/core/input_file.hpp>
 
 #include "cost/clocks/clocks.hpp"
+#include "cost/extrapolation/gpu_synthesis.hpp"
 #include "cost/extrapolation/longest_chain.hpp"
 #include "cost/extrapolation/step_synthesis.hpp"
 #include "cost/pricing/classic.hpp"
@@ -45,17 +46,39 @@ Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_pe
       .pipelining = pipelining_of(part)};
 }
 
+/// The GPU work of a part's slowest rank, summed over its supersteps.
+struct PartGpuTimes {
+  GpuTimes classic;
+  GpuTimes refined;
+};
+
+/// The load that takes longest.
+const std::vector<GpuOperation>& slowest_of(const std::vector<std::vector<GpuOperation>>& loads,
+                                            const GpuTarget& target) {
+  return *std::ranges::max_element(loads, {}, [&](const std::vector<GpuOperation>& load) {
+    return target.times_of(load).seconds();
+  });
+}
+
 /// Prices a model's parts at one point on one machine.
 class ModelPricer {
  public:
   ModelPricer(const ModelPoint& point, const Machine& machine, const PredictOptions& options,
-              const Prediction& prediction, double set_bytes)
+              const Prediction& prediction, const Scenarios& sizes)
       : point_(point), prediction_(prediction) {
+    const bool has_gpu_work = point.model().has_gpu_work();
+    const double set_bytes = sizes.likely.at("working_set");
     if (const Node* node = node_to_refine_on(machine, options)) {
-      target_.emplace(machine, *node, prediction.p, options,
-                      Footprint{prediction.memory_bytes, set_bytes},
-                      point.run() != nullptr ? point.run()->timing : point.model().timing);
+      target_.emplace(
+          machine, *node, prediction.p, placed_on(machine, options, has_gpu_work),
+          Footprint{prediction.memory_bytes, set_bytes > 0 ? set_bytes : prediction.memory_bytes},
+          point.run() != nullptr ? point.run()->timing : point.model().timing);
     }
+    if (!has_gpu_work && !options.describes_gpus()) return;
+    const GpuJob job{prediction.p, sizes.of("device_memory")};
+    const GpuTarget& classic = classic_gpus_.emplace(machine, options, job, CostModel::classic);
+    gpu_sums_.emplace(target_ ? refined_gpus_.emplace(machine, options, job, CostModel::refined)
+                              : classic);
   }
 
   /// Empty if the part has no supersteps here.
@@ -72,9 +95,15 @@ class ModelPricer {
     priced.name.sums.bytes = amounts.likely.at("bytes");
     if (const RunSummary* run = point_.nearest_run_with(part))
       priced.shares = run->parts[part].chains;
-    priced.likely = price(part, synthesis, amounts.likely, fresh_likely_);
-    priced.low = price(part, synthesis, amounts.low, fresh_low_);
-    priced.high = price(part, synthesis, amounts.high, fresh_high_);
+    const GpuSynthesis gpu(point_, part, priced.supersteps);
+    const auto cost_in = [&](Variables Scenarios::* scenario, FreshMemory& fresh_memory,
+                             std::vector<GpuOperation>& operations) {
+      return price(part, synthesis, amounts.*scenario, gpu_times(gpu.loads(scenario), operations),
+                   fresh_memory);
+    };
+    priced.likely = cost_in(&Scenarios::likely, fresh_likely_, priced.likely_operations);
+    priced.low = cost_in(&Scenarios::low, fresh_low_, priced.low_operations);
+    priced.high = cost_in(&Scenarios::high, fresh_high_, priced.high_operations);
     for (ChainShare& share : priced.shares) {
       if (prediction_.w_is_timed) share.w = share.compute;
       if (!target_ || !own.laws.contains("compute")) share.compute = share.w;
@@ -83,14 +112,14 @@ class ModelPricer {
   }
 
   [[nodiscard]] bool is_refined() const { return target_.has_value(); }
+  /// Null unless the model has GPU work or the options describe GPUs.
+  [[nodiscard]] GpuSums* gpu_sums() { return gpu_sums_ ? &*gpu_sums_ : nullptr; }
 
   void conclude(Prediction& prediction) const {
     const Estimate seconds = prediction.figures().seconds;
-    if (!target_) {
-      conclude_classic(prediction);
-      return;
-    }
-    target_->conclude(prediction, any_part_has(point_.model(), "compute"));
+    target_ ? target_->conclude(prediction, any_part_has(point_.model(), "compute"))
+            : conclude_classic(prediction);
+    if (gpu_sums_) gpu_sums_->conclude(prediction);
     if (!prediction.interval || seconds.value <= 0) return;
     // The doubts about the machine and about the laws are independent.
     const auto factor = [&](double of_machine, double of_laws) {
@@ -108,17 +137,34 @@ class ModelPricer {
   }
 
  private:
+  /// Sets `slowest` to the load that takes longest in the chosen cost model.
+  [[nodiscard]] PartGpuTimes gpu_times(const std::vector<std::vector<GpuOperation>>& loads,
+                                       std::vector<GpuOperation>& slowest) const {
+    if (!classic_gpus_) return {};
+    slowest = slowest_of(loads, *classic_gpus_);
+    const GpuTimes classic = classic_gpus_->times_of(slowest);
+    if (!refined_gpus_) return {classic, {}};
+    slowest = slowest_of(loads, *refined_gpus_);
+    return {classic, refined_gpus_->times_of(slowest)};
+  }
+
   [[nodiscard]] Cost price(std::size_t part, const StepSynthesis& synthesis,
-                           const Variables& amounts, FreshMemory& fresh_memory) {
+                           const Variables& amounts, const PartGpuTimes& gpu,
+                           FreshMemory& fresh_memory) {
     const Machine& classic = prediction_.machine;
     std::vector<StepClass> all = synthesis.steps(amounts);
+    const auto for_each_step = [&](double sum) { return sum / amounts.at("S"); };
     Cost cost;
+    cost.classic_gpu_seconds = gpu.classic.compute_seconds;
+    cost.gpu_seconds = (target_ ? gpu.refined : gpu.classic).compute_seconds;
+    add_seconds(cost, cost.gpu_seconds, 0, 0);
     for (const StepClass& steps : all) {
       const double overlapped_seconds = prediction_.w_is_timed
                                             ? steps.overlapped_compute * steps.compute_seconds
                                             : steps.overlapped_w * steps.w / classic.r;
       cost.classic_hidden_seconds +=
-          steps.count * std::min(overlapped_seconds, classic.g * steps.h);
+          steps.count * std::min(overlapped_seconds + for_each_step(gpu.classic.overlapped_seconds),
+                                 classic.g * steps.h);
     }
     if (!target_) {
       cost.hidden_seconds = cost.classic_hidden_seconds;
@@ -137,6 +183,9 @@ class ModelPricer {
       Exchange exchange = exchange_of(steps, own, target.ranks_per_node());
       exchange.locality = synthesis.locality(steps, target.ranks_per_node());
       if (!exchange.locality) exchange.locality = guessed_locality(exchange, target);
+      exchange.is_started |= gpu.refined.overlapped_seconds > 0;
+      if (const auto& messages = gpu.refined.messages)
+        exchange.device = {for_each_step(messages->staging_seconds), messages->peer_link};
       fresh_memory.mark(exchange, part, steps.count);
       exchange.compute_seconds = own.laws.contains("compute")
                                      ? target.timed_seconds(steps.compute_seconds, steps.bytes)
@@ -145,7 +194,8 @@ class ModelPricer {
           target.network().price(exchange);
       const double overlapped =
           own.laws.contains("compute") ? steps.overlapped_compute : steps.overlapped_w;
-      const double hidden = std::min(hideable, overlapped * exchange.compute_seconds);
+      const double hidden = std::min(hideable, (overlapped * exchange.compute_seconds) +
+                                                   for_each_step(gpu.refined.overlapped_seconds));
       const auto [shown_communication, shown_latency] =
           without_hidden(communication, latency, hidden);
       cost.hidden_seconds += steps.count * hidden;
@@ -173,6 +223,9 @@ class ModelPricer {
   const ModelPoint& point_;
   const Prediction& prediction_;
   std::optional<Target> target_;
+  std::optional<GpuTarget> classic_gpus_;
+  std::optional<GpuTarget> refined_gpus_;
+  std::optional<GpuSums> gpu_sums_;
   FreshMemory fresh_low_;
   FreshMemory fresh_likely_;
   FreshMemory fresh_high_;
@@ -190,14 +243,13 @@ void price_model(const ModelPoint& point, const Machine& machine, const PredictO
   prediction.memory_bytes = memory.value;
   prediction.memory_interval = memory.interval;
   prediction.w_is_timed = !any_part_has(model, "W") && any_part_has(model, "compute");
-  const double set_bytes = sizes.likely.at("working_set");
-  ModelPricer pricer(point, machine, options, prediction, set_bytes > 0 ? set_bytes : memory.value);
+  ModelPricer pricer(point, machine, options, prediction, sizes);
 
   std::vector<PricedPart> parts;
   for (std::size_t place = 0; place < model.parts.size(); ++place) {
     if (std::optional<PricedPart> part = pricer.price(place)) parts.push_back(std::move(*part));
   }
-  sum_longest_chain(parts, pricer.is_refined(), prediction);
+  sum_longest_chain(parts, pricer.is_refined(), prediction, pricer.gpu_sums());
   pricer.conclude(prediction);
   if (!model.timing.mpi_warning.empty())
     prediction.warnings.push_back(printable(model.timing.mpi_warning));

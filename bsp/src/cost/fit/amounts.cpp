@@ -88,6 +88,23 @@ Variables amounts_of(std::span<const StepClass> steps, const std::string& collec
   return sums;
 }
 
+Variables amounts_of(std::span<const GpuLoad> loads, std::size_t place) {
+  Variables most;
+  for (const char* name : operation_amount_names) most[name] = 0;
+  for (const GpuLoad& load : loads) {
+    Variables sums;
+    for (const auto& [own_place, count, launch] : load) {
+      if (own_place != place) continue;
+      sums["count"] += count;
+      sums["items"] += count * launch.items[0] * launch.items[1] * launch.items[2];
+      sums["flops"] += count * launch.flops;
+      sums["bytes"] += count * launch.bytes;
+    }
+    for (const auto& [name, sum] : sums) most[name] = std::max(most[name], sum);
+  }
+  return most;
+}
+
 void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double sum) {
   double present = 0;
   double count = 0;
@@ -212,6 +229,28 @@ Scenarios ModelPoint::amounts(std::size_t part) const {
     const Variables seen = observed_amounts(model_, *nearest, part);
     if (seen.at("compute") > 0)
       amounts.set("bytes", amounts.of("compute") * (seen.at("bytes") / seen.at("compute")));
+  }
+  return amounts;
+}
+
+Scenarios ModelPoint::operation_amounts(std::size_t part, std::size_t place,
+                                        const Estimate& supersteps) const {
+  const std::map<std::string, Law>& laws = model_.parts[part].gpu[place].laws;
+  Scenarios known{variables_, variables_, variables_};
+  Scenarios amounts;
+  const auto set = [&](const std::string& name, const Estimate& amount) {
+    amounts.set(name, amount);
+    if (!variables_.contains(name)) known.set(name, amount);
+  };
+  set("S", supersteps);
+  if (run_ != nullptr) {
+    for (const auto& [name, seen] : amounts_of(run_->parts[part].gpu_loads, place))
+      set(name, Estimate::exactly(seen));
+    return amounts;
+  }
+  for (const char* name : operation_amount_names) {
+    const auto law = laws.find(name);
+    set(name, law == laws.end() ? Estimate{} : estimate(law->second, known, name));
   }
   return amounts;
 }

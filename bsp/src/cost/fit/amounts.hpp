@@ -15,10 +15,16 @@ inline constexpr std::array amount_names{"members",  "calls",  "value",   "S",  
                                          "partners", "volume", "shared",  "sharers",  "addressed",
                                          "largest",  "kept"};
 inline constexpr std::size_t usable_amount_count = 7;
-inline constexpr std::array memory_names{"memory", "buffers", "working_set"};
+inline constexpr std::array memory_names{"memory", "buffers", "working_set", "device_memory"};
+/// The laws of a kernel's launches or copies. Each may use its part's "S", and those before it.
+inline constexpr std::array operation_amount_names{"count", "items", "flops", "bytes"};
 
 /// The value of each of `amount_names` in these supersteps, which end in `collective`.
 [[nodiscard]] Variables amounts_of(std::span<const StepClass> steps, const std::string& collective);
+
+/// The most that any of `loads` has of each of `operation_amount_names`, for the operations at
+/// `place` in their part.
+[[nodiscard]] Variables amounts_of(std::span<const GpuLoad> loads, std::size_t place);
 
 /// Scales one figure of the supersteps so that it adds up to `sum`.
 void scale_to(std::vector<StepClass>& steps, double StepClass::* figure, double sum);
@@ -58,6 +64,10 @@ class ModelPoint {
 
   /// All of `amount_names`, for `model.parts[part]`.
   [[nodiscard]] Scenarios amounts(std::size_t part) const;
+  /// "S", and all of `operation_amount_names` for `model.parts[part].gpu[place]`. `supersteps` is
+  /// the part's "S".
+  [[nodiscard]] Scenarios operation_amounts(std::size_t part, std::size_t place,
+                                            const Estimate& supersteps) const;
   /// All of `memory_names`.
   [[nodiscard]] Scenarios memory() const;
 

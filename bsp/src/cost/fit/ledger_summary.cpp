@@ -13,16 +13,19 @@
 #include "cost/clocks/compute_growth.hpp"
 #include "cost/fit/amounts.hpp"
 #include "cost/fit/chains.hpp"
+#include "cost/fit/gpu_tally.hpp"
 #include "cost/fit/parameters.hpp"
 #include "cost/fit/traffic_pattern.hpp"
 #include "cost/ledger_reader/ledger_source.hpp"
 #include "cost/pricing/core_speed.hpp"
+#include "cost/pricing/gpu_pricer.hpp"
 #include "cost/pricing/network.hpp"
 
 namespace bsp::detail {
 namespace {
 
 constexpr std::size_t most_parts = 256;
+constexpr std::size_t most_operations_of_a_part = 256;
 /// Each chain through a label costs a pass over the members of every superstep.
 constexpr std::size_t most_chains_through_labels = 32;
 
@@ -38,6 +41,7 @@ struct Label {
   bool is_tested = false;
   TrafficSums traffic{};
   std::set<std::size_t> rows_with_traffic{};
+  GpuTally gpu{};
 };
 
 /// One ledger, with its own labels.
@@ -50,6 +54,7 @@ struct Digest {
   Chains chains;
   /// For the labels of groups, by their place in `labels`: the longest chain through each.
   std::map<std::size_t, StepClasses> chains_through;
+  bool has_gpu_work = false;
 };
 
 std::string without_numbers(std::string text) {
@@ -71,9 +76,11 @@ Label label_of(const Superstep& step) {
 }
 
 Variables memory_of(const Ledger& ledger) {
-  return {{"memory", ledger.rank_bytes() - ledger.runtime_bytes},
-          {"buffers", ledger.runtime_bytes},
-          {"working_set", working_set_bytes(ledger)}};
+  Variables sizes{{"memory", ledger.rank_bytes() - ledger.runtime_bytes},
+                  {"buffers", ledger.runtime_bytes},
+                  {"working_set", working_set_bytes(ledger)}};
+  if (ledger.device_bytes > 0) sizes["device_memory"] = ledger.device_bytes;
+  return sizes;
 }
 
 PathCompute path_compute_of(const Superstep& step, double slowest_seconds, ComputeGrowth& growth,
@@ -104,11 +111,7 @@ Digest digest_of(const std::string& path) {
   std::vector<Label> labels;
   std::map<PartName, std::size_t> places;
   Profile profile;
-  source.for_each_superstep([&](const Superstep& step) {
-    if (!step.gpu.empty())
-      throw FileError(path,
-                      "has GPU phases, for which a model has no formulas; bsp predict prices the "
-                      "ledger itself");
+  const auto add_step = [&](const Superstep& step) {
     Label label = label_of(step);
     // Past this many the ledger has no totals for a label either.
     if (labels.size() >= Profile::most_labels && !places.contains(label.name))
@@ -119,6 +122,7 @@ Digest digest_of(const std::string& path) {
     own.are_shares_reduced |= step.shares && step.shares->are_reduced;
     own.is_among_neighbours |= step.is_among_neighbours;
     own.is_tested |= step.overlap && step.overlap->is_tested;
+    if (source.has_gpu_work()) own.gpu.add(step);
     const std::size_t row = profile.add(step, ledger.p);
     if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
         found != traffic.end() && own.rows_with_traffic.insert(row).second)
@@ -130,6 +134,9 @@ Digest digest_of(const std::string& path) {
     for (CriticalPath& each : critical_paths) each.add(step, place->second, compute);
     for (auto& [favoured, each] : paths_through)
       each.add(step, place->second, compute, favoured == place->second);
+  };
+  source.for_each_superstep([&](const Superstep& step) {
+    step.gpu.empty() ? add_step(step) : add_step(without_gpu_time(step));
   });
   if (ledger.is_partial)
     throw FileError(path, "is partial: its run did not finish, and would spoil the fit");
@@ -137,7 +144,8 @@ Digest digest_of(const std::string& path) {
   RunSummary run{as_variables(ledger.parameters), {}, memory_of(ledger), recording_of(ledger)};
   run.variables["p"] = ledger.p;
   Digest digest{
-      path, ledger.program, std::move(run), ledger.program_bytes > 0, std::move(labels), {}, {}};
+      path, ledger.program,       std::move(run), ledger.program_bytes > 0, std::move(labels), {},
+      {},   source.has_gpu_work()};
   for (CriticalPath& each : critical_paths) digest.chains.push_back(each.finish());
   for (auto& [label, each] : paths_through) digest.chains_through[label] = each.finish();
   return digest;
@@ -170,28 +178,76 @@ void add_chains_through_missed_labels(std::vector<Digest>& digests) {
   }
 }
 
+/// For each family, its names, and in how many runs each occurs.
+template <class Name>
+using RunCounts = std::map<Name, std::map<Name, std::size_t>>;
+
 /// The families whose numbers count something, such as levels, that differs between the runs.
-std::set<PartName> counting_families(const std::vector<Digest>& digests) {
-  std::map<PartName, std::map<PartName, std::size_t>> run_counts;
-  for (const Digest& digest : digests) {
-    for (const Label& label : digest.labels) ++run_counts[label.family][label.name];
-  }
-  std::set<PartName> families;
+template <class Name>
+std::set<Name> counting_families(const RunCounts<Name>& run_counts, std::size_t run_count) {
+  std::set<Name> families;
   for (const auto& [family, names] : run_counts) {
     const bool differs =
-        std::ranges::any_of(names, [&](const auto& item) { return item.second < digests.size(); });
+        std::ranges::any_of(names, [&](const auto& item) { return item.second < run_count; });
     if (names.size() > (differs ? 1 : 8)) families.insert(family);
   }
   return families;
 }
 
+struct Families {
+  std::set<PartName> of_labels;
+  std::set<std::string> of_kernels;
+};
+
+Families families_of(const std::vector<Digest>& digests) {
+  RunCounts<PartName> labels;
+  RunCounts<std::string> kernels;
+  for (const Digest& digest : digests) {
+    std::set<std::string> own_kernels;
+    for (const Label& label : digest.labels) {
+      ++labels[label.family][label.name];
+      for (const std::vector<GpuOperation>& load : label.gpu.loads(1)) {
+        for (const GpuOperation& operation : load) own_kernels.insert(operation.kernel);
+      }
+    }
+    for (const std::string& kernel : own_kernels) ++kernels[without_numbers(kernel)][kernel];
+  }
+  return {counting_families(labels, digests.size()), counting_families(kernels, digests.size())};
+}
+
+/// Also adds the operations that `part` lacks.
+GpuLoad load_of(std::vector<GpuOperation> operations, ModelPart& part,
+                const std::set<std::string>& families) {
+  GpuLoad load;
+  for (GpuOperation& operation : operations) {
+    if (std::string family = without_numbers(operation.kernel); families.contains(family))
+      operation.kernel = std::move(family);
+    const std::size_t place =
+        std::ranges::find(part.gpu, name_of(operation),
+                          [](const OperationLaws& each) { return name_of(each.typical); }) -
+        part.gpu.begin();
+    if (place == most_operations_of_a_part) {
+      throw UsageError(
+          fmt::format("the label {} has more than the {} kernels and copies that can be fitted",
+                      excerpt(part.label), most_operations_of_a_part));
+    }
+    if (place == part.gpu.size()) part.gpu.push_back({operation});
+    Launch& typical = part.gpu[place].typical.launch;
+    if (operation.launch.flops + operation.launch.bytes > typical.flops + typical.bytes)
+      typical = operation.launch;
+    load.push_back({place, operation.count, operation.launch});
+  }
+  return load;
+}
+
 /// Gives the digest's run a summary of each part, and adds the parts that the model lacks.
-void add_run(Model& model, const Digest& digest, const std::set<PartName>& families) {
+void add_run(Model& model, const Digest& digest, const Families& families) {
   Chains chains(digest.chains.size());
   std::map<std::size_t, TrafficSums> traffic;
+  std::map<std::size_t, GpuTally> gpu;
   for (std::size_t place = 0; place < digest.labels.size(); ++place) {
     const Label& label = digest.labels[place];
-    const PartName& name = families.contains(label.family) ? label.family : label.name;
+    const PartName& name = families.of_labels.contains(label.family) ? label.family : label.name;
     const std::size_t part =
         std::ranges::find(model.parts, name,
                           [](const ModelPart& each) {
@@ -211,11 +267,15 @@ void add_run(Model& model, const Digest& digest, const std::set<PartName>& famil
         chains.at(chain).add(part, each);
     }
     traffic[part].add(label.traffic);
+    gpu[part].add(label.gpu);
   }
   RunSummary& run = model.runs.emplace_back(digest.run);
   for (std::size_t part = 0; part < model.parts.size(); ++part) {
-    run.parts.push_back(summary_of(chains, part));
-    run.parts.back().traffic = traffic[part].pattern(static_cast<int>(run.variables.at("p")));
+    PartSummary& summary = run.parts.emplace_back(summary_of(chains, part));
+    summary.traffic = traffic[part].pattern(static_cast<int>(run.variables.at("p")));
+    for (auto& operations : gpu[part].loads(amounts_of(summary.steps, "").at("S")))
+      summary.gpu_loads.push_back(
+          load_of(std::move(operations), model.parts[part], families.of_kernels));
   }
 }
 
@@ -230,6 +290,10 @@ LedgerSummaries summarise_ledgers(std::span<const std::string> paths) {
       throw FileError(path,
                       fmt::format("is of the program {}, but {} is of {}", excerpt(digest.program),
                                   first.path, excerpt(first.program)));
+    if (digest.has_gpu_work != first.has_gpu_work) {
+      throw FileError(path, fmt::format("has {}GPU work, unlike {}; fit the two kinds of run apart",
+                                        digest.has_gpu_work ? "" : "no ", first.path));
+    }
     require_variables(digest.run.variables, path, first.run.variables, first.path);
     require_variables(first.run.variables, first.path, digest.run.variables, path);
   }
@@ -238,7 +302,7 @@ LedgerSummaries summarise_ledgers(std::span<const std::string> paths) {
   });
   add_chains_through_missed_labels(digests);
   LedgerSummaries summaries{{.program = digests[0].program}, {}};
-  const std::set<PartName> families = counting_families(digests);
+  const Families families = families_of(digests);
   for (const Digest& digest : digests) {
     add_run(summaries.model, digest, families);
     summaries.paths.push_back(digest.path);

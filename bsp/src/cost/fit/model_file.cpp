@@ -9,6 +9,7 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/fit/amounts.hpp"
+#include "cost/fit/gpu_json.hpp"
 #include "cost/fit/run_summary_json.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
 
@@ -75,6 +76,15 @@ void add_laws(OrderedJson& object, const std::map<std::string, Law>& laws,
   object.update(notes);
 }
 
+OperationLaws read_operation_laws(const Json& object, std::vector<std::string>& warnings) {
+  JsonSection section(object, "gpu");
+  std::ignore = section.required("count");
+  OperationLaws operation{read_typical_operation(section),
+                          read_laws(section, operation_amount_names)};
+  section.warn_of_the_rest(warnings);
+  return operation;
+}
+
 ModelPart read_part(const Json& object, std::vector<std::string>& warnings) {
   JsonSection section(object, "phases");
   // The prediction depends on these keys, so a misspelling must be an error.
@@ -97,6 +107,10 @@ ModelPart read_part(const Json& object, std::vector<std::string>& warnings) {
   section.optional("tested", part.is_tested, as_flag);
   std::ignore = section.required("S");
   part.laws = read_laws(section, amount_names);
+  if (const Json* operations = section.find("gpu")) {
+    for (const Json& operation : as_list(*operations, "gpu"))
+      part.gpu.push_back(read_operation_laws(operation, warnings));
+  }
   section.warn_of_the_rest(warnings);
   return part;
 }
@@ -147,6 +161,8 @@ OrderedJson json_of(const ModelPart& part) {
   if (part.is_tested) object["tested"] = true;
   object["topology"] = topology_names[static_cast<int>(part.topology)];
   add_laws(object, part.laws, amount_names);
+  for (const auto& [typical, laws] : part.gpu)
+    add_laws(object["gpu"].emplace_back(json_of_typical(typical)), laws, operation_amount_names);
   return object;
 }
 

@@ -9,6 +9,7 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/fit/amounts.hpp"
+#include "cost/fit/gpu_fitting.hpp"
 #include "cost/fit/ledger_summary.hpp"
 #include "cost/fit/next_rehearsal.hpp"
 #include "cost/fit/parameters.hpp"
@@ -68,20 +69,53 @@ double sum_over(const RunSummary& run, double StepClass::* figure) {
   return sum;
 }
 
+/// The flops and bytes of a rank's kernels.
+double kernel_work_of(const Model& model, const RunSummary& run) {
+  double sum = 0;
+  for (std::size_t part = 0; part < model.parts.size(); ++part) {
+    const std::vector<OperationLaws>& operations = model.parts[part].gpu;
+    for (std::size_t place = 0; place < operations.size(); ++place) {
+      if (operations[place].typical.kind != GpuOperation::Kind::kernel) continue;
+      const Variables amounts = amounts_of(run.parts[part].gpu_loads, place);
+      sum += amounts.at("flops") + amounts.at("bytes");
+    }
+  }
+  return sum;
+}
+
+/// The work of a rank in each run: what it declares for its host and its GPU, or else its time.
+class WorkMeasure {
+ public:
+  /// `example` tells whether the program declares any.
+  WorkMeasure(const Model& model, const RunSummary& example)
+      : model_(model), is_declared_(declared(example) > 0) {}
+
+  double operator()(const RunSummary& run) const {
+    return is_declared_ ? declared(run) : sum_over(run, &StepClass::compute_seconds);
+  }
+
+ private:
+  [[nodiscard]] double declared(const RunSummary& run) const {
+    return sum_over(run, &StepClass::w) + kernel_work_of(model_, run);
+  }
+
+  const Model& model_;
+  bool is_declared_;
+};
+
 /// Whether the runs, which are sorted by decreasing p, form a weak-scaling series.
-bool grows_with_p(Runs runs) {
-  const auto figure =
-      sum_over(runs.back(), &StepClass::w) > 0 ? &StepClass::w : &StepClass::compute_seconds;
+bool grows_with_p(const Model& model) {
+  const Runs runs = model.runs;
+  const WorkMeasure work_of(model, runs.back());
   const double p_factor = runs.front().variables.at("p") / runs.back().variables.at("p");
-  return detail::grows_with_p(sum_over(runs.back(), figure), sum_over(runs.front(), figure),
-                              p_factor);
+  return detail::grows_with_p(work_of(runs.back()), work_of(runs.front()), p_factor);
 }
 
 /// Whether a rank has about as much to do on many ranks as on few, at the largest sizes that were
 /// run on both. The sizes are then those of a rank's part, as LULESH takes them.
-bool are_sizes_per_rank(Runs runs, const Names& names) {
-  const auto figure =
-      sum_over(runs[0], &StepClass::w) > 0 ? &StepClass::w : &StepClass::compute_seconds;
+bool are_sizes_per_rank(const Model& model, const Names& names) {
+  const Runs runs = model.runs;
+  const WorkMeasure work_of(model, runs[0]);
   const auto differs_only_in_p = [&](const RunSummary& one, const RunSummary& other) {
     return std::ranges::all_of(names, [&](const std::string& name) {
       return (one.variables.at(name) == other.variables.at(name)) != (name == "p");
@@ -92,7 +126,7 @@ bool are_sizes_per_rank(Runs runs, const Names& names) {
     for (const RunSummary& few : std::views::reverse(runs)) {
       const double p_factor = many.variables.at("p") / few.variables.at("p");
       if (p_factor > 1 && differs_only_in_p(few, many))
-        return is_constant_per_rank(sum_over(few, figure), sum_over(many, figure), p_factor) &&
+        return is_constant_per_rank(work_of(few), work_of(many), p_factor) &&
                is_constant_per_rank(few.memory.at("memory"), many.memory.at("memory"), p_factor);
     }
   }
@@ -101,9 +135,9 @@ bool are_sizes_per_rank(Runs runs, const Names& names) {
 
 /// The power of `name` with which the work grows, as a whole number: between the run with the most
 /// work on a rank, and the one that differs from it only in having about a third of `name`.
-double dimension_of(const std::string& name, Runs runs, const Names& names) {
-  const auto figure =
-      sum_over(runs[0], &StepClass::w) > 0 ? &StepClass::w : &StepClass::compute_seconds;
+double dimension_of(const std::string& name, const Model& model, const Names& names) {
+  const Runs runs = model.runs;
+  const WorkMeasure work_of(model, runs[0]);
   double dimension = 1;
   std::pair<double, double> best{0, 0};
   for (const RunSummary& small : runs) {
@@ -112,12 +146,12 @@ double dimension_of(const std::string& name, Runs runs, const Names& names) {
       const bool are_others_equal = std::ranges::all_of(names, [&](const std::string& other) {
         return other == name || small.variables.at(other) == large.variables.at(other);
       });
+      if (ratio <= 1 || !are_others_equal) continue;
       // A narrower span shows the steps of a law, and a wider one its fixed costs.
-      const std::pair merit(sum_over(large, figure), -std::abs(std::log(ratio / 3)));
-      if (ratio <= 1 || !are_others_equal || sum_over(small, figure) == 0 || merit <= best)
-        continue;
+      const std::pair merit(work_of(large), -std::abs(std::log(ratio / 3)));
+      if (work_of(small) == 0 || merit <= best) continue;
       best = merit;
-      dimension = std::log(merit.first / sum_over(small, figure)) / std::log(ratio);
+      dimension = std::log(merit.first / work_of(small)) / std::log(ratio);
     }
   }
   return std::clamp(std::round(dimension), 1.0, 4.0);
@@ -181,13 +215,15 @@ void fit_memory(Model& model, const LawFinder& finder, const Formula& load, bool
   loads.reserve(model.runs.size());
   for (const RunSummary& run : model.runs) loads.push_back(load(run.variables));
   for (const std::string name : memory_names) {
-    const bool is_peak = is_counted && name != "working_set";
+    const bool is_peak = (is_counted && name != "working_set") || name == "device_memory";
     LawFinder::Question question{{}, is_peak ? Noise::none : Noise::measured};
     for (const RunSummary& run : model.runs) {
       const auto found = run.memory.find(name);
       question.values.push_back(found == run.memory.end() ? std::nullopt
                                                           : std::optional(found->second));
     }
+    if (std::ranges::count(question.values, std::optional<double>()) == std::ssize(model.runs))
+      continue;
     Law law = is_peak ? find_peak_law(finder, question, loads) : finder.find(question);
     if (law.formula.text() != "0") model.memory[name] = std::move(law);
   }
@@ -237,18 +273,21 @@ Model fit_model(std::span<const std::string> ledger_paths) {
   const Names names = choose_variables(points, model);
   const bool has_other_sizes = points[0].size() > model.constants.size() + 1;
   // An MPI program declares no size, so only its work can show that it takes that of a rank.
-  const bool is_per_rank = (names != Names{"p"} || model.timing.is_from_mpi_calls) &&
-                           are_sizes_per_rank(model.runs, names);
+  const bool is_per_rank =
+      (names != Names{"p"} || model.timing.is_from_mpi_calls) && are_sizes_per_rank(model, names);
   model.is_weak_scaling =
-      is_per_rank || (names == Names{"p"} && has_other_sizes && grows_with_p(model.runs));
+      is_per_rank || (names == Names{"p"} && has_other_sizes && grows_with_p(model));
   require_enough(model.runs, names, model);
 
   std::vector<FitVariable> variables;
   for (const std::string& name : names)
-    variables.push_back({name, name == "p" ? 1 : dimension_of(name, model.runs, names),
-                         is_per_rank && name != "p"});
+    variables.push_back(
+        {name, name == "p" ? 1 : dimension_of(name, model, names), is_per_rank && name != "p"});
   const LawFinder finder(variables, points);
-  for (std::size_t part = 0; part < model.parts.size(); ++part) fit_part(model, part, finder);
+  for (std::size_t part = 0; part < model.parts.size(); ++part) {
+    fit_part(model, part, finder);
+    fit_gpu_work(model, part, finder);
+  }
   fit_memory(model, finder, load_of(variables), is_memory_counted);
   model.rehearsal = common_command(paths, finder);
   warn_of_noise(model);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cost/fit/gpu_json.hpp"
 #include "cost/json/json_quantities.hpp"
 
 namespace bsp::detail {
@@ -39,7 +40,8 @@ StepClass read_steps(const Json& value, double p) {
   return steps;
 }
 
-PartSummary read_part_summary(const Json& object, double p, std::vector<std::string>& warnings) {
+PartSummary read_part_summary(const Json& object, const ModelPart& of_model, double p,
+                              std::vector<std::string>& warnings) {
   JsonSection section(object, "phases");
   PartSummary part;
   for (const Json& steps : as_list(section.required("steps"), "steps"))
@@ -66,6 +68,10 @@ PartSummary read_part_summary(const Json& object, double p, std::vector<std::str
       const auto share = [&](std::size_t i) { return as_amount(list[i], "chains"); };
       part.chains.push_back({share(0), share(1), share(2), share(3)});
     }
+  }
+  if (const Json* loads = section.find("gpu_loads")) {
+    for (const Json& load : as_list(*loads, "gpu_loads"))
+      part.gpu_loads.push_back(read_gpu_load(load, of_model));
   }
   section.warn_of_the_rest(warnings);
   return part;
@@ -127,7 +133,8 @@ RunSummary read_run(const Json& object, Model& model) {
   if (parts.size() != model.parts.size())
     throw FieldError(
         "runs", "must each have as many phases as the model; remove them to add or remove a phase");
-  for (const Json& part : parts) run.parts.push_back(read_part_summary(part, p, model.warnings));
+  for (const Json& part : parts)
+    run.parts.push_back(read_part_summary(part, model.parts[run.parts.size()], p, model.warnings));
   section.warn_of_the_rest(model.warnings);
   return run;
 }
@@ -138,7 +145,7 @@ OrderedJson json_of(const RunSummary& run) {
   for (const auto& [name, value] : run.memory) object["sizes"][name] = json_count(value);
   add_timing(object, run.timing);
   OrderedJson& parts = object["phases"] = OrderedJson::array();
-  for (const auto& [all_steps, traffic, chains] : run.parts) {
+  for (const auto& [all_steps, traffic, chains, gpu_loads] : run.parts) {
     OrderedJson& part = parts.emplace_back(OrderedJson{{"steps", OrderedJson::array()}});
     for (const StepClass& steps : all_steps) {
       OrderedJson& list = part["steps"].emplace_back();
@@ -157,6 +164,7 @@ OrderedJson json_of(const RunSummary& run) {
     for (const auto& [supersteps, h, w, compute] : chains)
       part["chains"].push_back(
           {json_count(supersteps), json_count(h), json_count(w), json_count(compute)});
+    for (const GpuLoad& load : gpu_loads) part["gpu_loads"].push_back(json_of(load));
   }
   return object;
 }

@@ -22,7 +22,9 @@ class LedgerReader {
   /// Whether `line` need not even be parsed.
   [[nodiscard]] bool skips(std::string_view line) const {
     if (!has_header()) return false;
-    if (line.starts_with(R"({"step":)")) return !pass_.on_superstep;
+    if (line.starts_with(R"({"step":)"))
+      return !pass_.on_superstep &&
+             !(seeks_gpu_work() && line.find(R"("gpu")") != std::string_view::npos);
     return !pass_.after_record && line.ends_with('}') && line.starts_with(R"({"record":"t)");
   }
 
@@ -37,6 +39,7 @@ class LedgerReader {
       throw FieldError("format", "starts a second ledger; keep each in a file of its own");
     check_line_keys(line, origin_);
     if (is_superstep(line)) {
+      if (seeks_gpu_work()) *pass_.has_gpu_work = has(line, "gpu");
       if (pass_.on_superstep) read_step(line);
     } else {
       const std::string kind = text(line, "record");
@@ -52,6 +55,10 @@ class LedgerReader {
   }
 
  private:
+  [[nodiscard]] bool seeks_gpu_work() const {
+    return pass_.has_gpu_work != nullptr && !*pass_.has_gpu_work;
+  }
+
   void read_header(Element header) {
     const Json line = as_json(header);
     require_format(line, "bsp-ledger", 1);

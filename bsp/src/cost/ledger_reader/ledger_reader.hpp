@@ -14,6 +14,8 @@ struct LedgerPass {
   /// Called after each record that is not a superstep. It may remove what the record added to the
   /// Ledger, to save memory.
   std::function<void(Ledger&)> after_record{};
+  /// Unless it is null, this is set to true if a superstep has GPU work.
+  bool* has_gpu_work = nullptr;
 };
 
 /// Reads the file once, and returns all of it but the supersteps. Throws FileError.

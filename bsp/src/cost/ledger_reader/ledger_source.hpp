@@ -16,12 +16,16 @@ class LedgerSource {
   LedgerSource(std::string path, FunctionRef<void(const Ledger&, const RankTotals&)> on_totals);
 
   [[nodiscard]] const Ledger& records() const { return records_; }
+  [[nodiscard]] bool has_gpu_work() const { return has_gpu_work_; }
+  /// Passes the totals with their traffic lists once more, which repeats the first pass.
+  void for_each_totals(FunctionRef<void(const RankTotals&)> visit) const;
   /// Makes the second pass, which also sets `records().is_partial` if the file is cut short.
   void for_each_superstep(FunctionRef<void(const Superstep&)> visit);
 
  private:
   std::string path_;
   bool is_file_;
+  bool has_gpu_work_ = false;
   std::vector<Superstep> held_;
   Ledger records_;
 };

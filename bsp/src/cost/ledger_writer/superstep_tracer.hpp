@@ -37,6 +37,11 @@ class SuperstepTracer {
     std::uint64_t bytes_to_each;
     std::optional<OverlappedWork> overlap;
     bool is_tested;
+    /// What `GpuLog::pack` makes of the rank's GPU operations, under the key 0. Empty if it had
+    /// none.
+    Bytes gpu_log;
+    /// The part of its compute that it waited for a GPU.
+    Nanoseconds gpu_wait;
   };
 
   SuperstepTracer() = default;
@@ -46,6 +51,8 @@ class SuperstepTracer {
 
   /// Includes `set_in_runtime(false)`.
   virtual void add_superstep(const Superstep& step) = 0;
+  /// Takes time that was spent on emulating a GPU off the present compute.
+  virtual void exclude(Nanoseconds time) = 0;
   /// Whole lines, such as parameters, that go into the ledger as they are.
   virtual void add_lines(Bytes lines) = 0;
 };

@@ -132,7 +132,8 @@ void GpuCost::add(const GpuCost& other, double weight) {
   for (const auto field :
        {&GpuCost::launches, &GpuCost::flops, &GpuCost::bytes, &GpuCost::h2d_bytes,
         &GpuCost::d2h_bytes, &GpuCost::h2d_seconds, &GpuCost::kernel_seconds, &GpuCost::d2h_seconds,
-        &GpuCost::on_host_seconds})
+        &GpuCost::on_host_seconds, &GpuCost::on_node_seconds, &GpuCost::message_bytes,
+        &GpuCost::staging_seconds})
     this->*field += weight * other.*field;
   add_known(measured_seconds, other.measured_seconds, weight);
   add_known(measured_kernel_seconds, other.measured_kernel_seconds, weight);

@@ -1,39 +1,39 @@
 #pragma once
 
-#include <map>
-#include <string>
 #include <vector>
 
-#include <bsp/cost/prediction.hpp>
-
 #include "cost/clocks/clocks.hpp"
+#include "cost/pricing/gpu_sums.hpp"
 
 namespace bsp::detail {
 
-/// Prices the GPU phases of a ledger's supersteps, and sums them by kernel.
+/// Prices the GPU work of a ledger's supersteps in one cost model, and sums it by kernel.
 class GpuPricer {
  public:
-  /// If `gpu` is empty, a bundled one is assumed.
-  GpuPricer(const std::optional<Gpu>& gpu, const Machine& machine, int p);
+  /// As GpuTarget.
+  GpuPricer(const Ledger& records, const Machine& machine, const PredictOptions& options,
+            CostModel model);
+  GpuPricer(const GpuPricer&) = delete;
+  GpuPricer& operator=(const GpuPricer&) = delete;
+  ~GpuPricer() = default;
 
-  /// Counts the superstep, and keeps its t_GPU for `extend`.
+  /// Counts the superstep, and keeps its times for the next two functions.
   void add(const Superstep& step);
-  /// Adds the GPU time of the superstep last given to `add` to `price`, which holds the host's
-  /// time. The ranks' host work is compared by measured time if `is_timed`, and otherwise by flops.
+  /// What the slowest rank's operations add to the exchange.
+  [[nodiscard]] std::optional<DeviceMessages> messages() const { return slowest_.messages; }
+  /// Adds the GPU's time to the compute in `price`, which holds the host's. The ranks' host work is
+  /// compared by measured time if `is_timed`, and otherwise by flops.
   void extend(Price& price, const Superstep& step, bool is_timed) const;
-  /// Adds the GPU sums and warnings to `prediction`, and widens its interval.
-  void conclude(Prediction& prediction) const;
+  /// As `GpuTarget::conclude`.
+  void conclude(Prediction& prediction) const { sums_.conclude(prediction); }
 
  private:
-  [[nodiscard]] KernelRow& row_of(const std::string& kernel);
-
   int p_;
-  bool is_assumed_;
-  double host_flop_rate_;
-  double host_bandwidth_;
-  GpuPrediction sums_;
-  std::map<std::string, std::size_t> places_;
-  std::vector<double> latest_seconds_;
+  GpuTarget target_;
+  GpuSums sums_;
+  /// For each of `Superstep::gpu`.
+  std::vector<GpuTimes> times_;
+  GpuTimes slowest_;
 };
 
 /// A copy of the superstep whose compute times exclude the waits for the GPU.

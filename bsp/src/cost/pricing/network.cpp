@@ -161,8 +161,23 @@ const Link& Network::between() {
   return machine_.inside ? *machine_.inside : classic_;
 }
 
+const Link& Network::between_devices() {
+  if (between_devices_) return *between_devices_;
+  Link& link = between_devices_.emplace(between());
+  if (link.device_message.empty()) {
+    doubt(doubt_of_stand_in,
+          "the machine has no times of messages between GPUs, so direct transfers are priced as "
+          "those between hosts, which is too cheap");
+  } else {
+    link.message = link.device_message;
+    link.further = link.direct = {};
+  }
+  return link;
+}
+
 ExchangeCost Network::price(const Exchange& exchange) {
-  if (exchange.layout.ranks <= 1) return {};
+  const double staging_seconds = exchange.device ? exchange.device->staging_seconds : 0;
+  if (exchange.layout.ranks <= 1) return {staging_seconds, 0, staging_seconds};
   AddressedCost addressed{memory_seconds(exchange, 1)};
   if (exchange.addressed.h > 0)
     addressed = exchange.method == Method::messages ? mpi_cost(exchange) : addressed_cost(exchange);
@@ -195,12 +210,17 @@ ExchangeCost Network::price(const Exchange& exchange) {
                                   : barrier_seconds(exchange.layout, reduces);
   const double avoidable_seconds =
       is_halo(exchange) ? std::max(0.0, each_seconds - neighbour_seconds(exchange)) : 0;
-  return {seconds,
-          (exchange_count * each_seconds) + (coldness * cold.rate_at(exchange.compute_seconds)) +
-              (exchange.collective == "split" ? split_seconds(exchange.layout) : 0),
-          hideable_seconds(exchange, far_seconds,
-                           exchange_count > 0 ? each_seconds - avoidable_seconds : 0),
-          avoidable_seconds, std::min(burst, saved_up - spent + (exchange_count * each_seconds))};
+  const double latency_seconds =
+      (exchange_count * each_seconds) + (coldness * cold.rate_at(exchange.compute_seconds)) +
+      (exchange.collective == "split" ? split_seconds(exchange.layout) : 0);
+  seconds += staging_seconds;
+  // While kernels run the host is free to move messages on, inside a node too.
+  const double hideable =
+      exchange.device ? seconds + std::max(0.0, latency_seconds - avoidable_seconds)
+                      : hideable_seconds(exchange, far_seconds,
+                                         exchange_count > 0 ? each_seconds - avoidable_seconds : 0);
+  return {seconds, latency_seconds, hideable, avoidable_seconds,
+          std::min(burst, saved_up - spent + (exchange_count * each_seconds))};
 }
 
 double Network::neighbour_seconds(const Exchange& exchange) {
@@ -271,14 +291,17 @@ Network::AddressedCost Network::transfer_cost(const Exchange& exchange, const Me
                        messages.requests * bytes_share / chunk_count};
     return chunk_count * messages_seconds(link, own, exchange.method, balance);
   };
+  const Link* peer_link = exchange.device ? exchange.device->peer_link : nullptr;
   const double near_seconds =
       locality.far_bytes_share < 1
-          ? seconds_on(inside(), 1 - locality.far_bytes_share, 1 - locality.far_partners_share)
+          ? seconds_on(peer_link != nullptr ? *peer_link : inside(), 1 - locality.far_bytes_share,
+                       1 - locality.far_partners_share)
           : 0;
   if (locality.far_bytes_share == 0) return {near_seconds};
 
   const Link& link = between();
-  double far_seconds = seconds_on(link, locality.far_bytes_share, locality.far_partners_share);
+  double far_seconds = seconds_on(peer_link != nullptr ? between_devices() : link,
+                                  locality.far_bytes_share, locality.far_partners_share);
   if (locality.link_load > 1 && machine_.between) {
     const Curve& fastest = link.direct.empty() ? link.message : link.direct;
     const double byte_seconds = link.node_bandwidth > 0
@@ -295,8 +318,9 @@ Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {
   const double partners = partners_of(exchange);
   const double bytes = word_bytes * exchange.addressed.h;
   double chunk_count = 1;
-  // A Halo's long messages go whole, and so do a started collective's.
-  if (exchange.method == Method::parts && !is_halo(exchange) && !exchange.is_started) {
+  // A Halo's long messages go whole, and so do a started collective's and a GPU's.
+  if (exchange.method == Method::parts && !is_halo(exchange) && !exchange.is_started &&
+      !exchange.device) {
     const auto chunk_bytes = static_cast<double>(
         collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));
     chunk_count = std::ceil(bytes / std::max(partners, 1.0) / chunk_bytes);

@@ -16,6 +16,14 @@ namespace bsp::detail {
   return pipelining == Pipelining::serial ? "serial pipeline" : "pipeline";
 }
 
+/// What an exchange between the memories of GPUs has beyond one between hosts.
+struct DeviceMessages {
+  /// The copies to and from the host.
+  double staging_seconds = 0;
+  /// For a direct transfer, the link between two cards of a node. Null for a staged one.
+  const Link* peer_link = nullptr;
+};
+
 /// The traffic of one superstep, as the refined model needs it.
 struct Exchange {
   Layout layout;
@@ -41,6 +49,7 @@ struct Exchange {
   bool is_started = false;
   bool is_tested = false;
   Pipelining pipelining = Pipelining::none;
+  std::optional<DeviceMessages> device = std::nullopt;
 
   [[nodiscard]] static Exchange of(const Superstep& step, const Layout& layout);
 };
@@ -94,6 +103,8 @@ class Network {
 
   [[nodiscard]] const Link& inside();
   [[nodiscard]] const Link& between();
+  /// The link between nodes, for messages straight from one GPU's memory to another's.
+  [[nodiscard]] const Link& between_devices();
   /// A barrier's time by the links' `l` alone, before measured collectives correct it.
   [[nodiscard]] double protocol_seconds(double nodes, double per_node);
   struct AddressedCost {
@@ -127,6 +138,7 @@ class Network {
   const Node& node_;
   /// A Link made from the classic g and l, for a machine that has neither link.
   Link classic_;
+  std::optional<Link> between_devices_;
   std::set<std::string> caveats_;
   double uncertainty_ = 0;
 };

@@ -25,9 +25,11 @@ std::optional<double> Prediction::error_of(const Cost& cost) const {
 }
 
 Prediction predict(const Ledger& ledger, const Machine& machine, const PredictOptions& options) {
-  Localities localities = localities_for(machine, options);
+  const bool has_gpu_work = std::ranges::any_of(
+      ledger.supersteps, [](const Superstep& step) { return !step.gpu.empty(); });
+  Localities localities = localities_for(machine, options, has_gpu_work);
   for (const RankTotals& totals : ledger.totals) localities.add(totals);
-  Predictor predictor(ledger, machine, options, localities);
+  Predictor predictor(ledger, machine, options, localities, has_gpu_work);
   Profile profile;
   for (const Superstep& step : ledger.supersteps) predictor.add(step, profile.add(step, ledger.p));
   return predictor.finish(ledger, profile);
@@ -35,11 +37,16 @@ Prediction predict(const Ledger& ledger, const Machine& machine, const PredictOp
 
 Prediction predict_file(const std::string& ledger_path, const Machine& machine,
                         const PredictOptions& options) {
-  Localities localities = localities_for(machine, options);
+  Localities localities = localities_for(machine, options, false);
   LedgerSource source(ledger_path,
                       [&](const Ledger&, const RankTotals& totals) { localities.add(totals); });
+  // Only the first pass tells of GPU work, with which a node has other ranks.
+  if (source.has_gpu_work()) {
+    localities = localities_for(machine, options, true);
+    source.for_each_totals([&](const RankTotals& totals) { localities.add(totals); });
+  }
   const Ledger& records = source.records();
-  Predictor predictor(records, machine, options, localities);
+  Predictor predictor(records, machine, options, localities, source.has_gpu_work());
   Profile profile;
   source.for_each_superstep(
       [&](const Superstep& step) { predictor.add(step, profile.add(step, records.p)); });

@@ -45,7 +45,8 @@ RefinedPricer::RefinedPricer(const Ledger& records, const Machine& machine, cons
       imbalance_(records),
       localities_(localities.by_row()) {}
 
-Price RefinedPricer::price(const Superstep& step, std::size_t row) {
+Price RefinedPricer::price(const Superstep& step, std::size_t row,
+                           std::optional<DeviceMessages> device) {
   const int per_node = target_.ranks_per_node();
   Exchange exchange = Exchange::of(
       step, step.group.empty() ? Layout::of(p_, per_node) : Layout::of(step.group, per_node));
@@ -56,6 +57,7 @@ Price RefinedPricer::price(const Superstep& step, std::size_t row) {
   Price price = price_compute(step, exchange, row);
   exchange.compute_seconds = price.slowest.seconds;
   exchange.burst_seconds = burst_seconds_;
+  exchange.device = device;
   const auto [communication, latency, hideable, avoidable, burst] =
       target_.network().price(exchange);
   burst_seconds_ = burst;
@@ -90,19 +92,23 @@ Price RefinedPricer::price_compute(const Superstep& step, const Exchange& exchan
 }
 
 Predictor::Predictor(const Ledger& records, const Machine& machine, const PredictOptions& options,
-                     const Localities& localities)
+                     const Localities& localities, bool has_gpu_work)
     : p_(records.p),
       machine_(classic_machine(machine, p_)),
-      gpu_pricer_(options.gpu, machine, p_),
       graphs_(records),
       declares_work_(std::ranges::any_of(
           records.totals, [](const RankTotals& totals) { return totals.flops > 0; })) {
   if (const Node* node = node_to_refine_on(machine, options))
-    pricer_.emplace(records, machine, *node, options, localities);
+    pricer_.emplace(records, machine, *node, placed_on(machine, options, has_gpu_work), localities);
+  if (!has_gpu_work && !options.describes_gpus()) return;
+  classic_gpu_ = std::make_unique<GpuPricer>(records, machine, options, CostModel::classic);
+  if (pricer_)
+    refined_gpu_ = std::make_unique<GpuPricer>(records, machine, options, CostModel::refined);
 }
 
 Price Predictor::add(const Superstep& step, std::size_t row) {
-  gpu_pricer_.add(step);
+  if (classic_gpu_) classic_gpu_->add(step);
+  if (refined_gpu_) refined_gpu_->add(step);
   return step.gpu.empty() ? add_with_host_times(step, row)
                           : add_with_host_times(without_gpu_time(step), row);
 }
@@ -112,14 +118,18 @@ Price Predictor::add_with_host_times(const Superstep& step, std::size_t row) {
                 lets_ranks_drift(step, nullptr);
   declares_work_ = declares_work_ || step.w > 0;
   const auto counted = [&](Clocks& clocks, Price price) {
-    gpu_pricer_.extend(price, step, &clocks != &declared_);
     price.set_overlap(step, &clocks != &declared_);
+    if (const auto& gpu = &clocks == &refined_ ? refined_gpu_ : classic_gpu_)
+      gpu->extend(price, step, &clocks != &declared_);
     clocks.add(step, price, graphs_.of(step), p_, row);
     return price;
   };
   Price declared = counted(declared_, classic_price(step, machine_, WorkSource::declared));
   Price timed = counted(timed_, classic_price(step, machine_, WorkSource::timed));
-  if (pricer_) return counted(refined_, pricer_->price(step, row));
+  if (pricer_)
+    return counted(
+        refined_,
+        pricer_->price(step, row, refined_gpu_ ? refined_gpu_->messages() : std::nullopt));
   return std::move(declares_work_ ? declared : timed);
 }
 
@@ -137,6 +147,7 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
   const Clocks& classic = prediction.w_is_timed ? timed_ : declared_;
   const auto priced = [&](Cost cost, const Cost& refined, const StepSums& sums) {
     cost.classic_hidden_seconds = cost.hidden_seconds;
+    cost.classic_gpu_seconds = cost.gpu_seconds;
     if (pricer_) {
       cost.hidden_seconds = refined.hidden_seconds;
       cost.overlap_gain_seconds = refined.overlap_gain_seconds;
@@ -165,7 +176,7 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
   prediction.imbalance_seconds = std::min(prediction.imbalance_seconds, prediction.compute_seconds);
 
   pricer_ ? pricer_->conclude(prediction) : conclude_classic(prediction);
-  gpu_pricer_.conclude(prediction);
+  if (const auto& gpu = pricer_ ? refined_gpu_ : classic_gpu_) gpu->conclude(prediction);
   if (ledger.host_bytes > 0)
     prediction.warnings.emplace_back(
         "the time is that of the blocks alone, without the host application's between them");

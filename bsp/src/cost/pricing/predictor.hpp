@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "cost/clocks/clocks.hpp"
@@ -15,7 +16,8 @@ class RefinedPricer {
   RefinedPricer(const Ledger& records, const Machine& machine, const Node& node,
                 const PredictOptions& options, const Localities& localities);
 
-  [[nodiscard]] Price price(const Superstep& step, std::size_t row);
+  [[nodiscard]] Price price(const Superstep& step, std::size_t row,
+                            std::optional<DeviceMessages> device);
   void conclude(Prediction& prediction) const { target_.conclude(prediction, has_timed_); }
 
  private:
@@ -40,7 +42,7 @@ class Predictor {
  public:
   /// `machine` must outlive this.
   Predictor(const Ledger& records, const Machine& machine, const PredictOptions& options,
-            const Localities& localities);
+            const Localities& localities, bool has_gpu_work);
 
   /// `row` is the result of `Profile::add`. Returns the superstep's price; in the classic model
   /// that uses timed work until the ledger has declared any.
@@ -53,7 +55,10 @@ class Predictor {
   int p_;
   Machine machine_;
   std::optional<RefinedPricer> pricer_;
-  GpuPricer gpu_pricer_;
+  /// Null unless the ledger has GPU work or the options describe GPUs; the second also without
+  /// `pricer_`.
+  std::unique_ptr<GpuPricer> classic_gpu_;
+  std::unique_ptr<GpuPricer> refined_gpu_;
   NeighbourGraphs graphs_;
   Clocks declared_;
   Clocks timed_;

@@ -20,6 +20,7 @@ constexpr double doubt_of_roofline = 2;
 
 const Node* node_to_refine_on(const Machine& machine, const PredictOptions& options) {
   if (options.ranks_per_node < 0) throw UsageError("ranks_per_node must not be negative");
+  if (options.gpus_per_node < 0) throw UsageError("gpus_per_node must not be negative");
   if (options.threads < 0) throw UsageError("threads must not be negative");
   if (options.model == CostModel::refined && !machine.node) {
     throw UsageError(
@@ -29,9 +30,15 @@ const Node* node_to_refine_on(const Machine& machine, const PredictOptions& opti
   return options.model != CostModel::classic && machine.node ? &*machine.node : nullptr;
 }
 
-Localities localities_for(const Machine& machine, const PredictOptions& options) {
+PredictOptions placed_on(const Machine& machine, PredictOptions options, bool has_gpu_work) {
+  options.ranks_per_node = options.ranks_per_node_of(machine, has_gpu_work);
+  return options;
+}
+
+Localities localities_for(const Machine& machine, const PredictOptions& options,
+                          bool has_gpu_work) {
   const bool is_refined = node_to_refine_on(machine, options) != nullptr;
-  return Localities(is_refined ? options.ranks_per_node_of(machine) : 0);
+  return Localities(is_refined ? options.ranks_per_node_of(machine, has_gpu_work) : 0);
 }
 
 Target::Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,

@@ -16,8 +16,13 @@ namespace bsp::detail {
 /// UsageError if the options are invalid for this machine.
 [[nodiscard]] const Node* node_to_refine_on(const Machine& machine, const PredictOptions& options);
 
+/// `options`, with the ranks of a node settled for a program that has GPU work or none.
+[[nodiscard]] PredictOptions placed_on(const Machine& machine, PredictOptions options,
+                                       bool has_gpu_work);
+
 /// An empty Localities for this placement. For the classic model it ignores what is added.
-[[nodiscard]] Localities localities_for(const Machine& machine, const PredictOptions& options);
+[[nodiscard]] Localities localities_for(const Machine& machine, const PredictOptions& options,
+                                        bool has_gpu_work);
 
 /// The peak memory and the working set of one rank.
 struct Footprint {

@@ -93,6 +93,11 @@ void Recorder::note_gpu(std::string_view name) {
   if (!std::exchange(has_noted_gpu_, true)) append_gpu(records_->block.lines, rank_, name);
 }
 
+void Recorder::add_emulation(Nanoseconds time) {
+  clock_.exclude(time);
+  if (SuperstepTracer* const traced = tracer()) traced->exclude(time);
+}
+
 std::size_t Recorder::enter_phase(std::string_view name) {
   const UncountedMemory uncounted;
   const std::size_t token = phase_.size();
@@ -168,7 +173,7 @@ void Recorder::record(const Site& site, std::string_view collective, TrafficCoun
   const bool has_key = order < last_order;
   next_order_ = std::max(next_order_, order + (has_key ? 1 : 0));
   if (is_traced()) [[unlikely]] {
-    trace(site, collective, counts, counter, participants);
+    trace(site, collective, counts, counter, participants, durations.gpu_wait);
   } else {
     const auto lock = records_->lock();
     const std::uint32_t number = records_->sites.find(site, phase_, collective);
@@ -186,7 +191,8 @@ void Recorder::record(const Site& site, std::string_view collective, TrafficCoun
 }
 
 void Recorder::trace(const Site& site, std::string_view collective, const Counts& counts,
-                     const TrafficCounter& counter, const Participants& participants) {
+                     const TrafficCounter& counter, const Participants& participants,
+                     Nanoseconds gpu_wait) {
   SuperstepTracer* const traced = tracer();
   if (traced == nullptr) return;
   const std::span<const int> members = participants.members;
@@ -199,6 +205,12 @@ void Recorder::trace(const Site& site, std::string_view collective, const Counts
     ranks.push_back(world_ranks_[rank]);
   const bool is_among_neighbours = participants.neighbours.has_value();
   const std::string source = source_line(site);
+  Buffer gpu_log;
+  if (!gpu_operations_.empty()) {
+    GpuLog log;
+    log.add(0, {.operations = gpu_operations_});
+    log.pack(gpu_log);
+  }
   traced->add_superstep({.label = site.label.empty() ? source : site.label,
                          .source = source,
                          .phase = phase_,
@@ -212,7 +224,9 @@ void Recorder::trace(const Site& site, std::string_view collective, const Counts
                          .messages = messages,
                          .bytes_to_each = counter.bytes_to_each(),
                          .overlap = participants.overlap,
-                         .is_tested = participants.is_tested});
+                         .is_tested = participants.is_tested,
+                         .gpu_log = gpu_log.bytes(),
+                         .gpu_wait = gpu_wait});
 }
 
 inline void Recorder::add_step(std::uint32_t site, std::uint32_t order, Nanoseconds start,
@@ -291,6 +305,9 @@ void Recorder::close(Channel& channel, std::string_view error) {
       totals.rank = world_ranks_[rank_];
       append_region(lines, totals);
     }
+    // A traced run has no other lines in its block than that of `note_gpu`.
+    lines.append(records_->block.lines.bytes());
+    if (peak_device_bytes_ > 0) append_gpu_memory(lines, world_ranks_[rank_], peak_device_bytes_);
     traced->add_lines(lines.bytes());
   }
   if (is_traced()) return;

@@ -68,7 +68,7 @@ class Recorder {
   /// These add time of the present compute phase that was spent waiting for a GPU, or emulating
   /// one.
   void add_gpu_wait(Nanoseconds time) { gpu_wait_ += time; }
-  void add_emulation(Nanoseconds time) { clock_.exclude(time); }
+  void add_emulation(Nanoseconds time);
   /// Returns a token for `leave_phase`.
   [[nodiscard]] std::size_t enter_phase(std::string_view name);
   void leave_phase(std::size_t token) noexcept;
@@ -122,7 +122,7 @@ class Recorder {
   [[nodiscard]] bool is_traced() const { return !world_ranks_.empty(); }
   [[nodiscard]] SuperstepTracer* tracer() const { return is_traced() ? active_tracer() : nullptr; }
   void trace(const Site& site, std::string_view collective, const Counts& counts,
-             const TrafficCounter& counter, const Participants& participants);
+             const TrafficCounter& counter, const Participants& participants, Nanoseconds gpu_wait);
   /// Whether the present superstep of this rank is included in the timeline.
   [[nodiscard]] bool is_sampled() const;
   [[nodiscard]] std::uint32_t order_of(const Participants& participants) const;

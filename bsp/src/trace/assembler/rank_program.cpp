@@ -69,6 +69,13 @@ void RankProgram::add_work(const Event& event, const std::string& payload) {
     work.flops = declared.flops;
     if (declared.bytes > 0) work.memory_bytes = declared.bytes;
   }
+  if (event.kind == Kind::gpu_work) {
+    ByteReader reader(text_bytes(payload));
+    work.gpu_wait = reader.read<Nanoseconds>();
+    GpuLog log;
+    log.merge(reader);
+    for (const GpuWork& each : log.of(0)) work.gpu_operations = each.operations;
+  }
   previous_site_ = event.site;
   total_compute_ += work.compute;
   next_.before += work;

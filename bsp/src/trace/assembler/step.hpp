@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cost/ledger_writer/gpu_log.hpp"
 #include "trace/assembler/names.hpp"
 
 namespace bsp::detail::trace {
@@ -12,11 +13,17 @@ struct Work {
   Nanoseconds compute = 0;
   double flops = 0;
   double memory_bytes = 0;
+  /// The part of `compute` spent waiting for a GPU.
+  Nanoseconds gpu_wait = 0;
+  std::vector<GpuOperation> gpu_operations{};
 
   Work& operator+=(const Work& other) {
     compute += other.compute;
     flops += other.flops;
     memory_bytes += other.memory_bytes;
+    gpu_wait += other.gpu_wait;
+    for (const GpuOperation& operation : other.gpu_operations)
+      add_operation(gpu_operations, operation);
     return *this;
   }
 };

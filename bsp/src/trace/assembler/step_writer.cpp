@@ -94,13 +94,19 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
 
   std::optional<StepSummary> summary;
   std::vector<RankWork> work_by_rank;
+  GpuLog gpu;
   for (std::size_t place = 0; const Member& member : step.members) {
     const Work& work = member.work;
     const Nanoseconds own_transfer = std::min(transfer, member.in_mpi);
     const Durations durations{
         .compute = work.compute,
         .barrier = member.in_mpi - own_transfer + (step.is_last ? latest_end - end_of(member) : 0),
-        .receive = own_transfer};
+        .receive = own_transfer,
+        .gpu_wait = std::min(work.gpu_wait, work.compute)};
+    if (!work.gpu_operations.empty()) {
+      gpu.add(0, {member.rank, 1, work.flops, to_seconds(work.compute - durations.gpu_wait),
+                  work.gpu_operations});
+    }
     // The flops are taken to be spread evenly over the compute.
     const OverlappedWork overlap{std::round(work.flops * to_seconds(member.overlap) /
                                             to_seconds(std::max<Nanoseconds>(work.compute, 1))),
@@ -129,6 +135,7 @@ void StepWriter::append_step(Buffer& out, const Step& step) {
                       step.collective.empty() ? name.collective : step.collective);
   }
   append_superstep(out, step_count_++, keys + dependency_keys(step), *summary, work_by_rank, p_);
+  if (!gpu.of(0).empty()) extend_with_gpu_work(out, *summary, gpu.of(0));
 }
 
 std::string StepWriter::dependency_keys(const Step& step) {

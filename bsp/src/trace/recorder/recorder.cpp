@@ -223,6 +223,11 @@ void Recorder::add_superstep(const Superstep& step) {
     site.append(part.substr(0, part.find('\0'))).push_back('\0');
   trace_.set_site(site);
   trace_.add({.kind = Kind::work}, bytes_of(DeclaredWork{step.flops, step.memory_bytes}));
+  if (!step.gpu_log.empty()) {
+    std::vector<std::byte> payload(sizeof step.gpu_wait + step.gpu_log.size());
+    copy_bytes(store(payload.data(), step.gpu_wait), step.gpu_log);
+    trace_.add({.kind = Kind::gpu_work}, payload);
+  }
   if (step.is_among_neighbours) {
     add_neighbour_step(step);
   } else {
@@ -239,6 +244,11 @@ void Recorder::add_superstep(const Superstep& step) {
   if (!is_timed_thread()) return;
   if (turns_ && turns_->take_switch()) trace_.note_switch();
   trace_.clock().resume();
+}
+
+void Recorder::exclude(Nanoseconds time) {
+  const auto locked = lock();
+  if (is_timed_thread() && !is_inside()) trace_.clock().exclude(time);
 }
 
 void Recorder::add_lines(Bytes lines) {

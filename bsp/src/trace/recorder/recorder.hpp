@@ -41,6 +41,7 @@ class Recorder final : public SuperstepTracer {
   /// See the function of this name in core/own_mpi_calls.hpp.
   bool set_in_runtime(bool is_in_runtime);
   void add_superstep(const Superstep& step) override;
+  void exclude(Nanoseconds time) override;
   void add_lines(Bytes lines) override;
 
  private:

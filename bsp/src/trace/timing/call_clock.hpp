@@ -50,6 +50,9 @@ class CallClock {
   [[nodiscard]] bool polls_amid_compute() const { return polls_amid_compute_; }
   void note_poll_in_vain() { has_polled_in_vain_ = true; }
 
+  /// Takes `time` off the compute that is under way.
+  void exclude(Nanoseconds time) { clock_.exclude(time); }
+
   /// Lets compute begin anew, after work of the recorder's own.
   Nanoseconds resume() {
     resumed_ = now();
