@@ -66,6 +66,53 @@ TEST(GpuJob, ARehearsalPredictsACardFromExactCounts) {
   expect_failure(run("bsp predict " + arguments + "h900"), 1, "h100");
 }
 
+TEST(GpuJob, AModelOfSmallRehearsalsPredictsALargerOne) {
+  const test::Scratch scratch;
+  const auto rehearse = [&](const std::string& sizes, const std::string& folder) {
+    const auto result = run(fmt::format(
+        "BSP_DEVICE=emulated bsp rehearse {} -o {} -- bsp-heat --gpu --size {{n}} --steps 10",
+        sizes, scratch.path(folder)));
+    EXPECT_EQ(result.status, 0) << result;
+    return scratch.path(folder);
+  };
+  const std::string small = rehearse("--ranks 9,16,25,36 --set n=120,240,360", "small");
+  const std::string large = rehearse("--ranks 64 --set n=1920", "large") + "/p64-n1920.jsonl";
+  const std::string target = " --machine infiniband-200g --gpu a100 --gpus-per-node 8";
+  const json fitted = json_of(run("bsp predict --json --ranks 64 --set n=1920 " + small + target));
+  const json direct = json_of(run("bsp predict --json " + large + target));
+  for (const char* key :
+       {"launches", "kernel_flops", "kernel_seconds", "h2d_bytes", "memory_bytes_per_gpu"})
+    EXPECT_NEAR(fitted.at(key).get<double>() / direct.at(key).get<double>(), 1, 0.05) << key;
+
+  const std::string question = " --set n=2e5 --nodes 1..16 " + small + target;
+  const json answer = json_of(run("bsp predict --json" + question));
+  EXPECT_EQ(answer.at("ranks_per_node"), 8);
+  // Two arrays of doubles make 596 GiB, and a card has 40.
+  EXPECT_NEAR(answer.at("gpus_needed"), 16, 1);
+  EXPECT_EQ(answer.at("rows").at(0).at("fits_in_memory"), false);
+  EXPECT_THAT(run("bsp report -o " + scratch.path("page.html") + question).out,
+              HasSubstr("The problem needs"));
+  expect_failure(run("bsp predict --cost n --ranks 4 --gpus-per-node 2"), 2, "has no GPU work");
+}
+
+TEST(GpuJob, ARehearsalByProcessesKeepsTheGpuWork) {
+  const test::Scratch scratch;
+  const auto predicted = [&](const std::string& way) {
+    const auto result =
+        run(fmt::format("BSP_DEVICE=emulated bsp rehearse --{} --ranks 4 -o {} -- bsp-heat --gpu "
+                        "--size 64 --steps 10",
+                        way, scratch.path(way)));
+    EXPECT_EQ(result.status, 0) << result;
+    return json_of(
+        run("bsp predict --json -m infiniband-200g --gpu a100 " + scratch.path(way) + "/p4.jsonl"));
+  };
+  const json in_process = predicted("in-process");
+  const json by_processes = predicted("processes");
+  for (const char* key :
+       {"launches", "kernel_flops", "h2d_bytes", "d2h_bytes", "memory_bytes_per_gpu"})
+    EXPECT_EQ(by_processes.at(key), in_process.at(key)) << key;
+}
+
 TEST(GpuJob, AnEmulatedRunHasNoMeasuredTime) {
   const test::Scratch scratch;
   const std::string ledger = scratch.path("heat.jsonl");

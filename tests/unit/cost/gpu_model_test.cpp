@@ -4,25 +4,15 @@
 #include <bsp/cost/gpu.hpp>
 #include <bsp/cost/prediction.hpp>
 
+#include "round_figures.hpp"
 #include "support/files.hpp"
 
 namespace {
 
 using bsp::KernelCost;
+using test::round_card;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-bsp::Gpu round_card() {
-  return {.name = "round",
-          .sms = 16,
-          .fp64 = 1e12,
-          .fp32 = 2e12,
-          .bandwidth = 1e11,
-          .h2d_bandwidth = 1e10,
-          .d2h_bandwidth = 5e9,
-          .alpha_seconds = 1e-5,
-          .launch_seconds = 5e-6};
-}
 
 KernelCost cost_of(const bsp::Launch& launch) {
   return KernelCost::of(launch, round_card());

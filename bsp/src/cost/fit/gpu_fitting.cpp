@@ -33,7 +33,8 @@ class OperationFitter {
       Law law = multiple ? *multiple : search(name);
       if (law.formula.text() != "0" || name == "count")
         model_.parts[part_].gpu[place_].laws[name] = std::move(law);
-      earlier.insert(earlier.begin(), name);
+      // Flops come last, since a multiple of the items or the count reads better.
+      earlier.insert(name == "flops" ? earlier.end() : earlier.begin(), name);
     }
   }
 
@@ -43,13 +44,18 @@ class OperationFitter {
     return model_.runs[0].variables.contains(name);
   }
 
+  [[nodiscard]] bool varies(const std::string& name) const {
+    return std::ranges::any_of(
+        seen_, [&](const Variables& seen) { return seen.at(name) != seen_[0].at(name); });
+  }
+
   /// Most kernels declare so much for each item. One law then serves all their figures, which keep
   /// their ratios at any size.
   [[nodiscard]] std::optional<Law> multiple_of_any(const std::string& name,
                                                    const std::vector<std::string>& others) const {
     constexpr std::ptrdiff_t least_runs = 3;
     const auto has_it = [&](const Variables& seen) { return seen.at(name) > 0; };
-    if (std::ranges::count_if(seen_, has_it) < least_runs) return std::nullopt;
+    if (std::ranges::count_if(seen_, has_it) < least_runs || !varies(name)) return std::nullopt;
     const Variables& first = *std::ranges::find_if(seen_, has_it);
     for (const std::string& other : others) {
       if (first.at(other) == 0) continue;
@@ -68,11 +74,10 @@ class OperationFitter {
     LawFinder::Question question;
     for (const Variables& seen : seen_) question.values.emplace_back(seen.at(name));
     const std::string repeats = name == "count" ? "S" : "count";
-    const auto varies = [&](const Variables& seen) {
-      return seen.at(repeats) != seen_[0].at(repeats);
-    };
-    if (!is_parameter(repeats) && std::ranges::any_of(seen_, varies))
+    if (!is_parameter(repeats) && varies(repeats)) {
       question.repeats = driver(repeats);
+      question.drivers = {*question.repeats};
+    }
     return finder_.find(question);
   }
 

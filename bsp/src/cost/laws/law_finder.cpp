@@ -125,7 +125,9 @@ class LawFinder::Inquiry {
   /// Leaves out the variables that the values do not depend on, with the samples that then repeat.
   void choose_terms() {
     std::set<std::string> unused;
+    std::vector<std::string> varied;
     for (std::size_t variable = 0; variable < finder_.names_.size(); ++variable) {
+      if (levels_in(samples_, variable).size() > 1) varied.push_back(finder_.names_[variable]);
       if (!is_free_of(samples_, variable)) continue;
       unused.insert(finder_.names_[variable]);
       for (Sample& sample : samples_) sample.levels[variable] = 0;
@@ -144,7 +146,8 @@ class LawFinder::Inquiry {
         std::ranges::move(terms_with(cap, finder_.terms_, finder_.points_),
                           std::back_inserter(own_terms_));
     }
-    if (const std::optional<Driver>& repeats = question_.repeats) add_repeated_terms(*repeats);
+    if (const std::optional<Driver>& repeats = question_.repeats)
+      add_repeated_terms(*repeats, varied);
     for (const std::vector<Term>* terms : {&finder_.terms_, &std::as_const(own_terms_)}) {
       for (const Term& term : *terms) {
         if (std::ranges::none_of(term.variables,
@@ -154,14 +157,15 @@ class LawFinder::Inquiry {
     }
   }
 
-  void add_repeated_terms(const Driver& repeats) {
+  /// The repeats may depend on any variable that is `varied` among the samples.
+  void add_repeated_terms(const Driver& repeats, const std::vector<std::string>& varied) {
     constexpr double most_complexity = 3.5;
     for (const Term& plain : finder_.terms_) {
       if (plain.complexity > most_complexity) continue;
       Term& term = own_terms_.emplace_back(plain);
       term.factors.back().insert(0, "*" + repeats.name);
       term.complexity += repeats.complexity;
-      term.variables = finder_.names_;
+      term.variables.insert(term.variables.end(), varied.begin(), varied.end());
       std::ranges::transform(term.values, repeats.values, term.values.begin(), std::multiplies{});
     }
   }

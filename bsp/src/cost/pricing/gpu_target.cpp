@@ -170,13 +170,17 @@ std::optional<CpuComparison> GpuTarget::compare_with_cpus(const Prediction& pred
     return std::nullopt;
   const double exchange_seconds = prediction.communication_seconds + prediction.latency_seconds;
   // The CPUs need no staging, and are taken to hide as much of the rest.
-  const double cards_seconds =
-      prediction.gpu_seconds + (is_refined_ ? std::min(sums.staging_seconds, exchange_seconds) : 0);
+  const double staging_seconds = is_refined_ ? sums.staging_seconds : 0;
+  const double cards_seconds = prediction.gpu_seconds + std::min(staging_seconds, exchange_seconds);
+  // A ledger's sums are means over its groups, of which the critical path may have more.
+  const double cpus_seconds =
+      sums.on_node_seconds *
+      std::max(1.0, prediction.gpu_seconds / (sums.seconds() - staging_seconds));
   CpuComparison comparison;
   if (prediction.known_seconds())
-    comparison.seconds = prediction.predicted_seconds - cards_seconds + sums.on_node_seconds;
+    comparison.seconds = prediction.predicted_seconds - cards_seconds + cpus_seconds;
   // What both have in common is left out, and so is the doubt about it.
-  const double gain = sums.on_node_seconds / cards_seconds;
+  const double gain = cpus_seconds / cards_seconds;
   if (gain > doubt() || gain < 1 / doubt()) comparison.are_gpus_faster = gain > 1;
   return comparison;
 }
