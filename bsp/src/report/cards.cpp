@@ -12,9 +12,10 @@ const GpuPrediction* work_of(const Prediction& prediction) {
   return prediction.gpu && prediction.has_gpu_work() ? &*prediction.gpu : nullptr;
 }
 
-std::string placement_paragraph(const GpuPrediction& gpu) {
+std::string placement_paragraph(int p, const GpuPrediction& gpu) {
   std::string text = fmt::format(
-      "The job uses {}, {} to a node, and {}.", counted(gpu.gpu_count, "card"), gpu.gpus_per_node,
+      "A job of {} uses {}, {} to a node, and {}.", counted(p, "rank"),
+      counted(gpu.gpu_count, "card"), gpu.gpus_per_node,
       gpu.ranks_per_gpu == 1 ? "each rank has its own"
                              : fmt::format("{} ranks take turns on each", gpu.ranks_per_gpu));
   if (gpu.host_bandwidth_share) {
@@ -103,7 +104,7 @@ std::vector<std::string> card_paragraphs(const Prediction& prediction) {
         "and that host compute and messages cost the same.",
         counted(node->ranks, "core"));
   }
-  return {placement_paragraph(*gpu), cards_needed_sentence(prediction), comparison};
+  return {placement_paragraph(prediction.p, *gpu), cards_needed_sentence(prediction), comparison};
 }
 
 std::string card_table(const Scaling& scaling) {

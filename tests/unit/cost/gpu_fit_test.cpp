@@ -174,6 +174,16 @@ TEST_F(GpuFit, TheCardsMemoryDecidesHowManyAreNeeded) {
               HasSubstr("none of these fits in the cards' memory"));
 }
 
+TEST_F(GpuFit, OneCardIsNotTakenToHoldWhatFillsTwo) {
+  const bsp::Model model = bsp::Model::load(scratch.write("typed.json", R"({
+    "format": "bsp-model", "version": 2, "ranges": {"p": [2, 16], "n": [1, 1e9]},
+    "device_memory": "p >= 4 ? 16*n/p + 100 : 8*n",
+    "phases": [{"S": "1", "gpu": [{"count": "1", "bytes": "n/p"}]}]})"));
+  const json answer = json::parse(bsp::report::prediction_json(predict(model, 1, 1e9)));
+  EXPECT_EQ(answer.at("gpus_needed"), 2);
+  EXPECT_EQ(answer.at("fits_in_gpu_memory"), nullptr);
+}
+
 TEST_F(GpuFit, AnErraticKernelIsUnknownAndASteadyOneIsNot) {
   const bsp::Model model = fit([](int p, double n) {
     const auto count = 1 + (std::llround((p * 37) + (n * n * 11 / p)) % 97);

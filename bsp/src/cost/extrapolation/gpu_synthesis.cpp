@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include <bsp/core/error.hpp>
+
 namespace bsp::detail {
 namespace {
 
@@ -117,8 +119,13 @@ std::optional<Estimate> least_ranks_to_fit(const ModelPoint& point, double card_
     return least_count([&](double p) {
       Variables variables = point.variables();
       variables["p"] = p;
-      return (ModelPoint(point.model(), variables).memory().*scenario).at("device_memory") <=
-             card_bytes;
+      // A formula need not hold at a count that nobody has asked about.
+      try {
+        const Scenarios sizes = ModelPoint(point.model(), variables).memory();
+        return (sizes.*scenario).at("device_memory") <= card_bytes;
+      } catch (const UsageError&) {
+        return false;
+      }
     });
   };
   const std::optional<double> sure = least_where(&Scenarios::high);

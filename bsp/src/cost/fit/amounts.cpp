@@ -172,6 +172,19 @@ const RunSummary* ModelPoint::nearest_run_with(std::size_t part) const {
   return nearest;
 }
 
+double ModelPoint::on_fewer_ranks(const Formula& formula, Variables variables) const {
+  const auto ranks = model_.ranges.find("p");
+  const double p = variables.at("p");
+  if (ranks == model_.ranges.end() || p >= ranks->second.low) return 0;
+  const auto on = [&](double count) {
+    variables["p"] = count;
+    return formula(variables);
+  };
+  const double value = on(p);
+  const bool stops_rising = value == on(ranks->second.low) && value > on(ranks->second.high);
+  return stops_rising ? value * ranks->second.low / p : 0;
+}
+
 Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, std::string_view name) const {
   const bool uses_doubtful = known.low != known.high;
   const auto at = [](const Formula& formula, const Variables& variables) {
@@ -188,6 +201,8 @@ Estimate ModelPoint::estimate(const Law& law, const Scenarios& known, std::strin
   };
   include(law.formula);
   for (const Formula& rival : law.rivals) include(rival);
+  estimate.interval.high =
+      std::max(estimate.interval.high, on_fewer_ranks(law.formula, known.likely));
   // The errors of successive steps beyond the runs add up as in a random walk.
   const bool is_time = name == "compute";
   const double reach = is_time ? std::min(reach_, furthest_reach_of_noise) : reach_;

@@ -72,6 +72,9 @@ class ModelPoint {
   [[nodiscard]] Scenarios memory() const;
 
  private:
+  /// The fewest ranks of the runs may have a formula of their own, without p. Below them an amount
+  /// that ranks divide still goes on rising, up to the result. That is 0 in all other cases.
+  [[nodiscard]] double on_fewer_ranks(const Formula& formula, Variables variables) const;
   /// `known` holds the variables, and the amounts that the law may use.
   [[nodiscard]] Estimate estimate(const Law& law, const Scenarios& known,
                                   std::string_view name) const;
