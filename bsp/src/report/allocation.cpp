@@ -5,7 +5,6 @@
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/report.hpp>
 
-#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
 #include "report/wording.hpp"

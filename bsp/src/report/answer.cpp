@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/wording.hpp"
 

@@ -1,7 +1,6 @@
-#include "report/cards.hpp"
-
 #include <fmt/format.h>
 
+#include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
 #include "report/wording.hpp"
 

@@ -6,7 +6,7 @@
 #include <bsp/report/job_plan.hpp>
 
 #include "cost/json/json_output.hpp"
-#include "report/cards.hpp"
+#include "report/gpu_parts.hpp"
 #include "report/wording.hpp"
 
 namespace bsp::report {

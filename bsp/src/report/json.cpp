@@ -2,7 +2,6 @@
 
 #include "report/allocation.hpp"
 #include "report/answer.hpp"
-#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/json_parts.hpp"
 

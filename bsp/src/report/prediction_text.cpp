@@ -8,7 +8,6 @@
 #include <bsp/report/report.hpp>
 
 #include "report/allocation.hpp"
-#include "report/cards.hpp"
 #include "report/gpu_parts.hpp"
 #include "report/text_parts.hpp"
 #include "report/wording.hpp"

@@ -131,6 +131,7 @@ void warn_of_shared_names(Model& model, std::size_t part) {
 void fit_gpu_work(Model& model, std::size_t part, const LawFinder& finder) {
   if (model.parts[part].gpu.empty()) return;
   std::vector<double> supersteps;
+  supersteps.reserve(finder.points().size());
   for (const RunSummary& run : model.runs)
     supersteps.push_back(amounts_of(run.parts[part].steps, "").at("S"));
   for (const Variables& point : std::span(finder.points()).subspan(model.runs.size()))

@@ -9,8 +9,8 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/fit/amounts.hpp"
-#include "cost/fit/gpu_json.hpp"
 #include "cost/fit/run_summary_json.hpp"
+#include "cost/gpu_loads/gpu_json.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
 
 namespace bsp {

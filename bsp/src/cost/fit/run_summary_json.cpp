@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cost/fit/gpu_json.hpp"
+#include "cost/gpu_loads/gpu_json.hpp"
 #include "cost/json/json_quantities.hpp"
 
 namespace bsp::detail {

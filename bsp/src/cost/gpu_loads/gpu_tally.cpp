@@ -1,4 +1,4 @@
-#include "cost/fit/gpu_tally.hpp"
+#include "cost/gpu_loads/gpu_tally.hpp"
 
 #include <algorithm>
 #include <cmath>

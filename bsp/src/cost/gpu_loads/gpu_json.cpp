@@ -1,4 +1,4 @@
-#include "cost/fit/gpu_json.hpp"
+#include "cost/gpu_loads/gpu_json.hpp"
 
 #include <algorithm>
 #include <array>
