@@ -87,7 +87,7 @@ std::string cpu_verdict_sentence(const Prediction& prediction) {
   }
   return verdict +
          fmt::format(
-             ": on the same nodes' cores the run would take about {}, or {:.2f} times its {}.",
+             ": on the same nodes' cores the run would take about {}, or {:.3g} times its {}.",
              format_seconds(seconds), *seconds / prediction.predicted_seconds,
              format_seconds(prediction.predicted_seconds));
 }

@@ -17,7 +17,7 @@ class SuperstepTracer {
  public:
   /// The C function, without arguments, that returns this process's tracer, or null if MPI calls
   /// are not being recorded. It is looked up by name, since the recorder may be preloaded.
-  static constexpr const char* finder_name = "bsp_superstep_tracer_1";
+  static constexpr const char* finder_name = "bsp_superstep_tracer_2";
 
   /// One rank's part in a superstep. Its ranks are those of MPI_COMM_WORLD.
   struct Superstep {

@@ -115,7 +115,7 @@ Word intercept(Arguments& arguments, AnyFunction function) {
 extern "C" {
 
 /// See SuperstepTracer::finder_name.
-[[gnu::visibility("default")]] SuperstepTracer* bsp_superstep_tracer_1() {
+[[gnu::visibility("default")]] SuperstepTracer* bsp_superstep_tracer_2() {
   return recorder;
 }
 
