@@ -10,9 +10,7 @@
 // Jacobi's iteration for Laplace's equation in single precision on a GPU, by strips of rows. The
 // left and right edges are fixed and the rows wrap around: the work of the MPI solver in
 // NVIDIA/multi-gpu-programming-models.
-// Usage: validation-jacobi [--n POINTS_A_SIDE] [--iterations K] [--block THREADS_A_SIDE]
-// With --block the sweep is declared as a CUDA kernel of the user's own would be, in which a thread
-// has one point and a block adds up its changes. Without, it is a Device::reduce.
+// Usage: validation-jacobi [--n POINTS_A_SIDE] [--iterations K]
 
 namespace {
 
@@ -46,57 +44,31 @@ void set_edges(gpu::Device& device, Strip strip, gpu::Array<float>& values) {
                 });
 }
 
-/// Returns the square of the change at one point.
-template <class From, class To>
-float relax(Strip strip, std::size_t x, std::size_t y, From from, To to) {
-  const std::size_t at = strip.inner(x, y);
-  const float mean =
-      0.25F * (from[at - 1] + from[at + 1] + from[at - strip.width] + from[at + strip.width]);
-  to[at] = mean;
-  return (mean - from[at]) * (mean - from[at]);
-}
-
-/// One array is read and one written, with four flops for the mean and three for the norm.
-gpu::Kernel sweep_kernel(Strip strip) {
+/// Returns the sum of the squared changes. One array is read and one written, with four flops for
+/// the mean and three for the norm.
+float sweep(gpu::Device& device, Strip strip, const gpu::Array<float>& old_values,
+            gpu::Array<float>& new_values) {
   const auto points = static_cast<double>((strip.width - 2) * strip.rows);
-  return {.name = "sweep", .flops = 7 * points, .bytes = 2 * sizeof(float) * points};
-}
-
-float sweep_by_reduce(gpu::Device& device, Strip strip, const gpu::Array<float>& old_values,
-                      gpu::Array<float>& new_values) {
   return device.reduce(
-      sweep_kernel(strip), {strip.width - 2, strip.rows}, 0.0F, std::plus<>{},
-      gpu::read(old_values), gpu::update(new_values),
+      {.name = "sweep", .flops = 7 * points, .bytes = 2 * sizeof(float) * points},
+      {strip.width - 2, strip.rows}, 0.0F, std::plus<>{}, gpu::read(old_values),
+      gpu::update(new_values),
       [strip] BSP_KERNEL(std::size_t x, std::size_t y, gpu::View<const float> from,
-                         gpu::View<float> to) { return relax(strip, x, y, from, to); });
+                         gpu::View<float> to) {
+        const std::size_t at = strip.inner(x, y);
+        const float mean =
+            0.25F * (from[at - 1] + from[at + 1] + from[at - strip.width] + from[at + strip.width]);
+        to[at] = mean;
+        return (mean - from[at]) * (mean - from[at]);
+      });
 }
 
-float sweep_by_blocks(gpu::Device& device, Strip strip, std::size_t side,
-                      const gpu::Array<float>& old_values, gpu::Array<float>& new_values,
-                      gpu::Array<float>& squares) {
-  gpu::Kernel kernel = sweep_kernel(strip);
-  kernel.block = kernel.tile = {side, side};
-  kernel.items = {strip.width - 2, strip.rows};
-  // A partial sum for each warp.
-  kernel.shared_bytes = sizeof(float) * ((side * side + 31) / 32);
-  device.submit(kernel, gpu::read(old_values), gpu::update(new_values), gpu::overwrite(squares),
-                [strip](gpu::Stream, const float* from, float* to, float* sum) {
-                  *sum = 0;
-                  for (std::size_t y = 0; y < strip.rows; ++y) {
-                    for (std::size_t x = 0; x < strip.width - 2; ++x)
-                      *sum += relax(strip, x, y, from, to);
-                  }
-                });
-  return squares.host_read()[0];
-}
-
-void solve(bsp::World& world, std::size_t side, int iterations, std::size_t block_side) {
+void solve(bsp::World& world, std::size_t side, int iterations) {
   gpu::Device device(world, {.backend = bsp::Backend::emulated});
   const Strip strip = Strip::of(side, world.rank(), world.size());
   const Strip above = Strip::of(side, world.prev_rank(), world.size());
   gpu::Array<float> even(device, strip.size());
   gpu::Array<float> odd(device, strip.size());
-  gpu::Array<float> squares(device, 1);
   set_edges(device, strip, even);
   set_edges(device, strip, odd);
   world.sync("edges");
@@ -106,8 +78,7 @@ void solve(bsp::World& world, std::size_t side, int iterations, std::size_t bloc
   for (int iteration = 0; iteration < iterations; ++iteration) {
     const gpu::Array<float>& from = iteration % 2 == 0 ? even : odd;
     gpu::Array<float>& to = iteration % 2 == 0 ? odd : even;
-    const float own = block_side > 0 ? sweep_by_blocks(device, strip, block_side, from, to, squares)
-                                     : sweep_by_reduce(device, strip, from, to);
+    const float own = sweep(device, strip, from, to);
     to.put(world.prev_rank(), (above.rows + 1) * side, to.slice(side, side));
     to.put(world.next_rank(), 0, to.slice(strip.rows * side, side));
     norm = std::sqrt(bsp::all_reduce(world, own, std::plus<>{}, "norm"));
@@ -123,6 +94,6 @@ int main(int argc, char** argv) {
   environment.spawn([&](bsp::World& world) {
     const int side = arguments.get("--n", 256);
     if (side < world.size() + 2) throw std::invalid_argument("--n must leave each rank a row");
-    solve(world, side, arguments.get("--iterations", 4), arguments.get("--block", 0));
+    solve(world, side, arguments.get("--iterations", 4));
   });
 }

@@ -50,49 +50,31 @@ TEST(GpuModel, BranchesStridesWideWarpsAndLowOccupancySlowIt) {
 
 TEST(GpuModel, ThreadsWithLittleTrafficUnderWayNeedMoreOccupancy) {
   // The share of the card's bandwidth, at the occupancy of 50% that a copy of doubles needs.
-  const auto reached = [](double thread_bytes, double shared_bytes, double items_of_a_thread = 1) {
+  const auto reached = [](double thread_bytes) {
     const double threads = 16 * 512;
     const bsp::Launch launch{.bytes = thread_bytes * threads,
-                             .items = {threads * items_of_a_thread, 1, 1},
-                             .tile = {512 * items_of_a_thread, 1, 1},
+                             .items = {threads, 1, 1},
+                             .tile = {512, 1, 1},
                              .threads = 512,
-                             .shared_bytes = shared_bytes,
                              .registers = 64,
                              .element_bytes = 4};
     return launch.bytes / cost_of(launch).memory_seconds / round_card().bandwidth;
   };
-  EXPECT_DOUBLE_EQ(reached(16, 0), 1);
-  EXPECT_DOUBLE_EQ(reached(8, 0), 0.5);
-  EXPECT_DOUBLE_EQ(reached(1, 0), reached(4, 0));
-  // One of the SM's two blocks waits at its barrier.
-  EXPECT_DOUBLE_EQ(reached(16, 64), 0.5);
-  EXPECT_DOUBLE_EQ(reached(160, 64, 10), 0.95);
+  EXPECT_DOUBLE_EQ(reached(16), 1);
+  EXPECT_DOUBLE_EQ(reached(8), 0.5);
+  EXPECT_DOUBLE_EQ(reached(1), reached(4));
 }
 
-/// The number that follows `key` in a published file, after `skipped` cells of a CSV row.
-double published(const std::string& file, const std::string& key, int skipped = 0) {
-  const std::string text = test::read_file(test::real_data("clusters/" + file));
-  std::size_t at = text.find(key) + key.size();
-  for (int cell = 0; cell < skipped; ++cell) at = text.find(',', at) + 1;
-  return std::stod(text.substr(at));
-}
-
-// scripts/clusters runs the programs whose launches these are.
-TEST(GpuModel, PredictsPublishedRunsOnAV100Within15Percent) {
+// scripts/clusters runs a program with these launches.
+TEST(GpuModel, PredictsTeaLeafOnAV100Within15Percent) {
   if (!test::has_real_data()) GTEST_SKIP() << test::no_real_data;
   const bsp::Gpu v100 = bsp::Gpu::find("v100");
-  const bsp::Launch jacobi{.bytes = 8.0 * 16382 * 16382,
-                           .items = {16382, 16382, 1},
-                           .tile = {32, 32, 1},
-                           .threads = 1024,
-                           .shared_bytes = 128,
-                           .element_bytes = 4};
-  EXPECT_NEAR(10'000 * KernelCost::of(jacobi, v100).seconds / published("runs.csv", "-ny 16384", 4),
-              1, 0.15);
+  const std::string profile =
+      test::read_file(test::real_data("clusters/gpu-cards/tealeaf.v100-sxm2-16gb.txt"));
   for (const auto& [kernel, fields] : {std::pair("calc_w", 4), {"calc_ur", 6}, {"calc_p", 3}}) {
     const bsp::Launch launch{.bytes = fields * 8 * 16e6, .items = {16e6, 1, 1}};
-    const double milliseconds =
-        published("gpu-cards/tealeaf.v100-sxm2-16gb.txt", std::string(kernel) + "\" :");
+    const std::string key = std::string(kernel) + "\" :";
+    const double milliseconds = std::stod(profile.substr(profile.find(key) + key.size()));
     EXPECT_NEAR(36'867e3 * KernelCost::of(launch, v100).seconds / milliseconds, 1, 0.15) << kernel;
   }
 }

@@ -48,13 +48,7 @@ double traffic_in_flight(const Launch& launch, const KernelCost& cost) {
   const double threads = cost.blocks * cost.tile_efficiency * launch.threads;
   const double thread_bytes =
       std::max(launch.bytes / cost.coalescing / threads, launch.element_bytes);
-  const double share = std::min(1.0, thread_bytes / copied_bytes_of_a_thread);
-  if (launch.shared_bytes == 0) return share;
-  // Threads that share memory meet at a barrier, where their block has no loads under way. One of
-  // an SM's blocks is taken to be there, or a lone one half the time; less if its threads loop.
-  const double items_of_a_thread =
-      std::max(1.0, launch.tile[0] * launch.tile[1] * launch.tile[2] / launch.threads);
-  return share * (1 - (1 / (std::max(cost.occupancy.blocks, 2) * items_of_a_thread)));
+  return std::min(1.0, thread_bytes / copied_bytes_of_a_thread);
 }
 
 void add_known(std::optional<double>& sum, std::optional<double> term, double weight) {
