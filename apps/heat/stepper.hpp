@@ -45,6 +45,7 @@ class CpuStepper final : public Stepper<D> {
   void add_to(bsp::Checkpoint& checkpoint, std::string_view name) override {
     checkpoint.add(name, now_);
   }
+  [[nodiscard]] bsp::Field<double, D>& field() { return now_; }
 
  private:
   void declare(std::size_t points) {

@@ -203,6 +203,27 @@ TEST_ON_RANKS(CudaDriver, CopiesNoGhostsWhereMpiIsCudaAware) {
   is_switched_on = false;
 }
 
+TEST_ON_RANKS(CudaDriver, LeavesMessagesInSharedMemoryForARankWithoutADevice) {
+  setenv("BSP_CUDA_AWARE_MPI", "1", 1);
+  with_device([](World& world, gpu::Device& device) {
+    const bsp::Grid<2> grid(world, {8, 8192}, {.periodic = {true, false}, .ranks = {0, 1}});
+    gpu::Field<double, 2> on_device(device, grid);
+    bsp::Field<double, 2> on_host(grid);
+    for (int round = 0; round < 3; ++round) {
+      if (rank() % 2 == 0) {
+        cuda().calls.clear();
+        grid.fill_ghosts(on_device);
+        EXPECT_THAT(cuda().calls, testing::Contains("copy on 2").Times(2));
+        barrier();
+      } else {
+        bsp::Pending<void> ghosts = grid.start_fill_ghosts(on_host);
+        barrier();
+        ghosts.wait();
+      }
+    }
+  });
+}
+
 TEST_ON_RANKS(CudaDriver, TakesTheCardThatTheHostHasChosen) {
   cuda().current_device = 3 - rank();
   with_device(launch_once);

@@ -94,12 +94,13 @@ TEST_ON_RANKS(DeviceGrid, TradesWithRanksThatHaveNoGpu) {
       TwinFields<double> u(device, grid, world.rank());
       bsp::Field<double, 3> expected = u.host;
       grid.fill_ghosts(expected);
-      if (world.rank() % 2 == 0) {
-        grid.fill_ghosts(u.on_device);
+      if (world.rank() % 3 != 1) {
+        // The second goes another way to those that have a device too.
+        for (int round = 0; round < 2; ++round) grid.fill_ghosts(u.on_device);
         u.host = expected;
         EXPECT_TRUE(u.agree());
       } else {
-        grid.fill_ghosts(u.host);
+        for (int round = 0; round < 2; ++round) grid.fill_ghosts(u.host);
         EXPECT_TRUE(std::ranges::equal(u.host.values(), expected.values()));
       }
     }
@@ -154,6 +155,25 @@ TEST_ON_RANKS(DeviceGrid, SendsBeforeAnyOtherWait) {
     }
     EXPECT_TRUE(u.agree());
   });
+}
+
+TEST_ON_RANKS(DeviceGrid, SendsBeforeAWaitInAnotherContext) {
+  bsp::Environment environment = make_environment();
+  bsp::Context first = environment.open();
+  bsp::Context second = environment.open();
+  {
+    gpu::Device device = make_device(first.world());
+    const bsp::Grid<3> grid(first.world(), {9, 8, 7}, {.periodic = true});
+    TwinFields<double> u(device, grid, rank());
+    grid.fill_ghosts(u.host);
+    bsp::Pending<void> ghosts = grid.start_fill_ghosts(u.on_device);
+    if (rank() % 2 == 0) second.world().sync();
+    ghosts.wait();
+    if (rank() % 2 == 1) second.world().sync();
+    EXPECT_TRUE(u.agree());
+  }
+  second.close();
+  first.close();
 }
 
 TEST_ON_RANKS(DeviceGrid, ReducesOverABoxAndRedistributes) {

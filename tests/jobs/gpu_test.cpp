@@ -29,6 +29,8 @@ TEST(GpuJob, WithoutAGpuAutoSaysSoOnceAndCudaFails) {
 
 TEST(GpuJob, TheApplicationsAgreeWithTheirCpuResults) {
   for (const auto& [command, key] : {std::pair("bsp-heat --size 50", "max_error"),
+                                     {"bsp-heat --dims 3 --size 20", "max_error"},
+                                     {"bsp-md --size 5 --steps 30", "total_energy"},
                                      {"bsp-cg --poisson 40", "iterations"},
                                      {"bsp-matmul --size 100", "norm"}}) {
     const double cpu = json_of(run_on(3, fmt::format("{} --json", command))).at(key);
@@ -52,15 +54,17 @@ TEST(GpuJob, ARehearsalPredictsACardFromExactCounts) {
                       ledger)));
   const std::string arguments = ledger + " --machine infiniband-200g --gpu ";
   const json h100 = json_of(run("bsp predict --json " + arguments + "h100"));
-  // A rank has 100 rows of 200 in a frame. After the first step, one row goes each way in each.
-  EXPECT_EQ(h100.at("h2d_bytes"), 8 * ((102 * 202) + (9 * 200)));
-  EXPECT_EQ(h100.at("d2h_bytes"), 8 * ((102 * 202) + (9 * 200)));
-  EXPECT_EQ(h100.at("launches"), 10);
+  // A rank has 100 rows of 200 in a frame, and in each step one row goes each way. The plan lists
+  // the points of both rows, and has three numbers for each message.
+  EXPECT_EQ(h100.at("h2d_bytes"), 8 * ((102 * 202) + (10 * 200) + (2 * (200 + 3))));
+  EXPECT_EQ(h100.at("d2h_bytes"), 8 * ((102 * 202) + (10 * 200)));
+  // Packing, the interior, unpacking and the boundary.
+  EXPECT_EQ(h100.at("launches"), 10 * 4);
   EXPECT_EQ(h100.at("kernel_flops"), 10 * 6 * 100 * 200);
   EXPECT_FALSE(h100.contains("measured_gpu_seconds"));
   const json v100 = json_of(run("bsp predict --json " + arguments + "v100"));
   EXPECT_GT(v100.at("kernel_seconds"), h100.at("kernel_seconds"));
-  EXPECT_GT(v100.at("predicted_seconds"), h100.at("predicted_seconds"));
+  EXPECT_GT(v100.at("gpu_seconds"), h100.at("gpu_seconds"));
   EXPECT_THAT(run("bsp show " + arguments + "v100").out, Not(HasSubstr("quoted figures")));
   EXPECT_THAT(run("bsp show " + arguments + "h100").out, Not(HasSubstr("quoted figures")));
   expect_failure(run("bsp predict " + arguments + "h900"), 1, "h100");

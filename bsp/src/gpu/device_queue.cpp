@@ -85,13 +85,24 @@ Allocation DeviceQueue::allocate_pinned(std::size_t size_bytes) {
   return block;
 }
 
-std::byte* DeviceQueue::workspace(std::size_t size_bytes) {
-  if (size_bytes > workspace_bytes_) {
-    const std::size_t room_bytes = room_to_grow(workspace_bytes_, size_bytes);
-    release_later(std::exchange(workspace_, allocate(room_bytes, "a sort, scan or compaction")));
-    workspace_bytes_ = room_bytes;
+template <class Allocate>
+const Allocation& DeviceQueue::grow(GrowingBlock& block, std::size_t size_bytes,
+                                    Allocate allocate_block) {
+  if (size_bytes > block.room_bytes) {
+    const std::size_t room_bytes = room_to_grow(block.room_bytes, size_bytes);
+    release_later(std::exchange(block.memory, allocate_block(room_bytes)));
+    block.room_bytes = room_bytes;
   }
-  return workspace_.get();
+  return block.memory;
+}
+
+const Allocation& DeviceQueue::reserve(GrowingBlock& block, std::size_t size_bytes,
+                                       std::string_view purpose) {
+  return grow(block, size_bytes, [&](std::size_t bytes) { return allocate(bytes, purpose); });
+}
+
+const Allocation& DeviceQueue::reserve_pinned(GrowingBlock& block, std::size_t size_bytes) {
+  return grow(block, size_bytes, [&](std::size_t bytes) { return allocate_pinned(bytes); });
 }
 
 unsigned* DeviceQueue::counter() {
@@ -156,8 +167,20 @@ void DeviceQueue::post_messages() {
   }
 }
 
+void DeviceQueue::post_ready_messages() {
+  for (UnsentMessages* messages : std::vector(unsent_)) {
+    if (messages->is_ready()) messages->post();
+  }
+}
+
 void DeviceQueue::wait() {
-  post_messages();
+  try {
+    post_messages();
+  } catch (...) {
+    // The World has failed. A completion may write to a frame that this exception leaves.
+    completions_.clear();
+    throw;
+  }
   finish(true);
 }
 

@@ -17,6 +17,12 @@ namespace bsp::detail {
   return old_room == 0 ? size : size + (size / 8);
 }
 
+/// Memory for temporary data; see DeviceQueue::reserve.
+struct GrowingBlock {
+  Allocation memory;
+  std::size_t room_bytes = 0;
+};
+
 /// The state behind a gpu::Device: gives work to the driver, records it, and turns its faults into
 /// errors that name the rank and the kernel.
 class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this<DeviceQueue> {
@@ -49,6 +55,8 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
    public:
     /// Waits for them, and sends them.
     virtual void post() = 0;
+    /// Whether `post` would not have to wait.
+    [[nodiscard]] virtual bool is_ready() = 0;
 
    protected:
     ~UnsentMessages() = default;
@@ -71,14 +79,17 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
   void require_capacity(std::size_t size_bytes, std::string_view purpose) const;
   /// Allocates device memory. Throws Error, naming `purpose`, if too little is free.
   [[nodiscard]] Allocation allocate(std::size_t size_bytes, std::string_view purpose);
-  /// Throws Error if the host's memory cannot be pinned.
-  [[nodiscard]] Allocation allocate_pinned(std::size_t size_bytes);
+  /// These make `block` at least so long. If it has to grow, it loses its contents.
+  const Allocation& reserve(GrowingBlock& block, std::size_t size_bytes, std::string_view purpose);
+  const Allocation& reserve_pinned(GrowingBlock& block, std::size_t size_bytes);
   /// Releases `block` once the work that is queued now has finished.
   void release_later(Allocation block) {
     then([kept = std::move(block)] {});
   }
   /// See the function of this name in dispatch.hpp.
-  [[nodiscard]] std::byte* workspace(std::size_t size_bytes);
+  [[nodiscard]] std::byte* workspace(std::size_t size_bytes) {
+    return reserve(workspace_, size_bytes, "a sort, scan or compaction").get();
+  }
   /// These return staging memory, on the host or the device, that lasts until the end of the next
   /// wait.
   [[nodiscard]] std::byte* pinned_staging(std::size_t size_bytes) {
@@ -119,6 +130,7 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
   void withdraw(UnsentMessages& messages) noexcept { std::erase(unsent_, &messages); }
 
   void post_messages() override;
+  void post_ready_messages() override;
   void before_sync() override;
   void after_delivery(const PendingRequests& requests) override;
 
@@ -130,6 +142,10 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
   };
 
   void release(Allocation block, std::size_t size_bytes);
+  /// Throws Error if the host's memory cannot be pinned.
+  [[nodiscard]] Allocation allocate_pinned(std::size_t size_bytes);
+  template <class Allocate>
+  const Allocation& grow(GrowingBlock& block, std::size_t size_bytes, Allocate allocate_block);
   void issue_batch();
   void finish(bool is_computing);
   void guarded(FunctionRef<void()> action);
@@ -144,8 +160,7 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
   Staging pinned_;
   Staging scratch_;
   Allocation counter_;
-  Allocation workspace_;
-  std::size_t workspace_bytes_ = 0;
+  GrowingBlock workspace_;
   std::unique_ptr<Batch> batch_;
   std::vector<UnsentMessages*> unsent_;
   bool is_busy_ = false;

@@ -75,11 +75,11 @@ class Links {
     copy_bytes(send_buffer(place, message.bytes.size()), message.bytes);
     send_sized(place, signature);
   }
-  /// Whether a lent message and a `room` may be in device memory. `is_cuda_aware` is the user's
-  /// word on MPI, if there is one.
-  [[nodiscard]] virtual bool takes_device_memory(std::optional<bool> /*is_cuda_aware*/) const {
-    return false;
-  }
+  /// Says that this rank has messages in device memory. `is_cuda_aware` is the user's word on MPI,
+  /// if there is one.
+  virtual void offer_device_memory(std::optional<bool> /*is_cuda_aware*/) {}
+  /// Whether, after that, the next lent message and `room` for that partner may be there.
+  [[nodiscard]] virtual bool takes_device_memory(std::size_t /*place*/) const { return false; }
 
   /// Moves messages on. True once the round is over. It may give up under any `wait`.
   virtual bool complete(Wait wait) = 0;

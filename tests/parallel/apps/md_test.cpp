@@ -51,7 +51,7 @@ TEST_ON_RANKS(MolecularDynamics, ColdLatticeHasThePublishedEnergyInABoxOfAnySize
 TEST_ON_RANKS(MolecularDynamics, StartsWithTheSameVelocitiesOnAnyRanks) {
   on_all_ranks([](World& world) {
     World alone = world.split(world.rank());
-    const md::CpuDynamics shared(world, {3}, 1.44);
+    md::CpuDynamics shared(world, {3}, 1.44);
     const md::CpuDynamics whole(alone, {3}, 1.44);
     const std::vector<md::Vector> velocities = by_id(world, shared, shared.velocities());
     EXPECT_EQ(velocities, by_id(alone, whole, whole.velocities()));

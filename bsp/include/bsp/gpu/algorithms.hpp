@@ -26,16 +26,13 @@ namespace bsp::detail {
 void require_operands(std::string_view call, const DeviceAccess& one, const DeviceAccess& other,
                       bool may_be_same);
 
-#ifdef __CUDACC__
-inline namespace by_nvcc {
-#else
-inline namespace by_host_compiler {
-#endif
+inline namespace BSP_BY_COMPILER {
 
 /// Runs an algorithm that reads and writes `bytes` for each element of `first`.
 template <class Algorithm, class First, class... Others>
 void run_algorithm(gpu::Device& device, std::string_view name, double bytes, MutableBytes result,
                    const Algorithm& algorithm, const First& first, const Others&... others) {
+  require_kernel_type<typename First::Element>();
   const gpu::Kernel kernel{.name = name, .bytes = bytes * static_cast<double>(first.size())};
   issue(*device.queue(), {kernel, KernelRequest::Form::algorithm, {first.size()}, 1, result}, first,
         others..., algorithm, [](Dispatch& dispatch, const Algorithm& chosen, auto... views) {
@@ -44,17 +41,6 @@ void run_algorithm(gpu::Device& device, std::string_view name, double bytes, Mut
 #endif
           run_on_host(dispatch, chosen, views...);
         });
-}
-
-}  // namespace by_nvcc, by_host_compiler
-
-/// How often a sort reads and writes its elements. A radix sort takes 8 bits in a pass, after one
-/// that only reads; a merge sort sorts tiles, and then doubles them in each pass.
-template <class Key, class Less>
-[[nodiscard]] double sorting_passes(const Less& less, std::size_t count) {
-  if constexpr (sorts_by_radix<Key, Less>) return std::ceil(key_bits<Key>(less) / 8.0) + 0.5;
-  constexpr std::size_t tile = 2048;
-  return 1 + static_cast<double>(std::bit_width(count / tile));
 }
 
 template <class Key, class Start>
@@ -74,9 +60,21 @@ struct FindStart {
   }
 };
 
+}  // namespace BSP_BY_COMPILER
+
+/// How often a sort reads and writes its elements. A radix sort takes 8 bits in a pass, after one
+/// that only reads; a merge sort sorts tiles, and then doubles them in each pass.
+template <class Key, class Less>
+[[nodiscard]] double sorting_passes(const Less& less, std::size_t count) {
+  if constexpr (sorts_by_radix<Key, Less>) return std::ceil(key_bits<Key>(less) / 8.0) + 0.5;
+  constexpr std::size_t tile = 2048;
+  return 1 + static_cast<double>(std::bit_width(count / tile));
+}
+
 }  // namespace bsp::detail
 
 namespace bsp::gpu {
+inline namespace BSP_BY_COMPILER {
 
 /// Sets out[i] to in[0] op ... op in[i]. `op` must be associative, and `out` may be `in`. On a GPU
 /// the grouping can differ from run to run, and with it the last bits of floating-point sums.
@@ -137,4 +135,5 @@ void find_starts(Device& device, Access<const Key> keys, Access<Start> starts) {
                 detail::FindStart<Key, Start>{});
 }
 
+}  // namespace BSP_BY_COMPILER
 }  // namespace bsp::gpu

@@ -189,6 +189,7 @@ class Device {
                  const Arguments&... arguments) {
     static_assert(Sendable<T> && sizeof(T) <= 128,
                   "a reduction's value must be trivially copyable, and of at most 128 bytes");
+    detail::require_kernel_type<T>();
     T result = identity;
     request.result = detail::mutable_bytes_of(result);
     detail::issue(*queue(), request, arguments...,

@@ -58,6 +58,7 @@ class FieldView {
     return (*this)(Point<D>{static_cast<Index>(coordinates)...});
   }
   BSP_KERNEL T& operator()(const Point<D>& point) const {
+    detail::require_kernel_type<T>();
 #ifndef __CUDA_ARCH__
     for (std::size_t axis = 0; axis < D; ++axis) {
       const Index first = box().first[axis];

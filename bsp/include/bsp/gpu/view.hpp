@@ -1,7 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <type_traits>
+#ifdef __CUDACC__
+#include <complex>
+#endif
 
 /// Marks a kernel's body, and every function that it calls.
 #ifdef __CUDACC__
@@ -10,7 +14,33 @@
 #define BSP_KERNEL
 #endif
 
+/// The name of an inline namespace for templates that nvcc and the host's compiler turn into
+/// different code, so that the linker does not take one for the other.
+#ifdef __CUDACC__
+#define BSP_BY_COMPILER by_nvcc
+#else
+#define BSP_BY_COMPILER by_host_compiler
+#endif
+
 namespace bsp::detail {
+
+template <class T>
+inline constexpr bool is_miscompiled = false;
+#ifdef __CUDACC__
+template <class T>
+inline constexpr bool is_miscompiled<std::complex<T>> = true;
+template <class T, std::size_t N>
+inline constexpr bool is_miscompiled<std::array<T, N>> = is_miscompiled<T>;
+#endif
+
+/// Call it where a kernel is given values of type T.
+template <class T>
+constexpr void require_kernel_type() {
+  static_assert(!is_miscompiled<std::remove_const_t<T>>,
+                "nvcc drops arithmetic on std::complex from a kernel, without a warning; use "
+                "cuda::std::complex, which has the same layout");
+}
+
 [[noreturn]] void throw_outside_view(std::size_t index, std::size_t size);
 
 /// Set while the emulated device watches what each thread of a kernel touches.
@@ -40,6 +70,7 @@ class View {
 
   /// On the emulated device an index out of range is a kernel fault. A real GPU does not check it.
   BSP_KERNEL T& operator[](std::size_t index) const {
+    detail::require_kernel_type<T>();
 #ifndef __CUDA_ARCH__
     if (index >= size_) detail::throw_outside_view(index, size_);
     if (detail::active_touch_log != nullptr) detail::log_touch(data_ + index);

@@ -10,12 +10,11 @@ using Way = CopyStream::Way;
 DeviceExchange::DeviceExchange(gpu::Device device, const GhostExchange& host)
     : device_(std::move(device)),
       host_(host),
-      mpi_takes_device_memory_(queue().driver().stays_current() &&
-                               host.links().takes_device_memory()),
       lent_(device_, host.own_place()),
       ghosts_(device_, host.own_place()),
       sorted_rows_(RowArray::local(device_, 0)),
       sorted_slots_(RowArray::local(device_, 0)) {
+  if (queue().driver().stays_current()) host.links().offer_device_memory();
   queue().command([&](Driver& driver) {
     copies_ = queue().is_emulated()
                   ? make_emulated_copy_stream(driver)
@@ -34,10 +33,12 @@ void DeviceExchange::for_each_link(FunctionRef<void(std::size_t, std::size_t)> v
   }
 }
 
-DeviceExchange::Messages DeviceExchange::messages_of(ExchangeSide& side) {
+DeviceExchange::Messages DeviceExchange::messages_of(ExchangeSide& side) const {
   const std::size_t count = &side == &lent_ ? side.count() : side.remote_count();
-  Messages messages{&side, side.buffer.on_device(queue(), count * row_bytes_)};
-  if (!is_direct_) messages.on_host = side.buffer.on_host(queue(), remote_bytes(messages));
+  Messages messages{&side,
+                    queue().reserve(side.on_device, count * row_bytes_, "the buffer for ghosts")};
+  if (std::ranges::count(is_staged_, true) > 0)
+    messages.on_host = queue().reserve_pinned(side.on_host, remote_bytes(messages));
   return messages;
 }
 
@@ -52,8 +53,11 @@ void DeviceExchange::start(const Call& call, Round round) {
   signature_ = round.signature;
   row_bytes_ = row_bytes_of(round.columns);
   is_building_ = static_cast<bool>(round.make_room);
-  // A message of unknown length arrives in the links' own memory.
-  is_direct_ = mpi_takes_device_memory_ && !is_building_;
+  is_staged_.clear();
+  for_each_link([&](std::size_t, std::size_t link) {
+    // A message of unknown length arrives in the links' own memory.
+    is_staged_.push_back(is_building_ || !host_.links().takes_device_memory(link));
+  });
   outgoing_ = messages_of(lent_);
   own_message_ = outgoing_.on_device.get() + remote_bytes(outgoing_);
   incoming_ = is_building_ ? Messages{&ghosts_} : messages_of(ghosts_);
@@ -70,20 +74,40 @@ void DeviceExchange::start(const Call& call, Round round) {
   queue().command([&](Driver&) {
     // This also holds the next receives back until the last exchange has been unpacked.
     copies_->follow_kernels();
-    if (const std::size_t size_bytes = remote_bytes(outgoing_); !is_direct_ && size_bytes > 0)
-      copies_->copy(Way::to_host, outgoing_.on_host.get(), {outgoing_.on_device.get(), size_bytes});
+    copy_staged(Way::to_host, outgoing_, is_staged_);
   });
   call_.assign(call, 0, "");
   round_ = std::move(round);
   is_posted_ = false;
+  host_.links().reserve();
   queue().defer(*this);
+}
+
+void DeviceExchange::copy_staged(Way way, Messages& messages, const std::vector<bool>& is_staged) {
+  const auto copy = [&](std::size_t first_row, std::size_t row_count) {
+    if (row_count == 0) return;
+    std::byte* to = messages.on_host.get() + (first_row * row_bytes_);
+    std::byte* from = messages.on_device.get() + (first_row * row_bytes_);
+    if (way == Way::to_device) std::swap(from, to);
+    copies_->copy(way, to, {from, row_count * row_bytes_});
+  };
+  if (std::ranges::count(is_staged, false) == 0) return copy(0, messages.side->remote_count());
+  for_each_link([&](std::size_t place, std::size_t link) {
+    const MessagePart& part = messages.side->parts()[place];
+    if (is_staged[link]) copy(part.slot, part.count);
+  });
+}
+
+bool DeviceExchange::is_ready() {
+  bool is_copied = is_posted_;
+  if (!is_copied) queue().command([&](Driver&) { is_copied = copies_->is_done(); });
+  return is_copied;
 }
 
 void DeviceExchange::post() {
   if (std::exchange(is_posted_, true)) return;
   queue().withdraw(*this);
-  if (host_.partners().size() > (host_.own_place() ? 1 : 0))
-    queue().block_on([&] { copies_->wait(); });
+  if (!is_staged_.empty()) queue().block_on([&] { copies_->wait(); });
   host_.links().start(call_.call(), [&](Links& links) {
     send_all(links);
     expect_all(links);
@@ -91,28 +115,26 @@ void DeviceExchange::post() {
 }
 
 void DeviceExchange::send_all(Links& links) const {
-  const Allocation& block = is_direct_ ? outgoing_.on_device : outgoing_.on_host;
   for_each_link([&](std::size_t place, std::size_t link) {
+    const Allocation& block = block_for(link, outgoing_);
     const Bytes message = message_in(block, outgoing_, place);
-    if (!is_building_) return links.send_lent(link, signature_, {message, is_direct_, block});
+    if (!is_building_)
+      return links.send_lent(link, signature_, {message, !is_staged_[link], block});
     copy_bytes(links.send_buffer(link, message.size()), message);
     links.send(link, signature_);
   });
 }
 
 void DeviceExchange::expect_all(Links& links) const {
-  const Allocation& block = is_direct_ ? incoming_.on_device : incoming_.on_host;
   for_each_link([&](std::size_t place, std::size_t link) {
     if (is_building_) return links.expect(link, signature_, Links::any_size, nullptr);
-    const MutableBytes room = message_in(block, incoming_, place);
+    const MutableBytes room = message_in(block_for(link, incoming_), incoming_, place);
     links.expect(link, signature_, room.size(), room.data());
   });
 }
 
 bool DeviceExchange::test() {
-  bool is_copied = is_posted_;
-  if (!is_copied) queue().command([&](Driver&) { is_copied = copies_->is_done(); });
-  if (!is_copied) return false;
+  if (!is_ready()) return false;
   post();
   return host_.links().test();
 }
@@ -158,22 +180,20 @@ void DeviceExchange::count_ghosts(const Links& links, const Round& round) {
 }
 
 void DeviceExchange::copy_to_device(const Links& links) {
-  const std::size_t size_bytes = remote_bytes(incoming_);
-  if (size_bytes == 0) return;
+  if (remote_bytes(incoming_) == 0) return;
+  // A partner writes to shared memory until it knows of this rank's device, whatever was expected.
+  std::vector<bool> is_on_host = is_staged_;
+  for_each_link([&](std::size_t place, std::size_t link) {
+    const Bytes message = links.received(link);
+    if (message.empty() ||
+        message.data() == message_in(incoming_.on_device, incoming_, place).data())
+      return;
+    is_on_host[link] = true;
+    incoming_.on_host = queue().reserve_pinned(incoming_.side->on_host, remote_bytes(incoming_));
+    copy_unless_in_place(message_in(incoming_.on_host, incoming_, place).data(), message);
+  });
   queue().command([&](Driver&) {
-    for_each_link([&](std::size_t place, std::size_t link) {
-      const Bytes message = links.received(link);
-      const MutableBytes target = message_in(incoming_.on_device, incoming_, place);
-      if (message.empty() || message.data() == target.data()) return;
-      // Even beside a CUDA-aware MPI, a rank without a GPU writes to shared memory.
-      incoming_.on_host = incoming_.side->buffer.on_host(queue(), size_bytes);
-      const MutableBytes pinned = message_in(incoming_.on_host, incoming_, place);
-      copy_unless_in_place(pinned.data(), message);
-      if (is_direct_) copies_->copy(Way::to_device, target.data(), pinned);
-    });
-    if (!is_direct_)
-      copies_->copy(Way::to_device, incoming_.on_device.get(),
-                    {incoming_.on_host.get(), size_bytes});
+    copy_staged(Way::to_device, incoming_, is_on_host);
     copies_->precede_kernels();
   });
 }
@@ -216,7 +236,7 @@ void DeviceExchange::record_copies() {
                       .kernel = leaves ? "(pack)" : "(unpack)",
                       .launch = {.bytes = static_cast<double>(size_bytes)},
                       .is_message = !is_building_};
-    if (!is_direct_) queue().block_on([&] { copy.seconds = copies_->seconds(way); });
+    if (stages_all()) queue().block_on([&] { copy.seconds = copies_->seconds(way); });
     queue().binding().record_operation(copy);
   }
 }

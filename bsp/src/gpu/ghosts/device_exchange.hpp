@@ -12,8 +12,8 @@ namespace bsp::detail {
 ///
 /// One kernel packs all messages, and one copy on a second stream brings them to the host. `start`
 /// returns without waiting for these, so that the program can queue its interior behind them. The
-/// messages are posted when the host would wait anyway. They return by one copy and one kernel. A
-/// CUDA-aware MPI takes the device's buffers instead, and nothing is copied.
+/// messages are posted when the host would wait anyway. They return by one copy and one kernel.
+/// Where a link takes the device's buffers, its messages are not copied.
 class DeviceExchange final : public StartedOperation, private DeviceQueue::UnsentMessages {
  public:
   struct Round {
@@ -61,6 +61,9 @@ class DeviceExchange final : public StartedOperation, private DeviceQueue::Unsen
   };
 
   void post() override;
+  [[nodiscard]] bool is_ready() override;
+  /// Copies the messages that MPI does not take from the device.
+  void copy_staged(CopyStream::Way way, Messages& messages, const std::vector<bool>& is_staged);
   void send_all(Links& links) const;
   void expect_all(Links& links) const;
   void count_ghosts(const Links& links, const Round& round);
@@ -71,7 +74,11 @@ class DeviceExchange final : public StartedOperation, private DeviceQueue::Unsen
 
   /// Calls `visit` with the place of each other rank among the partners, and among the links.
   void for_each_link(FunctionRef<void(std::size_t, std::size_t)> visit) const;
-  [[nodiscard]] Messages messages_of(ExchangeSide& side);
+  [[nodiscard]] Messages messages_of(ExchangeSide& side) const;
+  [[nodiscard]] const Allocation& block_for(std::size_t link, const Messages& messages) const {
+    return is_staged_[link] ? messages.on_host : messages.on_device;
+  }
+  [[nodiscard]] bool stages_all() const { return std::ranges::count(is_staged_, false) == 0; }
   [[nodiscard]] std::size_t remote_bytes(const Messages& messages) const {
     return messages.side->remote_count() * row_bytes_;
   }
@@ -80,7 +87,6 @@ class DeviceExchange final : public StartedOperation, private DeviceQueue::Unsen
 
   gpu::Device device_;
   const GhostExchange& host_;
-  bool mpi_takes_device_memory_;
   std::unique_ptr<CopyStream> copies_;
   ExchangeSide lent_;
   ExchangeSide ghosts_;
@@ -92,7 +98,8 @@ class DeviceExchange final : public StartedOperation, private DeviceQueue::Unsen
   std::optional<Round> round_;
   StartedCall call_;
   bool is_posted_ = false;
-  bool is_direct_ = false;
+  /// For each link: whether this round's messages go through the host.
+  std::vector<bool> is_staged_;
   /// Set if the lengths of the messages are not planned.
   bool is_building_ = false;
   std::uint32_t signature_ = 0;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "gpu/ghosts/message_buffer.hpp"
 #include "gpu/ghosts/row_copy.hpp"
 
 namespace bsp::detail {
@@ -40,7 +39,9 @@ class ExchangeSide {
   /// If it is empty, the rows are consecutive from `first_row` on.
   RowArray rows;
   std::size_t first_row = 0;
-  MessageBuffer buffer;
+  /// The messages, and their copy on the host.
+  GrowingBlock on_device;
+  GrowingBlock on_host;
 
  private:
   std::optional<std::size_t> own_place_;

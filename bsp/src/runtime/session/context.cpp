@@ -78,8 +78,8 @@ class Context::State {
     }
     guarded([&] {
       channel_.require_usable();
-      engine_->context().require_none_started("Context::close");
       engine_->context().finish_device_work();
+      engine_->context().require_none_started("Context::close");
       if (engine_->context().has_pending_requests()) {
         channel_.throw_usage(
             "Context::close would lose the requests made since the last sync of a World");

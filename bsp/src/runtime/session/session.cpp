@@ -99,6 +99,7 @@ void Session::require_running() const {
 
 std::unique_ptr<Transport> Session::lease() {
   require_running();
+  for (DeviceHook* device : rank_state_->devices) device->post_messages();
   if (job_channel_failure_) std::rethrow_exception(job_channel_failure_);
   if (idle_) return std::move(idle_);
   if (spare_) return std::move(spare_);

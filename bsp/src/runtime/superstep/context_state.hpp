@@ -31,18 +31,28 @@ class ContextState final : public ProgressHook, public std::enable_shared_from_t
 
   [[nodiscard]] bool has_devices() const { return !device_hooks_.empty(); }
   void finish_device_work() const {
+    post_device_messages();
     for (DeviceHook* hook : device_hooks_) hook->before_sync();
   }
   void post_device_messages() const {
-    for (DeviceHook* hook : device_hooks_) hook->post_messages();
+    for (DeviceHook* hook : rank_state_->devices) hook->post_messages();
+  }
+  void post_ready_device_messages() const {
+    for (DeviceHook* hook : rank_state_->devices) hook->post_ready_messages();
   }
   /// Call this if another rank has a GPU. Throws Error if this one has fallen back to emulation.
   void require_no_emulation(const Channel& channel, const Site& site) const;
   void notify_devices(const PendingRequests& delivered) const {
     for (DeviceHook* hook : device_hooks_) hook->after_delivery(delivered);
   }
-  void add(DeviceHook& hook) { device_hooks_.push_back(&hook); }
-  void remove(DeviceHook& hook) noexcept { std::erase(device_hooks_, &hook); }
+  void add(DeviceHook& hook) {
+    device_hooks_.push_back(&hook);
+    rank_state_->devices.push_back(&hook);
+  }
+  void remove(DeviceHook& hook) noexcept {
+    std::erase(device_hooks_, &hook);
+    std::erase(rank_state_->devices, &hook);
+  }
 
   /// Registers a World, or with a null `outbox` a Halo. The first must be the Context's own World.
   void join(std::shared_ptr<Channel> channel, const Outbox* outbox);

@@ -21,6 +21,8 @@ class DeviceHook {
   /// Sends the messages of started exchanges, which are waiting for their copy from the device. It
   /// must precede any wait for another rank, since that rank may be waiting for them.
   virtual void post_messages() = 0;
+  /// The same for those only whose copy has ended.
+  virtual void post_ready_messages() = 0;
   /// Does that, waits for the device, and issues the puts that were waiting for its results.
   virtual void before_sync() = 0;
   /// The sync of the World with these `requests` has written all its gets and puts to the host.

@@ -151,7 +151,7 @@ PendingHandle Engine::start_superstep(const Call& call,
 
 bool Engine::test() {
   if (channel_->has_failed() || !channel_->is_open()) return true;
-  context_->post_device_messages();
+  context_->post_ready_device_messages();
   bool is_ready = false;
   guarded(split_sync_->call(), [&] { is_ready = meter_.test_started(); });
   return is_ready;

@@ -34,13 +34,18 @@ void PlannedExchange::guarded(const Site& site, Part part) {
   }
 }
 
-bool PlannedExchange::takes_device_memory() const {
-  return channel_->among_neighbours()->links().takes_device_memory(
+void PlannedExchange::offer_device_memory() {
+  channel_->among_neighbours()->links().offer_device_memory(
       context_->rank_state().settings.cuda_aware_mpi);
 }
 
+bool PlannedExchange::takes_device_memory(std::size_t place) const {
+  return channel_->is_open() && !channel_->has_failed() &&
+         channel_->among_neighbours()->links().takes_device_memory(place);
+}
+
 void PlannedExchange::require_idle(const Call& call) {
-  context_->post_device_messages();
+  if (is_reserved_) context_->post_device_messages();
   if (channel_->started() == nullptr) return;
   guarded(call.site, [&] {
     channel_->require_none_started(std::string("a second exchange on the same ") + kind_,
@@ -56,6 +61,7 @@ void PlannedExchange::begin(const Call& call, Post post) {
 }
 
 void PlannedExchange::start(const Call& call, Post post) {
+  is_reserved_ = false;
   require_idle(call);
   guarded(call.site, [&] {
     Control unused;
@@ -71,7 +77,7 @@ void PlannedExchange::start(const Call& call, Post post) {
 
 bool PlannedExchange::test() {
   if (channel_->has_failed() || !channel_->is_open()) return true;
-  context_->post_device_messages();
+  context_->post_ready_device_messages();
   bool is_ready = false;
   guarded(call_.call().site, [&] { is_ready = meter_.test_started(); });
   return is_ready;

@@ -32,8 +32,11 @@ class PlannedExchange {
   [[nodiscard]] std::uint32_t largest_number() const { return largest_number_; }
   /// Whether BSP_CHECK is on.
   [[nodiscard]] bool checks() const { return context_->rank_state().settings.check; }
-  /// Whether messages may be sent from device memory, and received there.
-  [[nodiscard]] bool takes_device_memory() const;
+  /// These two are as in Links.
+  void offer_device_memory();
+  [[nodiscard]] bool takes_device_memory(std::size_t place) const;
+  /// Says that a device will `start` the next round, once its messages are ready.
+  void reserve() { is_reserved_ = true; }
   /// Throws UsageError, which names `call`, if a round has been started and not waited for.
   void require_idle(const Call& call);
 
@@ -66,6 +69,7 @@ class PlannedExchange {
   std::shared_ptr<Channel> channel_;
   SuperstepMeter meter_;
   StartedCall call_;
+  bool is_reserved_ = false;
 };
 
 }  // namespace bsp::detail

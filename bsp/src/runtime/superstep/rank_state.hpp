@@ -8,6 +8,7 @@
 namespace bsp::detail {
 
 class Channel;
+class DeviceHook;
 
 /// State shared by all Contexts that one rank opens from one Environment.
 struct RankState {
@@ -25,6 +26,8 @@ struct RankState {
   bool is_in_block = false;
   /// See ProgressHook::unfinished.
   std::vector<Channel*> unfinished;
+  /// The devices of all Contexts, since a wait in one must not hold back the messages of another.
+  std::vector<DeviceHook*> devices;
   // So that each of these messages is printed once.
   bool has_named_device = false;
   bool has_warned_of_lost_requests = false;

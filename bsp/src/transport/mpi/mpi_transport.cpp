@@ -1,31 +1,17 @@
 #include "transport/mpi/mpi_transport.hpp"
 
 #include <cerrno>
-#include <cstdlib>
 
 #include <sched.h>
 
-#include "core/clock.hpp"
-#include "core/launcher.hpp"
 #include "core/system.hpp"
 #include "transport/mpi/cluster_transport.hpp"
+#include "transport/mpi/gpu_sharing.hpp"
 #include "transport/mpi/links/mpi_links.hpp"
 #include "transport/mpi/node_transport.hpp"
 
 namespace bsp::detail {
 namespace {
-
-/// Collective over `node`. Slurm's --gpu-bind shows different ranks different cards.
-int gpu_turn_in(const Communicator& node, int job_size) {
-  if (is_clock_simulated()) return node.rank();
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  const std::size_t own = std::hash<std::string_view>()(visible != nullptr ? visible : "");
-  const std::vector<std::size_t> all = node.all_gather(own);
-  // The ranks of a host application that are outside this job want cards too.
-  const std::optional<LaunchedJob> launch = find_launch();
-  if (launch && launch->task_count > job_size && launch->rank_in_node) return *launch->rank_in_node;
-  return static_cast<int>(std::count(all.begin(), all.begin() + node.rank(), own));
-}
 
 /// Collective: the number of cores in the union of the affinity masks of the node's ranks.
 int cores_allowed(const Communicator& node) {
@@ -72,6 +58,7 @@ std::unique_ptr<Links> MpiTransport::open_links(std::vector<int> partners) {
                         .claim = claim_,
                         .message_limit_bytes = placement_.limits.message_bytes,
                         .is_oversubscribed = placement_.oversubscribed,
+                        .are_gpus_isolated = placement_.are_gpus_isolated,
                         .heap = memory ? memory->heap() : nullptr,
                         .report_shortage = [memory](int cause) { memory->report_shortage(cause); }},
       [this](int other) { return shares_memory_with(other); });
@@ -109,9 +96,11 @@ std::unique_ptr<SharedBlock> MpiTransport::allocate(std::size_t size_bytes) {
 
 Placement locate(const Communicator& communicator) {
   const Communicator node = communicator.split_by_node();
+  const GpuSharing gpus = GpuSharing::in(node, communicator.size());
   return {.node = lowest_rank(communicator, node),
           .rank_in_node = node.rank(),
-          .gpu_turn = gpu_turn_in(node, communicator.size()),
+          .gpu_turn = gpus.turn,
+          .are_gpus_isolated = gpus.is_isolated,
           .oversubscribed = node.size() > cores_allowed(node)};
 }
 

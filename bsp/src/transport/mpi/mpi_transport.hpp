@@ -53,6 +53,8 @@ struct Placement {
   int rank_in_node = 0;
   /// See Job::gpu_turn.
   int gpu_turn = 0;
+  /// See GpuSharing::is_isolated.
+  bool are_gpus_isolated = false;
   /// Whether the node is oversubscribed, in which case spinning would only delay the other ranks.
   bool oversubscribed = false;
   Limits limits{};

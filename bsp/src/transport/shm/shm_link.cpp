@@ -71,6 +71,7 @@ void ShmLink::send(std::uint32_t signature) {
   head.signature = signature;
   head.size_bytes = staged_.size_bytes;
   head.place = staged_.place;
+  head.offers_device_memory = staged_.offers_device_memory;
   std::atomic_ref(head.sequence).store(sent_, std::memory_order_release);
   Head& next = head_in(own_heads_, own_, sent_ + 1);
   prefetch_to_write(&next);
@@ -90,6 +91,7 @@ std::optional<ShmLink::Message> ShmLink::receive() {
   if (std::atomic_ref(head.sequence).load(std::memory_order_acquire) != received_ + 1)
     return std::nullopt;
   std::optional<Mapping>& body = partner_bodies_[++received_ % 2];
+  partner_offers_device_memory_ = head.offers_device_memory;
   Message message{head.signature, head.size_bytes, nullptr};
   if (head.place == Place::new_body)
     body = map_to_read(load<SharedHeap::Location>(head.room.data()));

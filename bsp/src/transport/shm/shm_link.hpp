@@ -43,6 +43,11 @@ class ShmLink {
   void send(std::uint32_t signature);
   /// In place of those two: announces a message that goes in another way.
   void send_elsewhere(std::uint32_t signature, std::size_t size_bytes);
+  /// Tells the partner, with each later message, that this end takes messages on a device.
+  void offer_device_memory() { staged_.offers_device_memory = true; }
+  [[nodiscard]] bool do_both_offer_device_memory() const {
+    return staged_.offers_device_memory && partner_offers_device_memory_;
+  }
   /// Takes the partner's next message, if that has come. Throws std::bad_alloc if it cannot be
   /// mapped.
   [[nodiscard]] std::optional<Message> receive();
@@ -55,7 +60,8 @@ class ShmLink {
     std::uint32_t sequence;
     std::uint32_t signature;
     std::uint64_t size_bytes : 56;
-    Place place : 8;
+    Place place : 7;
+    bool offers_device_memory : 1;
     /// The message, or for `new_body` its SharedHeap::Location.
     std::array<std::byte, 112> room;
   };
@@ -80,6 +86,7 @@ class ShmLink {
   Address partner_;
   std::uint32_t sent_ = initial_sequence;
   std::uint32_t received_ = initial_sequence;
+  bool partner_offers_device_memory_ = false;
   std::array<Body, 2> bodies_;
   /// Mapped at the first receive.
   std::optional<Mapping> partner_heads_;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include <limits>
 
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
+#include <cub/version.cuh>
 
 #include <bsp/gpu/detail/cuda_kernels.cuh>
 #include <bsp/gpu/detail/host_algorithms.hpp>
@@ -17,6 +18,10 @@ namespace bsp::detail {
 /// `call` also receives `own_bytes` of the workspace for itself, in the second call.
 template <class Call>
 void call_cub(Dispatch& dispatch, std::size_t own_bytes, const Call& call) {
+  if (CUB_VERSION < 200800 && dispatch.items.x > std::numeric_limits<int>::max()) {
+    dispatch.failure = "before CUDA 12.9, CUB counts at most 2^31 - 1 elements";
+    return;
+  }
   // CUB reports whatever error an earlier call has left as its own.
   static_cast<void>(cudaGetLastError());
   std::size_t room_bytes = 0;

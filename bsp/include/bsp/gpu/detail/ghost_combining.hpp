@@ -18,6 +18,8 @@ struct ArrivedGhosts {
 
 using GhostCombiner = std::function<void(gpu::Device&, const ArrivedGhosts&)>;
 
+inline namespace BSP_BY_COMPILER {
+
 /// One thread combines all values of a row, so that their order is fixed.
 template <class T, class Op>
 struct CombineRow {
@@ -45,4 +47,5 @@ template <class T, class Op>
   };
 }
 
+}  // namespace BSP_BY_COMPILER
 }  // namespace bsp::detail

@@ -151,8 +151,19 @@ void MpiLinks::send_lent(std::size_t place, std::uint32_t signature, const LentM
                         LinkTags::of_message(end.its_tags, ++end.sent_count, signature));
 }
 
-bool MpiLinks::takes_device_memory(std::optional<bool> is_cuda_aware) const {
-  return !is_clock_simulated() && (is_cuda_aware ? *is_cuda_aware : is_mpi_cuda_aware());
+void MpiLinks::offer_device_memory(std::optional<bool> is_cuda_aware) {
+  is_cuda_aware_ = !is_clock_simulated() && (is_cuda_aware ? *is_cuda_aware : is_mpi_cuda_aware());
+  if (!state_ || !is_cuda_aware_ || (setting_.are_gpus_isolated && !is_cuda_aware)) return;
+  for (LinkEnd& end : state_->ends) {
+    if (end.shm) end.shm->offer_device_memory();
+  }
+}
+
+bool MpiLinks::takes_device_memory(std::size_t place) const {
+  // A partner without a GPU expects its message in shared memory, and would post no receive for it
+  // before its own wait.
+  const LinkEnd& end = state_->ends[place];
+  return end.shm ? end.shm->do_both_offer_device_memory() : is_cuda_aware_;
 }
 
 void MpiLinks::advance(LinkEnd& end, bool blocks) {

@@ -17,6 +17,8 @@ class MpiLinks final : public Links {
     std::shared_ptr<const void> claim;
     std::size_t message_limit_bytes;
     bool is_oversubscribed;
+    /// See GpuSharing::is_isolated.
+    bool are_gpus_isolated;
     /// Null if this rank has none.
     SharedHeap* heap;
     /// Is told the `errno` value when shared memory runs out.
@@ -36,7 +38,8 @@ class MpiLinks final : public Links {
   void send(std::size_t place, std::uint32_t signature) override;
   void send_sized(std::size_t place, std::uint32_t signature) override;
   void send_lent(std::size_t place, std::uint32_t signature, const LentMessage& message) override;
-  [[nodiscard]] bool takes_device_memory(std::optional<bool> is_cuda_aware) const override;
+  void offer_device_memory(std::optional<bool> is_cuda_aware) override;
+  [[nodiscard]] bool takes_device_memory(std::size_t place) const override;
   bool complete(Wait wait) override;
   [[nodiscard]] Bytes received(std::size_t place) const override {
     return state_->ends[place].received;
@@ -71,6 +74,7 @@ class MpiLinks final : public Links {
   std::size_t unfinished_count_ = 0;
   bool polls_mpi_ = false;
   bool has_lent_ = false;
+  bool is_cuda_aware_ = false;
   std::uint32_t rounds_without_mpi_ = 0;
   Nanoseconds sought_mismatch_ = 0;
 };
