@@ -88,11 +88,15 @@ TEST(GpuJob, AModelOfSmallRehearsalsPredictsALargerOne) {
        {"launches", "kernel_flops", "kernel_seconds", "h2d_bytes", "memory_bytes_per_gpu"})
     EXPECT_NEAR(fitted.at(key).get<double>() / direct.at(key).get<double>(), 1, 0.05) << key;
 
+  // Each rank sets its block of 240 x 240 doubles on the host.
+  EXPECT_GT(direct.at("memory_bytes"), 8 * 240 * 240);
+
   const std::string question = " --set n=2e5 --nodes 1..16 " + small + target;
   const json answer = json_of(run("bsp predict --json" + question));
   EXPECT_EQ(answer.at("ranks_per_node"), 8);
   // Two arrays of doubles make 596 GiB, and a card has 40.
   EXPECT_NEAR(answer.at("gpus_needed"), 16, 1);
+  EXPECT_GE(answer.at("interval_gpus_needed").at(0), 12);
   EXPECT_EQ(answer.at("rows").at(0).at("fits_in_memory"), false);
   EXPECT_THAT(run("bsp report -o " + scratch.path("page.html") + question).out,
               HasSubstr("The problem needs"));

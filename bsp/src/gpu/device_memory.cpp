@@ -225,6 +225,7 @@ void DeviceMemory::mark_written(const DeviceAccess& access, std::string_view ker
 
 MutableBytes DeviceMemory::on_host(AccessMode intent, Range range) {
   has_lent_host_ = true;
+  touch_mirror(range);
   if (intent != AccessMode::overwrite) {
     const std::vector<Range> missing = residence_.parts(range, Side::device);
     // One range for all the parts stays pinned from call to call.
@@ -258,6 +259,7 @@ void DeviceMemory::upload(Range range, std::string_view kernel) {
 }
 
 void DeviceMemory::download(Range range) {
+  touch_mirror(range);
   const MutableBytes to = host_bytes(range);
   std::byte* room = bypasses_staging(range) ? to.data() : queue_->pinned_staging(to.size());
   queue_->copy(Kind::d2h, room, device_bytes(range), last_writer_);
@@ -311,7 +313,10 @@ void DeviceMemory::will_read(std::span<const Range> ranges) {
 void DeviceMemory::was_written(std::span<const Range> ranges) {
   const std::vector<Range> runs = joined(ranges);
   if (!is_worth_packing(runs)) {
-    for (const Range run : runs) residence_.set(run, Side::host);
+    for (const Range run : runs) {
+      touch_mirror(run);
+      residence_.set(run, Side::host);
+    }
     return;
   }
   const Range cover{runs[0].first, runs.back().first + runs.back().count - runs[0].first};

@@ -6,6 +6,7 @@
 #include <bsp/gpu/detail/device_elements.hpp>
 
 #include "gpu/device_queue.hpp"
+#include "gpu/mirror_charge.hpp"
 #include "gpu/pinned_ranges.hpp"
 #include "gpu/residence.hpp"
 #include "runtime/requests/container.hpp"
@@ -91,6 +92,7 @@ class DeviceMemory final : public DeviceResident, public DeviceQueue::SyncObserv
   void upload(Range range, std::string_view kernel);
   void download(Range range);
   void require_size(std::size_t size) const;
+  void touch_mirror(Range range) { charge_.touch({range.first * width_, range.count * width_}); }
   void grow(std::size_t capacity);
   /// Packs the mirror's values at `places` into pinned staging memory.
   [[nodiscard]] Bytes pack_on_host(const Selection& places) const;
@@ -107,6 +109,7 @@ class DeviceMemory final : public DeviceResident, public DeviceQueue::SyncObserv
   /// is then never reused.
   bool is_wrapped_;
   Allocation host_;
+  MirrorCharge charge_;
   PinnedRanges pinned_;
   bool has_lent_host_ = false;
   /// Null until a kernel needs it.

@@ -115,22 +115,26 @@ std::vector<std::vector<GpuOperation>> GpuSynthesis::loads(Variables Scenarios::
 }
 
 std::optional<Estimate> least_ranks_to_fit(const ModelPoint& point, double card_bytes) {
-  const auto least_where = [&](Variables Scenarios::* scenario) {
-    return least_count([&](double p) {
-      Variables variables = point.variables();
-      variables["p"] = p;
-      // A formula need not hold at a count that nobody has asked about.
-      try {
-        const Scenarios sizes = ModelPoint(point.model(), variables).memory();
-        return (sizes.*scenario).at("device_memory") <= card_bytes;
-      } catch (const UsageError&) {
-        return false;
-      }
-    });
+  const auto fits = [&](double p, Variables Scenarios::* scenario) {
+    Variables variables = point.variables();
+    variables["p"] = p;
+    // A formula need not hold at a count that nobody has asked about.
+    try {
+      const Scenarios sizes = ModelPoint(point.model(), variables).memory();
+      return (sizes.*scenario).at("device_memory") <= card_bytes;
+    } catch (const UsageError&) {
+      return false;
+    }
   };
-  const std::optional<double> sure = least_where(&Scenarios::high);
+  const std::optional<double> sure =
+      least_count([&](double p) { return fits(p, &Scenarios::high); });
   if (!sure) return std::nullopt;
-  return Estimate{*sure, {least_where(&Scenarios::low).value_or(*sure), *sure}};
+  // Far below the rehearsed ranks the laws allow anything, but fewer ranks never need less.
+  double too_few = std::floor(*sure / 2);
+  while (too_few >= 1 && fits(too_few, &Scenarios::low)) too_few = std::floor(too_few / 2);
+  const std::optional<double> perhaps =
+      least_count([&](double p) { return p > too_few && fits(p, &Scenarios::low); });
+  return Estimate{*sure, {perhaps.value_or(*sure), *sure}};
 }
 
 }  // namespace bsp::detail

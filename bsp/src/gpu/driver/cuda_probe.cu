@@ -62,18 +62,20 @@ double seconds_of(Driver& driver, FunctionRef<void()> operation) {
 Gpu describe(int index) {
   cudaDeviceProp card{};
   check_cuda(cudaGetDeviceProperties(&card, index), "cudaGetDeviceProperties");
-  return {.name = card.name,
-          .source = "bsp probe --gpu",
-          .is_measured = true,
-          .memory_bytes = static_cast<double>(card.totalGlobalMem),
-          .sms = card.multiProcessorCount,
-          .warp_size = card.warpSize,
-          .max_warps = card.maxThreadsPerMultiProcessor / card.warpSize,
-          .max_blocks = card.maxBlocksPerMultiProcessor,
-          .registers = card.regsPerMultiprocessor,
-          .shared_bytes = static_cast<int>(card.sharedMemPerMultiprocessor),
-          .shared_unit_bytes = card.major >= 8 ? 128 : 256,
-          .shared_reserved_bytes = static_cast<int>(card.reservedSharedMemPerBlock)};
+  Gpu gpu;
+  gpu.name = card.name;
+  gpu.source = "bsp probe --gpu";
+  gpu.is_measured = true;
+  gpu.memory_bytes = static_cast<double>(card.totalGlobalMem);
+  gpu.sms = card.multiProcessorCount;
+  gpu.warp_size = card.warpSize;
+  gpu.max_warps = card.maxThreadsPerMultiProcessor / card.warpSize;
+  gpu.max_blocks = card.maxBlocksPerMultiProcessor;
+  gpu.registers = card.regsPerMultiprocessor;
+  gpu.shared_bytes = static_cast<int>(card.sharedMemPerMultiprocessor);
+  gpu.shared_unit_bytes = card.major >= 8 ? 128 : 256;
+  gpu.shared_reserved_bytes = static_cast<int>(card.reservedSharedMemPerBlock);
+  return gpu;
 }
 
 Allocation require(Allocation block) {

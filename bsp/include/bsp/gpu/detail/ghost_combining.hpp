@@ -41,7 +41,7 @@ template <class T, class Op>
   return [op](gpu::Device& device, const ArrivedGhosts& arrived) {
     const std::size_t count = arrived.rows.size();
     const auto bytes = static_cast<double>(count * ((3 * sizeof(T)) + (2 * sizeof(std::size_t))));
-    device.launch({.name = "(combine)", .bytes = bytes}, count, arrived.rows, arrived.slots,
+    device.launch(kernel_moving("(combine)", bytes), count, arrived.rows, arrived.slots,
                   gpu::Access<T>{arrived.owned},
                   CombineRow<T, Op>{reinterpret_cast<const T*>(arrived.values), op});
   };
