@@ -8,6 +8,8 @@
 #include <bsp/core/units.hpp>
 #include <bsp/cost/hardware.hpp>
 
+// The optional members are initialised with braces, since `= std::nullopt` here crashes nvcc 12.0.
+
 namespace bsp {
 
 /// A range of values, such as a confidence interval.
@@ -37,8 +39,8 @@ struct ProbeRecord {
   /// A core's rates with all ranks of a node busy, and with only one busy. They replace the rates
   /// in a ledger that was timed on the same processor. They are kept apart from the Machine's own
   /// figures, which a user may edit.
-  std::optional<Rates> loaded = std::nullopt;
-  std::optional<Rates> alone = std::nullopt;
+  std::optional<Rates> loaded{};
+  std::optional<Rates> alone{};
 };
 
 /// The parameters of a parallel machine, as in a machine file (docs/machines.md).
@@ -65,15 +67,15 @@ struct Machine {
   /// Seconds per barrier.
   double l = 0;
   /// Present if the machine was measured by `probe`.
-  std::optional<ProbeRecord> probe = std::nullopt;
+  std::optional<ProbeRecord> probe{};
   /// Where the figures are from.
   std::string source{};
   /// g and l at several rank counts, sorted by p. If not empty, it overrides `p`, `g` and `l`.
   std::vector<Scale> by_ranks{};
   /// For the refined model: the node, and the links inside a node and between nodes.
-  std::optional<Node> node = std::nullopt;
-  std::optional<Link> inside = std::nullopt;
-  std::optional<Link> between = std::nullopt;
+  std::optional<Node> node{};
+  std::optional<Link> inside{};
+  std::optional<Link> between{};
   /// Messages about unknown or inconsistent fields in the machine file.
   std::vector<std::string> warnings{};
   /// The figures that were not measured, each as "what: the value taken".
