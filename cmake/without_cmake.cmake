@@ -63,4 +63,9 @@ bsp_add_pkg_config(bsp-checkpoint "The bsp runtime, with checkpoints" "${cxx_fla
 if(NOT BSP_RUNTIME_ONLY)
   bsp_link_flags(all_dependencies ${BSP_COST_LIBRARIES})
   bsp_add_pkg_config(bsp "${PROJECT_DESCRIPTION}" "${cxx_flags}" "-lbsp -lbsp_checkpoint -lbsp_runtime ${hdf5_flags} ${all_dependencies}")
+  if(BSP_HAS_CUDA AND NOT BUILD_SHARED_LIBS)
+    set(cuda_flags "${CUDA_cudart_static_LIBRARY} -lrt")
+  endif()
+  bsp_add_pkg_config(bsp-gpu "bsp, with kernels on a GPU or its emulation" "${cxx_flags}"
+                     "-lbsp_gpu -lbsp -lbsp_checkpoint -lbsp_runtime ${cuda_flags} ${hdf5_flags} ${all_dependencies}")
 endif()

@@ -38,6 +38,7 @@ struct ImportArguments {
   std::string source;
   std::int64_t nodes = -1;
   std::int64_t ranks_per_node = -1;
+  std::int64_t gpus_per_node = -1;
   double memory_bytes = -1;
   bool json = false;
 };
@@ -54,10 +55,14 @@ bsp::Imported read_benchmarks(const ImportArguments& arguments) {
   bsp::ImportOptions options{
       .nodes = count_or_zero("--nodes", arguments.nodes),
       .ranks_per_node = count_or_zero("--ranks-per-node", arguments.ranks_per_node),
-      .memory_bytes = std::max(arguments.memory_bytes, 0.0)};
+      .memory_bytes = std::max(arguments.memory_bytes, 0.0),
+      .gpus_per_node = count_or_zero("--gpus-per-node", arguments.gpus_per_node)};
   if (!arguments.gpu.empty()) options.gpu = bsp::Gpu::find(arguments.gpu);
   bsp::Imported imported = bsp::import_benchmarks(arguments.files, options);
-  if (!imported.gpu && !(arguments.gpu.empty() && arguments.gpu_output.empty()))
+  if (options.gpus_per_node > 0 && !imported.machine)
+    throw WrongUsage("--gpus-per-node is for a machine, but these files describe only a GPU");
+  const bool is_card_unused = !arguments.gpu.empty() && options.gpus_per_node == 0;
+  if (!imported.gpu && (is_card_unused || !arguments.gpu_output.empty()))
     throw WrongUsage(
         "--gpu and --gpu-output need the output of BabelStream, bandwidthTest or STREAM for CUDA");
   return imported;
@@ -154,6 +159,8 @@ Action define_import(CommandLine& command) {
                 "The nodes of a collective's file whose name does not say, as 16nodes would");
   command.whole("--ranks-per-node", arguments->ranks_per_node, 1,
                 "The ranks of a full node (default: its cores)");
+  command.whole("--gpus-per-node", arguments->gpus_per_node, 1,
+                "The GPUs of a node. With it, a bundled --gpu becomes the machine's card");
   command.bytes("--memory", arguments->memory_bytes,
                 "A node's memory, such as 256GiB; the GPU's if the files describe only a GPU");
   command.text("--name", arguments->name, "The result's name (default: that of its file)");

@@ -47,9 +47,10 @@ void Target::define(CommandLine& command, const std::string& machine_help) {
   command.text("--g", g, "Time per word: 2e-9, 2ns, 3.3flops");
   command.text("--l", l, "Time per barrier: 1e-6, 1.5us, 219flops");
   command.text("--gpu", gpu, "The card: a file from bsp probe --gpu, or a name from bsp gpu");
-  command.whole("--gpus-per-node", gpus_per_node, 1,
-                fmt::format("Cards a node (default: one for each rank, and {} ranks)",
-                            bsp::PredictOptions::default_gpus_per_node));
+  command.whole(
+      "--gpus-per-node", gpus_per_node, 1,
+      fmt::format("Cards a node (default: the machine's, or else one for each of {} ranks)",
+                  bsp::PredictOptions::default_gpus_per_node));
   command.choice("--gpu-transfer", gpu_transfer, {"staged", "direct"},
                  "How ghosts reach a card (default: direct, if the machine has such times)");
 }

@@ -29,18 +29,23 @@ function showFormula(name, cost, {prediction, has_groups: hasGroups}, isFitted) 
     return;
   }
   const {r, g, l} = prediction.machine;
-  const sum = terms => `  = ${terms.map(formatExact).join('\n    + ')}\n  = ${
+  const sum = terms => `  = ${terms.map(formatExact).join('\n    + ').replace('+ -', '- ')}\n  = ${
       formatExact(terms.reduce((a, b) => a + b))} s`;
   const onGpu = [cost.classic_gpu_seconds ?? cost.gpu_seconds].filter(seconds => seconds > 0);
+  const hidden = [cost.classic_hidden_seconds].filter(seconds => seconds > 0);
   const [W, H, S, rate, word, barrier] =
       [cost.W, cost.H, cost.supersteps, r, g, l].map(formatExact);
   show(
       'formula', element('h3', {}, name),
       element(
           'pre', {}, 'T = W/r + g*H + l*S', onGpu.map(() => ' + t_GPU'),
+          hidden.map(() => ' - overlap'),
           `\n  = ${W} / ${rate}\n    + ${word} * ${H}\n    + ${barrier} * ${S}\n`,
           onGpu.map(seconds => `    + ${formatExact(seconds)}\n`),
-          sum([cost.W / r, g * cost.H, l * cost.supersteps, ...onGpu])),
+          hidden.map(seconds => `    - ${formatExact(seconds)}\n`), sum([
+            cost.W / r, g * cost.H, l * cost.supersteps, ...onGpu,
+            ...hidden.map(seconds => -seconds)
+          ])),
       prediction.model === 'refined' &&
           [
             element(
@@ -50,10 +55,10 @@ function showFormula(name, cost, {prediction, has_groups: hasGroups}, isFitted) 
                 'The refined model prices compute by its time or its memory traffic, and messages by their size and route.'),
           ],
       prediction.w_source === 'timed' &&
-          note('The program declares no work, so W is its timed compute times r.'),
+          note('The program declares no work on the host, so W is its timed compute times r.'),
       hasGroups &&
           note(
-              'Groups run side by side, so the total is the longest chain of supersteps. ' +
+              'Groups and neighbours run side by side, so the total is the longest chain of supersteps. ' +
               (isFitted ?
                    'A row is its part of that chain.' :
                    'In the table a row counts by its share of the ranks and holds their wait for other groups.')));

@@ -139,6 +139,20 @@ TEST_ON_RANKS(DeviceGrid, PacksWithOneKernelAndOneCopyEachWayBesideTheInterior) 
   EXPECT_EQ(found, expected);
 }
 
+TEST_ON_RANKS(DeviceGrid, ShowsGhostsThatAreReadBeforeTheWait) {
+  with_device(
+      [](World& world, gpu::Device& device) {
+        const bsp::Grid<2> grid(world, {40, 4}, {.periodic = true});
+        gpu::Field<double, 2> field(device, grid);
+        bsp::Pending<void> ghosts = grid.start_fill_ghosts(field);
+        EXPECT_EQ(sum(device, field, grid.owned()), 0);
+        EXPECT_THAT(sum(device, field, grid.ghosted()), testing::IsNan());
+        ghosts.wait();
+        EXPECT_EQ(sum(device, field, grid.ghosted()), 0);
+      },
+      emulated);
+}
+
 TEST_ON_RANKS(DeviceGrid, SendsBeforeAnyOtherWait) {
   with_device([](World& world, gpu::Device& device) {
     const bsp::Grid<3> grid(world, {9, 8, 7}, {.periodic = true});

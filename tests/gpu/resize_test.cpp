@@ -1,3 +1,5 @@
+#include <set>
+
 #include "gpu/fixture.hpp"
 
 namespace {
@@ -34,10 +36,15 @@ TEST_ON_RANKS(Resize, StaysOnTheDeviceAndMovesRarely) {
   const bsp::GpuCost counts = counts_of([](World&, gpu::Device& device) {
     Values values = Values::local(device, 1000);
     add(device, gpu::update(values), 1);
-    for (std::size_t size = 1001; size <= 2000; ++size) values.resize(size);
+    std::set<const double*> places;
+    for (std::size_t size = 1001; size <= 2000; ++size) {
+      values.resize(size);
+      device.submit({}, gpu::read(values),
+                    [&](gpu::Stream, const double* data) { places.insert(data); });
+    }
+    EXPECT_LE(places.size(), 6);
     EXPECT_EQ(sum(device, gpu::read(values)), 1000);
   });
-  EXPECT_LE(counts.launches, 2 + 6);
   EXPECT_EQ(counts.h2d_bytes + counts.d2h_bytes, 8);
 }
 

@@ -100,6 +100,10 @@ TEST(GpuJob, AModelOfSmallRehearsalsPredictsALargerOne) {
   EXPECT_EQ(answer.at("rows").at(0).at("fits_in_memory"), false);
   EXPECT_THAT(run("bsp report -o " + scratch.path("page.html") + question).out,
               HasSubstr("The problem needs"));
+  const json on_its_own_cards =
+      json_of(run("bsp predict --json --machine azure-v100 --set n=2e5 --nodes 1..16 " + small));
+  EXPECT_EQ(on_its_own_cards.at("gpus_per_node"), 8);
+  EXPECT_NEAR(on_its_own_cards.at("gpus_needed"), 40, 3);
   expect_failure(run("bsp predict --cost n --ranks 4 --gpus-per-node 2"), 2, "has no GPU work");
 }
 

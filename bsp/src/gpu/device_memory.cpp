@@ -96,6 +96,7 @@ DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue,
       throw_usage(name_ + " wraps the memory of a GPU, but its Device is emulated");
     device_ = {Allocation(), static_cast<std::byte*>(making.wrapped)};
   }
+  const DeviceQueue::WaitScope emulating = queue_->emulation_scope();
   host_ = map_zero_pages(size_ * width_);
   if (is_wrapped_) queue_->add(*this);
 }
@@ -103,6 +104,9 @@ DeviceMemory::DeviceMemory(std::shared_ptr<DeviceQueue> queue,
 DeviceMemory::~DeviceMemory() {
   queue_->remove(*this);
   queue_->wait_quietly([this] { write_back(); });
+  const DeviceQueue::WaitScope emulating = queue_->emulation_scope();
+  pinned_ = {};
+  host_.reset();
 }
 
 std::string DeviceMemory::element_text(std::size_t index) const {
@@ -142,14 +146,13 @@ void DeviceMemory::resize(std::size_t size) {
 
 void DeviceMemory::grow(std::size_t capacity) {
   queue_->wait();
+  const DeviceQueue::WaitScope emulating = queue_->emulation_scope();
   Allocation host = map_zero_pages(capacity * width_);
   const Range all{0, size_};
   if (device_) {
     Allocation device = queue_->allocate(capacity * width_, "to grow, " + name_);
-    const Bytes old = device_bytes(all);
-    const Launch copy{.bytes = 2 * static_cast<double>(old.size())};
-    queue_->enqueue({Kind::kernel, "(resize)", copy},
-                    [&](GpuOperation&) { queue_->driver().copy(device.get(), old); });
+    // Like an allocation, this is paid once for a size, and the ledger leaves it out.
+    queue_->command([&](Driver& driver) { driver.copy(device.get(), device_bytes(all)); });
     queue_->release_later(std::exchange(device_, device));
     for (const Range part : residence_.parts(all, Side::both)) residence_.set(part, Side::device);
   }

@@ -20,6 +20,18 @@ constexpr std::size_t most_blamed = 8;
 
 }  // namespace
 
+DeviceQueue::WaitScope::WaitScope(DeviceQueue& queue, bool counts)
+    : queue_(counts && queue.is_recording() && !std::exchange(queue.is_in_wait_scope_, true)
+                 ? &queue
+                 : nullptr),
+      start_(queue_ != nullptr ? now() : 0) {}
+
+DeviceQueue::WaitScope::~WaitScope() {
+  if (queue_ == nullptr) return;
+  queue_->is_in_wait_scope_ = false;
+  queue_->binding_.record_wait(now() - start_, queue_->is_emulated_);
+}
+
 DeviceQueue::DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
                          std::size_t memory_limit_bytes)
     : binding_(std::move(binding)),
@@ -50,6 +62,7 @@ void DeviceQueue::require_capacity(std::size_t size_bytes, std::string_view purp
 }
 
 Allocation DeviceQueue::allocate(std::size_t size_bytes, std::string_view purpose) {
+  const WaitScope emulating = emulation_scope();
   Allocation block;
   if (size_bytes <= memory_limit_bytes_ - allocated_bytes_)
     command([&](Driver& device) { block = device.allocate(size_bytes); });
@@ -70,15 +83,14 @@ Allocation DeviceQueue::allocate(std::size_t size_bytes, std::string_view purpos
 }
 
 void DeviceQueue::release(Allocation block, std::size_t size_bytes) {
-  const Nanoseconds start = now();
+  const WaitScope emulating = emulation_scope();
   block.reset();
-  // The host takes far longer to give back the emulated device's pages than a GPU would.
-  if (is_emulated_) binding_.record_wait(now() - start, true);
   allocated_bytes_ -= size_bytes;
   binding_.record_memory(-static_cast<std::int64_t>(size_bytes));
 }
 
 Allocation DeviceQueue::allocate_pinned(std::size_t size_bytes) {
+  const WaitScope emulating = emulation_scope();
   Allocation block;
   guarded([&] { block = driver_->allocate_pinned(size_bytes); });
   if (!block) throw Error(fault(fmt::format("cannot pin {} bytes for a copy", size_bytes)));
@@ -154,9 +166,8 @@ void DeviceQueue::issue_batch() {
 }
 
 void DeviceQueue::block_on(FunctionRef<void()> work) {
-  const Nanoseconds start = now();
+  const WaitScope waiting(*this);
   guarded(work);
-  binding_.record_wait(now() - start, is_emulated_);
 }
 
 void DeviceQueue::post_messages() {
@@ -201,7 +212,7 @@ void DeviceQueue::wait_quietly(FunctionRef<void()> last_work) noexcept {
 void DeviceQueue::finish(bool is_computing) {
   issue_batch();
   if (is_busy_) {
-    const Nanoseconds start = is_recording() ? now() : 0;
+    const WaitScope waiting(*this, is_computing);
     guarded([&] {
       driver_->wait();
       if (!is_recording()) return;
@@ -212,7 +223,6 @@ void DeviceQueue::finish(bool is_computing) {
     });
     is_busy_ = false;
     pending_.clear();
-    if (is_recording() && is_computing) binding_.record_wait(now() - start, is_emulated_);
   }
   for (const auto& completion : std::exchange(completions_, {})) completion();
   pinned_.reclaim();

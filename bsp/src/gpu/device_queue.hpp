@@ -62,6 +62,21 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
     ~UnsentMessages() = default;
   };
 
+  /// While it lives, the time is not the host's compute: it is spent waiting for a GPU, or on
+  /// behalf of the emulated one. Scopes may nest.
+  class WaitScope {
+   public:
+    explicit WaitScope(DeviceQueue& queue, bool counts = true);
+    WaitScope(const WaitScope&) = delete;
+    WaitScope& operator=(const WaitScope&) = delete;
+    ~WaitScope();
+
+   private:
+    /// Null unless this is the outermost that counts.
+    DeviceQueue* queue_;
+    Nanoseconds start_;
+  };
+
   DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
               std::size_t memory_limit_bytes);
   DeviceQueue(const DeviceQueue&) = delete;
@@ -108,6 +123,9 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
   void copy(GpuOperation::Kind kind, std::byte* to, Bytes from, std::string_view kernel);
   /// Runs `completion` on the host at the end of the next wait, after those added before it.
   void then(std::function<void()> completion) { completions_.push_back(std::move(completion)); }
+  /// For bsp's own work around the emulated device. Mapping its memory holds up other ranks of the
+  /// process, and says nothing of a GPU, whose model has a launch's time.
+  [[nodiscard]] WaitScope emulation_scope() { return WaitScope(*this, is_emulated_); }
   /// Null if no work is held back.
   [[nodiscard]] std::unique_ptr<Batch>& open_batch() { return batch_; }
   /// Runs `work`, which waits for the device or emulates it, and does not count that as compute.
@@ -164,6 +182,7 @@ class DeviceQueue final : public DeviceHook, public std::enable_shared_from_this
   std::unique_ptr<Batch> batch_;
   std::vector<UnsentMessages*> unsent_;
   bool is_busy_ = false;
+  bool is_in_wait_scope_ = false;
   std::vector<Pending> pending_;
   std::vector<std::function<void()>> completions_;
   std::vector<SyncObserver*> observers_;

@@ -180,6 +180,7 @@ void run_kernel(DeviceQueue& queue, const KernelRequest& request, std::span<Devi
   if (request.form != LaunchForm::submitted && product(request.items) == 0) return;
 
   queue.wait_if_long();
+  const DeviceQueue::WaitScope emulating = queue.emulation_scope();
   const std::string_view name = kernel.name;
   for (DeviceAccess& access : accesses) access.memory->provide(access, name);
   Launch launch = launch_of(kernel, dispatch, accesses);
@@ -214,8 +215,8 @@ void require_operands(std::string_view call, const DeviceAccess& one, const Devi
     throw UsageError(one.memory->queue().fault(fmt::format("{} was given {}", call, cause)));
   };
   if (one.count != other.count) {
-    refuse(fmt::format("{} elements of {}, but {} of {}", one.count, one.memory->name(),
-                       other.count, other.memory->name()));
+    refuse(fmt::format("{} elements of {} first, and then {} of {}; the two must be equally long",
+                       one.count, one.memory->name(), other.count, other.memory->name()));
   }
   if (overlap(one, other) && !(may_be_same && one.first == other.first))
     refuse(fmt::format("two ranges of {} that overlap", one.memory->name()));

@@ -75,15 +75,6 @@ std::string limit_sentence(const Scaling& scaling, const ScalingLimit& limit) {
                      counted(row.nodes, "node"), format_seconds(row.prediction.predicted_seconds));
 }
 
-/// The row that the answer is about: the choice, or else the first that may fit, or the last.
-const ScalingRow& described_row(const Scaling& scaling) {
-  if (const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient)
-    return scaling.rows[*chosen];
-  const auto may_fit = std::ranges::find_if(
-      scaling.rows, [](const ScalingRow& row) { return row.memory_fit != MemoryFit::exceeds; });
-  return may_fit == scaling.rows.end() ? scaling.rows.back() : *may_fit;
-}
-
 std::vector<std::string> choice_paragraphs(const Scaling& scaling) {
   const auto chosen = scaling.recommended ? scaling.recommended : scaling.efficient;
   const ScalingRow& last = scaling.rows.back();
@@ -127,7 +118,7 @@ std::string allocation_headline(const Scaling& scaling) {
 
 std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
   std::vector<std::string> paragraphs = choice_paragraphs(scaling);
-  std::ranges::move(card_paragraphs(described_row(scaling).prediction),
+  std::ranges::move(card_paragraphs(scaling.rows[scaling.described()].prediction),
                     std::back_inserter(paragraphs));
   return paragraphs;
 }
@@ -168,7 +159,7 @@ OrderedJson json_of(const Scaling& scaling) {
                      {"warnings", scaling.warnings}};
   if (scaling.recommended) object["interval_nodes"] = json_of(scaling.recommended_nodes);
   OrderedJson cards;
-  add_cards(cards, described_row(scaling).prediction);
+  add_cards(cards, scaling.rows[scaling.described()].prediction);
   for (const char* key :
        {"gpus_per_node", "gpu_transfer", "gpus_needed", "interval_gpus_needed", "gpus_beat_cpus"}) {
     if (cards.contains(key)) object[key] = cards[key];

@@ -49,7 +49,8 @@ std::string need_clause(const GpuPrediction& gpu) {
 std::string why_no_comparison(const Prediction& prediction, const GpuPrediction& gpu) {
   if (!prediction.machine.node) return "the machine does not describe a node";
   return gpu.on_node_seconds == 0 ? "the kernels declare no flops or bytes"
-                                  : "the laws leave the kernels' work open";
+                                  : "the laws leave the kernels' work open, and t_GPU is " +
+                                        known_with_interval(gpu.time(), seconds_text);
 }
 
 }  // namespace

@@ -132,6 +132,8 @@ void add_cost(OrderedJson& object, const Cost& cost, const Prediction& predictio
   const auto add_if_known = [&](const char* key, std::optional<double> value) {
     if (value) object[key] = *value;
   };
+  if (cost.classic_hidden_seconds > 0)
+    object["classic_hidden_seconds"] = if_timed(cost, cost.classic_hidden_seconds);
   if (cost.hidden_seconds > 0) object["hidden_seconds"] = if_timed(cost, cost.hidden_seconds);
   if (cost.overlap_gain_seconds > 0) object["overlap_gain_seconds"] = cost.overlap_gain_seconds;
   if (prediction.gpu) {

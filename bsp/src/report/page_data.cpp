@@ -41,9 +41,10 @@ std::vector<const TimeBreakdown*> accounts_of(const Run& run) {
 
 void add_to(Cost& sum, const Cost& cost) {
   sum.supersteps += cost.supersteps;
-  for (const auto part : {&Cost::w, &Cost::h, &Cost::compute_seconds, &Cost::communication_seconds,
-                          &Cost::latency_seconds, &Cost::predicted_seconds,
-                          &Cost::imbalance_seconds, &Cost::gpu_seconds, &Cost::classic_gpu_seconds})
+  for (const auto part :
+       {&Cost::w, &Cost::h, &Cost::compute_seconds, &Cost::communication_seconds,
+        &Cost::latency_seconds, &Cost::predicted_seconds, &Cost::imbalance_seconds,
+        &Cost::gpu_seconds, &Cost::classic_gpu_seconds, &Cost::classic_hidden_seconds})
     sum.*part += cost.*part;
   for (const auto part :
        {&Cost::classic_seconds, &Cost::measured_seconds, &Cost::measured_communication_seconds}) {

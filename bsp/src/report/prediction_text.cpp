@@ -76,8 +76,8 @@ std::string verdict(const Prediction& prediction) {
         "alone.\n";
   } else if (prediction.w_is_timed) {
     text +=
-        "* The program declares no work, so w is its timed compute times r, and the\n"
-        "  errors are those of the communication alone.\n";
+        "* The program declares no work on the host, so w is its timed compute times r,\n"
+        "  and the errors are those of the communication alone.\n";
   }
   return text;
 }

@@ -374,8 +374,10 @@ TEST(ImportOfRealFiles, GivesTheBundledMachines) {
         paths.push_back(entry.path());
     }
     const bsp::Machine bundled = bsp::Machine::find(name);
-    bsp::Machine imported = bsp::import_machine(
-        paths, {.memory_bytes = bundled.node.value_or(bsp::Node{}).memory_bytes});
+    const bsp::Node node = bundled.node.value_or(bsp::Node{});
+    bsp::Machine imported = bsp::import_machine(paths, {.memory_bytes = node.memory_bytes,
+                                                        .gpu = bsp::Gpu::find("v100"),
+                                                        .gpus_per_node = node.gpus});
     EXPECT_THAT(imported.warnings, IsEmpty());
     imported.name = bundled.name;
     imported.source = bundled.source;

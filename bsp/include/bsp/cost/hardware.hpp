@@ -46,6 +46,9 @@ struct Node {
   double put_byte = 0;
   /// The relative variation of the measured rates. It widens a prediction's interval.
   double spread = 0;
+  /// The number of its GPUs, and the name of that bundled card. 0 and empty if not known.
+  int gpus = 0;
+  std::string gpu{};
 };
 
 /// The measured time of a barrier, or of an all-reduce of a few words, across several nodes.

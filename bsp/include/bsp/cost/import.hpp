@@ -27,6 +27,8 @@ struct ImportOptions {
   double memory_bytes = 0;
   /// The card that gives a GPU's other figures. By default the bundled one that the files name.
   std::optional<Gpu> gpu = std::nullopt;
+  /// The GPUs of a node. If it is given and `gpu` is a bundled card, the machine names that too.
+  int gpus_per_node = 0;
 };
 
 /// What a set of benchmark files describes: a machine, a GPU, or both.

@@ -24,7 +24,8 @@ enum class CostModel : std::uint8_t {
 
 /// The choice of model, rank placement and GPU for a prediction.
 struct PredictOptions {
-  /// The cards in a node, if the options say nothing of a GPU program's placement.
+  /// The cards in a node, if neither the options nor the machine say anything of a GPU program's
+  /// placement.
   static constexpr int default_gpus_per_node = 4;
 
   CostModel model = CostModel::best;
@@ -44,10 +45,12 @@ struct PredictOptions {
     return gpu || gpus_per_node > 0 || gpu_transfer != GpuTransfer::best;
   }
   /// `ranks_per_node` or else `gpus_per_node`, if one is set. Otherwise the machine's divided by
-  /// `threads`, but with GPU work at most `default_gpus_per_node`; or 1 without a `node`.
+  /// `threads`, but with GPU work its `gpus`, or at most `default_gpus_per_node`; or 1 without a
+  /// `node`.
   [[nodiscard]] int ranks_per_node_of(const Machine& machine, bool has_gpu_work = false) const {
     if (ranks_per_node > 0) return ranks_per_node;
     if (gpus_per_node > 0) return gpus_per_node;
+    if (has_gpu_work && machine.node && machine.node->gpus > 0) return machine.node->gpus;
     const int ranks = machine.node ? std::max(1, machine.node->ranks / std::max(1, threads)) : 1;
     return has_gpu_work ? std::min(ranks, default_gpus_per_node) : ranks;
   }

@@ -63,6 +63,10 @@ struct Scaling {
   std::optional<ScalingLimit> limit;
   /// The warnings of all rows. Of those that differ only in their numbers, the first is kept.
   std::vector<std::string> warnings;
+
+  /// The row that an answer is about: the recommended or else the efficient one. Without those, for
+  /// a run on GPUs the first that is likely to fit in them, and else the last.
+  [[nodiscard]] std::size_t described() const;
 };
 
 /// Makes a row of each prediction. They must be sorted by increasing p, and `ranks_per_node` must

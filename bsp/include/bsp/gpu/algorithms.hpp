@@ -47,6 +47,9 @@ template <class Key, class Start>
 struct FindStart {
   BSP_KERNEL void operator()(std::size_t key, gpu::View<const Key> keys,
                              gpu::View<Start> starts) const {
+#ifndef __CUDA_ARCH__
+    if (key == 0 && !std::is_sorted(keys.data(), keys.data() + keys.size())) throw_unsorted_keys();
+#endif
     std::size_t low = 0;
     for (std::size_t high = keys.size(); low < high;) {
       const std::size_t middle = low + ((high - low) / 2);
@@ -81,7 +84,8 @@ inline namespace BSP_BY_COMPILER {
 template <class T, class Op = std::plus<>>
 void inclusive_scan(Device& device, Access<const T> in, Access<T> out, Op op = {}) {
   detail::require_operands("inclusive_scan", in.raw, out.raw, true);
-  detail::run_algorithm(device, "(scan)", 2 * sizeof(T), {}, detail::Scan<T, Op>{{}, op}, in, out);
+  detail::run_algorithm(device, "gpu::scan", 2 * sizeof(T), {}, detail::Scan<T, Op>{{}, op}, in,
+                        out);
 }
 
 /// Likewise, but out[i] is `initial` op in[0] op ... op in[i - 1]. To learn the total, scan one
@@ -90,8 +94,8 @@ template <class T, class Op = std::plus<>>
 void exclusive_scan(Device& device, Access<const T> in, Access<T> out,
                     const std::type_identity_t<T>& initial, Op op = {}) {
   detail::require_operands("exclusive_scan", in.raw, out.raw, true);
-  detail::run_algorithm(device, "(scan)", 2 * sizeof(T), {}, detail::Scan<T, Op>{initial, op}, in,
-                        out);
+  detail::run_algorithm(device, "gpu::scan", 2 * sizeof(T), {}, detail::Scan<T, Op>{initial, op},
+                        in, out);
 }
 
 /// Copies the elements for which `keep(element)` holds to the start of `out`, in their order. Waits
@@ -100,7 +104,7 @@ template <class T, class Keep>
 [[nodiscard]] std::size_t compact(Device& device, Access<const T> in, Access<T> out, Keep keep) {
   detail::require_operands("compact", in.raw, out.raw, false);
   std::size_t count = 0;
-  detail::run_algorithm(device, "(compact)", 2 * sizeof(T), detail::mutable_bytes_of(count),
+  detail::run_algorithm(device, "gpu::compact", 2 * sizeof(T), detail::mutable_bytes_of(count),
                         detail::Compaction<Keep>{keep}, in, out);
   return count;
 }
@@ -110,7 +114,7 @@ template <class T, class Keep>
 /// Cost: device memory for a second copy, which the Device keeps for later calls.
 template <class Key, class Less = std::less<>>
 void sort(Device& device, Access<Key> keys, Less less = {}) {
-  detail::run_algorithm(device, "(sort)",
+  detail::run_algorithm(device, "gpu::sort",
                         2 * sizeof(Key) * detail::sorting_passes<Key>(less, keys.size()), {},
                         detail::Sort<Less>{less}, keys);
 }
@@ -120,18 +124,19 @@ template <class Key, class Value, class Less = std::less<>>
 void sort_by_key(Device& device, Access<Key> keys, Access<Value> values, Less less = {}) {
   detail::require_operands("sort_by_key", keys.raw, values.raw, false);
   detail::run_algorithm(
-      device, "(sort)",
+      device, "gpu::sort",
       2 * (sizeof(Key) + sizeof(Value)) * detail::sorting_passes<Key>(less, keys.size()), {},
       detail::Sort<Less>{less}, keys, values);
 }
 
 /// Sets starts[k] to the number of sorted `keys` below k. The elements with key k, such as the
-/// particles of a cell, are then those from starts[k] up to starts[k + 1].
+/// particles of a cell, are then those from starts[k] up to starts[k + 1]. The emulated device
+/// faults on keys that are not sorted.
 template <std::unsigned_integral Key, std::integral Start>
 void find_starts(Device& device, Access<const Key> keys, Access<Start> starts) {
   // The early steps of all searches read the same keys, which stay in the cache.
   const auto bytes = static_cast<double>(starts.size() * (sizeof(Start) + (4 * sizeof(Key))));
-  device.launch(detail::kernel_moving("(find starts)", bytes), starts.size(), keys, starts,
+  device.launch(detail::kernel_moving("gpu::find_starts", bytes), starts.size(), keys, starts,
                 detail::FindStart<Key, Start>{});
 }
 

@@ -84,7 +84,7 @@ class FieldView {
   bsp::FieldView<T, D> points_;
 };
 
-/// A gpu::Field and how a kernel uses it: the result of `read` or `update`.
+/// A gpu::Field and how a kernel uses it: the result of `read`, `update` or `overwrite`.
 template <class T, std::size_t D>
 struct FieldAccess {
   detail::DeviceAccess raw;
@@ -105,8 +105,8 @@ struct FieldAccess {
 ///     device.launch({.name = "boundary"}, grid.boundary(), read(u), update(v), smooth);
 ///
 /// An exchange sends what the launches before its start leave, and those after its wait see the new
-/// ghosts. A rank without a GPU may pass a bsp::Field in its place. Making, moving and swapping one
-/// do not communicate; it cannot be copied.
+/// ghosts, which are undefined in between. A rank without a GPU may pass a bsp::Field in its place.
+/// Making, moving and swapping one do not communicate; it cannot be copied.
 template <class T, std::size_t D>
 class Field {
  public:
@@ -161,6 +161,13 @@ template <class T, std::size_t D>
 template <class T, std::size_t D>
 [[nodiscard]] FieldAccess<T, D> update(Field<T, D>& field) {
   return field.template access<T>(detail::AccessMode::update);
+}
+
+/// Declares that a kernel only writes a field. All points that it does not write are then
+/// undefined, the ghosts too; with `update` they stay, at no cost if the field is on the device.
+template <class T, std::size_t D>
+[[nodiscard]] FieldAccess<T, D> overwrite(Field<T, D>& field) {
+  return field.template access<T>(detail::AccessMode::overwrite);
 }
 
 /// As `bsp::redistribute`. Cost: also that of copying both fields through the host.

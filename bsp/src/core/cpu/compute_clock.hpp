@@ -19,12 +19,14 @@ class ComputeClock {
   /// Counts from `time` on, which must be the present. Drops the time since the last `advance`.
   void start(Nanoseconds time) {
     mark_ = started_ = time;
+    excluded_ = 0;
     if (shares_core_) read_preemption(time);
   }
   /// Likewise, but leaves `started` as it is. Does nothing if the clock is stopped.
   void skip_to(Nanoseconds time) {
     if (!mark_) return;
     mark_ = time;
+    excluded_ = 0;
     if (shares_core_) read_preemption(time);
   }
   void stop() { mark_.reset(); }

@@ -111,6 +111,16 @@ MemoryFit fit_in_both(MemoryFit one, MemoryFit other) {
 
 }  // namespace
 
+std::size_t Scaling::described() const {
+  if (const auto chosen = recommended ? recommended : efficient) return *chosen;
+  const auto fits = std::ranges::find_if(rows, [](const ScalingRow& row) {
+    const std::optional<GpuPrediction>& gpu = row.prediction.gpu;
+    return gpu && row.memory_fit != MemoryFit::exceeds &&
+           (gpu->gpu.memory_bytes == 0 || gpu->memory.value <= gpu->gpu.memory_bytes);
+  });
+  return std::min<std::size_t>(fits - rows.begin(), rows.size() - 1);
+}
+
 Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_node,
                             bool is_weak_scaling) {
   if (ranks_per_node < 1) throw UsageError("compare_rank_counts needs at least 1 rank a node");

@@ -204,9 +204,7 @@ Study Study::of(const StudyRequest& request) {
   const bool asks_beyond =
       request.model && request.model->timing.is_from_mpi_calls && !request.rank_counts.empty();
   if (request.model && (ledger_count == 0 || !request.parameters.empty() || asks_beyond)) {
-    const Scaling& allocation = study.allocations[0];
-    study.focus = ledger_count + allocation.recommended.value_or(
-                                     allocation.efficient.value_or(allocation.rows.size() - 1));
+    study.focus = ledger_count + study.allocations[0].described();
   }
   return study;
 }

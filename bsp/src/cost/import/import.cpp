@@ -176,6 +176,11 @@ bsp::Imported bsp::import_benchmarks(const std::vector<std::string>& paths,
   if (!names.machine.empty()) {
     imported.machine = importer::derive_machine(found, options);
     imported.machine->source = importer::source_of(names.machine);
+    if (std::optional<Node>& node = imported.machine->node; node && options.gpus_per_node > 0) {
+      node->gpus = options.gpus_per_node;
+      if (options.gpu && std::ranges::count(Gpu::bundled(), options.gpu->name, &Gpu::name) > 0)
+        node->gpu = options.gpu->name;
+    }
   }
   if (!names.gpu.empty()) {
     imported.gpu =

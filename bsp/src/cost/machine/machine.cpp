@@ -51,6 +51,8 @@ OrderedJson json_of(const ProbeRecord& probe) {
 OrderedJson json_of(const Node& node) {
   OrderedJson object{{"ranks", node.ranks}, {"bandwidth", json_curve(node.bandwidth)}};
   add_if_known(object, "memory", node.memory_bytes);
+  if (node.gpus > 0) object["gpus"] = node.gpus;
+  if (!node.gpu.empty()) object["gpu"] = node.gpu;
   add_if_known(object, "r_alone", node.r_alone);
   add_if_known(object, "bandwidth_alone", node.bandwidth_alone);
   add_if_known(object, "unevenness", node.unevenness);

@@ -53,6 +53,8 @@ Node read_node(JsonSection& section, AsTime as_time) {
   Node node{.ranks = as_count(section.required("ranks"), "ranks"),
             .bandwidth = as_bandwidths(section.required("bandwidth"), "bandwidth")};
   section.optional("memory", node.memory_bytes, as_bytes);
+  section.optional("gpus", node.gpus, as_count);
+  node.gpu = section.text("gpu");
   section.optional("r_alone", node.r_alone, as_flop_rate);
   section.optional("bandwidth_alone", node.bandwidth_alone, as_bandwidths);
   section.optional("unevenness", node.unevenness, as_fraction);

@@ -80,17 +80,20 @@ GpuTarget::GpuTarget(const Machine& machine, const PredictOptions& options, cons
       job_(job),
       is_refined_(model == CostModel::refined),
       busy_ranks_(std::min(job.p, options.ranks_per_node_of(machine, true))) {
-  placement_.gpu = options.gpu ? *options.gpu : find_by_name(Gpu::bundled(), assumed_gpu, "GPUs");
-  if (!options.gpu)
+  const Node node = machine.node.value_or(Node{});
+  placement_.gpu =
+      options.gpu ? *options.gpu
+                  : find_by_name(Gpu::bundled(), node.gpu.empty() ? assumed_gpu : node.gpu, "GPUs");
+  if (!options.gpu && node.gpu.empty())
     assumptions_.push_back(fmt::format("no GPU was named, so the {} stands in", assumed_gpu));
-  if (options.gpus_per_node == 0 && busy_ranks_ > 1) {
+  const int installed = options.gpus_per_node > 0 ? options.gpus_per_node : node.gpus;
+  if (installed == 0 && busy_ranks_ > 1) {
     assumptions_.push_back(fmt::format(
         "a node is taken to have {} cards, one for each rank; --gpus-per-node sets that",
         options.ranks_per_node_of(machine, true)));
   }
 
-  const int cards =
-      options.gpus_per_node > 0 ? std::min(options.gpus_per_node, busy_ranks_) : busy_ranks_;
+  const int cards = installed > 0 ? std::min(installed, busy_ranks_) : busy_ranks_;
   placement_.gpus_per_node = cards;
   placement_.gpu_count = (job.p / busy_ranks_ * cards) + std::min(cards, job.p % busy_ranks_);
   placement_.ranks_per_gpu = ((busy_ranks_ - 1) / cards) + 1;
@@ -104,7 +107,7 @@ GpuTarget::GpuTarget(const Machine& machine, const PredictOptions& options, cons
   if (!is_refined_ || !machine.node) return;
   // The figure of a card's link shows that a host can feed one card at that rate.
   const double link = std::max(gpu().h2d_bandwidth, gpu().d2h_bandwidth);
-  const double share = std::max(link, machine.node->ranks * memory_bandwidth_of(machine)) / cards;
+  const double share = std::max(link, node.ranks * memory_bandwidth_of(machine)) / cards;
   if (share >= link) return;
   placement_.host_bandwidth_share = share;
   for (double* bandwidth : {&loaded_gpu_.h2d_bandwidth, &loaded_gpu_.d2h_bandwidth})

@@ -38,6 +38,9 @@ struct Packing {
   const std::size_t* indices;
 };
 
+/// Bytes of this value read as NaN in any floating-point type, and as -1 in a signed integer.
+inline constexpr std::byte poison_byte{0xff};
+
 using Allocation = std::shared_ptr<std::byte>;
 
 /// The interface to CUDA or the emulated device: one stream on one device. Work is queued, and is

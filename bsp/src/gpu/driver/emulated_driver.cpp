@@ -9,8 +9,6 @@
 namespace bsp::detail {
 namespace {
 
-/// Bytes of this value read as NaN in any floating-point type, and as -1 in a signed integer.
-constexpr std::byte poison_byte{0xff};
 /// The alignment that cudaMalloc guarantees.
 constexpr std::align_val_t alignment{256};
 

@@ -23,6 +23,10 @@ void throw_outside_box(std::span<const Index> point, std::span<const Index> firs
                   fmt::join(point, ", "), fmt::join(first, ", "), fmt::join(end, ", ")));
 }
 
+void throw_unsorted_keys() {
+  throw std::invalid_argument("its keys are not sorted");
+}
+
 void throw_key_above_limit(std::size_t key, std::size_t limit) {
   throw std::out_of_range(
       fmt::format("it has the key {}, but its keys were to be below {}", index_text(key), limit));

@@ -64,7 +64,8 @@ void DeviceExchange::start(const Call& call, Round round) {
   if (round.combiner) std::swap(outgoing_, incoming_);
 
   copy_rows(device_, round.columns,
-            {.packs = true,
+            {.kernel = "(pack)",
+             .packs = true,
              .list = outgoing_.side->list(),
              .messages = outgoing_.on_device.get(),
              .own_message = own_message_,
@@ -76,11 +77,26 @@ void DeviceExchange::start(const Call& call, Round round) {
     copies_->follow_kernels();
     copy_staged(Way::to_host, outgoing_, is_staged_);
   });
+  if (queue().is_emulated() && !round.combiner && !is_building_) poison_ghosts(round.columns);
   call_.assign(call, 0, "");
   round_ = std::move(round);
   is_posted_ = false;
   host_.links().reserve();
   queue().defer(*this);
+}
+
+void DeviceExchange::poison_ghosts(const DeviceColumns& columns) {
+  const RowList list = ghosts_.list();
+  for (const DeviceElements& column : columns) {
+    const std::size_t width = column.memory().element_bytes();
+    std::byte* values = column.memory().on_device(AccessMode::update, "(unpack)");
+    queue().command([&](Driver& driver) {
+      driver.launch_on_host("(unpack)", [list, width, values] {
+        for (std::size_t i = 0; i < list.count; ++i)
+          std::fill_n(values + (list.row(i) * width), width, poison_byte);
+      });
+    });
+  }
 }
 
 void DeviceExchange::copy_staged(Way way, Messages& messages, const std::vector<bool>& is_staged) {
@@ -201,7 +217,8 @@ void DeviceExchange::copy_to_device(const Links& links) {
 void DeviceExchange::unpack(const Round& round) {
   if (!round.combiner) {
     copy_rows(device_, round.columns,
-              {.packs = false,
+              {.kernel = "(unpack)",
+               .packs = false,
                .list = ghosts_.list(),
                .messages = incoming_.on_device.get(),
                .own_message = own_message_});

@@ -64,6 +64,8 @@ class DeviceExchange final : public StartedOperation, private DeviceQueue::Unsen
   [[nodiscard]] bool is_ready() override;
   /// Copies the messages that MPI does not take from the device.
   void copy_staged(CopyStream::Way way, Messages& messages, const std::vector<bool>& is_staged);
+  /// Makes the ghosts undefined until the wait, so that a kernel that reads them too soon shows it.
+  void poison_ghosts(const DeviceColumns& columns);
   void send_all(Links& links) const;
   void expect_all(Links& links) const;
   void count_ghosts(const Links& links, const Round& round);

@@ -56,7 +56,8 @@ class DeviceParticleSet final : public ParticlesOnDevice,
     }
     indices.raw.memory->provide(indices.raw, "(select)");
     has_plan_ = false;
-    table_.select({.count = indices.size(), .rows = indices.view(indices.raw.data).data()});
+    table_.select("(select)",
+                  {.count = indices.size(), .rows = indices.view(indices.raw.data).data()});
   }
 
   void migrate(const Site& site) {
@@ -64,7 +65,8 @@ class DeviceParticleSet final : public ParticlesOnDevice,
     const std::size_t stray_count = copy_strays_to_host();
     set().migrate(site);
     if (stray_count > 0)
-      table_.select({.count = table_.owned_count() - stray_count, .rows = device_address(order_)});
+      table_.select("(migrate)",
+                    {.count = table_.owned_count() - stray_count, .rows = device_address(order_)});
     table_.append_from_host();
     table_.clear_recomputed();
   }

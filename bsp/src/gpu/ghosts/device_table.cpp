@@ -54,26 +54,29 @@ void DeviceTable::resize(std::size_t owned_count, std::size_t ghost_count) {
   owned_count_ = owned_count;
 }
 
-void DeviceTable::pack(const DeviceColumns& columns, const RowList& rows) {
+void DeviceTable::pack(const char* kernel, const DeviceColumns& columns, const RowList& rows) {
   packed_.resize(rows.count * row_bytes_of(columns));
-  std::byte* packed = packed_.raw().memory().on_device(AccessMode::overwrite, "(pack)");
-  copy_rows(device_, columns,
-            {.packs = true, .list = rows, .messages = packed, .own_message = nullptr});
+  std::byte* packed = packed_.raw().memory().on_device(AccessMode::overwrite, kernel);
+  copy_rows(
+      device_, columns,
+      {.kernel = kernel, .packs = true, .list = rows, .messages = packed, .own_message = nullptr});
 }
 
-void DeviceTable::unpack(const DeviceColumns& columns, std::size_t first_row, std::size_t count) {
+void DeviceTable::unpack(const char* kernel, const DeviceColumns& columns, std::size_t first_row,
+                         std::size_t count) {
   copy_rows(device_, columns,
-            {.packs = false,
+            {.kernel = kernel,
+             .packs = false,
              .list = {.count = count, .first_row = first_row},
-             .messages = packed_.raw().memory().on_device(AccessMode::read, "(unpack)"),
+             .messages = packed_.raw().memory().on_device(AccessMode::read, kernel),
              .own_message = nullptr});
 }
 
-void DeviceTable::select(const RowList& rows) {
+void DeviceTable::select(const char* kernel, const RowList& rows) {
   const DeviceColumns columns = all();
-  pack(columns, rows);
+  pack(kernel, columns, rows);
   resize(rows.count);
-  unpack(columns, 0, rows.count);
+  unpack(kernel, columns, 0, rows.count);
 }
 
 void DeviceTable::clear_recomputed() {
@@ -83,7 +86,7 @@ void DeviceTable::clear_recomputed() {
 }
 
 void DeviceTable::copy_to_host(const RowList& rows) {
-  pack(carried(), rows);
+  pack("(migrate)", carried(), rows);
   on_host_.resize(rows.count);
   ByteReader packed(packed_.host_read());
   for (const auto& column : on_host_.carried())
@@ -99,7 +102,7 @@ void DeviceTable::append_from_host() {
   packed_.resize(count * row_bytes_of(columns));
   std::byte* next = packed_.host_overwrite().data();
   for (const auto& column : on_host_.carried()) next = copy_bytes(next, column->bytes);
-  unpack(columns, first, count);
+  unpack("(migrate)", columns, first, count);
 }
 
 }  // namespace bsp::detail

@@ -24,9 +24,9 @@ class DeviceTable {
   std::shared_ptr<DeviceColumn> add(std::shared_ptr<ParticleColumn> on_host,
                                     std::source_location location);
 
-  /// These four are as in ParticleTable.
+  /// These four are as in ParticleTable. `kernel` is a name for the ledger.
   void resize(std::size_t owned_count, std::size_t ghost_count = 0);
-  void select(const RowList& rows);
+  void select(const char* kernel, const RowList& rows);
   void clear_recomputed();
   void drop_unused();
 
@@ -38,8 +38,9 @@ class DeviceTable {
  private:
   [[nodiscard]] DeviceColumns all();
   /// These two copy between the columns and `packed_`.
-  void pack(const DeviceColumns& columns, const RowList& rows);
-  void unpack(const DeviceColumns& columns, std::size_t first_row, std::size_t count);
+  void pack(const char* kernel, const DeviceColumns& columns, const RowList& rows);
+  void unpack(const char* kernel, const DeviceColumns& columns, std::size_t first_row,
+              std::size_t count);
 
   gpu::Device device_;
   ParticleTable& on_host_;

@@ -18,7 +18,7 @@ struct ListEntry {
 };
 
 BSP_KERNEL ListEntry entry_of(const RowList& list, std::size_t entry) {
-  const std::size_t row = list.rows != nullptr ? list.rows[entry] : list.first_row + entry;
+  const std::size_t row = list.row(entry);
   if (list.parts == nullptr) return {row, {0, list.count, 0}, false};
   // The last part that starts here or before, since those before it may be empty.
   std::size_t low = 0;
@@ -107,7 +107,7 @@ void launch_row_copy(gpu::Device& device, const RowCopy& copy) {
   std::size_t entry_bytes = 0;
   for (const RowCopy::Column& column : std::span(copy.columns).first(copy.column_count))
     entry_bytes += (2 * column.width) + (copy.list.rows != nullptr ? sizeof(std::size_t) : 0);
-  const gpu::Kernel kernel{.name = copy.packs ? "(pack)" : "(unpack)",
+  const gpu::Kernel kernel{.name = copy.kernel,
                            .bytes = static_cast<double>(copy.list.count * entry_bytes),
                            .block = {256}};
   const gpu::Extent<2> items(copy.list.count, copy.column_count);

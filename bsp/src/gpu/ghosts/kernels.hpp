@@ -30,6 +30,10 @@ struct RowList {
   std::size_t part_count = 0;
   /// The part that a rank sends to itself, or `part_count`.
   std::size_t own_part = 0;
+
+  [[nodiscard]] BSP_KERNEL std::size_t row(std::size_t entry) const {
+    return rows != nullptr ? rows[entry] : first_row + entry;
+  }
 };
 
 /// Packs rows of columns into messages, or unpacks them.
@@ -44,6 +48,8 @@ struct RowCopy {
   };
   static constexpr std::size_t most_columns = 16;
 
+  /// For the ledger.
+  const char* kernel;
   bool packs;
   RowList list;
   std::byte* messages;

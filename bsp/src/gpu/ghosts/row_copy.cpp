@@ -19,8 +19,8 @@ void copy_rows(gpu::Device& device, const DeviceColumns& columns, RowCopy copy,
   std::size_t offset_bytes = 0;
   for (const DeviceElements& column : columns) {
     DeviceMemory& memory = column.memory();
-    std::byte* values = copy.packs ? memory.on_device(AccessMode::read, "(pack)")
-                                   : memory.on_device(AccessMode::update, "(unpack)");
+    std::byte* values =
+        memory.on_device(copy.packs ? AccessMode::read : AccessMode::update, copy.kernel);
     copy.columns[copy.column_count++] = {values, memory.element_bytes(), offset_bytes,
                                          &memory == shifted};
     offset_bytes += memory.element_bytes();

@@ -67,6 +67,7 @@ template <class T>
 }
 
 [[noreturn]] void throw_key_above_limit(std::size_t key, std::size_t limit);
+[[noreturn]] void throw_unsorted_keys();
 
 template <class T, class Op>
 void run_on_host(Dispatch& dispatch, const Scan<T, Op>& scan, gpu::View<const T> in,
