@@ -5,9 +5,10 @@ def nvcc_only:
   "-forward-unknown-to-host-compiler|-Werror all-warnings|-(Xcompiler|ccbin)=\\S+"
   + "|\"?--(generate-code=|Werror=|extended-lambda|expt-)\\S*";
 
-# To Clang, the = in -isystem=PATH stands for the system root.
+# To Clang, the = in -isystem=PATH stands for the system root. CUDA 13 has moved CUB and libcu++ to cccl.
 def clang($toolkit):
-  "clang++ --cuda-path=\($toolkit) --cuda-host-only -nocudalib -Wno-unknown-cuda-version --sysroot=/";
+  "clang++ --cuda-path=\($toolkit) --cuda-host-only -nocudalib -Wno-unknown-cuda-version --sysroot=/"
+  + " -isystem \($toolkit)/include/cccl";
 
 map(
   if .file | endswith(".cu") then

@@ -15,15 +15,17 @@ struct Shape {
   bsp::GridOptions<3> options;
 };
 
-const std::array<Shape, 5> shapes{{
-    {{9, 8, 7}, {}},
-    {{9, 8, 7}, {.stencil = bsp::Stencil::box, .periodic = true}},
-    {{5, 4, 6},
-     {.ghosts = {3, 0, 7}, .stencil = bsp::Stencil::box, .periodic = {true, false, true}}},
-    {{1, 1, 2}, {.periodic = true}},
-    // Its faces are cut into eager pieces.
-    {{8, 110, 100}, {.periodic = true, .ranks = {0, 1, 1}}},
-}};
+std::array<Shape, 5> test_shapes() {
+  return {{
+      {{9, 8, 7}, {}},
+      {{9, 8, 7}, {.stencil = bsp::Stencil::box, .periodic = true}},
+      {{5, 4, 6},
+       {.ghosts = {3, 0, 7}, .stencil = bsp::Stencil::box, .periodic = {true, false, true}}},
+      {{1, 1, 2}, {.periodic = true}},
+      // Its faces are cut into eager pieces.
+      {{8, 110, 100}, {.periodic = true, .ranks = {0, 1, 1}}},
+  }};
+}
 
 /// A field on both sides, whose points all differ, the ghosts too.
 template <class T>
@@ -52,7 +54,7 @@ struct TwinFields {
 
 TEST_ON_RANKS(DeviceGrid, FillsAndReducesTheSameGhostsAsTheHost) {
   with_device([](World& world, gpu::Device& device) {
-    for (const auto& [size, options] : shapes) {
+    for (const auto& [size, options] : test_shapes()) {
       const bsp::Grid<3> grid(world, size, options);
       TwinFields<double> u(device, grid, world.rank());
       TwinFields<float> v(device, grid, world.rank());
@@ -89,7 +91,7 @@ TEST_ON_RANKS(DeviceGrid, TakesMoreFieldsThanOneKernelDoes) {
 
 TEST_ON_RANKS(DeviceGrid, TradesWithRanksThatHaveNoGpu) {
   with_device([](World& world, gpu::Device& device) {
-    for (const auto& [size, options] : shapes) {
+    for (const auto& [size, options] : test_shapes()) {
       const bsp::Grid<3> grid(world, size, options);
       TwinFields<double> u(device, grid, world.rank());
       bsp::Field<double, 3> expected = u.host;
@@ -110,7 +112,7 @@ TEST_ON_RANKS(DeviceGrid, TradesWithRanksThatHaveNoGpu) {
 TEST_ON_RANKS(DeviceGrid, PacksWithOneKernelAndOneCopyEachWayBesideTheInterior) {
   const bsp::Ledger ledger = recorded([](World& world) {
     gpu::Device device = make_device(world);
-    const bsp::Grid<3> grid(world, {30, 20, 10}, shapes[1].options);
+    const bsp::Grid<3> grid(world, {30, 20, 10}, test_shapes()[1].options);
     TwinFields<double> u(device, grid, world.rank());
     gpu::Field<double, 3> next(device, grid);
     for (const char* label : {"first", "second"}) {

@@ -13,12 +13,14 @@ using ::testing::HasSubstr;
 using DeviceParticles = OnDevice;
 using Position = std::array<double, 2>;
 
-const std::array<bsp::Domain<2>, 4> domains{{
-    {.high = {10, 6}, .periodic = true, .ghost_width = 1},
-    {.high = {10, 6}, .periodic = {true, false}, .ghost_width = 13},
-    {.high = {10, 6}, .ghost_width = 0.5},
-    {.high = {10, 6}, .periodic = true},
-}};
+std::array<bsp::Domain<2>, 4> test_domains() {
+  return {{
+      {.high = {10, 6}, .periodic = true, .ghost_width = 1},
+      {.high = {10, 6}, .periodic = {true, false}, .ghost_width = 13},
+      {.high = {10, 6}, .ghost_width = 0.5},
+      {.high = {10, 6}, .periodic = true},
+  }};
+}
 
 struct TwinSets {
   TwinSets(World& world, gpu::Device& card, const bsp::Domain<2>& domain, std::size_t count)
@@ -86,7 +88,7 @@ struct TwinSets {
 
 TEST_ON_RANKS(DeviceParticles, MigrateAndTradeGhostsAsOnTheHost) {
   with_device([](World& world, gpu::Device& device) {
-    for (const bsp::Domain<2>& domain : domains) {
+    for (const bsp::Domain<2>& domain : test_domains()) {
       for (const std::size_t count : {0, 1, 150}) {
         TwinSets twins(world, device, domain, world.rank() == 1 ? 0 : count);
         for (int round = 0; round < 2; ++round) {
@@ -111,7 +113,7 @@ TEST_ON_RANKS(DeviceParticles, MigrateAndTradeGhostsAsOnTheHost) {
 TEST_ON_RANKS(DeviceParticles, CopyOnlyThoseThatLeave) {
   const bsp::Ledger ledger = recorded([](World& world) {
     gpu::Device device = make_device(world);
-    TwinSets twins(world, device, domains[0], 4000);
+    TwinSets twins(world, device, test_domains()[0], 4000);
     twins.migrate();
     world.sync();
     const bsp::Phase phase = world.phase("moving");
@@ -133,7 +135,7 @@ TEST_ON_RANKS(DeviceParticles, CopyOnlyThoseThatLeave) {
 
 TEST_ON_RANKS(DeviceParticles, LeaveRecomputedPropertiesBehindAndForgetDeadOnes) {
   with_device([](World& world, gpu::Device& device) {
-    TwinSets twins(world, device, domains[0], 50);
+    TwinSets twins(world, device, test_domains()[0], 50);
     gpu::Property<double> force(twins.particles, bsp::recomputed);
     if (world.rank() == 0) std::ignore = gpu::Property<int>(twins.particles, "passing");
     add(device, gpu::update(force), 1);
@@ -146,8 +148,8 @@ TEST_ON_RANKS(DeviceParticles, LeaveRecomputedPropertiesBehindAndForgetDeadOnes)
 
 TEST_ON_RANKS(DeviceParticles, NameTheirMistakes) {
   with_device([](World& world, gpu::Device& device) {
-    TwinSets twins(world, device, domains[0], 3);
-    TwinSets others(world, device, domains[0], 0);
+    TwinSets twins(world, device, test_domains()[0], 3);
+    TwinSets others(world, device, test_domains()[0], 0);
     EXPECT_THROW(twins.particles.fill_ghosts(twins.device_mass), bsp::UsageError);
     EXPECT_THROW(gpu::Property<int>(twins.particles, "mass"), bsp::UsageError);
     auto indices = gpu::Array<std::size_t>::local(device, 1);
@@ -162,7 +164,7 @@ TEST_ON_RANKS(DeviceParticles, NameTheirMistakes) {
   });
   const auto with_position = [](double x, bool migrates) {
     return failure_with_device([&](World& world, gpu::Device& device) {
-      gpu::Particles<2> particles(device, world, domains[0]);
+      gpu::Particles<2> particles(device, world, test_domains()[0]);
       if (world.rank() == 0) {
         particles.add(1);
         particles.ids().host_update()[0] = 42;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bsp/grid/field.hpp>
-
 #include "runtime/superstep/team.hpp"
 
 namespace bsp::detail {
@@ -21,8 +19,9 @@ GridExchange::GridExchange(World& world, const GridLayout& layout, const Site& s
 
 void GridExchange::require_own(std::span<const FieldData> fields, const Site& site) const {
   for (const FieldData& field : fields) {
-    if (field.layout != layout_.get() && (field.layout == nullptr || *field.layout != *layout_)) {
-      require_field_of(world(), field, site);
+    if (field.layout == nullptr)
+      team_of(world()).throw_usage("use of a Field that has been moved from", &site);
+    if (field.layout != layout_.get() && *field.layout != *layout_) {
       team_of(world()).throw_usage(fmt::format("{} was given a Field of {}", layout_->description(),
                                                field.layout->description()),
                                    &site);

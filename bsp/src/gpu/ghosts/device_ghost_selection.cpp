@@ -42,6 +42,7 @@ void DeviceGhostSelection::select(const OwnedPositions& positions, ExchangeSide&
   list_lent_rows(device_, positions, images_, keys_of_lent_, lent.rows, scratch, starts_of_keys_);
   const std::span<const std::size_t> starts = starts_of_keys_.host_read();
   std::vector<std::size_t> counts;
+  counts.reserve(key_ends_.size());
   for (std::size_t first = 0; const std::size_t end : key_ends_)
     counts.push_back(starts[end] - starts[std::exchange(first, end)]);
   lent.set_counts(counts);
