@@ -8,12 +8,15 @@ if(BSP_CUDA AND (PROJECT_IS_TOP_LEVEL OR CMAKE_CUDA_COMPILER_LOADED OR NOT BSP_C
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    find_package(CUDAToolkit 12 QUIET)
+    # nvcc 12.0 miscompiles designated initialisers.
+    find_package(CUDAToolkit 12.1 QUIET)
   endif()
   if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
     set(BSP_HAS_CUDA ON)
   elseif(NOT BSP_CUDA STREQUAL "AUTO")
-    message(FATAL_ERROR "BSP_CUDA is on, but there is no CUDA toolkit of version 12 or later")
+    message(FATAL_ERROR "BSP_CUDA is on, but there is no CUDA toolkit of version 12.1 or later")
+  elseif(CMAKE_CUDA_COMPILER)
+    message(WARNING "bsp is built without CUDA, since ${CMAKE_CUDA_COMPILER} is not of a toolkit of version 12.1 or later")
   endif()
 endif()
 

@@ -115,7 +115,8 @@ class WithGrid {
  private:
   template <class Points>
   void diffuse(const Points& points) {
-    device_.launch({.name = "field stencil"}, points, gpu::read(u_), gpu::update(v_), Diffuse{});
+    const gpu::Kernel kernel{.name = "field stencil"};
+    device_.launch(kernel, points, gpu::read(u_), gpu::update(v_), Diffuse{});
   }
 
   gpu::Device& device_;

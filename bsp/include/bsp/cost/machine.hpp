@@ -8,7 +8,7 @@
 #include <bsp/core/units.hpp>
 #include <bsp/cost/hardware.hpp>
 
-// The optional members are initialised with braces, since `= std::nullopt` here crashes nvcc 12.0.
+// The optional members are initialised with braces, since `= std::nullopt` here crashes nvcc 12.1.
 
 namespace bsp {
 

@@ -33,7 +33,7 @@ template <class Algorithm, class First, class... Others>
 void run_algorithm(gpu::Device& device, std::string_view name, double bytes, MutableBytes result,
                    const Algorithm& algorithm, const First& first, const Others&... others) {
   require_kernel_type<typename First::Element>();
-  const gpu::Kernel kernel = kernel_moving(name, bytes * static_cast<double>(first.size()));
+  const gpu::Kernel kernel{.name = name, .bytes = bytes * static_cast<double>(first.size())};
   issue(*device.queue(), {kernel, KernelRequest::Form::algorithm, {first.size()}, 1, result}, first,
         others..., algorithm, [](Dispatch& dispatch, const Algorithm& chosen, auto... views) {
 #ifdef __CUDACC__
@@ -136,8 +136,8 @@ template <std::unsigned_integral Key, std::integral Start>
 void find_starts(Device& device, Access<const Key> keys, Access<Start> starts) {
   // The early steps of all searches read the same keys, which stay in the cache.
   const auto bytes = static_cast<double>(starts.size() * (sizeof(Start) + (4 * sizeof(Key))));
-  device.launch(detail::kernel_moving("gpu::find_starts", bytes), starts.size(), keys, starts,
-                detail::FindStart<Key, Start>{});
+  const Kernel kernel{.name = "gpu::find_starts", .bytes = bytes};
+  device.launch(kernel, starts.size(), keys, starts, detail::FindStart<Key, Start>{});
 }
 
 }  // namespace BSP_BY_COMPILER

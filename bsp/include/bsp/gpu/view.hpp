@@ -7,6 +7,11 @@
 #include <complex>
 #endif
 
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0
+#error \
+    "nvcc 12.0 silently drops the fields after a skipped one from {.a = 1, .c = 3}; use 12.1 or later"
+#endif
+
 /// Marks a kernel's body, and every function that it calls.
 #ifdef __CUDACC__
 #define BSP_KERNEL __host__ __device__

@@ -41,8 +41,8 @@ template <class T, class Op>
   return [op](gpu::Device& device, const ArrivedGhosts& arrived) {
     const std::size_t count = arrived.rows.size();
     const auto bytes = static_cast<double>(count * ((3 * sizeof(T)) + (2 * sizeof(std::size_t))));
-    device.launch(kernel_moving("(combine)", bytes), count, arrived.rows, arrived.slots,
-                  gpu::Access<T>{arrived.owned},
+    const gpu::Kernel kernel{.name = "(combine)", .bytes = bytes};
+    device.launch(kernel, count, arrived.rows, arrived.slots, gpu::Access<T>{arrived.owned},
                   CombineRow<T, Op>{reinterpret_cast<const T*>(arrived.values), op});
   };
 }

@@ -25,11 +25,6 @@ struct KernelRequest {
   std::span<const Index> origin{};
 };
 
-/// For use in templates, where nvcc 12.0 mangles an initialiser that skips a member.
-[[nodiscard]] inline gpu::Kernel kernel_moving(std::string_view name, double bytes) {
-  return {.name = name, .bytes = bytes};
-}
-
 void run_kernel(DeviceQueue& queue, const KernelRequest& request, std::span<DeviceAccess> accesses,
                 FunctionRef<void(Dispatch&)> start);
 
