@@ -10,8 +10,11 @@ namespace bsp {
 ///     const double interpolated = seconds_by_bytes.cost_at(516);   // 1.5e-6
 ///     const double extrapolated = seconds_by_bytes.cost_at(2048);  // 4e-6
 struct Curve {
+  /// One sample of the function.
   struct Point {
+    /// The argument, such as a size in bytes.
     double x = 0;
+    /// The function's value at `x`.
     double y = 0;
   };
 

@@ -8,17 +8,31 @@
 namespace bsp {
 
 /// The bottleneck of a run.
-enum class Bound : std::uint8_t { work, imbalance, communication, latency, host };
+enum class Bound : std::uint8_t {
+  /// The mean compute time of the ranks.
+  work,
+  /// The time that the slowest rank computes beyond the mean.
+  imbalance,
+  /// Moving data: g h in the classic model.
+  communication,
+  /// Barriers: l in the classic model.
+  latency,
+  /// The wait for ranks whose host application entered a block late.
+  host
+};
 
 /// The enumerator's name, such as "latency". The text is static.
 [[nodiscard]] std::string_view name_of(Bound bound);
 
-/// A time split by its causes. Work is the mean compute time over the ranks, and imbalance is the
-/// time that the slowest rank takes beyond that mean.
+/// A time split by its causes.
 struct Breakdown {
+  /// The mean compute time over the ranks.
   double work_seconds = 0;
+  /// The slowest rank's compute time beyond the mean.
   double imbalance_seconds = 0;
+  /// The time for moving data, less what overlap hides.
   double communication_seconds = 0;
+  /// The barriers' own time, less what overlap hides.
   double latency_seconds = 0;
   /// The wait for ranks whose host application entered a block late. Only in a measured run.
   double host_seconds = 0;

@@ -10,7 +10,9 @@ namespace bsp {
 
 /// One quantity in two runs.
 struct Change {
+  /// Its value in the first run.
   double before = 0;
+  /// Its value in the second run.
   double after = 0;
 
   /// The relative change: 0.05 for 5% more. Infinite if `before` is 0 and `after` is not.
@@ -19,8 +21,11 @@ struct Change {
 
 /// The sums S, W (flops) and H (words) of two runs, and their times.
 struct Changes {
+  /// S, the number of supersteps.
   Change supersteps;
+  /// W, in flops.
   Change w;
+  /// H, in words of 8 bytes.
   Change h;
   /// Present only if both runs were measured.
   std::optional<Change> seconds;
@@ -34,11 +39,15 @@ struct Changes {
 ///     const auto difference = bsp::Difference::between(before, after);
 ///     const bool has_regressed = !difference.grown_beyond(0.05).empty();
 struct Difference {
+  /// The changes of one label. Its figures are 0 in a run that lacks it.
   struct Row : Changes {
+    /// As `Superstep::phase`.
     std::string phase;
+    /// As `Superstep::label`.
     std::string label;
   };
 
+  /// The sums over all labels.
   Changes total;
   /// The labels of the first run, then those that only the second has.
   std::vector<Row> rows;

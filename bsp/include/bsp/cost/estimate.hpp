@@ -15,7 +15,9 @@ struct Estimate {
   /// A figure whose interval reaches further than this factor from it is unknown.
   static constexpr double widest_factor = 2;
 
+  /// The likeliest value.
   double value = 0;
+  /// The range of the truth, in the unit of `value`.
   Interval interval{};
 
   /// An estimate with no doubt.
@@ -34,17 +36,23 @@ struct Estimate {
     interval = {interval.low + other.interval.low, interval.high + other.interval.high};
     return *this;
   }
-  /// `factor` must not be negative.
+  /// Scales the value and both ends. `factor` must not be negative.
   [[nodiscard]] Estimate operator*(double factor) const {
     return {value * factor, {interval.low * factor, interval.high * factor}};
   }
 };
 
-/// Whether a job fits in a memory. It is `unknown` if the size of that memory is not given, or lies
-/// inside the interval of the need.
-enum class MemoryFit : std::uint8_t { fits, exceeds, unknown };
+/// Whether a job fits in a memory.
+enum class MemoryFit : std::uint8_t {
+  /// Even the high end of the need fits.
+  fits,
+  /// Even the low end of the need is too much.
+  exceeds,
+  /// The need or the memory's size is not known, or that size lies inside the need's interval.
+  unknown
+};
 
-/// A need or a limit of 0 is one that is not known.
+/// Compares a need with the size of a memory. A need or a limit of 0 is one that is not known.
 [[nodiscard]] inline MemoryFit fit_of(const Estimate& need_bytes, double limit_bytes) {
   if (limit_bytes == 0 || need_bytes.interval.high == 0) return MemoryFit::unknown;
   if (need_bytes.interval.high <= limit_bytes) return MemoryFit::fits;

@@ -9,8 +9,9 @@ namespace bsp {
 /// The values of variables, by name.
 using Variables = std::map<std::string, double>;
 
-/// An arithmetic expression in muParser's syntax: + - * / ^, `a < b ? x : y`, sqrt, log2, ln, min
-/// and max, with ceil, floor and the functions of process grids in docs/scaling.md added.
+/// An arithmetic expression in muParser's syntax: `+ - * / ^`, `a < b ? x : y`, `==`, `sqrt`,
+/// `log2`, `log10`, `ln`, `min` and `max`. bsp adds `ceil`, `floor` and the functions of process
+/// grids in docs/formats.md.
 ///
 ///     const bsp::Formula flops("2*n/p");
 ///     const bsp::Variables variables{{"n", 1e6}, {"p", 4}};

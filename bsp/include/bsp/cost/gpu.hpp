@@ -12,44 +12,55 @@
 
 namespace bsp {
 
-/// The limits and rates of a GPU, as in a GPU file (docs/gpu-cards.md).
+/// The limits and rates of a GPU, as in a GPU file (docs/formats.md).
 ///
 ///     const bsp::Gpu gpu = bsp::Gpu::find("a100");
 ///     const bsp::Launch axpy{.flops = 2e6, .bytes = 24e6, .items = {1e6, 1, 1}};
 ///     const double seconds = bsp::KernelCost::of(axpy, gpu).seconds;
 struct Gpu {
+  /// What the card is called in output. For a GPU file it defaults to the file's stem.
   std::string name{};
   /// Where the figures come from.
   std::string source{};
-  /// True if the memory's bandwidth was measured, false if it is a quoted figure.
+  /// True if the memory's bandwidth was measured. For a quoted figure it is false, and a
+  /// prediction's interval is wider.
   bool is_measured = false;
 
   /// The size of the device's memory, or 0 if it is not known.
   double memory_bytes = 0;
   /// The number of streaming multiprocessors (SMs).
   int sms = 0;
+  /// The threads of a warp: 32 or 64.
   int warp_size = 32;
-  /// The limits of one SM: resident warps, resident blocks, registers and shared memory.
+  /// The most warps that are resident on one SM.
   int max_warps = 64;
+  /// The most blocks that are resident on one SM.
   int max_blocks = 32;
+  /// The registers of one SM.
   int registers = 65536;
+  /// The shared memory of one SM.
   int shared_bytes = 65536;
-  /// A block is allocated its own shared memory plus `shared_reserved_bytes`, rounded up to a
-  /// multiple of `shared_unit_bytes`.
+  /// A block's allocation of shared memory is rounded up to a multiple of this.
   int shared_unit_bytes = 256;
+  /// What the driver adds to each block's shared memory, before that rounding.
   int shared_reserved_bytes = 0;
-  /// The lowest occupancy at which kernels reach the full memory bandwidth.
+  /// The lowest occupancy, from 0 to 1, at which a copy of one double a thread reaches the full
+  /// memory bandwidth.
   double saturating_occupancy = 0.5;
 
-  /// Peak flop/s in double and in single precision.
+  /// Peak flop/s in double precision.
   double fp64 = 0;
+  /// Peak flop/s in single precision.
   double fp32 = 0;
-  /// Bytes per second: of device memory, of copies to the device, and of copies to the host.
+  /// Bytes per second of device memory.
   double bandwidth = 0;
+  /// Bytes per second of a copy from the host to the device.
   double h2d_bandwidth = 0;
+  /// Bytes per second of a copy from the device to the host.
   double d2h_bandwidth = 0;
-  /// The fixed latency of one copy, and that of one kernel launch.
+  /// The fixed latency of one copy.
   double alpha_seconds = 0;
+  /// The fixed latency of one kernel launch.
   double launch_seconds = 0;
   /// One message for each unknown field in the GPU file.
   std::vector<std::string> warnings{};
@@ -67,7 +78,9 @@ struct Gpu {
 
 /// How many blocks and warps of one kernel are resident on an SM at once.
 struct Occupancy {
+  /// The resident blocks. 0 if the kernel cannot start.
   int blocks = 0;
+  /// The warps of those blocks together.
   int warps = 0;
   /// `warps` divided by `Gpu::max_warps`. 0 if the kernel cannot start.
   double fraction = 0;
@@ -81,6 +94,7 @@ struct Occupancy {
 
 /// The predicted time of one kernel launch on one GPU. Each efficiency is from 0 to 1.
 struct KernelCost {
+  /// How full the launch keeps an SM.
   Occupancy occupancy;
   /// The threads of a block divided by the lanes of the warps that hold them.
   double lane_efficiency = 1;
@@ -99,8 +113,9 @@ struct KernelCost {
   /// The bytes that the kernel asks for divided by the bytes that memory transfers.
   double coalescing = 1;
 
-  /// The time for the flops alone, and for the bytes alone, with the efficiencies applied.
+  /// The time for the flops alone, with the efficiencies applied.
   double compute_seconds = 0;
+  /// The time for the bytes alone, with the efficiencies applied.
   double memory_seconds = 0;
   /// The launch latency plus the larger of `compute_seconds` and `memory_seconds`.
   double seconds = 0;
@@ -111,26 +126,34 @@ struct KernelCost {
 
 /// The counts and predicted times of a set of copies and kernel launches.
 struct GpuCost {
+  /// The number of kernel launches, without the copies.
   double launches = 0;
-  /// The declared flops and device memory traffic of the kernels.
+  /// The flops that the kernels declared.
   double flops = 0;
+  /// The device memory traffic that the kernels declared.
   double bytes = 0;
+  /// Copied from the host to the device.
   double h2d_bytes = 0;
+  /// Copied from the device to the host.
   double d2h_bytes = 0;
+  /// t_H2D: the copies to the device, with their latencies.
   double h2d_seconds = 0;
+  /// t_kernel: the kernels, with their launch latencies.
   double kernel_seconds = 0;
+  /// t_D2H: the copies to the host, with their latencies.
   double d2h_seconds = 0;
   /// A lower bound, by the roofline, on the time of the same kernels on one rank's CPU core.
   double on_host_seconds = 0;
-  /// The times by CUDA events on a real GPU, of all operations and of the kernels alone. No
-  /// predicted figure depends on them.
+  /// The time of all operations by CUDA events. Empty without a real GPU. No predicted figure
+  /// depends on it.
   std::optional<double> measured_seconds = std::nullopt;
+  /// The kernels' part of `measured_seconds`.
   std::optional<double> measured_kernel_seconds = std::nullopt;
   /// The roofline time of the program's own kernels on a rank's share of all its node's cores.
   double on_node_seconds = 0;
-  /// The bytes that a rank sends and receives from device memory, and the part of the copies' time
-  /// that stages them on the host.
+  /// The bytes that a rank sends and receives from device memory.
   double message_bytes = 0;
+  /// The part of the copies' time that stages those messages on the host.
   double staging_seconds = 0;
 
   /// The cost of all repetitions of `operation`. Leaves the figures of CPUs and messages at 0.
@@ -155,6 +178,7 @@ struct GpuEstimate : GpuCost {
 
 /// The cost of all launches of one kernel, with the copies of its input and output.
 struct KernelRow : GpuEstimate {
+  /// As `GpuOperation::kernel`.
   std::string name;
   /// The launch with the longest predicted time. Empty if the row has only copies.
   std::optional<Launch> longest = std::nullopt;
@@ -183,9 +207,11 @@ struct CpuComparison {
 struct GpuPrediction : GpuEstimate {
   /// The card that the prediction is for.
   Gpu gpu;
+  /// One row for each kernel name. Empty if the run has no GPU work.
   std::vector<KernelRow> kernels;
-  /// The cards that the job uses on its fullest node, and in all. 0 if it has no GPU work.
+  /// The cards that the job uses on its fullest node. 0 if it has no GPU work.
   int gpus_per_node = 0;
+  /// The cards that the job uses on all nodes. 0 if it has no GPU work.
   int gpu_count = 0;
   /// The most ranks that share a card.
   int ranks_per_gpu = 1;
@@ -203,6 +229,7 @@ struct GpuPrediction : GpuEstimate {
   /// Empty if the machine has no `node`, the kernels declare no work, or their time is unknown.
   std::optional<CpuComparison> on_cpus = std::nullopt;
 
+  /// Whether `memory` fits in that of the card.
   [[nodiscard]] MemoryFit memory_fit() const { return fit_of(memory, gpu.memory_bytes); }
 };
 

@@ -33,20 +33,23 @@ struct ImportOptions {
 
 /// What a set of benchmark files describes: a machine, a GPU, or both.
 ///
-///     const bsp::Imported found = bsp::import_benchmarks({"babelstream.txt",
-///     "bandwidthTest.txt"}); const double bytes_per_second = found.gpu.value().bandwidth;
+///     const std::vector<std::string> paths{"babelstream.txt", "bandwidthTest.txt"};
+///     const bsp::Imported found = bsp::import_benchmarks(paths);
+///     const double bytes_per_second = found.gpu.value().bandwidth;
 struct Imported {
+  /// Empty if the files describe only a GPU.
   std::optional<Machine> machine = std::nullopt;
+  /// Empty if no file is the output of a GPU benchmark.
   std::optional<Gpu> gpu = std::nullopt;
   /// One message for each run, or file of a folder, that gives no figure.
   std::vector<std::string> warnings{};
 };
 
-/// Reads the output of benchmarks (docs/machines.md, docs/gpu-cards.md), each told by its content.
-/// A folder stands for its files. Each result lists what the files do not give in its `assumed`,
-/// and what is doubtful in its `warnings`. Throws FileError for a file that is damaged or unknown,
-/// or if none gives a figure; and UsageError for no files, a bad option, a collective whose node
-/// count is not known, or runs on different cards.
+/// Reads the output of benchmarks (docs/machines.md), each told by its content. A folder stands for
+/// its files. Each result lists what the files do not give in its `assumed`, and what is doubtful
+/// in its `warnings`. Throws FileError for a file that is damaged or unknown, or if none gives a
+/// figure; and UsageError for no files, a bad option, a collective whose node count is not known,
+/// or runs on different cards.
 [[nodiscard]] Imported import_benchmarks(const std::vector<std::string>& paths,
                                          const ImportOptions& options = {});
 

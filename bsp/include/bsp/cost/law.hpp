@@ -11,6 +11,7 @@ namespace bsp {
 ///     const bsp::Law& flops = model.parts[0].laws.at("W");
 ///     if (flops.is_exact) std::cout << flops.formula.text() << '\n';
 struct Law {
+  /// The likeliest law, from which a figure's value comes. Default: 0.
   Formula formula{};
   /// Other formulas that the runs cannot tell from it, but that differ beyond them.
   std::vector<Formula> rivals{};

@@ -17,11 +17,13 @@ namespace bsp {
 enum class Topology : std::uint8_t {
   /// Not at all, as on a ring or along a space-filling curve.
   line,
-  /// As on a `balanced_grid`, whose last axis runs fastest.
+  /// As on a `balanced_grid` of two dimensions, whose last axis runs fastest.
   grid_2d,
+  /// As on a `balanced_grid` of three dimensions, whose last axis runs fastest.
   grid_3d,
-  /// The same with the axes in reverse order.
+  /// As `grid_2d`, with the axes in reverse order.
   reversed_grid_2d,
+  /// As `grid_3d`, with the axes in reverse order.
   reversed_grid_3d,
   /// In proportion to p, as in an all-to-all.
   global,
@@ -35,22 +37,30 @@ struct OperationLaws {
   std::map<std::string, Law> laws{};
 };
 
-/// The laws of the supersteps with one phase, label and collective. docs/scaling.md defines them.
+/// The laws of the supersteps with one phase, label and collective: an entry of `phases` in a model
+/// file (docs/formats.md).
 struct ModelPart {
+  /// As `Superstep::phase`.
   std::string phase{};
+  /// As `Superstep::label`. Labels that differ only in a number may have been merged into one.
   std::string label{};
+  /// As `Superstep::collective`; or "pipeline" or "serial pipeline" for the steps of a full
+  /// pipeline.
   std::string collective{};
-  /// Where no run says otherwise.
+  /// The protocol of the traffic, where no run says otherwise.
   Method method = Method::requests;
   /// As `Shares::are_reduced`.
   bool are_shares_reduced = false;
+  /// Tells what share of the traffic leaves a node at any p.
   Topology topology = Topology::line;
   /// By name: "S", "W", "H", "compute" and others. A missing one is 0, or has the default that
-  /// docs/scaling.md gives.
+  /// docs/formats.md gives.
   std::map<std::string, Law> laws{};
-  /// As `Superstep::is_among_neighbours` and `Overlap::is_tested`.
+  /// As `Superstep::is_among_neighbours`.
   bool is_among_neighbours = false;
+  /// As `Overlap::is_tested`.
   bool is_tested = false;
+  /// The laws of its kernels and copies. Empty without GPU work.
   std::vector<OperationLaws> gpu{};
 };
 
@@ -58,6 +68,7 @@ struct ModelPart {
 struct RehearsalCommand {
   /// The program and its arguments, with placeholders such as {n}.
   std::vector<std::string> words{};
+  /// Where the ledgers are, and where a further rehearsal should put its own.
   std::string folder{};
   /// The value of each placeholder but {p}, in the model's variables.
   std::map<std::string, Formula> settings{};
@@ -70,9 +81,10 @@ struct RehearsalCommand {
 ///     const std::vector<std::string> paths{"p4.jsonl", "p16.jsonl", "p64.jsonl"};
 ///     const bsp::Model model = bsp::fit_model(paths);
 ///     const bsp::Machine machine = bsp::Machine::find("infiniband-200g");
-///     const std::optional<double> seconds = bsp::predict(model, machine, 1024,
-///     {}).known_seconds();
+///     const bsp::Prediction prediction = bsp::predict(model, machine, 1024, {});
+///     if (const auto seconds = prediction.known_seconds()) std::cout << *seconds << '\n';
 struct Model {
+  /// As `Ledger::program`.
   std::string program{};
   /// The smallest and largest value in the ledgers of each variable: p and the parameters.
   std::map<std::string, Interval> ranges{};
@@ -80,6 +92,7 @@ struct Model {
   Variables constants{};
   /// Whether the problem grew with p, so that the laws express its size through p alone.
   bool is_weak_scaling = false;
+  /// One for each phase, label and collective. Their costs add up to that of the run.
   std::vector<ModelPart> parts{};
   /// In bytes: "memory", the program's peak on its fullest rank; "buffers", the runtime's own on a
   /// rank; "working_set", what a rank accesses repeatedly; and "device_memory", its peak on a GPU.
@@ -93,6 +106,7 @@ struct Model {
   /// Messages about the quality of the fit, or about unknown fields in the model file.
   std::vector<std::string> warnings{};
 
+  /// Whether any part has laws for kernels or copies.
   [[nodiscard]] bool has_gpu_work() const {
     return std::ranges::any_of(parts, [](const ModelPart& part) { return !part.gpu.empty(); });
   }

@@ -14,11 +14,14 @@
 
 namespace bsp {
 
-/// Which cost model to use. docs/cost-model.md describes both.
+/// Which cost model to use. docs/model.md describes both.
 enum class CostModel : std::uint8_t {
   /// The refined model if the machine has a `node`, and otherwise the classic one.
   best,
+  /// `T = W / r + g H + l S`, from the machine's r, g and l alone.
   classic,
+  /// Prices each superstep from the machine's `node` and links, and from compute times if the
+  /// ledger has them.
   refined,
 };
 
@@ -28,6 +31,7 @@ struct PredictOptions {
   /// placement.
   static constexpr int default_gpus_per_node = 4;
 
+  /// By default the refined model, where the machine allows it.
   CostModel model = CostModel::best;
   /// Nodes are filled in order of rank. For 0, see `ranks_per_node_of`.
   int ranks_per_node = 0;
@@ -39,8 +43,10 @@ struct PredictOptions {
   /// The cards in a node. If it has more ranks, they take turns on the cards. 0 means one for each
   /// rank, with a warning.
   int gpus_per_node = 0;
+  /// How ghosts travel between the cards of different ranks.
   GpuTransfer gpu_transfer = GpuTransfer::best;
 
+  /// Whether `gpu`, `gpus_per_node` or `gpu_transfer` differs from its default.
   [[nodiscard]] bool describes_gpus() const {
     return gpu || gpus_per_node > 0 || gpu_transfer != GpuTransfer::best;
   }
@@ -59,9 +65,13 @@ struct PredictOptions {
 /// The main figures of a Cost, with how far the laws of a fitted Model leave them open. Doubts
 /// about the machine are not in these intervals.
 struct CostEstimates {
+  /// S, the number of supersteps.
   Estimate supersteps;
+  /// W, in flops.
   Estimate w;
+  /// H, in words of 8 bytes.
   Estimate h;
+  /// The whole time, `Cost::predicted_seconds`.
   Estimate seconds;
   /// The communication and latency among `seconds`.
   Estimate exchange_seconds{};
@@ -69,17 +79,21 @@ struct CostEstimates {
   Estimate gpu_seconds{};
 };
 
-/// The cost of a set of supersteps. In the classic model the compute, communication and latency
-/// times are W / r, g * H and l * S.
+/// The cost of a set of supersteps.
 struct Cost {
+  /// S, the number of supersteps.
   std::uint64_t supersteps = 0;
-  /// The sums W, in flops, and H, in words of 8 bytes.
+  /// W, the sum of each superstep's w, in flops.
   double w = 0;
+  /// H, the sum of each superstep's h, in words of 8 bytes.
   double h = 0;
+  /// The compute of the slowest ranks: `W / r` in the classic model. Any GPU work adds to it.
   double compute_seconds = 0;
+  /// The time for moving data, less what overlap hides: `g H` in the classic model.
   double communication_seconds = 0;
+  /// The barriers' own time: `l S` in the classic model.
   double latency_seconds = 0;
-  /// The sum of the three times above.
+  /// The sum of `compute_seconds`, `communication_seconds` and `latency_seconds`.
   double predicted_seconds = 0;
   /// The classic model's prediction, for comparison. Set only by the refined model.
   std::optional<double> classic_seconds;
@@ -97,7 +111,7 @@ struct Cost {
   std::optional<CostEstimates> estimates = std::nullopt;
   /// The communication and latency that overlapped compute hides. It is in none of the times above.
   double hidden_seconds = 0;
-  /// The part of g * H that it hides in the classic model.
+  /// The part of `g H` that overlapped compute hides in the classic model.
   double classic_hidden_seconds = 0;
   /// What could be saved if the blocking exchanges were overlapped with the compute that
   /// follows each; in a prediction from a fitted Model, with any compute.
@@ -135,7 +149,9 @@ struct Cost {
 /// includes the wait for other groups; so the rows add up to the ranks' mean time. From a fitted
 /// Model they are the label's part of the critical path.
 struct PredictionRow {
+  /// Names the label, and gives the sums of its supersteps.
   ProfileRow steps;
+  /// What those supersteps cost on the machine.
   Cost cost;
 };
 
@@ -148,6 +164,7 @@ struct PredictionRow {
 struct Prediction : Cost {
   /// "classic", "refined" or "formula".
   std::string model = "classic";
+  /// The number of ranks.
   int p = 0;
   /// The machine, with g and l for p ranks.
   Machine machine;
@@ -177,10 +194,12 @@ struct Prediction : Cost {
   std::optional<Interval> interval;
   /// One for each label, in order of first appearance.
   std::vector<PredictionRow> rows;
+  /// Reasons to doubt the prediction, such as what the machine file lacks. Show them to the user.
   std::vector<std::string> warnings;
   /// Present if the run has GPU work, or the options describe GPUs.
   std::optional<GpuPrediction> gpu;
 
+  /// Whether the run has any kernel or copy. `gpu` can be present without.
   [[nodiscard]] bool has_gpu_work() const { return gpu && !gpu->kernels.empty(); }
   /// `memory_bytes` with its interval.
   [[nodiscard]] Estimate rank_memory() const {

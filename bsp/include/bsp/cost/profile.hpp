@@ -17,9 +17,11 @@ struct StepSums {
   std::uint64_t count = 0;
   /// Like `count`, but each superstep is weighted by the fraction of the ranks that took part.
   double shares = 0;
-  /// The sums of the Superstep fields of these names: flops, words and words.
+  /// The sum of `Superstep::w`, in flops.
   double w = 0;
+  /// The sum of `Superstep::h`, in words of 8 bytes.
   double h = 0;
+  /// The sum of `Superstep::volume`, in words of 8 bytes.
   double volume = 0;
   /// Present if every one of the supersteps was timed. A group's times are weighted by its fraction
   /// of the ranks, so that all of them add up to the time of the run.
@@ -36,10 +38,15 @@ struct StepSums {
 
 /// The supersteps that have one phase, label and source line.
 struct ProfileRow {
+  /// As `Superstep::phase`.
   std::string phase;
+  /// As `Superstep::label`, or `Profile::other_label`.
   std::string label;
+  /// The file and line of the sync.
   std::string source;
+  /// The collective that ends these supersteps. Empty if none does.
   std::string collective;
+  /// Over all supersteps of the row.
   StepSums sums;
 };
 
@@ -52,8 +59,10 @@ class Profile {
  public:
   /// Beyond this many rows, new labels are summed by source line, under `other_label`.
   static constexpr std::size_t most_labels = 4096;
+  /// The label of the rows beyond `most_labels`.
   static constexpr std::string_view other_label = "(other)";
 
+  /// A profile without rows, to be filled by `add`.
   Profile() = default;
   /// Adds all supersteps of `ledger`. It keeps no reference to it.
   explicit Profile(const Ledger& ledger);
@@ -77,14 +86,18 @@ class Profile {
 /// The compute under one name of `World::region`, over the whole run. Counts are the largest of any
 /// rank.
 struct RegionRow {
+  /// As `RegionTotals::name`.
   std::string name{};
   /// The number of scopes.
   std::uint64_t count = 0;
-  /// The declared flops and bytes of memory traffic.
+  /// The declared flops.
   double w = 0;
+  /// The declared memory traffic.
   double bytes = 0;
-  /// The mean is over all ranks, also those that never entered the region.
+  /// A rank's compute time in the region. The mean is over all ranks, also those that never
+  /// entered.
   Spread compute{};
+  /// The rank with the largest such time.
   int slowest_rank = 0;
 };
 

@@ -7,40 +7,56 @@
 #include <bsp/cost/ledger.hpp>
 #include <bsp/cost/recording.hpp>
 
-// What a Model keeps of each ledger that it was fitted on (docs/scaling.md).
+/// \file
+/// What a Model keeps of each ledger that it was fitted on: the `runs` of a model file
+/// (docs/formats.md).
 
 namespace bsp {
 
 /// Supersteps of one label that are alike in size and protocol. The figures are those of Superstep,
 /// as means for one of them.
 struct StepClass {
+  /// The number of supersteps in the class.
   double count = 0;
+  /// The protocol that all of them used.
   Method method = Method::requests;
-  /// The ranks that sync, and the stretch of ranks over which they are evenly spaced.
+  /// The ranks that sync.
   double members = 1;
+  /// The stretch of ranks over which the members are evenly spaced.
   double span = 1;
+  /// As `Superstep::w`, in flops.
   double w = 0;
+  /// The memory traffic, as `Superstep::bytes`.
   double bytes = 0;
+  /// The compute time, on the recording machine.
   double compute_seconds = 0;
+  /// As `Superstep::h`, in words of 8 bytes.
   double h = 0;
+  /// As `Superstep::requests`.
   double requests = 0;
   /// The traffic that is not shared.
   Addressed addressed{};
-  /// As `Shares::bytes` and `Shares::count`.
+  /// As `Shares::bytes`. 0 if no value is shared.
   double shared_bytes = 0;
+  /// As `Shares::count`.
   double sharers = 0;
+  /// As `Superstep::kept`, in words of 8 bytes.
   double kept = 0;
-  /// The fractions of `w`, and of `compute_seconds`, that follow the start of the exchange.
+  /// The fraction of `w` that follows the start of the exchange.
   double overlapped_w = 0;
+  /// The fraction of `compute_seconds` that follows the start of the exchange.
   double overlapped_compute = 0;
 };
 
 /// The messages of one label by the difference between the sender's and the receiver's rank.
 struct TrafficPattern {
-  /// Fractions of all the label's bytes and messages.
+  /// The messages that go about equally far.
   struct Band {
+    /// The difference in rank, at least 1.
     double distance = 0;
+    /// The fraction of all the label's bytes.
     double bytes = 0;
+    /// The fraction of all the label's messages.
     double messages = 0;
   };
 
@@ -52,11 +68,16 @@ struct TrafficPattern {
 
 /// A label's sums along one chain of supersteps, as multiples of those of `PartSummary::steps`.
 struct ChainShare {
+  /// The multiple of S.
   double supersteps = 1;
+  /// The multiple of H.
   double h = 1;
+  /// The multiple of W.
   double w = 1;
+  /// The multiple of the compute time.
   double compute = 1;
 
+  /// Whether all four multiples are equal.
   bool operator==(const ChainShare&) const = default;
 };
 
@@ -64,6 +85,7 @@ struct ChainShare {
 struct OperationClass {
   /// An index into `ModelPart::gpu`.
   std::size_t place = 0;
+  /// The number of operations in the class, above 0.
   double count = 0;
   /// Their mean.
   Launch launch{};
@@ -77,6 +99,7 @@ using GpuLoad = std::vector<OperationClass>;
 struct PartSummary {
   /// With the most work and traffic that the part has on any chain.
   std::vector<StepClass> steps{};
+  /// How far the part's messages go.
   TrafficPattern traffic{};
   /// Empty if every chain has all of `steps`.
   std::vector<ChainShare> chains{};
@@ -94,6 +117,7 @@ struct RunSummary {
   std::vector<PartSummary> parts{};
   /// The sizes in bytes that `Model::memory` has laws for, by their names.
   Variables memory{};
+  /// The conditions under which this run's compute was timed.
   Recording timing{};
 };
 

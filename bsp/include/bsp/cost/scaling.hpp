@@ -13,10 +13,15 @@ namespace bsp {
 /// time is known, which is taken as perfectly efficient. They and the node-hours mean nothing
 /// unless the row's own time is known.
 struct ScalingRow {
+  /// Its `p` is the row's rank count.
   Prediction prediction;
+  /// p divided by `Scaling::ranks_per_node`, rounded up.
   int nodes = 0;
+  /// The speed-up over one rank, with that first row's taken as its p.
   double speedup = 0;
+  /// `speedup` divided by p.
   double efficiency = 0;
+  /// `nodes` times the predicted time in hours.
   double node_hours = 0;
   /// In bytes, with every rank as full as the fullest. 0 if nothing is known of it.
   Estimate node_memory{};
@@ -32,7 +37,9 @@ struct ScalingLimit {
   std::size_t row = 0;
   /// `work` is compute that does not shrink with more ranks.
   Bound cause = Bound::work;
+  /// The phase of the supersteps whose cost grows most.
   std::string phase;
+  /// The label of those supersteps.
   std::string label;
 };
 
@@ -47,14 +54,19 @@ struct Scaling {
   /// least this efficiently, relative to the cheapest row that fits in memory.
   static constexpr double least_efficiency = 0.8;
 
+  /// One for each prediction, by increasing p.
   std::vector<ScalingRow> rows;
+  /// The ranks that fill a node.
   int ranks_per_node = 1;
   /// Whether the problem grows with p.
   bool is_weak = false;
-  /// Indices into `rows`, among those whose time is known. `recommended` is known to fit in memory.
-  /// The others are not known to exceed it, and `efficient` is chosen as `recommended` is.
+  /// The index of the row to ask for; see `least_efficiency`. Its time is known, and it is known to
+  /// fit in memory. Empty if there is no such row.
   std::optional<std::size_t> recommended;
+  /// Chosen as `recommended` is, but among the rows that are not known to exceed the memory.
   std::optional<std::size_t> efficient;
+  /// The index of the row with the shortest known time, among those same rows. Empty if none has
+  /// one.
   std::optional<std::size_t> fastest;
   /// The least and the most nodes that would be recommended if compute, or all else, were at the
   /// ends of the intervals. Rows whose time is unknown count too.

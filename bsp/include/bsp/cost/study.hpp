@@ -13,6 +13,7 @@ namespace bsp {
 struct StudyRequest {
   /// Ledgers of one program.
   std::vector<std::string> ledger_paths{};
+  /// A model of the same program, to evaluate at `rank_counts`.
   std::optional<Model> model = std::nullopt;
   /// The rank counts at which to evaluate the model. By default they double from the smallest that
   /// it was fitted on to 16 times the largest.
@@ -20,10 +21,12 @@ struct StudyRequest {
   /// The parameters at which to evaluate the model. Each defaults to its value in the largest
   /// ledger, or else to the largest value that the model was fitted on.
   Variables parameters{};
+  /// Every run is predicted on each of these. Text and JSON reports describe the first.
   std::vector<Machine> machines{};
   /// Whether `machines` are defaults that the user did not choose. Measured times then take
   /// precedence over predicted ones.
   bool are_machines_assumed = false;
+  /// Used for every prediction.
   PredictOptions options{};
 };
 
@@ -49,6 +52,7 @@ struct Series {
 ///     const bsp::Run& run = study.runs[study.focus];
 ///     const bsp::Bound bound = study.breakdown(run, 0).diagnosis.whole.bound();
 struct Study {
+  /// As in StudyRequest, in the order of each run's `on_machines`.
   std::vector<Machine> machines;
   /// As in StudyRequest.
   bool are_machines_assumed = false;
@@ -62,6 +66,7 @@ struct Study {
   std::vector<Scaling> allocations;
   /// The index of the run that a report shows first.
   std::size_t focus = 0;
+  /// The warnings of the model. Each prediction has its own.
   std::vector<std::string> warnings;
 
   /// Reads and predicts all runs. Throws FileError for a bad ledger. Throws UsageError if the

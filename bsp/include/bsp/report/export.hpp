@@ -7,16 +7,18 @@
 #include <bsp/core/output_file.hpp>
 #include <bsp/cost/prediction.hpp>
 
-// Export of ledgers to the formats of other tools; docs/report.md describes each. Every function
-// returns warnings, throws FileError, and leaves `commit` to the caller.
-//
-//     const std::vector<std::string> paths{"run.jsonl"};
-//     bsp::OutputFile output("run.csv");
-//     const bsp::report::Warnings warnings = bsp::report::export_csv(paths, output);
-//     output.commit();
+/// \file
+/// Export of ledgers to the formats of other tools (docs/report.md). Every function returns
+/// warnings, throws FileError, and leaves `commit` to the caller.
+///
+///     const std::vector<std::string> paths{"run.jsonl"};
+///     bsp::OutputFile output("run.csv");
+///     const bsp::report::Warnings warnings = bsp::report::export_csv(paths, output);
+///     output.commit();
 
 namespace bsp::report {
 
+/// Messages for the user about an export that succeeded.
 using Warnings = std::vector<std::string>;
 
 /// Writes Chrome trace JSON. A ledger without measured times is laid out as predicted on `machine`.

@@ -5,7 +5,8 @@
 
 #include <bsp/cost/gpu.hpp>
 
-// The output of `bsp gpu`: descriptions of GPUs and predictions for single kernels.
+/// \file
+/// The output of `bsp gpu`: descriptions of GPUs and predictions for single kernels.
 
 namespace bsp::report {
 
@@ -15,8 +16,11 @@ namespace bsp::report {
 ///     const bsp::Gpu gpu = bsp::Gpu::find("a100");
 ///     std::cout << bsp::report::offload_text(axpy, gpu);
 struct Offload {
+  /// The kernel's work and shape.
   Launch launch;
+  /// Copied to the device before the launch. 0 for no copy.
   double h2d_bytes = 0;
+  /// Copied to the host after the launch. 0 for no copy.
   double d2h_bytes = 0;
 };
 

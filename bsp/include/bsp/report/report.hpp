@@ -11,21 +11,21 @@
 #include <bsp/cost/scaling.hpp>
 #include <bsp/cost/study.hpp>
 
-// The output of the bsp tool: `_text` functions are for a terminal, `_json` ones for scripts.
-//
-//     const bsp::Machine machine = bsp::Machine::find("infiniband-200g");
-//     const bsp::Prediction prediction = bsp::predict_file("run.jsonl", machine);
-//     std::cout << bsp::report::prediction_text(prediction);
+/// \file
+/// The output of the bsp tool: `_text` functions are for a terminal, `_json` ones for scripts.
+///
+///     const bsp::Machine machine = bsp::Machine::find("infiniband-200g");
+///     const bsp::Prediction prediction = bsp::predict_file("run.jsonl", machine);
+///     std::cout << bsp::report::prediction_text(prediction);
 
 namespace bsp::report {
 
-// The next three describe the run `study.focus` on the study's first machine. `has_colour` adds
-// ANSI escape codes.
-/// A few sentences on the run's time, its bottleneck and its scaling.
+/// A few sentences on the time, the bottleneck and the scaling of the run `study.focus`, on the
+/// study's first machine. `has_colour` adds ANSI escape codes.
 [[nodiscard]] std::string answer_text(const Study& study, bool has_colour);
 /// `answer_text`, followed by the table of supersteps and the efficiencies.
 [[nodiscard]] std::string study_text(const Study& study, bool has_colour);
-/// The profile, the diagnosis and the prediction, as `bsp show --json` prints them.
+/// The profile, the diagnosis and the prediction of that run, as `bsp show --json` prints them.
 [[nodiscard]] std::string study_json(const Study& study);
 /// The whole study as one self-contained HTML file.
 [[nodiscard]] std::string page_html(const Study& study);
@@ -39,7 +39,7 @@ namespace bsp::report {
 
 /// A table of the 40 longest rows, and the predicted time. It does not include the warnings.
 [[nodiscard]] std::string prediction_text(const Prediction& prediction);
-/// The prediction with all rows and warnings. docs/cost-model.md lists the keys.
+/// The prediction with all rows and warnings. `man bsp-predict` lists the keys.
 [[nodiscard]] std::string prediction_json(const Prediction& prediction);
 /// The sums behind a prediction, with the numbers filled in.
 [[nodiscard]] std::string explanation_text(const Prediction& prediction);

@@ -27,9 +27,7 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-// Numbers as text, mostly with three significant digits.
-
-/// A time, as "1.50 us"; "-" if it is empty.
+/// A time with three significant digits, as "1.50 us"; "-" if it is empty.
 [[nodiscard]] std::string format_seconds(std::optional<double> seconds);
 /// A count, as "512", "65536" or "1.31M".
 [[nodiscard]] std::string format_count(double count);
