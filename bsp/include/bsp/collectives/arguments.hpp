@@ -7,8 +7,10 @@
 
 #include <bsp/runtime/sendable.hpp>
 
-// Concepts that classify the arguments of collectives. Where a type is ambiguous, the caller wraps
-// the argument in `bsp::counts` or `bsp::into`.
+/// \file
+/// Markers for an argument of a collective that could be either the counts or the destination, as a
+/// `std::vector<int>` beside `int` values could.
+
 namespace bsp {
 namespace detail {
 

@@ -8,20 +8,20 @@
 #include <bsp/collectives/encoded.hpp>
 #include <bsp/runtime/world.hpp>
 
-// Gathers, scatter and all-to-all. Each is collective and ends the superstep; broadcast.hpp gives
-// the rules for all collectives.
-//
-//     const std::vector<int> ranks = bsp::all_gather(world, world.rank());  // 0, 1, ..., p - 1
-//     const std::vector<double> x(2 * world.size(), 0.5);
-//     const std::vector<int> counts(world.size(), 2);
-//     const bsp::Parts<double> arrived = bsp::all_to_all(world, x, counts);  // 2 from each rank
-//
-// Each has a form for parts of any length, zero included, which returns its result. Receivers need
-// not know the lengths. For equal parts of a Sendable type there is also a form that writes to the
-// caller's `into` and allocates no result; it throws UsageError if the lengths do not fit. Where
-// the third argument could be either counts or a destination, write `bsp::counts(c)` or
-// `bsp::into(d)`.
-// Cost: one superstep, in which each part counts towards h unless it stays on its rank.
+/// \file
+/// Gathers, scatter and all-to-all. Each is collective and ends the superstep; broadcast.hpp gives
+/// the rules for all collectives.
+///
+///     const std::vector<int> ranks = bsp::all_gather(world, world.rank());  // 0, 1, ..., p - 1
+///     const std::vector<double> x(2 * world.size(), 0.5);
+///     const std::vector<int> counts(world.size(), 2);
+///     const bsp::Parts<double> arrived = bsp::all_to_all(world, x, counts);  // 2 from each rank
+///
+/// Each has a form for parts of any length, zero included, which returns its result. Receivers need
+/// not know the lengths. For equal parts of a Sendable type there is also a form that writes to the
+/// caller's `into`, and allocates nothing unless that overlaps the input; it throws UsageError if
+/// the lengths do not fit. Where the third argument could be either counts or a destination, write
+/// `bsp::counts(c)` or `bsp::into(d)`.
 
 namespace bsp {
 namespace detail {
@@ -66,6 +66,8 @@ template <Span R>
 }  // namespace detail
 
 /// Returns every rank's `values` on all ranks, in rank order. The lengths may differ.
+///
+/// Cost: one superstep, in which each rank sends its values to all others.
 template <detail::Values R>
 [[nodiscard]] Parts<ElementOf<R>> all_gather(World& world, const R& values,
                                              Site site = std::source_location::current()) {
@@ -74,6 +76,8 @@ template <detail::Values R>
 
 /// Writes every rank's `values` to `into` on all ranks, in rank order. `values` has the same length
 /// on all ranks, and `into` is p times as long.
+///
+/// Cost: one superstep with `h = (p - 1) n`, for parts of size n.
 template <Span R, detail::DestinationFor<R> Into>
 void all_gather(World& world, const R& values, Into&& into,
                 Site site = std::source_location::current()) {
@@ -82,6 +86,8 @@ void all_gather(World& world, const R& values, Into&& into,
 }
 
 /// Returns on all ranks a vector whose element k is rank k's `value`.
+///
+/// Cost: one superstep with `h = (p - 1) n`, for parts of size n.
 template <class T>
   requires(!detail::Values<T>)
 [[nodiscard]] std::vector<T> all_gather(World& world, const T& value,
@@ -91,6 +97,8 @@ template <class T>
 
 /// Returns every rank's `values` on `root`, in rank order, and empty parts elsewhere. The lengths
 /// may differ.
+///
+/// Cost: one superstep, in which h counts the other ranks' values.
 template <detail::Values R>
 [[nodiscard]] Parts<ElementOf<R>> gather(World& world, const R& values, int root = 0,
                                          Site site = std::source_location::current()) {
@@ -99,6 +107,8 @@ template <detail::Values R>
 
 /// Writes every rank's `values` to `into` on `root`, in rank order. `values` has the same length on
 /// all ranks. `into` is p times as long on the root, and is ignored elsewhere.
+///
+/// Cost: one superstep with `h = (p - 1) n`, for parts of size n.
 template <Span R, detail::DestinationFor<R> Into>
 void gather(World& world, const R& values, Into&& into, int root = 0,
             Site site = std::source_location::current()) {
@@ -107,6 +117,8 @@ void gather(World& world, const R& values, Into&& into, int root = 0,
 }
 
 /// Returns on `root` a vector whose element k is rank k's `value`, and an empty vector elsewhere.
+///
+/// Cost: one superstep with `h = (p - 1) n`, for parts of size n.
 template <class T>
   requires(!detail::Values<T>)
 [[nodiscard]] std::vector<T> gather(World& world, const T& value, int root = 0,
@@ -114,9 +126,11 @@ template <class T>
   return gather(world, std::span(&value, 1), root, site).to_vector();
 }
 
-/// Cuts `root`'s `values` into consecutive parts, of counts[k] elements for rank k, and returns
+/// Cuts `root`'s `values` into consecutive parts, of `counts[k]` elements for rank k, and returns
 /// this rank's part. `values` and `counts` are ignored on other ranks. Throws UsageError unless the
 /// root has p counts that add up to the length of its `values`.
+///
+/// Cost: one superstep, in which h counts the other ranks' parts.
 template <Span R, detail::OnlyCounts<R> Counts>
 [[nodiscard]] std::vector<ElementOf<R>> scatter(World& world, const R& values, Counts&& counts,
                                                 int root = 0,
@@ -128,6 +142,8 @@ template <Span R, detail::OnlyCounts<R> Counts>
 
 /// Cuts `root`'s `values` into p equal parts, and writes part k to `into` on rank k. `into` has the
 /// same length on all ranks. `values` is p times as long on the root, and is ignored elsewhere.
+///
+/// Cost: one superstep with `h = (p - 1) n`, for parts of size n.
 template <Span R, detail::OnlyDestination<R> Into>
 void scatter(World& world, const R& values, Into&& into, int root = 0,
              Site site = std::source_location::current()) {
@@ -144,9 +160,11 @@ std::vector<ElementOf<R>> scatter(World& /*world*/, const R& /*values*/, Third&&
   return {};
 }
 
-/// Cuts each rank's `values` into consecutive parts, and sends counts[k] elements to rank k.
+/// Cuts each rank's `values` into consecutive parts, and sends `counts[k]` elements to rank k.
 /// Returns what this rank receives, in order of source rank. Throws UsageError unless there are p
 /// counts that add up to the length of `values`.
+///
+/// Cost: one superstep, in which h counts the parts that leave or reach a rank.
 template <Span R, detail::OnlyCounts<R> Counts>
 [[nodiscard]] Parts<ElementOf<R>> all_to_all(World& world, const R& values, Counts&& counts,
                                              Site site = std::source_location::current()) {
@@ -156,6 +174,8 @@ template <Span R, detail::OnlyCounts<R> Counts>
 
 /// Cuts each rank's `values` into p equal parts; part k of rank j becomes part j of `into` on rank
 /// k. `values` and `into` have the same length on all ranks, a multiple of p, and may overlap.
+///
+/// Cost: one superstep with `h = (p - 1) n`, for parts of size n.
 template <Span R, detail::OnlyDestination<R> Into>
 void all_to_all(World& world, const R& values, Into&& into,
                 Site site = std::source_location::current()) {

@@ -71,15 +71,19 @@ class PartsStorage {
 template <class T>
 class Parts {
  public:
+  /// Makes a placeholder to assign to, which has no values and no ranks.
   Parts() = default;
+  /// For internal use.
   explicit Parts(detail::PartsStorage storage) : storage_(std::move(storage)) {}
 
   /// The values of all ranks, concatenated in rank order.
   [[nodiscard]] std::span<T> values() { return typed(storage_.all()); }
+  /// The same values, read-only.
   [[nodiscard]] std::span<const T> values() const { return typed(storage_.all()); }
 
   /// The values that `rank` sent, which may be none. Throws UsageError if there is no such rank.
   [[nodiscard]] std::span<T> from(int rank) { return typed(storage_.from(rank)); }
+  /// The same part, read-only.
   [[nodiscard]] std::span<const T> from(int rank) const { return typed(storage_.from(rank)); }
 
   /// Returns a copy of `values()`.
@@ -93,20 +97,28 @@ class Parts {
   detail::PartsStorage storage_;
 };
 
-/// Parts of a type that must be serialized, such as std::string. It has the same calls.
+/// Parts of a type that must be serialized, such as `std::string`. It has the same calls.
 template <class T>
   requires(!Sendable<T>)
 class Parts<T> {
  public:
+  /// Makes a placeholder to assign to, which has no values and no ranks.
   Parts() = default;
+  /// For internal use.
   Parts(std::vector<T> values, detail::PartEnds ends)
       : values_(std::move(values)), ends_(std::move(ends)) {}
 
+  /// The values of all ranks, concatenated in rank order.
   [[nodiscard]] std::span<T> values() { return values_; }
+  /// The same values, read-only.
   [[nodiscard]] std::span<const T> values() const { return values_; }
+  /// The values that `rank` sent, which may be none. Throws UsageError if there is no such rank.
   [[nodiscard]] std::span<T> from(int rank) { return ends_.part_of(values(), rank); }
+  /// The same part, read-only.
   [[nodiscard]] std::span<const T> from(int rank) const { return ends_.part_of(values(), rank); }
+  /// Returns a copy of `values()`.
   [[nodiscard]] std::vector<T> to_vector() const& { return values_; }
+  /// Moves the values out of a temporary, without copying them.
   [[nodiscard]] std::vector<T> to_vector() && { return std::move(values_); }
 
  private:

@@ -10,22 +10,24 @@
 #include <bsp/runtime/sendable.hpp>
 #include <bsp/runtime/world.hpp>
 
-// Reductions and scans. Each is collective and ends the superstep; broadcast.hpp gives the rules
-// for all collectives.
-//
-//     const double largest = bsp::all_reduce(world, 0.5 * world.rank(), std::ranges::max);
-//     const int offset = bsp::exclusive_scan(world, 10, 0, std::plus<>());  // 10 * rank
-//     std::vector<int> histogram(64, 1);
-//     bsp::all_reduce(world, histogram, std::plus<>());  // in place, element by element
-//
-// `op` must be associative, but need not commute: operands stay in rank order. Their grouping
-// depends on p alone, so floating-point results have the same bits on every run.
-//
-// A single value is left unchanged, and the result is returned. A writable span, vector or array is
-// combined element by element, in place, and must have the same length on all ranks. To combine
-// whole vectors instead, give `op` parameters of the vector's type.
-// Cost: one superstep with h = (p - 1) n. From 8 KiB of a Sendable type on, if p > 2: two
-// supersteps, each with h = (p - 1) ceil(n / p).
+/// \file
+/// Reductions and scans. Each is collective and ends the superstep; broadcast.hpp gives the rules
+/// for all collectives.
+///
+///     const double largest = bsp::all_reduce(world, 0.5 * world.rank(), std::ranges::max);
+///     const int offset = bsp::exclusive_scan(world, 10, 0, std::plus<>());  // 10 * rank
+///     std::vector<int> histogram(64, 1);
+///     bsp::all_reduce(world, histogram, std::plus<>());  // in place, element by element
+///
+/// `op` must be associative, but need not commute: operands stay in rank order. Their grouping
+/// depends on p alone, so floating-point results have the same bits on every run. Values that must
+/// be serialized are gathered, and then combined from the left.
+///
+/// A single value is left unchanged, and the result is returned. A writable span, vector or array
+/// is combined element by element, in place, and must have the same length on all ranks. To combine
+/// whole vectors or arrays instead, give `op` parameters of that type. A lambda with `auto&` or
+/// `const auto&` parameters could mean either, so with a vector it does not compile: name the type,
+/// or pass `std::span(values)`.
 
 namespace bsp {
 namespace detail {
@@ -126,6 +128,9 @@ template <class Op, class T, class Combine>
 }  // namespace detail
 
 /// Overwrites `values` on every rank with the element-wise combination of all ranks' values.
+///
+/// Cost: one superstep with `h = (p - 1) n`. From 8 KiB of a Sendable type on, if `p > 2`: two
+/// supersteps, each with `h = (p - 1) ceil(n / p)`.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void all_reduce(World& world, R&& values, Op op, Site site = std::source_location::current()) {
@@ -133,6 +138,8 @@ void all_reduce(World& world, R&& values, Op op, Site site = std::source_locatio
 }
 
 /// Returns the combination of all ranks' values, on every rank.
+///
+/// Cost: that of a span of one element.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> all_reduce(World& world, T&& value, Op op,
@@ -141,10 +148,12 @@ template <class T, class Op>
       value, [&](auto one) { detail::all_reduce_span(world, one, op, site); });
 }
 
-/// Start an `all_reduce` of a Sendable type, as `World::start_sync` starts a sync, with the same
-/// bits as a result. The input is taken now. A span must stay valid until `wait`, which overwrites
-/// it. Cost: one superstep with h = (p - 1) n, or for a long span among more than two ranks with h
-/// = 2 (p - 1) ceil(n / p), of which the second half moves in `wait`.
+/// Starts an `all_reduce` of a span of a Sendable type, under the rules of `World::start_sync`; the
+/// counterpart of `MPI_Iallreduce`. The input is taken at the call. `values` must stay valid until
+/// `wait`, which overwrites it with the same bits as `all_reduce` would.
+///
+/// Cost: one superstep with `h = (p - 1) n`, or for a long span among more than two ranks with
+/// `h = 2 (p - 1) ceil(n / p)`, of which the second half moves in `wait`.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op> && Sendable<ElementOf<R>>
 Pending<void> start_all_reduce(World& world, R&& values, Op op,
@@ -154,6 +163,8 @@ Pending<void> start_all_reduce(World& world, R&& values, Op op,
       world, detail::operands(detail::result_span<R>(values), *kept), kept, site));
 }
 
+/// Likewise starts an `all_reduce` of one value, which is copied at the call. `wait` returns the
+/// result.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op> && Sendable<std::remove_cvref_t<T>>
 Pending<std::remove_cvref_t<T>> start_all_reduce(World& world, T&& value, Op op,
@@ -168,6 +179,9 @@ Pending<std::remove_cvref_t<T>> start_all_reduce(World& world, T&& value, Op op,
 
 /// Overwrites `values` on `root` with the element-wise combination of all ranks' values. The other
 /// ranks' values are unchanged.
+///
+/// Cost: one superstep with `h = (p - 1) n`. From 8 KiB of a Sendable type on, if `p > 2`: two
+/// supersteps, each with `h = (p - 1) ceil(n / p)`.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void reduce(World& world, R&& values, Op op, int root = 0,
@@ -176,6 +190,8 @@ void reduce(World& world, R&& values, Op op, int root = 0,
 }
 
 /// Returns the combination of all ranks' values on `root`, and an empty optional elsewhere.
+///
+/// Cost: that of a span of one element.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::optional<std::remove_cvref_t<T>> reduce(
@@ -186,6 +202,9 @@ template <class T, class Op>
 }
 
 /// Overwrites `values` on rank k with the element-wise combination of those of ranks 0 to k.
+///
+/// Cost: one superstep with `h = (p - 1) n`. From 8 KiB of a Sendable type on, if `p > 2`: two
+/// supersteps, each with `h = (p - 1) ceil(n / p)`.
 template <class R, class Op>
   requires detail::ReducibleSpan<R, Op>
 void inclusive_scan(World& world, R&& values, Op op, Site site = std::source_location::current()) {
@@ -193,6 +212,8 @@ void inclusive_scan(World& world, R&& values, Op op, Site site = std::source_loc
 }
 
 /// Returns on rank k the combination of the values of ranks 0 to k.
+///
+/// Cost: that of a span of one element.
 template <class T, class Op>
   requires detail::ReducibleValue<T, Op>
 [[nodiscard]] std::remove_cvref_t<T> inclusive_scan(World& world, T&& value, Op op,
@@ -202,7 +223,10 @@ template <class T, class Op>
 }
 
 /// Overwrites each element on rank k with the combination of `initial` and that element of ranks 0
-/// to k - 1. `initial` must be the same on all ranks.
+/// to `k - 1`. `initial` must be the same on all ranks.
+///
+/// Cost: one superstep with `h = (p - 1) n`. From 8 KiB of a Sendable type on, if `p > 2`: two
+/// supersteps, each with `h = (p - 1) ceil(n / p)`.
 template <WritableSpan R, class Op>
   requires detail::Values<R>
 void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op,
@@ -213,8 +237,10 @@ void exclusive_scan(World& world, R&& values, const ElementOf<R>& initial, Op op
 }
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the sync may write to the caller's `initial`
-/// Returns on rank k the combination of `initial` and the values of ranks 0 to k - 1, so rank 0
+/// Returns on rank k the combination of `initial` and the values of ranks 0 to `k - 1`, so rank 0
 /// gets `initial`. `initial` must be the same on all ranks.
+///
+/// Cost: that of a span of one element.
 template <class T, class Op>
   requires(Sendable<T> || !detail::Values<T>)
 [[nodiscard]] T exclusive_scan(World& world, T value, std::type_identity_t<T> initial, Op op,

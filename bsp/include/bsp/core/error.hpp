@@ -56,7 +56,9 @@ class RemoteError : public Error {
 ///     } catch (const bsp::FileError& error) { std::cerr << error.what() << '\n'; }
 class FileError : public Error {
  public:
+  /// Makes the message "path: cause", for a fault of the whole file.
   FileError(const std::string& path, const std::string& cause) : Error(path + ": " + cause) {}
+  /// Makes the message "path:line: cause", for a fault in one line.
   FileError(const std::string& path, std::uint64_t line, const std::string& cause)
       : FileError(path + ":" + std::to_string(line), cause) {}
 };

@@ -6,6 +6,7 @@
 
 namespace bsp {
 
+/// A non-owning reference to a callable. It is defined only for signatures that return `void`.
 template <class Signature>
 class FunctionRef;
 
@@ -20,6 +21,7 @@ class FunctionRef;
 template <class... Arguments>
 class FunctionRef<void(Arguments...)> {
  public:
+  /// Refers to a lambda, a function object or a function, without copying it.
   template <class Callable>
     requires(!std::is_same_v<std::remove_cvref_t<Callable>, FunctionRef> &&
              std::is_invocable_v<Callable&, Arguments...>)
@@ -35,6 +37,7 @@ class FunctionRef<void(Arguments...)> {
     };
   }
 
+  /// Calls the callable, and drops whatever that returns.
   void operator()(Arguments... arguments) const {
     call_(target_, std::forward<Arguments>(arguments)...);
   }

@@ -27,17 +27,28 @@ class OverwriteError : public FileError {
 ///     output.write("42\n");
 ///     output.commit();
 ///
-/// The file keeps its permissions, and symbolic links to it stay valid. A pipe, a device or a
-/// descriptor such as /dev/stdout is written to directly. Every failure throws FileError. Nothing
-/// here communicates, so in a parallel program only one rank should write a given path.
+/// So the folder must be writable, and have room for both. The file keeps its permissions, and
+/// symbolic links to it stay valid; other hard links keep the old contents. A pipe, a device or a
+/// descriptor such as `/dev/stdout` or `/dev/fd/3` is written to directly. Every failure throws
+/// FileError. Nothing here communicates, so in a parallel program only one rank should write a
+/// given path.
+///
+/// The option `-o` of bsp's tools and applications follows these rules, and so does
+/// `Machine::save`.
 class OutputFile {
  public:
   /// What is going to be written, which decides what the output may replace.
-  enum class Content : std::uint8_t { other, ledger };
+  enum class Content : std::uint8_t {
+    /// Anything but a ledger. It may replace any file that is neither a ledger nor an input.
+    other,
+    /// A ledger. It may replace only an empty file or another ledger, unless that is an input.
+    ledger
+  };
 
-  /// Checks that `path` can be written, and throws FileError if not. Throws OverwriteError if
-  /// `path` is one of the run's `inputs`, even through a link; if it holds a ledger and `content`
-  /// is `other`; or if `content` is `ledger` and it is a non-empty file of another kind.
+  /// Checks that `path` can be written, and throws FileError if not, as for a read-only file.
+  /// Throws OverwriteError if `path` is one of the run's `inputs`, even through a link; if it holds
+  /// a ledger and `content` is `other`; or if `content` is `ledger` and it is a non-empty file of
+  /// another kind.
   explicit OutputFile(std::string path, const std::vector<std::string>& inputs = {},
                       Content content = Content::other);
   OutputFile(const OutputFile&) = delete;

@@ -31,7 +31,10 @@ void require_agreement(World& world, const Distribution& distribution);
 ///     world.sync();  // last.value() is 499.5
 ///
 /// It keeps a pointer to the World, which must outlive it and must not be moved. Remote calls have
-/// the timing, order and cost of Array's, but an index out of range throws UsageError at once.
+/// the timing and order of Array's, but an index out of range throws UsageError at once. For
+/// stencils, use a Grid.
+///
+/// Cost: `sizeof(T)` bytes towards h for each request to an element that another rank owns.
 template <class T>
 class DistributedArray {
  public:
@@ -47,14 +50,16 @@ class DistributedArray {
     detail::require_agreement(world, distribution_);
   }
 
+  /// The current distribution, which `redistribute` replaces.
   [[nodiscard]] const Distribution& distribution() const { return distribution_; }
   /// The number of elements on all ranks together.
   [[nodiscard]] std::size_t size() const { return distribution_.size(); }
 
   /// This rank's elements, in increasing order of global index. Valid until `redistribute`.
   [[nodiscard]] std::span<T> local() { return local_.span(); }
+  /// The same elements, read-only.
   [[nodiscard]] std::span<const T> local() const { return local_.span(); }
-  /// The global index of local()[place]. Throws UsageError if `place` is out of range.
+  /// The global index of `local()[place]`. Throws UsageError if `place` is out of range.
   [[nodiscard]] std::size_t global(std::size_t place) const {
     return distribution_.global(world_->rank(), place);
   }
@@ -75,12 +80,13 @@ class DistributedArray {
   void accumulate_with(Op op) {
     local_.accumulate_with(std::move(op));
   }
-  /// Reads the element with the global `index`, as it is on entering the next sync. The Future, or
-  /// `into`, must stay valid until that sync returns.
+  /// Reads the element with the global `index`, as it is on entering the next sync. The Future must
+  /// live until that sync.
   Future<T> get(std::size_t index) {
     const auto [rank, place] = distribution_.locate(index);
     return local_.get(rank, place);
   }
+  /// Reads it into `into`, which must stay valid until that sync returns. This allocates no Future.
   void get(std::size_t index, T& into) {
     const auto [rank, place] = distribution_.locate(index);
     local_.get(rank, place, into);
@@ -89,6 +95,7 @@ class DistributedArray {
   /// Moves the elements to their owners under `target`, which becomes the array's distribution.
   /// Collective. Throws UsageError unless `target` is the same on all ranks, and has the array's
   /// size and number of ranks.
+  ///
   /// Cost: two supersteps. The first is a sync, which delivers pending requests under the old
   /// distribution. In the second, h counts the elements that change rank; no indices are sent.
   void redistribute(Distribution target, Site site = std::source_location::current()) {

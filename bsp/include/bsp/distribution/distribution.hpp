@@ -19,19 +19,19 @@ namespace bsp {
 /// UsageError for an argument out of range.
 class Distribution {
  public:
-  /// Gives each rank a range of consecutive indices. The first n % p ranks have one more than the
+  /// Gives each rank a range of consecutive indices. The first `n % p` ranks have one more than the
   /// others.
   [[nodiscard]] static Distribution block(std::size_t n, int p);
-  /// Gives index i to rank i % p.
+  /// Gives index i to rank `i % p`.
   [[nodiscard]] static Distribution cyclic(std::size_t n, int p) { return block_cyclic(n, p, 1); }
-  /// Gives index i to rank (i / block_size) % p. `block_size` must be at least 1.
+  /// Gives index i to rank `(i / block_size) % p`. `block_size` must be at least 1.
   [[nodiscard]] static Distribution block_cyclic(std::size_t n, int p, std::size_t block_size);
-  /// Gives rank k a range of consecutive indices in proportion to weights[k], to within one index.
-  /// The weights must be finite, not negative, and not all zero.
+  /// Gives rank k a range of consecutive indices in proportion to `weights[k]`, to within one
+  /// index. The weights must be finite, not negative, and not all zero.
   [[nodiscard]] static Distribution weighted(std::size_t n, const std::vector<double>& weights);
-  /// Gives rank k a range of sizes[k] consecutive indices.
+  /// Gives rank k a range of `sizes[k]` consecutive indices.
   [[nodiscard]] static Distribution with_sizes(const std::vector<std::size_t>& sizes);
-  /// Distributes a multidimensional array over a grid of ranks, dimension d by axes[d]. Global
+  /// Distributes a multidimensional array over a grid of ranks, dimension d by `axes[d]`. Global
   /// indices, ranks and local indices are all numbered in row-major order: the last axis runs
   /// fastest.
   ///
@@ -55,8 +55,11 @@ class Distribution {
   /// The number of indices that `rank` owns.
   [[nodiscard]] std::size_t local_size(int rank) const;
 
+  /// Where a global index lies, as `locate` returns it.
   struct Location {
+    /// The rank that owns it.
     int rank;
+    /// Its index among that rank's elements.
     std::size_t local;
   };
   /// Computes `owner` and `local` together, at the cost of one of them.
@@ -70,7 +73,7 @@ class Distribution {
     return ranks_ == 1 || (axes_[0].block_size == 0 && axes_[0].ranks == ranks_);
   }
 
-  /// The global index at which `rank`'s range starts, even if it is empty; first(p) is n. Throws
+  /// The global index at which `rank`'s range starts, even if it is empty; `first(p)` is n. Throws
   /// UsageError for a cyclic, block-cyclic or multidimensional distribution.
   [[nodiscard]] std::size_t first(int rank) const;
 
@@ -110,7 +113,8 @@ class Distribution {
 };
 
 /// Factors p into the extents of a grid of ranks, as nearly equal as possible and the largest
-/// first: balanced_grid(12) is {4, 3}. Throws UsageError if an argument is less than 1.
+/// first: `balanced_grid(12)` is `{4, 3}`, and `balanced_grid(12, 3)` is `{3, 2, 2}`. Throws
+/// UsageError if an argument is less than 1.
 [[nodiscard]] std::vector<int> balanced_grid(int p, int dimensions = 2);
 
 }  // namespace bsp

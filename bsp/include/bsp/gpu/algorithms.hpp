@@ -8,16 +8,17 @@
 #include <bsp/gpu/detail/cuda_algorithms.cuh>
 #endif
 
-// Scan, compaction and sort of one rank's elements on its device, by CUB on a GPU.
-//
-//     namespace gpu = bsp::gpu;
-//     gpu::sort_by_key(device, gpu::update(cells), gpu::update(order));
-//     gpu::exclusive_scan(device, gpu::read(counts), gpu::overwrite(offsets), 0);
-//
-// They are queued like launches, and the ledger lists them with their memory traffic. An operation,
-// a predicate or an order must be callable in a kernel. They throw UsageError if their ranges
-// differ in length, or overlap in a way that is not named here. CUB takes long to compile, so
-// gpu.hpp leaves this header out.
+/// \file
+/// Scan, compaction and sort of one rank's elements on its device, by CUB on a GPU.
+///
+///     namespace gpu = bsp::gpu;
+///     gpu::sort_by_key(device, gpu::update(cells), gpu::update(order));
+///     gpu::exclusive_scan(device, gpu::read(counts), gpu::overwrite(offsets), 0);
+///
+/// They are queued like launches, and the ledger lists them with their memory traffic. An
+/// operation, a predicate or an order must be callable in a kernel. They throw UsageError if their
+/// ranges differ in length, or overlap in a way that is not named here. CUB takes long to compile,
+/// so gpu/gpu.hpp leaves this header out.
 
 namespace bsp::detail {
 
@@ -79,8 +80,9 @@ template <class Key, class Less>
 namespace bsp::gpu {
 inline namespace BSP_BY_COMPILER {
 
-/// Sets out[i] to in[0] op ... op in[i]. `op` must be associative, and `out` may be `in`. On a GPU
-/// the grouping can differ from run to run, and with it the last bits of floating-point sums.
+/// Sets `out[i]` to the combination by `op` of `in[0]` to `in[i]`. `op` must be associative, and
+/// `out` may be `in`. On a GPU the grouping can differ from run to run, and with it the last bits
+/// of floating-point sums.
 template <class T, class Op = std::plus<>>
 void inclusive_scan(Device& device, Access<const T> in, Access<T> out, Op op = {}) {
   detail::require_operands("inclusive_scan", in.raw, out.raw, true);
@@ -88,8 +90,8 @@ void inclusive_scan(Device& device, Access<const T> in, Access<T> out, Op op = {
                         out);
 }
 
-/// Likewise, but out[i] is `initial` op in[0] op ... op in[i - 1]. To learn the total, scan one
-/// element more.
+/// Sets `out[i]` to the combination of `initial` and `in[0]` to `in[i - 1]`, under the rules of
+/// `inclusive_scan`. To learn the total, scan one element more.
 template <class T, class Op = std::plus<>>
 void exclusive_scan(Device& device, Access<const T> in, Access<T> out,
                     const std::type_identity_t<T>& initial, Op op = {}) {
@@ -110,7 +112,10 @@ template <class T, class Keep>
 }
 
 /// Sorts `update(keys)`, and keeps the order of equal ones. Numbers in rising order, the default,
-/// take a radix sort, and all else a merge sort. `less` may also be a KeysBelow.
+/// take a radix sort, and all else a merge sort. For unsigned keys that all lie below n, such as
+/// the numbers of cells, pass `bsp::gpu::KeysBelow{n}` as `less`. The sort then reads only the bits
+/// that they can have, and the emulated device faults on a larger key.
+///
 /// Cost: device memory for a second copy, which the Device keeps for later calls.
 template <class Key, class Less = std::less<>>
 void sort(Device& device, Access<Key> keys, Less less = {}) {
@@ -119,7 +124,7 @@ void sort(Device& device, Access<Key> keys, Less less = {}) {
                         detail::Sort<Less>{less}, keys);
 }
 
-/// The same, and each of `update(values)` moves with its key.
+/// Sorts as `sort` does, and each of `update(values)` moves with its key.
 template <class Key, class Value, class Less = std::less<>>
 void sort_by_key(Device& device, Access<Key> keys, Access<Value> values, Less less = {}) {
   detail::require_operands("sort_by_key", keys.raw, values.raw, false);
@@ -129,8 +134,8 @@ void sort_by_key(Device& device, Access<Key> keys, Access<Value> values, Less le
       detail::Sort<Less>{less}, keys, values);
 }
 
-/// Sets starts[k] to the number of sorted `keys` below k. The elements with key k, such as the
-/// particles of a cell, are then those from starts[k] up to starts[k + 1]. The emulated device
+/// Sets `starts[k]` to the number of sorted `keys` below k. The elements with key k, such as the
+/// particles of a cell, are then those from `starts[k]` up to `starts[k + 1]`. The emulated device
 /// faults on keys that are not sorted.
 template <std::unsigned_integral Key, std::integral Start>
 void find_starts(Device& device, Access<const Key> keys, Access<Start> starts) {

@@ -11,15 +11,16 @@
 #include <bsp/core/bytes.hpp>
 #include <bsp/gpu/view.hpp>
 
-// Atomic operations for kernels, on an element of a View or on a member of one.
-//
-//     [] BSP_KERNEL(std::size_t i, bsp::gpu::View<const int> key, bsp::gpu::View<int> bins) {
-//       bsp::gpu::atomic_add(bins[key[i]], 1);
-//     }
-//
-// Each returns the value that it found. They are relaxed: they order no other access, so a thread
-// sees another's plain writes only in a later kernel. The threads take their turns in no fixed
-// order, so the last bits of a floating-point sum can differ from run to run.
+/// \file
+/// Atomic operations for kernels, on an element of a View or on a member of one.
+///
+///     [] BSP_KERNEL(std::size_t i, bsp::gpu::View<const int> key, bsp::gpu::View<int> bins) {
+///       bsp::gpu::atomic_add(bins[key[i]], 1);
+///     }
+///
+/// Each returns the value that it found. They are relaxed: they order no other access, so a thread
+/// sees another's plain writes only in a later kernel. The threads take their turns in no fixed
+/// order, so the last bits of a floating-point sum can differ from run to run.
 
 namespace bsp::gpu {
 
@@ -88,27 +89,31 @@ template <Atomic T>
   return detail::AtomicElement<T>(const_cast<T&>(target)).load();
 }
 
+/// Adds `term` to `target`, and returns the value before.
 template <Atomic T>
 BSP_KERNEL T atomic_add(T& target, std::type_identity_t<T> term) {
   return detail::AtomicElement<T>(target).add(term);
 }
 
+/// Lowers `target` to `value` if that is less, and returns the value before.
 template <Atomic T>
 BSP_KERNEL T atomic_min(T& target, std::type_identity_t<T> value) {
   return detail::AtomicElement<T>(target).min(value);
 }
 
+/// Raises `target` to `value` if that is greater, and returns the value before.
 template <Atomic T>
 BSP_KERNEL T atomic_max(T& target, std::type_identity_t<T> value) {
   return detail::AtomicElement<T>(target).max(value);
 }
 
+/// Writes `value` to `target`, and returns the value before.
 template <Atomic T>
 BSP_KERNEL T atomic_exchange(T& target, std::type_identity_t<T> value) {
   return detail::AtomicElement<T>(target).exchange(value);
 }
 
-/// Writes `value` if `target` has the bits of `expected`.
+/// Writes `value` if `target` has the bits of `expected`. Either way it returns the value before.
 template <Atomic T>
 BSP_KERNEL T atomic_compare_exchange(T& target, std::type_identity_t<T> expected,
                                      std::type_identity_t<T> value) {

@@ -17,21 +17,31 @@ namespace bsp::gpu {
 /// It copies no elements, and keeps the array's memory alive.
 template <class T>
 struct Slice {
+  /// For internal use.
   detail::DeviceSlice raw;
 
+  /// The number of selected elements.
   [[nodiscard]] std::size_t size() const { return raw.places.count; }
 };
 
-/// What a gpu::Array and a gpu::Property have in common: elements with a copy on the device and one
-/// on the host.
+/// What a `gpu::Array` and a `gpu::Property` have in common: elements with a copy on the device and
+/// one on the host.
 ///
-///     double first_of(const bsp::gpu::Elements<double>& values) { return values.host_read(0,
-///     1)[0]; }
+///     double first_of(const bsp::gpu::Elements<double>& values) {
+///       return values.host_read(0, 1)[0];
+///     }
+///
+/// A span or a View of a range has the range's first element at index 0.
+///
+/// Copies of 1 MiB or more pin the part of the host's array that they touch. Shorter ones, and
+/// puts, pass through a pinned buffer; above 4 MiB that is freed once 256 waits in a row have used
+/// less than a quarter of it.
 template <class T>
 class Elements {
   using Count = std::optional<std::size_t>;
 
  public:
+  /// The number of elements on this rank, which for a Property includes the ghosts.
   [[nodiscard]] std::size_t size() const { return raw_.size(); }
 
   /// Returns `count` elements from `first` on, by default all, for reading on the host. Waits for
@@ -63,6 +73,7 @@ class Elements {
   [[nodiscard]] const detail::DeviceElements& raw() const { return raw_; }
 
  protected:
+  /// For internal use.
   explicit Elements(detail::DeviceElements raw) : raw_(std::move(raw)) {}
 
  private:
@@ -76,7 +87,7 @@ class Elements {
 };
 
 /// Declares that a kernel reads `count` elements from `first` on, by default all. The launch copies
-/// those that are out of date to the device, and passes the kernel a View<const T> of them.
+/// those that are out of date to the device, and passes the kernel a `View<const T>` of them.
 ///
 ///     bsp::gpu::Array<double> x(device, 100), y(device, 100);
 ///     device.launch({.name = "copy"}, 100, bsp::gpu::read(x), bsp::gpu::overwrite(y),
@@ -92,7 +103,7 @@ template <class T>
 }
 
 /// Declares that a kernel reads and writes the elements. They are copied as for `read`, the kernel
-/// gets a View<T>, and the host's copy becomes out of date.
+/// gets a `View<T>`, and the host's copy becomes out of date.
 template <class T>
 [[nodiscard]] Access<T> update(Elements<T>& array, std::size_t first = 0,
                                std::optional<std::size_t> count = {}) {
@@ -100,7 +111,7 @@ template <class T>
 }
 
 /// Declares that a kernel only writes the elements, so nothing is copied to the device. The kernel
-/// gets a View<T>; elements that it does not write are undefined.
+/// gets a `View<T>`; elements that it does not write are undefined.
 template <class T>
 [[nodiscard]] Access<T> overwrite(Elements<T>& array, std::size_t first = 0,
                                   std::optional<std::size_t> count = {}) {

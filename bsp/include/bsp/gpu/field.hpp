@@ -50,13 +50,16 @@ namespace bsp::gpu {
 template <class T, std::size_t D>
 class FieldView {
  public:
+  /// Wraps a view of device memory. A launch does this for each access.
   explicit FieldView(const bsp::FieldView<T, D>& points) : points_(points) {}
 
+  /// The value at the global coordinates of an owned point or a ghost.
   template <std::integral... Coordinates>
     requires(sizeof...(Coordinates) == D)
   BSP_KERNEL T& operator()(Coordinates... coordinates) const {
     return (*this)(Point<D>{static_cast<Index>(coordinates)...});
   }
+  /// The same, with the coordinates in one Point.
   BSP_KERNEL T& operator()(const Point<D>& point) const {
     detail::require_kernel_type<T>();
 #ifndef __CUDA_ARCH__
@@ -71,8 +74,9 @@ class FieldView {
     return points_(point);
   }
 
-  /// `Grid::ghosted`, and the address of its first point. The points are in row-major order.
+  /// The points that the view covers, which are those of `Grid::ghosted`.
   [[nodiscard]] BSP_KERNEL const Box<D>& box() const { return points_.box(); }
+  /// The device address of the first point of `box()`. The points are in row-major order.
   [[nodiscard]] BSP_KERNEL T* data() const { return points_.data(); }
 
  private:
@@ -87,7 +91,9 @@ class FieldView {
 /// A gpu::Field and how a kernel uses it: the result of `read`, `update` or `overwrite`.
 template <class T, std::size_t D>
 struct FieldAccess {
+  /// For internal use.
   detail::DeviceAccess raw;
+  /// The points that the kernel may touch, which are those of `Grid::ghosted`.
   Box<D> box;
 
   /// For internal use.
@@ -104,13 +110,33 @@ struct FieldAccess {
 ///     ghosts.wait();
 ///     device.launch({.name = "boundary"}, grid.boundary(), read(u), update(v), smooth);
 ///
+/// Making, moving and swapping one do not communicate; it cannot be copied. The messages are those
+/// of a bsp::Field, so a rank without a GPU may pass one of those in its place.
+///
 /// An exchange sends what the launches before its start leave, and those after its wait see the new
-/// ghosts, which are undefined in between. A rank without a GPU may pass a bsp::Field in its place.
-/// Making, moving and swapping one do not communicate; it cannot be copied.
+/// ghosts. In between the ghosts are undefined, and on the emulated device NaN or -1.
+///
+/// - Neither the start nor `wait` waits for the kernels in between, so the copies and the messages
+///   overlap with those. Start all exchanges before you launch them, since a `wait` also sends the
+///   messages of later exchanges.
+/// - The start returns before the messages have left. They do so at `wait`, or sooner at a `test`,
+///   a sync, the `wait` of any other exchange, or a wait for the device. So call `test` before long
+///   work on the host, and `wait` before MPI calls of your own that a neighbour answers only after
+///   its `wait`.
+/// - With a ledger, `wait` also waits for the device, so that the kernels stand in the exchange's
+///   line.
+///
+/// Cost: that of `Grid::fill_ghosts`, and work on the device. The start queues one kernel that
+/// packs all messages, for up to 16 fields, and one copy to the host on a second stream. `wait`
+/// waits for that copy, trades the messages, and queues one copy back and one kernel that unpacks.
+/// With `Options::cuda_aware_mpi`, MPI is given the device's buffers instead, and there are no
+/// copies. Ghosts that a rank has of itself never leave the device.
 template <class T, std::size_t D>
 class Field {
  public:
+  /// The type of the value at each point.
   using Element = T;
+  /// The number of axes, for generic code.
   static constexpr std::size_t dimensions = D;
 
   /// All bytes start as zero, in the ghosts too. Throws Error if it exceeds the device's memory.
@@ -118,28 +144,34 @@ class Field {
         std::source_location location = std::source_location::current())
       : handle_(device, grid.erased().layout(), detail::element_type<T>(), location),
         box_(grid.ghosted()) {}
+  /// Takes over the values, without copying them.
   Field(Field&&) noexcept = default;
+  /// Gives up this Field's values and takes over the other's, so `std::swap` copies nothing.
   Field& operator=(Field&&) noexcept = default;
   ~Field() = default;
 
-  /// All points, with the ghosts, on the host. They wait and copy as those of a gpu::Array do, and
-  /// the view is valid until the next launch, exchange or sync.
+  /// Returns all points, with the ghosts, for reading on the host. It waits and copies as
+  /// `Elements::host_read` does, and the view is valid until the next launch, exchange or sync.
   [[nodiscard]] bsp::FieldView<const T, D> host_read() const {
     return {reinterpret_cast<T*>(handle_.on_host(detail::AccessMode::read).values), box_};
   }
+  /// As `host_read`, but the points may be changed, so the device's copy becomes out of date.
   [[nodiscard]] bsp::FieldView<T, D> host_update() {
     return {reinterpret_cast<T*>(handle_.on_host(detail::AccessMode::update).values), box_};
   }
 
-  /// These are for internal use.
+  /// For internal use.
   [[nodiscard]] detail::FieldData erased() const { return handle_.erased(); }
+  /// For internal use.
   [[nodiscard]] detail::FieldData erased_on_host(bool is_written) const {
     return handle_.on_host(is_written ? detail::AccessMode::update : detail::AccessMode::read);
   }
+  /// For internal use.
   template <class Viewed>
   [[nodiscard]] FieldAccess<Viewed, D> access(detail::AccessMode intent) const {
     return {handle_.elements().access(intent), box_};
   }
+  /// For internal use.
   template <class Op>
   Pending<void> start_reduce_on(const Grid<D>& grid, const Op& op, const Site& site) {
     return Pending<void>(
@@ -151,13 +183,13 @@ class Field {
   Box<D> box_;
 };
 
-/// Declares that a kernel reads a field, which it gets as a FieldView<const T, D>.
+/// Declares that a kernel reads a field, which it gets as a `FieldView<const T, D>`.
 template <class T, std::size_t D>
 [[nodiscard]] FieldAccess<const T, D> read(const Field<T, D>& field) {
   return field.template access<const T>(detail::AccessMode::read);
 }
 
-/// Declares that a kernel writes a field, and perhaps reads it. It gets a FieldView<T, D>.
+/// Declares that a kernel writes a field, and perhaps reads it. It gets a `FieldView<T, D>`.
 template <class T, std::size_t D>
 [[nodiscard]] FieldAccess<T, D> update(Field<T, D>& field) {
   return field.template access<T>(detail::AccessMode::update);
@@ -170,7 +202,9 @@ template <class T, std::size_t D>
   return field.template access<T>(detail::AccessMode::overwrite);
 }
 
-/// As `bsp::redistribute`. Cost: also that of copying both fields through the host.
+/// Copies a field to a grid that is cut in another way, as `bsp::redistribute` does.
+///
+/// Cost: that of `bsp::redistribute`, and of copying both fields through the host.
 template <class T, std::size_t D>
 void redistribute(World& world, const Field<T, D>& from, Field<T, D>& to,
                   Site site = std::source_location::current()) {

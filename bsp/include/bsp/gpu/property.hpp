@@ -39,19 +39,22 @@ class Property : public Elements<T>, public detail::DevicePropertyHandle {
   using Location = std::source_location;
 
  public:
-  /// One that travels with its particle. Throws UsageError if `name` is empty or taken.
+  /// Makes a Property that travels with its particle. Throws UsageError if `name` is empty or
+  /// taken.
   template <std::size_t D>
   Property(Particles<D>& particles, std::string_view name, Location location = Location::current())
       : Property(particles.handle_.add_column(detail::column_of<T>(name), true, location)) {}
-  /// One that stays behind: it is zero after `migrate`, and in new ghosts.
+  /// Makes a Property that stays behind: it is zero after `migrate`, and in new ghosts.
   template <std::size_t D>
   Property(Particles<D>& particles, Recomputed /*tag*/, Location location = Location::current())
       : Property(particles.handle_.add_column(detail::column_of<T>(""), false, location)) {}
   /// For internal use.
   explicit Property(const std::shared_ptr<detail::DeviceColumn>& stored)
       : Elements<T>(stored->values), DevicePropertyHandle{stored} {}
-  // There are no moves, so that no Property is ever empty.
+  /// Makes another handle on the same values. There are no moves, so that no Property is ever
+  /// empty.
   Property(const Property&) = default;
+  /// Makes this a handle on the other's values, without copying them.
   Property& operator=(const Property&) = default;
   ~Property() = default;
 };

@@ -10,12 +10,13 @@ namespace bsp::gpu {
 
 /// Sends each of `values` as one message to `rank`'s queue, as `Queue::send` does.
 ///
-///     const std::size_t count = bsp::gpu::compact(device, read(rays), overwrite(leaving),
-///     is_outside); bsp::gpu::send(queue, world.next_rank(), leaving.slice(0, count));
+///     const std::size_t count = compact(device, read(rays), overwrite(leaving), is_outside);
+///     bsp::gpu::send(queue, world.next_rank(), leaving.slice(0, count));
 ///     world.sync();
 ///     bsp::gpu::receive(queue, arrived);
 ///
 /// It waits for the device, so that the messages keep their place among those sent from the host.
+///
 /// Cost: the bytes of the values towards h, and their copy to the host.
 template <class T>
 void send(Queue<T>& queue, int rank, const Slice<T>& values) {
@@ -26,6 +27,8 @@ void send(Queue<T>& queue, int rank, const Slice<T>& values) {
 
 /// Sends `values[i]` to `ranks[i]`, for all ranks in one wait. Throws UsageError, and sends nothing
 /// more, at a rank that does not exist; and at once if the two differ in length.
+///
+/// Cost: the bytes of the values towards h, and the copy of both slices to the host.
 template <class T>
 void send(Queue<T>& queue, const Slice<int>& ranks, const Slice<T>& values) {
   detail::fetch_slices(std::array{ranks.raw, values.raw},

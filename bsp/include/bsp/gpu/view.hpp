@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// What a kernel's body is written with: the macro `BSP_KERNEL`, and the View of an array.
+
 #include <array>
 #include <cstddef>
 #include <type_traits>
@@ -13,14 +16,20 @@
 #endif
 
 /// Marks a kernel's body, and every function that it calls.
+///
+/// nvcc allows no kernel lambda inside a generic lambda, a constructor or a private function. A
+/// struct with a `BSP_KERNEL` call operator can be launched from anywhere.
+///
+/// nvcc silently drops arithmetic on `std::complex`, so a kernel that touches such an element does
+/// not compile; use `cuda::std::complex`. bsp cannot see one in a struct or a local variable.
 #ifdef __CUDACC__
 #define BSP_KERNEL __host__ __device__
 #else
 #define BSP_KERNEL
 #endif
 
-/// The name of an inline namespace for templates that nvcc and the host's compiler turn into
-/// different code, so that the linker does not take one for the other.
+/// For internal use. It names an inline namespace for templates that nvcc and the host's compiler
+/// turn into different code, so that the linker does not take one for the other.
 #ifdef __CUDACC__
 #define BSP_BY_COMPILER by_nvcc
 #else
@@ -67,13 +76,16 @@ namespace bsp::gpu {
 template <class T>
 class View {
  public:
+  /// Views `size` elements from `data` on, as for a part of another View.
   BSP_KERNEL View(T* data, std::size_t size) : data_(data), size_(size) {}
 
+  /// Converts a writable View to a read-only one.
   template <class Writable>
     requires std::is_same_v<T, const Writable>
   BSP_KERNEL View(View<Writable> other) : View(other.data(), other.size()) {}
 
-  /// On the emulated device an index out of range is a kernel fault. A real GPU does not check it.
+  /// The element at `index`. On the emulated device an index out of range is a kernel fault. A real
+  /// GPU does not check it.
   BSP_KERNEL T& operator[](std::size_t index) const {
     detail::require_kernel_type<T>();
 #ifndef __CUDA_ARCH__
@@ -83,7 +95,9 @@ class View {
     return data_[index];
   }
 
+  /// The device address of element 0. Accesses through it escape the emulated device's checks.
   [[nodiscard]] BSP_KERNEL T* data() const { return data_; }
+  /// The number of elements in the accessed range, not in the whole array.
   [[nodiscard]] BSP_KERNEL std::size_t size() const { return size_; }
 
  private:

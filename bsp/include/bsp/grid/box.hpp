@@ -9,20 +9,25 @@ namespace bsp {
 /// A global coordinate on a grid. Those of ghosts may be negative.
 using Index = std::ptrdiff_t;
 
+/// The global coordinates of a point, or a size with an entry for each axis.
 template <std::size_t D>
 using Point = std::array<Index, D>;
 
 /// The points from `first` up to, but not including, `end` along each of D axes.
 ///
 ///     const bsp::Box<2> box{{0, 10}, {4, 20}};  // 4 x 10 points
-///     box.for_each([&](bsp::Index i, bsp::Index j) { u(i, j) = 0; });
+///     const bsp::Box<2> local = box.intersection(grid.owned());
+///     local.for_each([&](bsp::Index i, bsp::Index j) { u(i, j) = 0; });
 template <std::size_t D>
 struct Box {
   static_assert(D >= 1 && D <= 3, "a grid has 1, 2 or 3 dimensions");
 
+  /// The lowest coordinate along each axis.
   Point<D> first{};
+  /// One more than the highest coordinate along each axis.
   Point<D> end{};
 
+  /// The number of points along `axis`, which is 0 unless `end` lies above `first` there.
   [[nodiscard]] constexpr Index extent(std::size_t axis) const {
     return end[axis] > first[axis] ? end[axis] - first[axis] : 0;
   }
@@ -32,7 +37,9 @@ struct Box {
     for (std::size_t axis = 0; axis < D; ++axis) points *= static_cast<std::size_t>(extent(axis));
     return points;
   }
+  /// Whether the extent along any axis is 0.
   [[nodiscard]] constexpr bool empty() const { return size() == 0; }
+  /// Whether `first <= point < end` holds along every axis.
   [[nodiscard]] constexpr bool contains(const Point<D>& point) const {
     for (std::size_t axis = 0; axis < D; ++axis) {
       if (point[axis] < first[axis] || point[axis] >= end[axis]) return false;
@@ -68,6 +75,7 @@ struct Box {
     }
   }
 
+  /// Compares the corners, so two empty boxes may differ.
   bool operator==(const Box&) const = default;
 };
 

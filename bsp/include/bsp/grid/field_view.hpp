@@ -27,16 +27,19 @@ class FieldView {
   constexpr FieldView(T* values, const Box<D>& box, const Point<D>& strides)
       : values_(values), box_(box), strides_(strides) {}
 
+  /// Converts a writable view to a read-only one.
   template <class Writable>
     requires std::is_same_v<T, const Writable>
   constexpr FieldView(const FieldView<Writable, D>& other)
       : FieldView(other.data(), other.box(), other.strides()) {}
 
+  /// The value at the global coordinates, which must lie in `box()`.
   template <std::integral... Coordinates>
     requires(sizeof...(Coordinates) == D)
   constexpr T& operator()(Coordinates... coordinates) const {
     return (*this)(Point<D>{static_cast<Index>(coordinates)...});
   }
+  /// The same, with the coordinates in one Point.
   constexpr T& operator()(const Point<D>& point) const {
     Index offset = point[D - 1] - box_.first[D - 1];
     if constexpr (D > 1) offset += (point[0] - box_.first[0]) * strides_[0];
@@ -66,6 +69,7 @@ class FieldView {
 
   /// The address of the first point.
   [[nodiscard]] constexpr T* data() const { return values_; }
+  /// The points that the view covers, in global coordinates.
   [[nodiscard]] constexpr const Box<D>& box() const { return box_; }
   /// The distance between neighbouring points along each axis, in elements.
   [[nodiscard]] constexpr const Point<D>& strides() const { return strides_; }

@@ -13,15 +13,21 @@ namespace bsp {
 
 /// How a Grid is cut, and which ghosts it has.
 ///
-///     bsp::Grid<3> channel(world, {512, 64, 64}, {.ghosts = 2, .periodic = {true, false, true}});
+///     bsp::GridOptions<3> options{.ghosts = 2, .periodic = {true, false, true}};
+///     options.stencil = bsp::Stencil::box;
+///     bsp::Grid<3> channel(world, {512, 64, 64}, options);
+///
+/// Each option but `stencil` takes one value for all axes, or one for each.
 template <std::size_t D>
 struct GridOptions {
   /// The width of the ghost layer. It may be 0, or wider than a rank's block.
   PerAxis<Index, D> ghosts = 1;
+  /// Whether the ghosts across edges and corners are filled too. By default they are not.
   Stencil stencil = Stencil::star;
+  /// Whether an axis wraps round, so that the ghosts beyond one end are the points at the other.
   PerAxis<bool, D> periodic = false;
   /// The number of ranks along each axis. Where it is 0, bsp chooses it so that the blocks have the
-  /// least surface. {0, 1, 1} gives slabs, and {0, 0, 1} pencils.
+  /// least surface. `{0, 1, 1}` gives slabs, and `{0, 0, 1}` pencils.
   PerAxis<int, D> ranks = 0;
 };
 
@@ -65,7 +71,8 @@ class GridHandle {
 
 }  // namespace detail
 
-/// A structured grid of D dimensions, cut into one block for each rank, with ghost layers.
+/// A structured grid of 1 to 3 dimensions, cut into one block for each rank, with ghost layers; the
+/// counterpart of PETSc's DMDA.
 ///
 ///     bsp::Grid<2> grid(world, {n, n});
 ///     bsp::Field<double, 2> u(grid), v(grid);
@@ -76,17 +83,23 @@ class GridHandle {
 ///     for (const bsp::Box<2>& box : grid.boundary()) box.for_each(smooth);
 ///
 /// Points have global coordinates from 0, and the last axis runs fastest, in memory and in the
-/// numbering of the ranks. Blocks differ by at most one point along an axis. With more ranks than
-/// points some are empty. The ghosts beyond a bounded axis are never filled, so the program can
-/// keep its boundary values there.
+/// numbering of the ranks. Any size works on any number of ranks: blocks differ by at most one
+/// point along an axis, and with more ranks than points some are empty.
+///
+/// The ghosts beyond a bounded axis start with the Field's initial value and are never filled, so
+/// by default they are a Dirichlet boundary of 0. For another condition, write them before the
+/// exchange. If it depends on other ghosts, as in the corners of a box stencil, write them after
+/// it.
 ///
 /// The Grid keeps a pointer to the World, which must outlive it and must not be moved. A copy is
 /// the same Grid.
 template <std::size_t D>
 class Grid {
  public:
+  /// Cuts `size` points, one number for all axes or one for each, among the ranks of `world`.
   /// Collective; ends the superstep. Throws UsageError if a size is below 1, a ghost width is
   /// negative, `options.ranks` does not fit, or the ranks' arguments differ.
+  ///
   /// Cost: one superstep with two barriers.
   Grid(World& world, PerAxis<Index, D> size, const GridOptions<D>& options = {},
        Site site = std::source_location::current())
@@ -99,29 +112,35 @@ class Grid {
         layout_(handle_.layout()) {
     for (const Box<3>& box : layout_->boundary()) boundary_.push_back(detail::last_axes<D>(box));
   }
-  // There are no moves, so that no Grid is ever empty.
+  /// Makes another handle on the same Grid, without communication. The two share one exchange at a
+  /// time. There are no moves, so that no Grid is ever empty.
   Grid(const Grid&) = default;
+  /// Makes this a handle on the other Grid, without communication.
   Grid& operator=(const Grid&) = default;
   ~Grid() = default;
 
-  /// For each axis: the number of points, the number of ranks, and whether it wraps round.
+  /// The number of points along each axis, on all ranks together and without ghosts.
   [[nodiscard]] Point<D> size() const { return detail::last_axes<D>(layout_->size); }
+  /// The number of ranks along each axis, including those that bsp has chosen.
   [[nodiscard]] std::array<int, D> ranks() const { return detail::last_axes<D>(layout_->ranks); }
+  /// Whether each axis wraps round.
   [[nodiscard]] std::array<bool, D> periodic() const {
     return detail::last_axes<D>(layout_->periodic);
   }
 
-  /// The points that this rank owns, or `rank`. Throws UsageError if there is no such rank.
+  /// The points that this rank owns, which may be none.
   [[nodiscard]] Box<D> owned() const { return owned(layout_->rank); }
+  /// The points that `rank` owns. Throws UsageError if there is no such rank.
   [[nodiscard]] Box<D> owned(int rank) const { return detail::last_axes<D>(layout_->owned(rank)); }
-  /// The same with the ghost layer around them. An empty block has none.
+  /// This rank's points with the ghost layer around them. An empty block has none.
   [[nodiscard]] Box<D> ghosted() const { return ghosted(layout_->rank); }
+  /// The same for `rank`. Throws UsageError if there is no such rank.
   [[nodiscard]] Box<D> ghosted(int rank) const {
     return detail::last_axes<D>(layout_->ghosted(rank));
   }
   /// The owned points whose stencil reaches no ghost that an exchange fills.
   [[nodiscard]] Box<D> interior() const { return detail::last_axes<D>(layout_->interior()); }
-  /// All other owned points, each in one of at most 2 D boxes.
+  /// All other owned points, each in one of at most `2 * D` boxes.
   [[nodiscard]] const std::vector<Box<D>>& boundary() const { return boundary_; }
   /// The rank that owns `point`, which may lie beyond a periodic axis. Throws UsageError if it lies
   /// beyond a bounded one.
@@ -129,12 +148,16 @@ class Grid {
     return layout_->owner(detail::as_three_axes(point, Index{0}));
   }
 
-  /// Sets the ghosts of `fields` to their owners' values: `fill_ghosts(u)`, `fill_ghosts({u, v,
-  /// mask})`, or `fill_ghosts(vector_of_fields)`. Like `Halo::start`, it concerns only the
-  /// neighbours, which must pass fields of the same types, and it does not end the World's
-  /// superstep. Throws UsageError for a Field of another grid, or while an exchange on this Grid is
-  /// under way. Cost: one message to each neighbour, for all fields together; each ghost counts
-  /// towards h. The fields may also all be gpu::Fields of one Device.
+  /// Sets the ghosts of `fields` to their owners' values. Write `fill_ghosts(u)`,
+  /// `fill_ghosts({u, v, mask})` or `fill_ghosts(vector_of_fields)`. The fields may differ in type,
+  /// and may also all be `gpu::Field` objects of one Device.
+  ///
+  /// It follows the rules of `Halo::start`: it concerns only the neighbours, which must pass fields
+  /// of the same types, and it does not end the World's superstep. Throws UsageError for a Field of
+  /// another grid, or while an exchange on this Grid is under way.
+  ///
+  /// Cost: one message to each neighbour, for all fields together; each ghost counts towards h.
+  /// Faces are packed by strides, straight into the buffer that is sent.
   void fill_ghosts(const detail::FieldList<D>& fields,
                    Site site = std::source_location::current()) const {
     start_fill_ghosts(fields, site).wait();
@@ -146,9 +169,12 @@ class Grid {
     return handle_.start(fields.fields, site);
   }
 
-  /// The reverse of `fill_ghosts`, as for depositing charge: each owned point becomes op(point,
-  /// ghost) for every ghost of it, in order of source rank. The default adds, also arrays element
-  /// by element. The ghosts keep their values.
+  /// The reverse of `fill_ghosts`, as for depositing charge: each owned point becomes
+  /// `op(point, ghost)` for every ghost of it, in order of source rank. The default adds, also
+  /// arrays element by element. The ghosts keep their values. It follows the rules of
+  /// `fill_ghosts`.
+  ///
+  /// Cost: one message to each neighbour; each ghost counts towards h.
   template <class T, class Op = detail::ElementwisePlus>
   void reduce_ghosts(Field<T, D>& field, Op op = {},
                      Site site = std::source_location::current()) const {
@@ -163,11 +189,13 @@ class Grid {
     const detail::FieldData data = field.erased();
     return handle_.start({&data, 1}, site, detail::accumulator_for<T>(*kept), kept);
   }
-  /// The same two for a gpu::Field. `op` must be callable in a kernel.
+  /// Reduces the ghosts of a `gpu::Field`, in the same order as on the host. `op` must be callable
+  /// in a kernel.
   template <detail::DeviceField F, class Op = detail::ElementwisePlus>
   void reduce_ghosts(F& field, Op op = {}, Site site = std::source_location::current()) const {
     start_reduce_ghosts(field, op, site).wait();
   }
+  /// Starts to reduce the ghosts of a `gpu::Field`.
   template <detail::DeviceField F, class Op = detail::ElementwisePlus>
   Pending<void> start_reduce_ghosts(F& field, Op op = {},
                                     Site site = std::source_location::current()) const {

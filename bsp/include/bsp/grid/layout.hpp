@@ -12,9 +12,13 @@
 
 namespace bsp {
 
-/// Which ghosts of a Grid are filled: with `star` those across the faces of a rank's block, and
-/// with `box` those across its edges and corners too.
-enum class Stencil : std::uint8_t { star, box };
+/// Which ghosts of a Grid an exchange fills.
+enum class Stencil : std::uint8_t {
+  /// Those across the faces of a rank's block, as a 5-point or 7-point stencil needs.
+  star,
+  /// Those across its edges and corners too, as a 9-point or 27-point stencil needs.
+  box
+};
 
 namespace detail {
 

@@ -6,14 +6,26 @@
 
 #include <bsp/bsp.hpp>
 
-// Lets Eigen's dense types be used in an Array's put, accumulate and get, in broadcasts and
-// reductions, and as values of a Var or a Queue. Link to bsp::eigen.
-//
-//     bsp::Array<double> a(world, 16);
-//     bsp::as_matrix(a, 4, 4).setIdentity();
-//     a.put(world.next_rank(), 0, Eigen::Matrix2d::Ones(), 4);  // the top left 2 x 2 block
-//     Eigen::VectorXd x = Eigen::VectorXd::Ones(8);
-//     bsp::all_reduce(world, x, std::plus<>());  // in place; also delivers the put
+/// \file
+/// Lets Eigen's dense types be used in an Array's put, accumulate and get, in the collectives, and
+/// as values of a Var or a Queue. Link to `bsp::eigen`.
+///
+///     bsp::Array<double> a(world, 16);
+///     bsp::as_matrix(a, 4, 4).setIdentity();
+///     a.put(world.next_rank(), 0, Eigen::Matrix2d::Ones(), 4);  // the top left 2 x 2 block
+///     Eigen::VectorXd x = Eigen::VectorXd::Ones(8);
+///     bsp::all_reduce(world, x, std::plus<>());  // in place; also delivers the put
+///
+/// A Var, a Queue and the gathers carry whole matrices, with their sizes.
+///
+/// The broadcast, the reductions and the scan here work element by element: the size must be the
+/// same on all ranks, and `op` takes scalars. They change a writable matrix, block or Map in place,
+/// and return it. They leave a const matrix, a temporary matrix or a read-only expression
+/// unchanged, and return a new matrix.
+///
+/// Cost: that of the forms for a span, in broadcast.hpp and reduce.hpp, whose timing and failures
+/// they also have.
+
 namespace bsp {
 namespace detail {
 
@@ -168,21 +180,22 @@ decltype(auto) changed(M&& values, Change change) {
 
 }  // namespace detail
 
-/// Returns an Eigen::Map of this rank's elements, without copying them. It is valid until the Array
-/// is resized, rebound or destroyed.
+/// Returns an `Eigen::Map` of this rank's elements, without copying them. It is valid until the
+/// Array is resized, rebound or destroyed.
 template <class T>
 [[nodiscard]] Eigen::Map<Eigen::VectorX<T>> as_vector(Array<T>& array) {
   return {array.data(), static_cast<Eigen::Index>(array.size())};
 }
 
+/// The same Map, read-only.
 template <class T>
 [[nodiscard]] Eigen::Map<const Eigen::VectorX<T>> as_vector(const Array<T>& array) {
   return {array.data(), static_cast<Eigen::Index>(array.size())};
 }
 
-/// Returns an Eigen::Map of this rank's first rows * columns elements, valid as long as that of
-/// `as_vector`. `Order` is Eigen::ColMajor or Eigen::RowMajor. Throws UsageError if an extent is
-/// negative or the Array has too few elements.
+/// Returns an `Eigen::Map` of this rank's first `rows * columns` elements, valid as long as that of
+/// `as_vector`. `Order` is `Eigen::ColMajor` or `Eigen::RowMajor`. Throws UsageError if an extent
+/// is negative or the Array has too few elements.
 template <int Order = Eigen::ColMajor, class A>
 [[nodiscard]] auto as_matrix(A& array, Eigen::Index rows, Eigen::Index columns) {
   using T = std::remove_pointer_t<decltype(array.data())>;
@@ -195,8 +208,8 @@ template <int Order = Eigen::ColMajor, class A>
                                                                                   rows, columns);
 }
 
-/// Return an Eigen::Map of a row or a plane of a Field, such as `u.owned()` in 2D or `u.owned()[i]`
-/// in 3D. Its element (0, 0) is the first point of the view's box.
+/// Returns an `Eigen::Map` of a row of a Field, such as `u.owned()[i]` in 2D. Its element 0 is the
+/// first point of the view's box.
 template <class T>
 [[nodiscard]] auto as_vector(const FieldView<T, 1>& view) {
   using Vector = Eigen::VectorX<std::remove_const_t<T>>;
@@ -204,6 +217,8 @@ template <class T>
       view.data(), view.box().extent(0));
 }
 
+/// Returns a row-major `Eigen::Map` of a plane of a Field, such as `u.owned()` in 2D or
+/// `u.owned()[i]` in 3D. Its element (0, 0) is the first point of the view's box.
 template <class T>
 [[nodiscard]] auto as_matrix(const FieldView<T, 2>& view) {
   using Matrix =
@@ -213,10 +228,7 @@ template <class T>
                                           Eigen::OuterStride<>(view.strides()[0]));
 }
 
-// Broadcast, reductions and scan of a writable matrix, block or Map. They work in place, element by
-// element, and return their argument. The size must be the same on all ranks, and `op` takes
-// scalars. Timing, failures and cost are those of the forms for a span, in collectives/.
-
+/// Overwrites a writable matrix, block or Map with `root`'s, and returns it.
 template <detail::DenseInPlace M>
 decltype(auto) broadcast(World& world, M&& values, int root = 0,
                          Site site = std::source_location::current()) {
@@ -224,6 +236,7 @@ decltype(auto) broadcast(World& world, M&& values, int root = 0,
                          [&](auto all) { broadcast(world, all, root, site); });
 }
 
+/// Overwrites a writable matrix, block or Map with the combination of all ranks', and returns it.
 template <detail::DenseInPlace M, class Op>
 decltype(auto) all_reduce(World& world, M&& values, Op op,
                           Site site = std::source_location::current()) {
@@ -231,7 +244,8 @@ decltype(auto) all_reduce(World& world, M&& values, Op op,
                          [&](auto all) { all_reduce(world, all, op, site); });
 }
 
-/// On ranks other than `root`, `values` is unchanged.
+/// Overwrites a writable matrix, block or Map on `root` with the combination of all ranks', and
+/// returns it. On the other ranks it is unchanged.
 template <detail::DenseInPlace M, class Op>
 decltype(auto) reduce(World& world, M&& values, Op op, int root = 0,
                       Site site = std::source_location::current()) {
@@ -239,6 +253,8 @@ decltype(auto) reduce(World& world, M&& values, Op op, int root = 0,
                          [&](auto all) { reduce(world, all, op, root, site); });
 }
 
+/// Overwrites a writable matrix, block or Map on rank k with the combination of those of ranks 0 to
+/// k, and returns it.
 template <detail::DenseInPlace M, class Op>
 decltype(auto) inclusive_scan(World& world, M&& values, Op op,
                               Site site = std::source_location::current()) {
@@ -246,9 +262,7 @@ decltype(auto) inclusive_scan(World& world, M&& values, Op op,
                          [&](auto all) { inclusive_scan(world, all, op, site); });
 }
 
-// The same collectives for a const matrix, a temporary matrix or a read-only expression. They leave
-// the argument unchanged, and return the result as a new matrix.
-
+/// Returns `root`'s constant, temporary or expression as a new matrix.
 template <detail::DenseCopied M>
 [[nodiscard]] auto broadcast(World& world, M&& values, int root = 0,
                              Site site = std::source_location::current()) {
@@ -256,6 +270,7 @@ template <detail::DenseCopied M>
                          [&](auto all) { broadcast(world, all, root, site); });
 }
 
+/// Returns the combination of all ranks' constants, temporaries or expressions as a new matrix.
 template <detail::DenseCopied M, class Op>
 [[nodiscard]] auto all_reduce(World& world, M&& values, Op op,
                               Site site = std::source_location::current()) {
@@ -263,6 +278,8 @@ template <detail::DenseCopied M, class Op>
                          [&](auto all) { all_reduce(world, all, op, site); });
 }
 
+/// Returns the combination of all ranks' constants, temporaries or expressions as a new matrix on
+/// `root`, and a copy of the argument elsewhere.
 template <detail::DenseCopied M, class Op>
 [[nodiscard]] auto reduce(World& world, M&& values, Op op, int root = 0,
                           Site site = std::source_location::current()) {
@@ -270,6 +287,8 @@ template <detail::DenseCopied M, class Op>
                          [&](auto all) { reduce(world, all, op, root, site); });
 }
 
+/// Returns on rank k the combination of the constants, temporaries or expressions of ranks 0 to k,
+/// as a new matrix.
 template <detail::DenseCopied M, class Op>
 [[nodiscard]] auto inclusive_scan(World& world, M&& values, Op op,
                                   Site site = std::source_location::current()) {

@@ -16,17 +16,19 @@
 
 #include <bsp/runtime/detail/codec.hpp>
 
-// Lets Var, Queue and the collectives carry any type that Boost.Serialization can write. Link to
-// bsp::boost; Boost.MPI is not needed. Given a struct such as
-//
-//     struct Path {
-//       std::vector<int> nodes;
-//       template <class Archive> void serialize(Archive& archive, unsigned) { archive & nodes; }
-//     };
-//
-// a `bsp::Queue<Path>` sends each value as a binary archive, whose size counts towards h. The type
-// needs a default constructor, which may be private. A Sendable type is still sent as its bytes,
-// even if it has a `serialize` function.
+/// \file
+/// Lets Var, Queue and the collectives carry any type that Boost.Serialization can write. Link to
+/// `bsp::boost`; Boost.MPI is not needed. Given a struct such as
+///
+///     struct Path {
+///       std::vector<int> nodes;
+///       template <class Archive> void serialize(Archive& archive, unsigned) { archive & nodes; }
+///     };
+///
+/// a `bsp::Queue<Path>` sends each value as a binary archive, whose size counts towards h. The type
+/// needs a default constructor, which may be private. A Sendable type is still sent as its bytes,
+/// even if it has a `serialize` function.
+
 namespace bsp::detail {
 
 namespace serializable {

@@ -30,8 +30,9 @@ void send_items(World& world, Bytes items, const ElementType& type,
 ///     std::vector<Ray> rays = trace_to_the_border();
 ///     bsp::migrate(world, rays, [&](const Ray& ray) { return cells.owner(ray.cell); });
 ///
-/// Those that stay keep their order. The new ones follow, in order of source rank and then in their
-/// order there. Throws UsageError, and changes nothing, if there is no such rank.
+/// The items that stay keep their order. The new ones follow, in order of source rank and then in
+/// their order there. Throws UsageError, and changes nothing, if there is no such rank.
+///
 /// Cost: one superstep, in which h counts the items that change rank.
 template <Sendable T, class OwnerOf>
   requires std::integral<std::remove_cvref_t<std::invoke_result_t<OwnerOf&, const T&>>>

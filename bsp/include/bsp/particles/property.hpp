@@ -16,7 +16,7 @@ class Particles;
 
 /// Marks a Property that is computed anew from others, such as a force.
 inline constexpr struct Recomputed {
-} recomputed;
+} recomputed;  ///< Pass it to a Property's constructor in place of a name.
 
 namespace detail {
 
@@ -70,12 +70,12 @@ class Property : public detail::PropertyHandle {
                 "a Property's type may be aligned to at most 16 bytes");
 
  public:
-  /// One that travels with its particle, to other ranks, into ghosts and into checkpoints. Throws
-  /// UsageError if `name` is empty or taken.
+  /// Makes a Property that travels with its particle, to other ranks, into ghosts and into
+  /// checkpoints. Throws UsageError if `name` is empty or taken.
   template <std::size_t D>
   Property(Particles<D>& particles, std::string_view name)
       : PropertyHandle(particles.handle_.add_column(detail::column_of<T>(name), true)) {}
-  /// One that stays behind: it is zero after `migrate`, and in new ghosts.
+  /// Makes a Property that stays behind: it is zero after `migrate`, and in new ghosts.
   template <std::size_t D>
   Property(Particles<D>& particles, Recomputed /*tag*/)
       : PropertyHandle(particles.handle_.add_column(detail::column_of<T>(""), false)) {}
@@ -83,8 +83,9 @@ class Property : public detail::PropertyHandle {
   explicit Property(std::shared_ptr<detail::ParticleColumn> column)
       : PropertyHandle(std::move(column)) {}
 
-  /// Bounds are not checked.
+  /// The value of the particle or ghost at `index`. Bounds are not checked.
   T& operator[](std::size_t index) const { return data()[index]; }
+  /// The values of the particles that this rank owns, without the ghosts'.
   [[nodiscard]] std::span<T> owned() const { return {data(), column()->owned_count}; }
   /// The owned values, followed by the ghosts'.
   [[nodiscard]] std::span<T> all() const { return {data(), column()->bytes.size() / sizeof(T)}; }

@@ -23,16 +23,19 @@ using Block = FunctionRef<void(World&)>;
 ///     for (int step = 0; step < 10; ++step) solver.run([&](bsp::World&) { ++calls.value(); });
 ///     solver.close();
 ///
-/// `run` and `close` are collective.
+/// `run` and `close` are collective. An exchange that was started on a Halo may stay open from one
+/// `run` to the next.
 class Context {
  public:
   /// For internal use; call `Environment::open`.
   Context(std::shared_ptr<detail::Session> session, std::unique_ptr<detail::Engine> engine);
+  /// Takes over the World of `other`. Its containers stay valid.
   Context(Context&& other) noexcept;
+  /// Gives up this Context as the destructor does, and takes over the World of `other`.
   Context& operator=(Context&& other) noexcept;
   /// Does not wait for other ranks; any that go on to use the Context fail. It is an error to
   /// destroy a Context with requests that no sync has delivered. Without `close`, the ledger lacks
-  /// its totals and is marked as partial. If the application calls MPI_Finalize while the Context
+  /// its totals and is marked as partial. If the application calls `MPI_Finalize` while the Context
   /// is alive and open, that call completes the ledger.
   ~Context();
 
@@ -41,10 +44,13 @@ class Context {
   [[nodiscard]] World& world();
 
   /// Runs `block` on this rank, and then ends a last superstep as a sync does. Collective. Time
-  /// outside `run` is not recorded in the ledger.
+  /// outside `run` does not count as compute in the ledger.
+  ///
   /// If any rank fails, a standalone program prints the first cause once and exits with status 1.
   /// Where the application started MPI, `run` throws on every rank, and the Context stays failed.
-  /// Throws UsageError after `close` or MPI_Finalize, and inside this Context's own block.
+  /// Throws UsageError after `close` or `MPI_Finalize`, and inside this Context's own block.
+  ///
+  /// Cost: that of the block, and of its last superstep.
   void run(Block block, std::source_location location = std::source_location::current());
 
   /// Completes the ledger and ends the World and its groups. Collective; a second call does

@@ -20,21 +20,23 @@ namespace bsp {
 /// Messages arrive in the next sync, in order of source rank and then of sending, and stay queued
 /// behind earlier ones until they are received.
 ///
-/// T is Sendable, or a std::string, std::vector, pair or tuple of types that a Queue can carry. The
-/// headers in interop/ add Eigen's matrices and types that Boost.Serialization can write. Every
-/// rank must construct a World's containers in the same order, between the same two syncs;
+/// T is Sendable, or a `std::string`, `std::vector`, pair or tuple of types that a Queue can carry.
+/// The headers in `interop/` add Eigen's matrices and types that Boost.Serialization can write.
+/// Every rank must construct a World's containers in the same order, between the same two syncs;
 /// construction does not communicate. A Queue can be moved but not copied.
 template <class T>
 class Queue {
  public:
+  /// Makes an empty queue on this rank. Messages can be sent to it at once.
   explicit Queue(World& world, std::source_location location = std::source_location::current())
       : handle_(world,
                 Sendable<T> ? detail::ContainerKind::queue : detail::ContainerKind::encoded_queue,
                 detail::describe_type<T>(), location) {}
 
-  /// Sends each value as one message to `rank`'s queue, at the next sync. The values are copied at
-  /// the call. Throws UsageError if there is no such rank.
-  /// Cost: the bytes of the values towards h; the lengths of strings and vectors are not counted.
+  /// Sends `value` as one message to `rank`'s queue, at the next sync. It is copied at the call.
+  /// Throws UsageError if there is no such rank.
+  ///
+  /// Cost: the bytes of the value towards h; the lengths of strings and vectors are not counted.
   void send(int rank, const T& value) {
     if constexpr (Sendable<T>) {
       handle_.send_one(rank, value);
@@ -46,6 +48,7 @@ class Queue {
       detail::encode(value, encoder);
     }
   }
+  /// Likewise sends each of `values` as one message, in their order.
   void send(int rank, std::span<const T> values) {
     if constexpr (Sendable<T>) {
       handle_.send(rank, std::as_bytes(values));

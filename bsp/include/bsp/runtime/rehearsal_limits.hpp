@@ -9,7 +9,7 @@ namespace bsp {
 [[nodiscard]] std::uint64_t available_memory_bytes();
 
 /// Checks that this machine can run `ranks` ranks in one process, with stacks of the size that
-/// BSP_STACK sets. Throws UsageError otherwise, naming the limit and what would be needed. The
+/// `BSP_STACK` sets. Throws UsageError otherwise, naming the limit and what would be needed. The
 /// program's own data is not counted, so check that separately:
 ///
 ///     bsp::require_room_to_rehearse(4096);

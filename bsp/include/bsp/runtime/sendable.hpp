@@ -45,12 +45,14 @@ template <class T>
 concept Sendable = std::is_object_v<T> && std::is_trivially_copy_constructible_v<T> &&
                    std::is_trivially_destructible_v<T> && !detail::holds_an_address<T>();
 
-/// Any contiguous range of known size, such as a vector, a std::span or an array. Eigen's types are
-/// excluded first, since testing some of them for being a range does not compile.
+/// Any contiguous range of known size, such as a vector, a `std::span` or an array. This is what
+/// "span" means in the comments of the other calls. Eigen's types are excluded first, since testing
+/// some of them for being a range does not compile.
 template <class R>
 concept Span = !requires { std::remove_cvref_t<R>::RowsAtCompileTime; } &&
                std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
 
+/// The type of a Span's elements, without `const`.
 template <Span R>
 using ElementOf = std::ranges::range_value_t<R>;
 

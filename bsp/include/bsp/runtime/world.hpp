@@ -34,8 +34,10 @@ class Recorder;
 /// Phases nest, and their names are joined with '/'. Destroy them in reverse order of creation.
 class [[nodiscard]] Phase {
  public:
+  /// Takes over the phase, which then ends when the new object is destroyed.
   Phase(Phase&&) noexcept = default;
   Phase& operator=(Phase&&) = delete;
+  /// Ends the phase, without communication.
   ~Phase();
 
  private:
@@ -54,12 +56,19 @@ class [[nodiscard]] Phase {
 ///       compute_forces();
 ///     }
 ///
-/// Regions nest, and their names are joined with '/'. Destroy them in reverse order of creation.
-/// The time of a sync inside a region is not counted.
+/// Otherwise the ledger names a superstep's compute only after the sync that ends it. `bsp show`
+/// lists each region's calls, declared work and compute time, as the mean over the ranks and on the
+/// slowest.
+///
+/// Regions nest, as in `force/pairs`, and the outer includes the inner. Destroy them in reverse
+/// order of creation. A region may span syncs, whose time it leaves out. Each rank keeps 4,096
+/// names, and sums any further ones as `(other)`.
 class [[nodiscard]] Region {
  public:
+  /// Takes over the region, which then ends when the new object is destroyed.
   Region(Region&&) noexcept = default;
   Region& operator=(Region&&) = delete;
+  /// Ends the region, without communication.
   ~Region();
 
  private:
@@ -84,25 +93,41 @@ class World {
  public:
   /// For internal use.
   explicit World(std::shared_ptr<detail::Engine> engine);
+  /// Takes over the ranks and the containers of `other`. Do not move a World that a
+  /// DistributedArray, a Halo, a Grid or Particles points to.
   World(World&& other) noexcept;
+  /// Gives up this World as the destructor does, and takes over the one of `other`.
   World& operator=(World&& other) noexcept;
+  /// Ends a group or a neighbourhood on this rank, without waiting for the others. See `split` for
+  /// requests that are still pending.
   ~World();
 
-  /// This rank's number, from 0 to size() - 1.
+  /// This rank's number, from 0 to `size() - 1`.
   [[nodiscard]] int rank() const { return rank_; }
   /// The number of ranks, p.
   [[nodiscard]] int size() const { return size_; }
-  /// This rank's neighbours on a ring: rank() + 1 and rank() - 1, modulo size().
+  /// This rank's successor on a ring: `rank() + 1`, or 0 on the last rank.
   [[nodiscard]] int next_rank() const { return rank_ + 1 == size_ ? 0 : rank_ + 1; }
+  /// This rank's predecessor on a ring: `rank() - 1`, or the last rank on rank 0.
   [[nodiscard]] int prev_rank() const { return (rank_ == 0 ? size_ : rank_) - 1; }
 
   /// Ends the superstep: waits for all ranks of this World, and delivers every put, get and message
-  /// issued on its containers. Collective. `site` may be a label for messages and the ledger.
+  /// issued on its containers. Collective. `site` may be a label for messages and the ledger. It
+  /// concerns no other World; docs/programming.md lists all that a sync promises.
+  ///
   /// Throws UsageError if a request is invalid, or if the ranks are in different collective calls
   /// or have constructed different containers. Throws RemoteError if another rank has failed.
   /// Either way the World stays failed.
-  /// Cost: g * h + l.
+  ///
+  /// A waiting rank spins, unless its node has more ranks than cores, so bind each rank to a core.
+  ///
+  /// Buffers follow the traffic: at most three times the bytes that a rank sends or receives in a
+  /// superstep, and a few MiB. What 32 to 64 supersteps of a World have not needed goes back to the
+  /// system.
+  ///
+  /// Cost: `g h + l`. Containers that the superstep does not use cost it nothing.
   void sync(Site site = std::source_location::current());
+  /// Takes the label and the source line separately, for a function that passes its caller's on.
   void sync(std::string_view label, std::source_location location) { sync(Site(label, location)); }
 
   /// Starts a sync, which the result's `wait` completes, so that the program can compute meanwhile.
@@ -112,11 +137,18 @@ class World {
   ///     compute_interior();
   ///     step.wait();  // delivers it
   ///
-  /// The two calls together are one `sync`, with which other ranks may match them. Nothing lands
-  /// before `wait`, and a get reads what its owner holds on entering `wait`. Requests made in
-  /// between belong to the next superstep. Until `wait`, another sync or collective on this World
-  /// is a mistake; one on another World is not. Cost: max(w / r, g * h) + l, for the w between the
-  /// two calls.
+  /// The two calls together are one `sync`, with which other ranks may match them.
+  ///
+  /// - Nothing lands before `wait`, and a get reads what its owner holds on entering `wait`.
+  ///   Requests made in between belong to the next superstep.
+  /// - Until `wait`, another sync, start or collective on this World is a mistake, and so is the
+  ///   end of the block.
+  /// - Other Worlds may sync meanwhile. Ranks that have steps open on two Worlds wait for them in
+  ///   the same order, as they would sync them.
+  /// - The program's own MPI calls do not move the barrier on. So until `wait`, do not block in an
+  ///   MPI call that another rank reaches only after its own `wait`.
+  ///
+  /// Cost: `max(w / r, g h) + l`, for the w between the two calls.
   Pending<void> start_sync(Site site = std::source_location::current());
 
   /// Returns a World with the same ranks, whose syncs wait for this rank's neighbours only. Two
@@ -128,10 +160,15 @@ class World {
   ///     left.put(ring.next_rank(), ring.rank());
   ///     ring.sync();  // waits for two ranks, however many there are
   ///
+  /// Use one where the partners are fixed and the traffic is not. Ranks keep their numbers.
   /// Containers made on it reach the neighbours and the rank itself; any other target, and any
-  /// collective on it, throws UsageError, as does a rank in `ranks` that does not exist. Neighbours
-  /// must sync equally often. It lives as long as a group would. Cost: one superstep, with a word
-  /// for each neighbour.
+  /// collective on it, throws UsageError, as does a rank in `ranks` that does not exist. Its
+  /// unbuffered calls are copied as others are. It lives as long as a group would.
+  ///
+  /// Neighbours must sync equally often. A rank is never more than one sync ahead of a neighbour,
+  /// so two buffers for each hold all that comes early.
+  ///
+  /// Cost: one superstep, with a word for each neighbour.
   template <class Ranks = std::initializer_list<int>>
     requires std::integral<std::iter_value_t<decltype(std::begin(std::declval<const Ranks&>()))>>
   [[nodiscard]] World neighbourhood(const Ranks& ranks,
@@ -145,12 +182,19 @@ class World {
   ///     bsp::World row = world.split(world.rank() / 4);
   ///     const int row_sum = bsp::all_reduce(row, world.rank(), std::plus<>());
   ///
-  /// A group syncs independently of its parent, and may be split again. Ranks that share two groups
-  /// must sync them in the same order. A group lives until its World is destroyed or its Context is
-  /// closed; sync its pending requests before that.
-  /// Cost: one superstep with h = p - 1. It also creates a communicator, so keep it out of inner
+  /// A group syncs independently of its parent. Groups may nest and overlap, and ranks that share
+  /// two groups must sync them in the same order.
+  ///
+  /// A group lives until its World is destroyed or its Context is closed; sync its pending requests
+  /// before that. To destroy it in a block with requests pending is a mistake if they are gets, or
+  /// concern a container that is still there or lay in your own memory; other requests are dropped
+  /// with a warning. Closing refuses to drop any. To sync a group that a member has destroyed is an
+  /// error.
+  ///
+  /// Cost: one superstep with `h = p - 1`. It also creates a communicator, so keep it out of inner
   /// loops.
   [[nodiscard]] World split(int colour, int key, Site site = std::source_location::current());
+  /// Uses the rank as the key, so the group's ranks keep their order.
   [[nodiscard]] World split(int colour, Site site = std::source_location::current()) {
     return split(colour, rank_, site);
   }
@@ -169,11 +213,12 @@ class World {
 
   /// Names this rank's compute in the ledger until the result is destroyed. `name` is copied. It is
   /// no sync, and ranks need not have the same regions.
+  ///
   /// Cost: two readings of the clock and a lookup of the name, and neither without a ledger.
   Region region(std::string_view name);
 
-  /// Formats the arguments with operator<< and prints them at once to standard output, as one line
-  /// in a single write. Lines from different ranks appear in no particular order.
+  /// Formats the arguments with `operator<<` and prints them at once to standard output, as one
+  /// line in a single write. Lines from different ranks appear in no particular order.
   template <class... Parts>
   void log(const Parts&... parts) const {
     std::ostringstream line;

@@ -18,7 +18,7 @@ namespace bsp::gpu {
 /// reads only the bits that they can have. The emulated device faults on a larger key.
 ///
 ///     bsp::gpu::sort_by_key(device, update(cells), update(order),
-///     bsp::gpu::KeysBelow{cell_count});
+///                           bsp::gpu::KeysBelow{cell_count});
 struct KeysBelow {
   std::size_t limit;
 };
