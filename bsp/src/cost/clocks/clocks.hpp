@@ -27,6 +27,8 @@ class Clocks {
 
   /// The cost of the critical path: the chain of supersteps that ends last.
   [[nodiscard]] Cost total() const;
+  /// The cost of one label. A group's times count by its share of the ranks, and its compute
+  /// includes the wait for other groups.
   [[nodiscard]] const Cost& row(std::size_t row) const { return rows_[row]; }
 
  private:
@@ -62,6 +64,8 @@ class Clocks {
   [[nodiscard]] Passage meet_all(const Superstep& step, const Price& price, int p);
   [[nodiscard]] Passage meet_neighbours(const Superstep& step, Price& price,
                                         const NeighbourGraph* graph);
+  /// Counts what overlap could save: a blocking exchange hides behind the next superstep's compute,
+  /// as if none of that needed its data, and a halo loses its barrier.
   void note_gain(const Superstep& step, const Price& price, double weight, std::size_t row);
 
   /// The clock of every rank that is not in `ahead_`.

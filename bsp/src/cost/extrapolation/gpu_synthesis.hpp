@@ -3,7 +3,8 @@
 #include "cost/fit/amounts.hpp"
 
 // Turns the sums that a part's GPU laws give back into launches and copies that can be priced one
-// by one.
+// by one, so that waves and tiles are those of the new size. Items grow along the axes on which the
+// runs differ. A block's threads, registers, shared memory and stride stay as in the nearest run.
 
 namespace bsp::detail {
 

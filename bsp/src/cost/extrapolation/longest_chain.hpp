@@ -30,6 +30,7 @@ struct PricedPart {
 /// Gives `prediction`, which has its machine, the rows, the totals and their intervals. As for a
 /// ledger, the times are those of the chain that takes longest, and S, W and H those of the longest
 /// in the classic model. Adds the GPU operations of the former to `gpu_sums`, unless that is null.
+/// Each part has the share of a chain that it has in the nearest run.
 void sum_longest_chain(std::span<const PricedPart> parts, bool is_refined, Prediction& prediction,
                        GpuSums* gpu_sums);
 

@@ -17,8 +17,9 @@ struct LedgerSummaries {
 };
 
 /// Reads each ledger twice. Labels that differ only in their numbers become one part, if the runs
-/// do not all have the same. Throws FileError, also for a ledger that is partial or is of another
-/// program, and UsageError for too many labels.
+/// do not all have the same or there are more than eight; kernels' names are merged likewise.
+/// Throws FileError, also for a ledger that is partial or is of another program, and UsageError for
+/// too many labels.
 [[nodiscard]] LedgerSummaries summarise_ledgers(std::span<const std::string> paths);
 
 }  // namespace bsp::detail

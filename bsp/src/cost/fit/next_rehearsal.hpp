@@ -28,7 +28,9 @@ struct RehearsalOutlook {
 };
 
 /// Chooses among the runs on the way from the model's to `target`, and returns a `bsp rehearse`
-/// command, or a description of the run if the model has no command.
+/// command, or a description of the run if the model has no command. It is `target` itself if a
+/// laptop can bear that. Otherwise it is the bearable run, reached by doubling the largest one,
+/// that best combines being like `target` with the laws differing there.
 [[nodiscard]] std::string next_rehearsal(
     const Model& model, const Variables& target,
     const std::function<RehearsalOutlook(const Variables&)>& outlook_of);

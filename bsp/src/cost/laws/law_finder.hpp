@@ -9,7 +9,9 @@
 
 namespace bsp::detail {
 
-/// Finds the laws of quantities that were observed in one set of runs.
+/// Finds the laws of quantities that were observed in one set of runs. A law is a sum of a few
+/// Terms. The smallest values of a count's variable may get a law of their own, since programs
+/// often take another path there.
 ///
 ///     const LawFinder finder({{"p"}, {"n", 3}}, points);
 ///     const Law words = finder.find({.values = words_by_run});

@@ -12,7 +12,7 @@
 #include "core/memory/memory_count.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
 
-// Formats the lines of a ledger (docs/ledger.md). Each `append_` function adds one line, with its
+// Formats the lines of a ledger (docs/formats.md). Each `append_` function adds one line, with its
 // newline.
 
 namespace bsp::detail {

@@ -6,7 +6,7 @@
 
 namespace bsp::detail {
 
-/// Converts a parsed machine file (docs/machines.md) to a Machine. Throws FileError.
+/// Converts a parsed machine file (docs/formats.md) to a Machine. Throws FileError.
 [[nodiscard]] Machine read_machine(const HandwrittenFile& file);
 
 /// A list of texts, such as `assumed`. Throws FieldError.

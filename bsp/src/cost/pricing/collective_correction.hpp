@@ -6,7 +6,9 @@
 #include <bsp/cost/hardware.hpp>
 
 // A barrier takes longer than its rounds of messages explain: the ranks of a node share a link, and
-// all wait for any that is interrupted. Measured collectives say by how much.
+// all wait for any that is interrupted. Measured collectives say by how much. The factor applies to
+// every barrier, but not to the payload: a long reduction is priced by bsp's own messages, and not
+// by the algorithm that MPI would choose for it.
 
 namespace bsp::detail {
 

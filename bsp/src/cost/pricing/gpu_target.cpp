@@ -19,6 +19,8 @@ constexpr const char* assumed_gpu = "a100";
 constexpr double doubt_of_measured_rates = 0.25;
 constexpr double doubt_of_quoted_rates = 0.6;
 
+/// bsp's own kernels, such as "(pack)", have no counterpart on CPUs. Sorts and scans do, and cost
+/// their memory traffic there.
 bool is_own_kernel(const std::string& name) {
   return name.starts_with('(') && name.ends_with(')');
 }

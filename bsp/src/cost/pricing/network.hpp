@@ -79,7 +79,7 @@ struct ExchangeCost {
 };
 
 /// The communication part of the refined model. It prices an Exchange by following the transports'
-/// protocols.
+/// protocols. docs/model.md has the formulas and their constants, so change it along with them.
 class Network {
  public:
   /// If the machine lacks one of its two links, the other is used for it. `machine` and `node` must

@@ -9,6 +9,7 @@
 #include "cost/pricing/network.hpp"
 
 // The parts of the refined model that predictions from ledgers and from fitted models share.
+// docs/model.md has their formulas.
 
 namespace bsp::detail {
 

@@ -17,7 +17,9 @@ struct Match {
   std::optional<std::size_t> receive;
 };
 
-/// Makes supersteps among neighbours of the messages that can be delivered at one time.
+/// Makes supersteps among neighbours of the messages that can be delivered at one time: those whose
+/// sender and receiver are both in the right round (see RankProgram). A halo with 26 neighbours is
+/// thus one superstep, six shifts are six, and a pipeline of p stages and k blocks is p + k - 2.
 class MessageSteps {
  public:
   /// The references must outlive this.
@@ -39,6 +41,7 @@ class MessageSteps {
   };
 
   [[nodiscard]] std::vector<Component> components_of(std::span<const Match> matches);
+  /// A superstep is named after the call site that completes most of its receives.
   [[nodiscard]] Names::Id name_of(std::span<const Match> matches) const;
   [[nodiscard]] Step execute(Names::Id name, std::span<const Match> matches);
   /// Moves the members' depths on, and returns whether the deepest has stayed.

@@ -8,7 +8,9 @@
 namespace bsp::detail::trace {
 
 /// Divides a rank's time into compute and MPI. The time between two polls of a loop that only waits
-/// is MPI's too, and so is the time for which the rank was preempted.
+/// is MPI's too, and so is the time for which the rank was preempted. No prediction prices
+/// the polls themselves, though they are most of a program that polls after each word, as HPC
+/// Challenge's RandomAccess does.
 class CallClock {
  public:
   /// With `is_by_cpu_time`, compute is the thread's CPU time alone. A rank with more threads than
