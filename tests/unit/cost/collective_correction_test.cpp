@@ -70,6 +70,15 @@ TEST_F(MeasuredCollectives, CountByTheRanksOfANode) {
   EXPECT_NEAR(seconds(4, 5), 7, 1e-9);
 }
 
+TEST_F(MeasuredCollectives, OnFullNodesCastNoDoubtOnOneRankANode) {
+  link.all_reduces = {{4, 9, 10}};
+  std::ignore = seconds(256, 1);
+  const double with_measurements = uncertainty;
+  link.all_reduces.clear();
+  std::ignore = seconds(256, 1);
+  EXPECT_EQ(with_measurements, uncertainty);
+}
+
 TEST_F(MeasuredCollectives, OfOneKindStandInOnlyWhereTheOtherIsMissing) {
   link.barriers = {{4, 1, 3}};
   link.all_reduces = {{4, 1, 4}, {4, 9, 10}};

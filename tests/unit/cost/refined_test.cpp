@@ -72,6 +72,13 @@ TEST(Refined, ATokenBucketLetsPassWhatComputeHasSavedUp) {
   EXPECT_NEAR(price(2, lines, 1, machine).communication_seconds, 240e-6 - 100e-6, 1e-9);
 }
 
+TEST(Refined, ATokenBucketSpeedsUpNothingInsideANode) {
+  bsp::Machine machine = cluster();
+  machine.between.value().burst = 1e-4;
+  const std::string line = R"({"w": 1e6, "h": 3000, "reduced": [8000, 4], "addressed": [0, 0, 0]})";
+  EXPECT_NEAR(price(4, line, 4, machine).communication_seconds, 3 * 8e-6, 1e-12);
+}
+
 TEST(Refined, AFullPipelineHidesTheLatencyOfShortMessagesOnly) {
   const auto step = [](int words, const char* keys) {
     return price(

@@ -77,6 +77,7 @@ Correction correction_for(const Link& link, bool reduces, double nodes, double p
   const double lower_ranks = has_lower ? std::prev(above)->first : 1;
   const Correction lower =
       has_lower ? correction_by_nodes(std::prev(above)->second, nodes, modelled) : Correction{};
+  if (per_node <= lower_ranks) return lower;
   const double weight = (per_node - lower_ranks) / (above->first - lower_ranks);
   return {std::lerp(lower.factor, upper.factor, weight),
           std::max(lower.uncertainty, upper.uncertainty),

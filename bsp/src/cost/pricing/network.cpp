@@ -192,7 +192,7 @@ ExchangeCost Network::price(const Exchange& exchange) {
   if (exchange.shares) {
     const double shared_seconds = shares_seconds(exchange.layout, *exchange.shares);
     seconds += shared_seconds;
-    far_seconds += shared_seconds;
+    if (exchange.layout.nodes > 1) far_seconds += shared_seconds;
   }
   // The processor still has to move what the bucket lets pass. A started exchange leaves no rest.
   constexpr double most_saved = 0.9;
