@@ -175,7 +175,7 @@ TEST_F(ByProcesses, ASizeMayStandInAnInputFile) {
                  "case.in=THAT_NAME");
 }
 
-TEST_F(ByProcesses, TheAnswerNamesTheDearestExchangesAndWhatOverlapWouldSave) {
+TEST_F(ByProcesses, TheAnswerNamesTheCostliestExchangesAndWhatOverlapWouldSave) {
   std::ignore = rehearse(4, "mpi-job streams");
   std::ignore = rehearse(2, "mpi-job streams");
   std::ignore = rehearse(3, "mpi-job streams");
@@ -183,7 +183,7 @@ TEST_F(ByProcesses, TheAnswerNamesTheDearestExchangesAndWhatOverlapWouldSave) {
     const json answer =
         result_of(fmt::format("bsp {} -m ethernet-10g --ranks-per-node 1", input))["answer"];
     EXPECT_THAT(answer.get<std::vector<std::string>>(),
-                Contains(AllOf(HasSubstr("dearest exchanges: \"MPI_Allreduce in"),
+                Contains(AllOf(HasSubstr("costliest exchanges: \"MPI_Allreduce in"),
                                HasSubstr("would save up to"))));
   }
 }

@@ -48,9 +48,9 @@ TEST(Rehearsal, FailuresArePrintedOnce) {
 
 TEST(Rehearsal, WhatCannotBeRehearsedIsToldSo) {
   expect_failure(run("BSP_RANKS=2 rehearsed-job opens"), 1,
-                 "calls Environment::open cannot be rehearsed");
+                 "calls Environment::open cannot run in one process");
   expect_failure(run("BSP_RANKS=2 rehearsed-job attaches"), 0,
-                 "calls bsp::attach cannot be rehearsed");
+                 "calls bsp::attach cannot run in one process");
   EXPECT_THAT(test::run_on(2, "BSP_RANKS=2 rehearsed-job counts").err,
               HasSubstr("a launcher has started 2"));
   expect_failure(run("BSP_RANKS=0 rehearsed-job counts"), 1, "BSP_RANKS is '0'");

@@ -196,14 +196,17 @@ std::string exchanges_paragraph(const Prediction& prediction) {
   std::ranges::stable_sort(rows, std::greater{}, seconds_of);
   rows.resize(std::min(rows.size(), most_named));
   while (seconds_of(rows.back()) < seconds_of(rows[0]) / 20) rows.pop_back();
-  std::string text = fmt::format("On {}, its dearest exchanges:", counted(prediction.p, "rank"));
+  std::string text = fmt::format("On {}, its costliest exchanges:", counted(prediction.p, "rank"));
+  bool does_overlap_help = false;
   for (const PredictionRow* row : rows) {
     const double gain = std::min(row->cost.overlap_gain_seconds, seconds_of(row));
-    text += fmt::format(" \"{}\" takes {}, or {}; overlap would save {}.",
-                        shortened(name_with_source(row->steps)), format_seconds(seconds_of(row)),
+    text += fmt::format(" \"{}\" takes {}, or {}{}.", shortened(name_with_source(row->steps)),
+                        format_seconds(seconds_of(row)),
                         percent(seconds_of(row) / prediction.predicted_seconds),
-                        gain > 0 ? "up to " + format_seconds(gain) : "nothing");
+                        gain > 0 ? "; overlap would save up to " + format_seconds(gain) : "");
+    does_overlap_help |= gain > 0;
   }
+  if (!does_overlap_help) return text + " Overlapping them with compute would save nothing.";
   return text +
          " Overlap means MPI_Irecv and MPI_Isend, or MPI_Iallreduce, then compute that needs none "
          "of the data, with an MPI_Test now and then, and only then the wait. It hides only what "

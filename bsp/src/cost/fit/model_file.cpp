@@ -92,7 +92,7 @@ ModelPart read_part(const Json& object, std::vector<std::string>& warnings) {
   ModelPart part{section.text("phase"), section.text("label"), section.text("collective")};
   if (const std::string method = section.text("method"); !method.empty()) {
     const auto known = method_named(method);
-    if (!known) throw FieldError("method", "must be requests, gets, direct or parts");
+    if (!known) throw FieldError("method", "must be requests, gets, direct, parts or messages");
     part.method = *known;
   }
   if (const std::string topology = section.text("topology"); !topology.empty()) {

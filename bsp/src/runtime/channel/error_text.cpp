@@ -57,9 +57,8 @@ std::string index_text(std::uint64_t index) {
 
 std::string cannot_rehearse(std::string_view call) {
   return fmt::format(
-      "bsp: a program that calls {} cannot be rehearsed, since its code outside the blocks must "
-      "run on every rank; unset BSP_RANKS and run it under mpirun with BSP_LEDGER, whose ledgers "
-      "bsp fit takes too",
+      "bsp: a program that calls {} cannot run in one process, since its code outside the blocks "
+      "must run on every rank; unset BSP_RANKS, and start it with mpirun or bsp rehearse",
       call);
 }
 
