@@ -112,9 +112,8 @@ template <class T, class Keep>
 }
 
 /// Sorts `update(keys)`, and keeps the order of equal ones. Numbers in rising order, the default,
-/// take a radix sort, and all else a merge sort. For unsigned keys that all lie below n, such as
-/// the numbers of cells, pass `bsp::gpu::KeysBelow{n}` as `less`. The sort then reads only the bits
-/// that they can have, and the emulated device faults on a larger key.
+/// take a radix sort, and all else a merge sort. For small unsigned keys, pass a KeysBelow as
+/// `less`.
 ///
 /// Cost: device memory for a second copy, which the Device keeps for later calls.
 template <class Key, class Less = std::less<>>

@@ -11,19 +11,7 @@
 
 #include <bsp/core/bytes.hpp>
 #include <bsp/gpu/detail/dispatch.hpp>
-
-namespace bsp::gpu {
-
-/// The order of unsigned keys that all lie below `limit`, such as the numbers of cells. A sort then
-/// reads only the bits that they can have. The emulated device faults on a larger key.
-///
-///     bsp::gpu::sort_by_key(device, update(cells), update(order),
-///                           bsp::gpu::KeysBelow{cell_count});
-struct KeysBelow {
-  std::size_t limit;
-};
-
-}  // namespace bsp::gpu
+#include <bsp/gpu/keys_below.hpp>
 
 // The arguments of scan, compaction and sort, and the emulated device's implementation of these.
 namespace bsp::detail {
