@@ -197,7 +197,7 @@ TEST_F(Resuming, FollowsAWarningToOneRank) {
 }
 
 TEST_F(Resuming, GivesAFileThatOtherProgramsRead) {
-  ASSERT_EQ(in_folder("BSP_RANKS=6 example-heat_3d").out, "total heat 1\n");
+  ASSERT_EQ(in_folder("BSP_RANKS=6 example-heat_3d").out, "step 100: total heat 1\n");
   // After 100 steps the heat from the corner has spread equally both ways round.
   const auto value_at = [&](const char* point) {
     const std::string text =
