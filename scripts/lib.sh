@@ -8,8 +8,10 @@ build_packages=(g++ make cmake openmpi-bin libopenmpi-dev libboost-dev libboost-
   libboost-context-dev libboost-serialization-dev libmuparser-dev libeigen3-dev libfmt-dev
   nlohmann-json3-dev libsimdjson-dev libcli11-dev libdw-dev libhdf5-dev)
 # shellcheck disable=SC2034
+site_packages=(doxygen python3-sphinx python3-myst-parser python3-breathe furo)
+# shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev iproute2 jq libsimgrid-dev chromium
-  pkg-config dpkg-dev file git procps gfortran hdf5-tools)
+  pkg-config dpkg-dev file git procps gfortran hdf5-tools python3 "${site_packages[@]}")
 
 say() { printf '\n== %s\n' "$*"; }
 

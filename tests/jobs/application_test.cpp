@@ -92,7 +92,7 @@ TEST(GraphProgram, ReportsAMistakeOnce) {
   expect_failure(run_on(3, "bsp-graph bfs"), 2, "give either");
 }
 
-TEST(Examples, PrintWhatTheTutorialSays) {
+TEST(Examples, PrintTheirResults) {
   const test::Scratch scratch;
   EXPECT_THAT(run_on(3, "example-hello").out, HasSubstr("hello from 2 of 3\n"));
   EXPECT_THAT(run_on(3, "example-ring").out,
@@ -103,17 +103,6 @@ TEST(Examples, PrintWhatTheTutorialSays) {
       run_on(3, fmt::format("example-word_count {} {} | sort", scratch.write("a", "to be or\nnot"),
                             scratch.write("b", "to be")));
   EXPECT_EQ(counted.out, "be 2\nnot 1\nor 1\nto 2\n");
-}
-
-TEST(Examples, AreShortAndQuotedWholeInTheTutorial) {
-  const std::string tutorial = test::read_file(test::source_file("docs/tutorial.md"));
-  for (const char* name : {"hello", "ring", "inner_product", "word_count", "heat_3d"}) {
-    const std::string source =
-        test::read_file(test::source_file(fmt::format("apps/examples/{}.cpp", name)));
-    EXPECT_THAT(test::occurrences(source, "\n"), testing::AllOf(testing::Gt(0), testing::Lt(60)))
-        << name;
-    EXPECT_EQ(test::occurrences(tutorial, source), 1) << name;
-  }
 }
 
 }  // namespace

@@ -13,7 +13,7 @@
 #include "support/command.hpp"
 #include "support/files.hpp"
 
-// The rules for output files, in docs/files.md.
+// The rules for output files, in `man bsp`.
 
 namespace {
 

@@ -33,7 +33,7 @@ void add_gpu(detail::OrderedJson& object, const GpuPrediction& prediction);
 /// The cards, their memory and the time on CPUs at each rank count.
 [[nodiscard]] std::string card_table(const Scaling& scaling);
 
-/// The keys of docs/gpu-model.md for the placement, the memory and the comparison with CPUs.
+/// The keys of `man bsp-predict` for the placement, the memory and the comparison with CPUs.
 void add_cards(detail::OrderedJson& object, const Prediction& prediction);
 
 }  // namespace bsp::report
