@@ -11,6 +11,8 @@
 #include "common/hash.hpp"
 
 // Saving a checkpoint, beside writing as many bytes to a plain file. Both go to the working folder.
+// A save can be the faster, since it allocates the file first and starts the disk while it packs.
+// Particles also have to be brought into the order of their ids.
 
 namespace apps::bench {
 namespace {

@@ -7,6 +7,7 @@
 #include "bench/harness/mpi_ghosts.hpp"
 
 // The ghost exchange of a Grid, beside the best of MPI's subarray types and packing by hand.
+// Where both send the same messages over TCP, the difference is the time of bsp's checks.
 
 namespace apps::bench {
 namespace {

@@ -10,6 +10,10 @@
 
 // Supersteps in which a rank puts a block to each of several others, at an offset given by its
 // rank.
+//
+// On fast links a dense pattern loses to MPI_Alltoall, which on 16 nodes takes less than the
+// barrier that a superstep must include. On more, the barrier's rounds share the links with the
+// payload; holding that back until after them is slower still.
 
 namespace apps::bench {
 namespace {

@@ -8,7 +8,13 @@
 #include "bench/cases.hpp"
 #include "bench/harness/race.hpp"
 
-// Supersteps of many short requests, from each rank to the next.
+// Supersteps of many short requests, from each rank to the next. The baseline packs a put as a
+// record of 12 bytes.
+//
+// bsp's single puts and gets keep their cursor in memory, where the baseline's loop has it in a
+// register; that shows when the cores share a die. At 256 puts most of the time goes on moving 48
+// cache lines between the cores, which MPI pays for too. Writing puts straight into shared memory
+// is slower, since each then waits for its line.
 
 namespace apps::bench {
 namespace {
