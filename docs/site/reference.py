@@ -41,7 +41,7 @@ def comment_of(element: ET.Element) -> list[ET.Element]:
 
 
 def name_of(compound: ET.Element) -> str:
-    return compound.findtext("compoundname") or compound.findtext("name", "")
+    return compound.findtext("compoundname", "") + compound.findtext("name", "")
 
 
 def header_of(element: ET.Element) -> str:
@@ -49,7 +49,7 @@ def header_of(element: ET.Element) -> str:
 
 
 def require_comments(compound: ET.Element) -> None:
-    """Doxygen itself lets enum values pass, and all that is global in a header without a comment."""
+    """Doxygen itself lets enum values pass, and all that is global in an uncommented header."""
     for member in compound.iterfind("sectiondef/memberdef[@prot='public']"):
         named = [member] if compound.get("kind") == "file" else member.findall("enumvalue")
         for element in named:

@@ -10,6 +10,7 @@ namespace bsp::gpu {
 ///     bsp::gpu::sort_by_key(device, update(cells), update(order),
 ///                           bsp::gpu::KeysBelow{cell_count});
 struct KeysBelow {
+  /// One more than the largest key that may occur.
   std::size_t limit;
 };
 
