@@ -82,23 +82,33 @@ def line_of(element: ET.Element) -> int:
     return int(next(element.iterfind("location")).attrib["line"])
 
 
-def add_group(
-    xml: Path, index: ET.Element, description: list[ET.Element], members: list[ET.Element]
-) -> str:
-    """Returns the directive that shows the group."""
-    name = f"group_{len(index)}"
-    ET.SubElement(ET.SubElement(index, "compound", refid=name, kind="group"), "name").text = name
+def add_compound(xml: Path, index: ET.Element, kind: str, parts: list[ET.Element]) -> str:
+    """Returns the directive that shows the parts."""
+    name = f"{kind}_{len(index)}"
+    ET.SubElement(ET.SubElement(index, "compound", refid=name, kind=kind), "name").text = name
     root = ET.Element("doxygen")
-    group = ET.SubElement(root, "compounddef", id=name, kind="group")
-    ET.SubElement(group, "compoundname").text = name
-    for kind in dict.fromkeys(member.attrib["kind"] for member in members):
-        section = {"function": "func", "variable": "var"}.get(kind, kind)
-        ET.SubElement(group, "sectiondef", kind=section).extend(
-            sorted((member for member in members if member.get("kind") == kind), key=line_of)
-        )
-    ET.SubElement(group, "detaileddescription").extend(description)
+    compound = ET.SubElement(root, "compounddef", id=name, kind=kind)
+    ET.SubElement(compound, "compoundname").text = name
+    compound.extend(parts)
     ET.ElementTree(root).write(xml / f"{name}.xml")
-    return f".. doxygengroup:: {name}\n   :content-only:\n" + "   :desc-only:\n" * (not members)
+    return f".. doxygen{kind}:: {name}\n   :content-only:\n"
+
+
+def add_text(xml: Path, index: ET.Element, paragraphs: list[ET.Element]) -> str:
+    description = ET.Element("detaileddescription")
+    description.extend(paragraphs)
+    return add_compound(xml, index, "page", [description])
+
+
+def add_members(xml: Path, index: ET.Element, members: list[ET.Element]) -> str:
+    sections: dict[str, ET.Element] = {}
+    for member in sorted(members, key=line_of):
+        kind = member.attrib["kind"]
+        section = ET.Element(
+            "sectiondef", kind={"function": "func", "variable": "var"}.get(kind, kind)
+        )
+        sections.setdefault(kind, section).append(member)
+    return add_compound(xml, index, "group", list(sections.values()))
 
 
 def is_named_after(compound: ET.Element, path: Path) -> bool:
@@ -107,27 +117,27 @@ def is_named_after(compound: ET.Element, path: Path) -> bool:
 
 def title_of(path: Path, header: Header) -> str:
     main = [name_of(c).removeprefix("bsp::") for c in header.compounds if is_named_after(c, path)]
-    if main:
-        return main[0]
-    declared = [*header.compounds, *(m for members in header.members.values() for m in members)]
-    names = [*dict.fromkeys(name_of(d).split("::")[-1] for d in sorted(declared, key=line_of))]
-    if not names or len(path.parts) == 1:
-        return path.name
-    return ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
+    return main[0] if main else path.name
 
 
 def page_of(path: Path, header: Header, xml: Path, index: ET.Element) -> str:
     title = title_of(path, header)
     parts = [f"{title}\n{'=' * len(title)}\n", f"``#include <{path}>``\n"]
     if header.description:
-        parts.append(add_group(xml, index, header.description, []))
+        parts.append(add_text(xml, index, header.description))
     for compound in sorted(
         header.compounds, key=lambda c: (not is_named_after(c, path), line_of(c))
     ):
-        parts.append(f".. doxygen{compound.get('kind')}:: {name_of(compound)}\n")
+        if name_of(compound).endswith("< T >"):
+            # Sphinx takes a specialisation by a constraint alone for its primary template.
+            constraint = "".join(next(compound.iterfind("requiresclause")).itertext())
+            parts.append(f".. rubric:: ``{name_of(compound)} requires {constraint.strip()}``\n")
+            parts.append(add_text(xml, index, comment_of(compound)))
+        else:
+            parts.append(f".. doxygen{compound.get('kind')}:: {name_of(compound)}\n")
     for namespace, members in header.members.items():
         parts.append(f".. cpp:namespace:: {namespace or 'nullptr'}\n")
-        parts.append(add_group(xml, index, [], members))
+        parts.append(add_members(xml, index, members))
     return "\n".join(parts)
 
 
