@@ -80,6 +80,7 @@ function(bsp_add_program target name)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
   install(TARGETS ${target})
+  set_property(DIRECTORY APPEND PROPERTY BSP_INSTALLED_PROGRAMS ${target})
 
   if(NOT BSP_SIMULATE)
     return()
@@ -165,3 +166,5 @@ if(BSP_HAS_CUDA)
   add_executable(bsp-gpu-bench bench/gpu_main.cu)
   target_link_libraries(bsp-gpu-bench PRIVATE bsp::gpu)
 endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/manuals.cmake)

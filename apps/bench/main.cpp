@@ -89,15 +89,20 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-bench", "Times bsp beside hand-written MPI. Run it under mpirun.");
+  CommandLine line("bsp-bench", "Time bsp's operations beside hand-written MPI");
   line.seconds("--seconds", arguments.seconds, "The time for each case");
-  line.texts("--only", arguments.only,
-             "Run the table with this title, or the cases with it in their name; may be repeated");
-  line.whole("--rounds", arguments.rounds, 1, "Time at least so many batches of each side");
+  line.texts(
+      "--only TEXT", arguments.only,
+      "Run only the table with this title, or the cases with TEXT in their name; may be repeated");
+  line.whole("--rounds", arguments.rounds, 1, "Time at least N batches of bsp and of its baseline");
   line.whole("--batch", arguments.batch, 1,
-             "Time just --rounds batches of so many operations, as suits a simulation");
+             "Time exactly --rounds batches of N operations, as suits a simulator");
   line.flag("--mpi-only", arguments.mpi_only, "Leave out Boost.MPI and one-sided MPI");
   line.flag("--json", arguments.json, "Print the results as JSON");
+  line.example("Time an empty superstep beside MPI_Barrier",
+               "mpirun -np 2 bsp-bench --only empty --seconds 0.1");
+  if (line.print_definition_if_asked(argc, argv))
+    return check_standard_output(line.name(), exit_done);
 
   // bsp would initialise MPI with thread support, whose locks would slow the hand-written baseline.
   if (MPI_Init(&argc, &argv) != MPI_SUCCESS) return exit_failed;

@@ -58,8 +58,11 @@ void run(bsp::World& world, bool json) {
 
 int main(int argc, char** argv) {
   bool json = false;
-  CommandLine line("bsp-steps", "Times short supersteps, under mpirun or with BSP_RANKS.");
+  CommandLine line("bsp-steps",
+                   "Time the shortest supersteps, under MPI or with all ranks in one process");
   line.flag("--json", json, "Print the result as JSON");
+  line.example("Time two MPI processes", "mpirun -np 2 bsp-steps");
+  line.example("Time 16 ranks inside one process", "BSP_RANKS=16 bsp-steps");
   return run_application(line, argc, argv,
                          {.check = [] {}, .block = [&](bsp::World& world) { run(world, json); }});
 }

@@ -106,16 +106,23 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-cg", "Solves A x = b by Jacobi-preconditioned conjugate gradients.");
-  line.text("MATRIX", arguments.matrix, "A symmetric positive definite matrix, as Matrix Market");
-  line.whole("--poisson", arguments.poisson, 1, "Instead, the Laplacian of an N x N grid");
-  line.text("--rhs", arguments.rhs, "b, as Matrix Market (default: A times ones)");
-  line.positive("--tol", arguments.stopping.tolerance, "Stop at this |b - A x| / |b|");
+  CommandLine line("bsp-cg", "Solve A x = b by Jacobi-preconditioned conjugate gradients");
+  line.text("MATRIX", arguments.matrix,
+            "A, a symmetric positive definite matrix in a Matrix Market file");
+  line.whole("--poisson", arguments.poisson, 1,
+             "In place of a file, take the five-point Laplacian of an N x N grid");
+  line.text("--rhs FILE", arguments.rhs,
+            "Read b from this Matrix Market file (default: A times a vector of ones)");
+  line.positive("--tol", arguments.stopping.tolerance,
+                "Stop at this relative residual, |b - A x| / |b|");
   line.whole("--max-iterations", arguments.stopping.max_iterations, 0,
-             "Stop after so many (default: when the residual no longer falls)");
-  line.text("-o,--output", arguments.output, "Write x there, as Matrix Market");
+             "Stop after N iterations (default: when the residual no longer falls)");
+  line.text("-o,--output FILE", arguments.output, "Write x to this Matrix Market file");
   line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
+  line.example("Solve a built-in problem", "mpirun -np 2 bsp-cg --poisson 64");
+  line.example("Solve a system from a file, and save the solution",
+               "mpirun -np 2 bsp-cg matrix.mtx -o x.mtx");
   return run_application(line, argc, argv,
                          {.check = [&] { check(arguments); },
                           .block = [&](bsp::World& world) { run(world, arguments); }});

@@ -67,6 +67,8 @@ int run_block(bsp::Environment& environment, const std::string& program, bsp::Bl
 
 int run_application(CommandLine& command_line, int argc, char** argv,
                     const Application& application, std::source_location location) {
+  if (command_line.print_definition_if_asked(argc, argv))
+    return check_standard_output(command_line.name(), exit_done);
   bsp::Environment environment(argc, argv);
   const bool prints = environment.rank() == 0;
   if (const auto status = command_line.parse(argc, argv, prints))

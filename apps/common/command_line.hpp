@@ -13,6 +13,9 @@ class App;
 
 namespace apps {
 
+struct ArgumentDefinition;
+struct CommandDefinition;
+
 inline constexpr int exit_done = 0;
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_wrong_usage = 2;
@@ -26,15 +29,22 @@ class WrongUsage : public std::runtime_error {
 /// A wrapper of the part of CLI11 that the programs use, so that only one source file includes that
 /// slow-to-compile header. A name without dashes is a positional argument. A variable's initial
 /// value is the option's default.
+///
+/// The names of a text or a choice end with a placeholder, as in "-o,--output FILE". It also tells
+/// the shells what to complete: FILE, FOLDER, MACHINE or CARD; and PROGRAM, if that is positional.
+/// The rest of a command's man page is in a file NAME.1.md; see manual/README.md.
 class CommandLine {
  public:
   enum class Need : std::uint8_t { optional, required };
 
-  CommandLine(const std::string& name, const std::string& description);
+  CommandLine(const std::string& name, const std::string& summary);
 
-  [[nodiscard]] CommandLine subcommand(const std::string& name, const std::string& description);
+  [[nodiscard]] CommandLine subcommand(const std::string& name, const std::string& summary);
   [[nodiscard]] bool was_chosen() const;
   [[nodiscard]] std::string name() const;
+
+  /// Adds an example to --help and to the man page. `purpose` is a phrase with no full stop.
+  void example(const std::string& purpose, const std::string& command);
 
   void flag(const std::string& names, bool& value, const std::string& help);
   void text(const std::string& names, std::string& value, const std::string& help,
@@ -58,14 +68,26 @@ class CommandLine {
   void whole(const std::string& names, std::int64_t& value, std::int64_t least,
              const std::string& help);
 
+  /// If the only argument is --print-definition, prints the commands and their options as JSON, and
+  /// returns true. The build makes the man pages of that, so call it before MPI starts.
+  [[nodiscard]] bool print_definition_if_asked(int argc, char** argv) const;
+
   /// Returns an exit status if the program should end, as after --help. Prints only if `prints` is
   /// set.
   [[nodiscard]] std::optional<int> parse(int argc, char** argv, bool prints);
 
  private:
-  explicit CommandLine(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}
+  CommandLine(std::shared_ptr<CLI::App> app, std::shared_ptr<CommandDefinition> definition);
+
+  /// Adds an argument to the definition, before --help and --version.
+  ArgumentDefinition& define(const std::string& names, const std::string& help,
+                             Need need = Need::optional);
+  /// Adds an option whose text `convert` turns into `value`.
+  void quantity(const std::string& names, const std::string& placeholder, double& value,
+                const std::string& help, double (*convert)(const std::string&));
 
   std::shared_ptr<CLI::App> app_;
+  std::shared_ptr<CommandDefinition> definition_;
 };
 
 }  // namespace apps

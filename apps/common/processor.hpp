@@ -11,6 +11,7 @@ enum class Processor : std::uint8_t { cpu, gpu };
   return has_gpu_flag ? Processor::gpu : Processor::cpu;
 }
 
-inline constexpr const char* gpu_flag_help = "Compute on the GPU that BSP_DEVICE chooses";
+inline constexpr const char* gpu_flag_help =
+    "Compute on a GPU, or on its emulation if there is none";
 
 }  // namespace apps

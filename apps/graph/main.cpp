@@ -169,18 +169,26 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-graph", "PageRank, breadth-first search or weakly connected components.");
+  CommandLine line("bsp-graph",
+                   "Run PageRank, breadth-first search or weakly connected components on a graph");
   line.choice("ALGORITHM", arguments.algorithm, {"pagerank", "bfs", "wcc"}, "What to compute",
               CommandLine::Need::required);
-  line.text("EDGES", arguments.edges, "A file with two vertex ids on each line, or Matrix Market");
-  line.text("--columns", arguments.columns,
-            "The source's and the target's, by name or number: from,to or 2,3");
-  line.whole("--size", arguments.size, 1, "Instead, a built-in graph of N vertices");
-  line.flag("--undirected", arguments.undirected, "Each edge leads both ways");
-  line.text("--source", arguments.source, "The id at which bfs starts (default: the lowest)");
-  line.whole("--iterations", arguments.iterations, 0, "Of pagerank");
-  line.text("-o,--output", arguments.output, "Write 'vertex value' lines there");
+  line.text("EDGES", arguments.edges,
+            "An edge list with two vertex ids on each line, or a Matrix Market file");
+  line.text("--columns A,B", arguments.columns,
+            "The columns of the source and the target, by name or number: from,to or 2,3");
+  line.whole("--size", arguments.size, 1,
+             "In place of a file, take a built-in graph of N vertices");
+  line.flag("--undirected", arguments.undirected, "Add the reverse of each edge");
+  line.text("--source ID", arguments.source,
+            "The vertex at which bfs starts (default: the lowest id)");
+  line.whole("--iterations", arguments.iterations, 0, "The iterations of pagerank");
+  line.text("-o,--output FILE", arguments.output, "Write each vertex and its value to this file");
   line.flag("--json", arguments.json, "Print the result as JSON");
+  line.example("Rank the vertices of an edge list",
+               "mpirun -np 2 bsp-graph pagerank edges.txt -o ranks.txt");
+  line.example("Search a built-in graph from vertex 0",
+               "mpirun -np 2 bsp-graph bfs --size 1e4 --source 0");
   return run_application(line, argc, argv,
                          {.check = [&] { check(arguments); },
                           .block = [&](bsp::World& world) { run(world, arguments); }});

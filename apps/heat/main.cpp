@@ -50,14 +50,16 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line(
-      "bsp-heat",
-      "Diffuses heat on N points along each axis, and compares with the analytic solution.");
-  line.choice("--dims", arguments.dimensions, {"2", "3"}, "A square, or a cube");
-  line.whole("--size", arguments.size, 1, "N (default: 1024, and in 3D 128)");
+  CommandLine line("bsp-heat",
+                   "Solve the heat equation on a square or a cube, by explicit time steps");
+  line.choice("--dims D", arguments.dimensions, {"2", "3"}, "The number of dimensions");
+  line.whole("--size", arguments.size, 1,
+             "The grid points along each axis (default: 1024, and in 3D 128)");
   arguments.stepping.define(line);
   line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
+  line.example("Take 100 steps on a square of 256 x 256 points",
+               "mpirun -np 2 bsp-heat --size 256");
   const auto is_cube = [&] { return arguments.dimensions == "3"; };
   const auto check = [&] {
     if (arguments.size > (is_cube() ? 1'000'000 : 1'000'000'000))

@@ -19,7 +19,7 @@ struct Edge {
   auto operator<=>(const Edge&) const = default;
 };
 
-/// Collective: this rank's part of the edges. docs/applications.md lists the forms that are read.
+/// Collective: this rank's part of the edges. graph/bsp-graph.1.md lists the forms that are read.
 /// Throws Refusal, with the file, the line and the cause.
 [[nodiscard]] std::vector<Edge> read_edge_list(bsp::World& world, const std::string& path,
                                                const ColumnChoice& columns = {});

@@ -68,10 +68,12 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-matmul", "Multiplies two built-in N x N matrices by SUMMA.");
-  line.whole("--size", arguments.size, 1, "N");
+  CommandLine line("bsp-matmul", "Multiply two built-in dense matrices by the SUMMA algorithm");
+  line.whole("--size", arguments.size, 1, "The rows and columns of each matrix");
   line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
+  line.example("Multiply two matrices of order 256 on a 2 x 2 grid of ranks",
+               "mpirun -np 4 bsp-matmul --size 256");
   return run_application(
       line, argc, argv,
       {.check = [] {}, .block = [&](bsp::World& world) { run(world, arguments); }});

@@ -49,12 +49,15 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-md", "Lennard-Jones molecular dynamics, as in LAMMPS's benchmark in.lj.");
+  CommandLine line("bsp-md",
+                   "Run Lennard-Jones molecular dynamics, as in LAMMPS's benchmark in.lj");
   line.whole("--size", arguments.size, 1, "The lattice cells along each axis; each has 4 atoms");
-  line.not_negative("--temperature", arguments.temperature, "At the start, in reduced units");
+  line.not_negative("--temperature", arguments.temperature,
+                    "The initial temperature, in reduced units");
   arguments.stepping.define(line);
   line.flag("--gpu", arguments.gpu, gpu_flag_help);
   line.flag("--json", arguments.json, "Print the result as JSON");
+  line.example("Move 2,048 atoms for 20 steps", "mpirun -np 2 bsp-md --size 8 --steps 20");
   const auto check = [&] {
     if (arguments.size > md::most_cells)
       throw WrongUsage(fmt::format("--size must be at most {}", md::most_cells));

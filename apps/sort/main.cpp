@@ -57,10 +57,11 @@ void run(bsp::World& world, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   Arguments arguments;
-  CommandLine line("bsp-sort", "Sorts 64-bit keys by sample sort, and checks the result.");
+  CommandLine line("bsp-sort", "Sort built-in 64-bit keys by sample sort, and check the result");
   line.whole("--size", arguments.size, 0, "The number of keys");
-  line.choice("--keys", arguments.keys, sort::key_kinds(), "What they are like");
+  line.choice("--keys KIND", arguments.keys, sort::key_kinds(), "How the keys are distributed");
   line.flag("--json", arguments.json, "Print the result as JSON");
+  line.example("Sort keys with many duplicates", "mpirun -np 2 bsp-sort --size 1e5 --keys skewed");
   return run_application(
       line, argc, argv,
       {.check = [] {}, .block = [&](bsp::World& world) { run(world, arguments); }});

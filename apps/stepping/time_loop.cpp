@@ -7,12 +7,11 @@
 namespace apps {
 
 void Stepping::define(CommandLine& line) {
-  line.whole("--steps", steps, 0, "The number of time steps, with those of earlier runs");
-  line.text("--checkpoint", checkpoint,
-            "An HDF5 file to go on from, if it is there, and to save to. On SIGUSR1 or SIGTERM the "
-            "run saves, and ends with status 75");
+  line.whole("--steps", steps, 0, "The number of time steps, counting those before a restart");
+  line.text("--checkpoint FILE", checkpoint,
+            "An HDF5 file to restart from, if it exists, and to save to");
   line.whole("--checkpoint-every", checkpoint_every, 1,
-             "Save after every so many steps (default: after the last)");
+             "Save after every N steps (default: after the last)");
 }
 
 void Stepping::check() const {

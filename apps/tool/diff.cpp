@@ -56,11 +56,15 @@ int diff(const DiffArguments& arguments) {
 
 Action define_diff(CommandLine& command) {
   const auto arguments = std::make_shared<DiffArguments>();
-  command.text("BEFORE", arguments->before, "A ledger", CommandLine::Need::required);
-  command.text("AFTER", arguments->after, "Another", CommandLine::Need::required);
-  command.text("--fail-above", arguments->limit,
-               "Exit with 1 if W, H or S grew by more than this, as in 5%");
-  command.flag("--json", arguments->json, "Print JSON");
+  command.text("BEFORE", arguments->before, "The ledger of the reference run",
+               CommandLine::Need::required);
+  command.text("AFTER", arguments->after, "The ledger to compare with it",
+               CommandLine::Need::required);
+  command.text("--fail-above PERCENT", arguments->limit,
+               "Exit with 1 if the flops, words or supersteps grew by more than this: 5%");
+  command.flag("--json", arguments->json, "Print the result as JSON");
+  command.example("Fail a CI job if a change adds over 5% of work or communication",
+                  "bsp diff base.jsonl new.jsonl --fail-above 5%");
   return [arguments] { return diff(*arguments); };
 }
 

@@ -52,12 +52,14 @@ Action define_export(CommandLine& command) {
   const auto arguments = std::make_shared<ExportArguments>();
   constexpr auto required = CommandLine::Need::required;
   command.texts("LEDGER", arguments->ledgers, "Ledgers, or their folder", required);
-  command.choice("--format", arguments->format, {"perfetto", "csv", "extrap"},
-                 "The tool to write for", required);
-  command.text("-o,--output", arguments->output, "The file to write", required);
-  arguments->target.define(command,
-                           "For perfetto: lay out a ledger without real times as on this machine");
+  command.choice("--format FORMAT", arguments->format, {"perfetto", "csv", "extrap"},
+                 "The format to write", required);
+  command.text("-o,--output FILE", arguments->output, "The file to write", required);
+  arguments->target.define(
+      command, "For perfetto: the machine whose predicted times lay out a rehearsed run");
   command.flag("--json", arguments->json, "Say what was written, as JSON");
+  command.example("Write a timeline for Perfetto",
+                  "bsp export run.jsonl --format perfetto -o trace.json");
   return blaming_usage([arguments] { return export_ledgers(*arguments); });
 }
 

@@ -37,8 +37,10 @@ Action define_fit(CommandLine& command) {
   const auto arguments = std::make_shared<FitArguments>();
   command.texts("LEDGER", arguments->ledgers, "Ledgers of one program, or their folder",
                 CommandLine::Need::required);
-  command.text("-o,--output", arguments->output, "Write the model there");
-  command.flag("--json", arguments->json, "Print the model file, not the laws");
+  command.text("-o,--output FILE", arguments->output, "Save the laws as a model file");
+  command.flag("--json", arguments->json, "Print the model file, in place of the table of laws");
+  command.example("Print the laws of a folder of runs, and save them",
+                  "bsp fit ledgers -o model.json");
   return [arguments] { return fit(*arguments); };
 }
 

@@ -22,7 +22,7 @@ struct Size {
 
   void define(CommandLine& command, const std::string& prefix, const std::string& help) {
     command.bytes("--" + prefix + "bytes", bytes, help + ": 8e6, 64MiB");
-    command.whole("--" + prefix + "words", words, 0, "The same in words of 8 bytes");
+    command.whole("--" + prefix + "words", words, 0, "The same, counted in words of 8 bytes");
   }
   [[nodiscard]] double in_bytes(const std::string& prefix) const {
     if (words >= 0 && bytes >= 0)
@@ -132,24 +132,34 @@ int price(const GpuArguments& arguments) {
 
 Action define_gpu(CommandLine& command) {
   const auto arguments = std::make_shared<GpuArguments>();
-  command.text("--gpu", arguments->gpu, "A GPU file, or a bundled card such as a100");
-  command.whole("--sms", arguments->sms, 1, "In place of the card's number of SMs");
-  command.whole("--warp-size", arguments->warp_size, 1, "In place of the card's: 32 or 64");
-  command.whole("--flops", arguments->flops, 0, "The kernel's flops");
-  arguments->memory.define(command, "", "The kernel's memory traffic");
-  arguments->h2d.define(command, "h2d-", "Copied to the device first");
-  arguments->d2h.define(command, "d2h-", "Copied back afterwards");
-  command.text("--items", arguments->items, "The work items: 1e6, 40x31");
-  command.whole("--blocks", arguments->blocks, 1, "Instead, the number of blocks");
-  command.text("--block", arguments->block, "The threads of a block: 256, 32x8");
-  command.text("--tile", arguments->tile, "The items of a block (default: one for each thread)");
-  command.whole("--registers", arguments->registers, 1, "Of a thread");
+  command.text("--gpu CARD", arguments->gpu, "A GPU file, or a bundled card such as a100");
+  command.whole("--sms", arguments->sms, 1,
+                "Replace the card's number of streaming multiprocessors");
+  command.whole("--warp-size", arguments->warp_size, 1, "Replace the card's warp size: 32 or 64");
+  command.whole("--flops", arguments->flops, 0,
+                "The floating-point operations of the whole kernel");
+  arguments->memory.define(command, "", "The kernel's traffic to and from device memory");
+  arguments->h2d.define(command, "h2d-", "The data copied to the device before the kernel");
+  arguments->d2h.define(command, "d2h-", "The data copied back to the host after it");
+  command.text("--items SHAPE", arguments->items,
+               "The kernel's work items, along one to three axes: 1e6, 40x31");
+  command.whole("--blocks", arguments->blocks, 1,
+                "The number of thread blocks, in place of --items");
+  command.text("--block SHAPE", arguments->block,
+               "The threads of a block, along one to three axes, as in 32x8");
+  command.text("--tile SHAPE", arguments->tile,
+               "The work items of a block (default: one for each thread)");
+  command.whole("--registers", arguments->registers, 1, "The registers of a thread");
   command.bytes("--shared", arguments->shared, "A block's shared memory: 4096, 48KiB");
   command.positive("--branch-efficiency", arguments->branch_efficiency,
-                   "The share of lanes that branches leave active");
-  command.whole("--stride", arguments->stride, 1, "Elements between neighbouring threads");
-  command.flag("--single", arguments->single, "Elements of 4 bytes, in single precision");
-  command.flag("--json", arguments->json, "Print JSON");
+                   "The fraction of a warp's lanes that branches leave active");
+  command.whole("--stride", arguments->stride, 1,
+                "The distance between the elements of neighbouring threads");
+  command.flag("--single", arguments->single, "Use single precision, with elements of 4 bytes");
+  command.flag("--json", arguments->json, "Print the result as JSON");
+  command.example("List the bundled cards", "bsp gpu");
+  command.example("Predict a kernel and the copy of its input on an A100",
+                  "bsp gpu --gpu a100 --flops 2e9 --words 3e8 --h2d-bytes 800MB --items 1e8");
   return blaming_usage([arguments] { return price(*arguments); });
 }
 

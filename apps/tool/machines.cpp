@@ -149,23 +149,27 @@ Action define_import(CommandLine& command) {
                 "Output of OSU, mpiBench, GPCNeT, STREAM, BabelStream, bandwidthTest or lscpu; "
                 "/proc/meminfo; or a folder of them",
                 CommandLine::Need::required);
-  command.text("-o,--output", arguments->output,
+  command.text("-o,--output FILE", arguments->output,
                "Write the machine file there, or the GPU file if the files describe only a GPU");
-  command.text("--gpu-output", arguments->gpu_output,
+  command.text("--gpu-output FILE", arguments->gpu_output,
                "Write the GPU file there (default beside a machine file X.json: X.gpu.json)");
-  command.text("--gpu", arguments->gpu,
-               "The card that gives a GPU's other figures (default: the one that the files name)");
+  command.text(
+      "--gpu CARD", arguments->gpu,
+      "The card that supplies the figures that the benchmarks lack (default: the one they name)");
   command.whole("--nodes", arguments->nodes, 1,
-                "The nodes of a collective's file whose name does not say, as 16nodes would");
+                "The nodes on which a collective benchmark ran, if its file's name does not say");
   command.whole("--ranks-per-node", arguments->ranks_per_node, 1,
                 "The ranks of a full node (default: its cores)");
   command.whole("--gpus-per-node", arguments->gpus_per_node, 1,
-                "The GPUs of a node. With it, a bundled --gpu becomes the machine's card");
+                "The GPUs in each node. With it, a bundled --gpu becomes the machine's card");
   command.bytes("--memory", arguments->memory_bytes,
                 "A node's memory, such as 256GiB; the GPU's if the files describe only a GPU");
-  command.text("--name", arguments->name, "The result's name (default: that of its file)");
-  command.text("--source", arguments->source, "Where the files are from (default: their names)");
-  command.flag("--json", arguments->json, "Print the file, not a table");
+  command.text("--name NAME", arguments->name, "The result's name (default: that of its file)");
+  command.text("--source TEXT", arguments->source,
+               "A note on where the files come from (default: their names)");
+  command.flag("--json", arguments->json, "Print the machine or GPU file, in place of a table");
+  command.example("Make a machine file from a folder of benchmark output",
+                  "bsp machines import benchmarks --memory 256GiB -o imported.json");
   return blaming_usage([arguments] { return import_files(*arguments); });
 }
 
@@ -173,8 +177,11 @@ Action define_import(CommandLine& command) {
 
 Action define_machines(CommandLine& command) {
   const auto arguments = std::make_shared<MachinesArguments>();
-  command.text("MACHINE", arguments->name, "Describe this one, a name or a file");
+  command.text("MACHINE", arguments->name,
+               "The bundled machine or machine file to describe (default: list the bundled ones)");
   command.flag("--json", arguments->json, "Print machine files, as a start for one of your own");
+  command.example("List the bundled machines", "bsp machines");
+  command.example("Copy one, to edit it", "bsp machines google-h3 --json >mine.json");
   CommandLine importing = command.subcommand(
       "import", "Make a machine file or a GPU file from the output of benchmarks");
   return [arguments, importing, run_import = define_import(importing)] {

@@ -15,34 +15,40 @@ using namespace apps;
 
 struct Command {
   const char* name;
-  const char* description;
+  const char* summary;
   tool::Action (*define)(CommandLine&);
 };
 
 constexpr std::array<Command, 11> commands{{
-    {"probe", "Measure this machine; run it under mpirun", tool::define_probe},
-    {"show", "Show where the time of a recorded run went", tool::define_show},
-    {"predict", "Predict what a ledger, a model or a formula costs on a machine",
-     tool::define_predict},
-    {"record", "Record any MPI program; run it under mpirun", tool::define_record},
-    {"rehearse", "Record a program at several rank counts, on the cores of this machine",
+    {"record", "Record the communication and compute times of an MPI program", tool::define_record},
+    {"rehearse", "Record a program on more ranks than this computer has cores",
      tool::define_rehearse},
-    {"fit", "Find formulas for the costs in some ledgers", tool::define_fit},
-    {"report", "Write a page that says where the time goes, and what to do", tool::define_report},
-    {"diff", "Show what changed between two ledgers", tool::define_diff},
-    {"export", "Write ledgers for Perfetto, a spreadsheet or Extra-P", tool::define_export},
-    {"machines", "List the bundled machines, or import one from benchmarks", tool::define_machines},
-    {"gpu", "Price one kernel on a GPU, or list the bundled cards", tool::define_gpu},
+    {"show", "Show where the time of a recorded run goes", tool::define_show},
+    {"predict", "Predict a program's time and memory on a cluster", tool::define_predict},
+    {"report", "Write an HTML page on where the time goes and how the program scales",
+     tool::define_report},
+    {"fit", "Fit scaling laws to the recorded runs of a program", tool::define_fit},
+    {"diff", "Compare the work and communication of two recorded runs", tool::define_diff},
+    {"export", "Convert recorded runs for Perfetto, a spreadsheet or Extra-P", tool::define_export},
+    {"probe", "Measure a cluster or a GPU, for use in predictions", tool::define_probe},
+    {"machines", "List or describe the machines on which runs can be predicted",
+     tool::define_machines},
+    {"gpu", "Predict the time of one GPU kernel, or list the bundled cards", tool::define_gpu},
 }};
 
 int run(int argc, char** argv) {
   CommandLine line("bsp",
-                   "Measures machines, and prices the ledgers that BSP_LEDGER=FILE records.");
+                   "Record parallel programs, and predict their time and memory on a cluster");
+  line.example("Record an MPI or bsp program on 4 and on 16 ranks, on this computer",
+               "bsp rehearse --ranks 4,16 -o runs -- ./my_program");
+  line.example("Predict the larger run on a bundled cluster",
+               "bsp predict runs/p16.jsonl --machine google-h3");
   std::vector<std::pair<CommandLine, tool::Action>> defined;
   for (const Command& command : commands) {
-    CommandLine subcommand = line.subcommand(command.name, command.description);
+    CommandLine subcommand = line.subcommand(command.name, command.summary);
     defined.emplace_back(subcommand, command.define(subcommand));
   }
+  if (line.print_definition_if_asked(argc, argv)) return exit_done;
   if (const auto status = line.parse(argc, argv, true)) return *status;
   for (const auto& [subcommand, action] : defined) {
     if (subcommand.was_chosen()) return action();

@@ -172,19 +172,27 @@ int predict(const PredictArguments& arguments) {
 
 Action define_predict(CommandLine& command) {
   const auto arguments = std::make_shared<PredictArguments>();
-  command.texts("FILE", arguments->inputs,
-                "A ledger; or several, or their folder, to fit; or a model from bsp fit");
-  command.text("--cost", arguments->cost, "Instead, seconds as a formula: '2*n/p/r + (p-1)*g + l'");
-  arguments->target.define(command, "A machine file, or a name from bsp machines");
+  command.texts(
+      "FILE", arguments->inputs,
+      "One ledger; or several ledgers of a program, or their folder; or a model from bsp fit");
+  command.text("--cost FORMULA", arguments->cost,
+               "Predict a formula for the seconds, in place of files: '2*n/p/r + (p-1)*g + l'");
+  arguments->target.define(command,
+                           "The target: a machine file, or a name that bsp machines lists");
   arguments->sizes.define(command);
-  command.seconds("--node-mtbf", arguments->node_mtbf_seconds,
-                  "Advise a checkpoint interval, if a node fails this often on average: 5y, 1000h");
+  command.seconds(
+      "--node-mtbf", arguments->node_mtbf_seconds,
+      "Advise a checkpoint interval for this mean time between failures of a node: 5y, 1000h");
   command.bandwidth("--disk-bandwidth", arguments->disk_bandwidth,
-                    "What the job can write: 10GB/s (default: as the recorded checkpoints)");
+                    "The rate at which the whole job can write checkpoints: 10GB/s");
   command.flag("--sbatch", arguments->sbatch,
                "Print the header of a Slurm script for the recommended count");
-  command.flag("--explain", arguments->explain, "Write out the sums");
-  command.flag("--json", arguments->json, "Print JSON");
+  command.flag("--explain", arguments->explain, "Show the arithmetic behind the prediction");
+  command.flag("--json", arguments->json, "Print the result as JSON");
+  command.example("Predict one recorded run on a bundled cluster",
+                  "bsp predict run.jsonl --machine google-h3");
+  command.example("Find how many nodes a large problem needs, from a folder of small runs",
+                  "bsp predict ledgers --machine google-h3 --set n=1e5 --nodes 1..256");
   return blaming_usage([arguments] { return predict(*arguments); });
 }
 

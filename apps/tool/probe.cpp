@@ -93,14 +93,20 @@ int probe(const ProbeArguments& arguments) {
 
 Action define_probe(CommandLine& command) {
   const auto arguments = std::make_shared<ProbeArguments>();
-  command.text("-o,--output", arguments->output, "Write the machine file there");
-  command.text("--name", arguments->name, "The machine's name (default: rank 0's host)");
-  command.positive("--seconds", arguments->options.seconds, "How long to measure");
-  command.whole("--max-words", arguments->max_words, 16, "The largest h to time");
+  command.text("-o,--output FILE", arguments->output,
+               "Write the machine file, or with --gpu the GPU file");
+  command.text("--name NAME", arguments->name,
+               "The name in that file (default: rank 0's host name, or the GPU's name)");
+  command.positive("--seconds", arguments->options.seconds, "The seconds to spend on measuring");
+  command.whole("--max-words", arguments->max_words, 16,
+                "The most words of 8 bytes that a rank sends in a timed superstep");
   command.flag("--scattered", arguments->options.scattered,
-               "Fit g to single-word puts, not to blocks");
-  command.flag("--gpu", arguments->gpu, "Measure the first GPU instead; needs no mpirun");
-  command.flag("--json", arguments->json, "Print the machine file, not a table");
+               "Measure g with a put for each word, not with one block for each partner");
+  command.flag("--gpu", arguments->gpu, "Measure the first GPU, not the cluster; needs no mpirun");
+  command.flag("--json", arguments->json, "Print the file, in place of a table");
+  command.example("Measure a cluster on two nodes of 64 cores",
+                  "mpirun -np 128 bsp probe -o cluster.json");
+  command.example("Measure a GPU", "bsp probe --gpu -o card.json");
   return [arguments] { return probe(*arguments); };
 }
 

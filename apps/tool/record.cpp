@@ -56,12 +56,14 @@ int record(const RecordArguments& arguments) {
 
 Action define_record(CommandLine& command) {
   const auto arguments = std::make_shared<RecordArguments>();
-  command.text("-o,--output", arguments->ledger,
-               "The ledger, on a file system that all ranks share", CommandLine::Need::required);
-  command.flag(
-      "--finish", arguments->finishes,
-      "Make the ledger from the traces that a job has left, if all its processes were killed");
+  command.text("-o,--output FILE", arguments->ledger,
+               "The ledger to write, on a file system that all ranks share",
+               CommandLine::Need::required);
+  command.flag("--finish", arguments->finishes,
+               "Run no program, but make the ledger from the traces of a job that was killed");
   command.texts("PROGRAM", arguments->words, "After --: the MPI program and its arguments");
+  command.example("Record a real run; the launcher comes first",
+                  "mpirun -np 2 bsp record -o recorded.jsonl -- ./my_program");
   return [arguments] { return record(*arguments); };
 }
 

@@ -207,25 +207,32 @@ int rehearse(const RehearseArguments& arguments) {
 Action define_rehearse(CommandLine& command) {
   const auto arguments = std::make_shared<RehearseArguments>();
   constexpr auto required = CommandLine::Need::required;
-  command.text("--ranks", arguments->ranks, "The rank counts: 4,16,64, or 1..256 in doublings",
+  command.text("--ranks COUNTS", arguments->ranks,
+               "The rank counts to run: 4,16,64, or 1..256 in doublings", required);
+  command.texts(
+      "--set NAME=VALUES", arguments->assignments,
+      "Run with each value in place of {NAME} in the arguments: n=1e5,1e6; may be repeated");
+  command.text("-o,--output FOLDER", arguments->setting.folder, "The folder for the ledgers",
                required);
-  command.texts("--set", arguments->assignments,
-                "n=1e5,1e6 also runs with each of these for {n}; may be repeated");
-  command.text("-o,--output", arguments->setting.folder, "The folder for the ledgers", required);
   command.whole("--workers", arguments->setting.workers, 1,
                 "The ranks that run at once (default: the cores divided by --threads)");
   command.whole("--threads", arguments->setting.threads, 1,
-                "OpenMP threads a rank (default: OMP_NUM_THREADS, or 1)");
-  command.texts(
-      "--input", arguments->inputs,
-      "An input file with {p} or {n} in it; TEMPLATE=NAME if the program reads a fixed name");
-  command.flag("--processes", arguments->by_processes, "Give each rank a process, under MPI");
+                "The OpenMP threads of each rank (default: OMP_NUM_THREADS, or 1)");
+  command.texts("--input FILE", arguments->inputs,
+                "An input file in which {p} and {NAME} are to be filled in; may be repeated");
+  command.flag("--processes", arguments->by_processes, "Always run each rank as an MPI process");
   command.flag("--in-process", arguments->in_process,
-               "Run all ranks of a bsp program in one process, unchecked");
-  command.flag("--json", arguments->setting.stdout_to_stderr, "List the ledgers as JSON");
+               "Always run all ranks in one process; only for bsp programs");
+  command.flag("--json", arguments->setting.stdout_to_stderr,
+               "List the ledgers as JSON; the program's output goes to standard error");
   command.texts("PROGRAM", arguments->words,
                 "After --: the program and its arguments, in which {p} is the rank count",
                 required);
+  command.example("Record a program on 4 and on 16 ranks",
+                  "bsp rehearse --ranks 4,16 -o runs -- ./my_program");
+  command.example(
+      "Vary the problem's size too, so that larger runs can be predicted",
+      "bsp rehearse --ranks 4,9,16,36 --set n=64,96,128,192 -o heat -- bsp-heat --size {n}");
   return [arguments] { return rehearse(*arguments); };
 }
 

@@ -33,7 +33,7 @@ std::shared_ptr<StudyArguments> define_study(CommandLine& command,
                 CommandLine::Need::required);
   arguments->target.define(command, machine_help);
   arguments->sizes.define(command);
-  command.flag("--json", arguments->json, "Print JSON");
+  command.flag("--json", arguments->json, "Print the result as JSON");
   return arguments;
 }
 
@@ -101,15 +101,21 @@ int report(const StudyArguments& arguments) {
 
 Action define_show(CommandLine& command) {
   const auto arguments =
-      define_study(command, "Also predict on this file, or name from bsp machines");
+      define_study(command, "Predict on this machine: a file, or a name that bsp machines lists");
+  command.example("Show where the time of a run went", "bsp show run.jsonl");
+  command.example("Show where it would go on a bundled cluster",
+                  "bsp show run.jsonl --machine google-h3");
   return blaming_usage([arguments] { return show(*arguments); });
 }
 
 Action define_report(CommandLine& command) {
   const auto arguments =
-      define_study(command, "A machine file, or a name from bsp machines; may be repeated");
-  command.text("-o,--output", arguments->output, "The HTML file to write",
+      define_study(command, "A machine file, or a name that bsp machines lists; may be repeated");
+  command.text("-o,--output FILE", arguments->output, "The HTML file to write",
                CommandLine::Need::required);
+  command.example(
+      "Report on a folder of runs, and on how many nodes a large problem needs",
+      "bsp report ledgers --machine google-h3 --set n=1e5 --nodes 1..256 -o report.html");
   return blaming_usage([arguments] { return report(*arguments); });
 }
 

@@ -36,23 +36,25 @@ void override_figures(bsp::Machine& machine, const Target& target) {
 }  // namespace
 
 void Target::define(CommandLine& command, const std::string& machine_help) {
-  command.texts("-m,--machine", machines, machine_help);
-  command.choice("--model", model, {"classic", "refined"},
-                 "The cost model (default: refined, if the machine allows)");
+  command.texts("-m,--machine MACHINE", machines, machine_help);
+  command.choice("--model MODEL", model, {"classic", "refined"},
+                 "The cost model; by default refined, if the machine has its figures");
   command.whole("--ranks-per-node", ranks_per_node, 1,
-                "Default: as the machine was probed, or one for each card");
+                "The ranks on each node (default: as the machine was probed, or one for each GPU)");
   command.whole("--threads", threads, 1,
-                "Threads a rank, for the refined model (default: as recorded)");
-  command.text("--r", r, "Flop/s per rank: 2e9, 3Gflop/s");
-  command.text("--g", g, "Time per word: 2e-9, 2ns, 3.3flops");
-  command.text("--l", l, "Time per barrier: 1e-6, 1.5us, 219flops");
-  command.text("--gpu", gpu, "The card: a file from bsp probe --gpu, or a name from bsp gpu");
+                "The threads of each rank, in the refined model (default: as recorded)");
+  command.text("--r RATE", r, "The classic model's flop rate of a rank: 2e9, 3Gflop/s");
+  command.text("--g TIME", g,
+               "The classic model's time to send a word of 8 bytes: 2e-9, 2ns, 3.3flops");
+  command.text("--l TIME", l, "The classic model's time of a barrier: 1e-6, 1.5us, 219flops");
+  command.text("--gpu CARD", gpu, "The GPU: a GPU file, or a name that bsp gpu lists");
   command.whole(
       "--gpus-per-node", gpus_per_node, 1,
-      fmt::format("Cards a node (default: the machine's, or else one for each of {} ranks)",
-                  bsp::PredictOptions::default_gpus_per_node));
-  command.choice("--gpu-transfer", gpu_transfer, {"staged", "direct"},
-                 "How ghosts reach a card (default: direct, if the machine has such times)");
+      fmt::format(
+          "The GPUs in each node (default: the machine's, or else one for each of {} ranks)",
+          bsp::PredictOptions::default_gpus_per_node));
+  command.choice("--gpu-transfer WAY", gpu_transfer, {"staged", "direct"},
+                 "Whether ghost cells pass through the host's memory, or go straight between GPUs");
 }
 
 std::vector<bsp::Machine> Target::load() const {
@@ -90,9 +92,11 @@ bsp::PredictOptions Target::options() const {
 }
 
 void Sizes::define(CommandLine& command) {
-  command.texts("--set", assignments, "A parameter of the formulas: n=1e9; may be repeated");
-  command.text("--ranks", ranks, "For formulas: 64, or 4,16,64, or 1..4096 in doublings");
-  command.text("--nodes", nodes, "Likewise, in full nodes");
+  command.texts("--set NAME=VALUE", assignments,
+                "The value of a program's parameter at which to predict: n=1e9; may be repeated");
+  command.text("--ranks COUNTS", ranks,
+               "The rank counts at which to predict: 64, or 4,16,64, or 1..4096 in doublings");
+  command.text("--nodes COUNTS", nodes, "As --ranks, but counted in full nodes");
 }
 
 bsp::Variables Sizes::parameters() const {
