@@ -263,6 +263,7 @@ endforeach()
 # A user's program would need the sanitizers' flags too.
 if(NOT BSP_SANITIZE)
   add_subdirectory(docs)
+  add_subdirectory(manuals)
   add_subdirectory(package)
   add_subdirectory(slurm)
 endif()
