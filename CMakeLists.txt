@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(bsp VERSION 0.1.0 LANGUAGES CXX
+project(bsp VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "A runtime for bulk-synchronous parallel programs that predicts their cost")
 
 option(BSP_BUILD_APPS "Build the bsp tool, the applications and the benchmark" ${PROJECT_IS_TOP_LEVEL})

@@ -25,7 +25,9 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 include(cmake/without_cmake.cmake)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+# docs/site is the generator of the manual's site. The manual links to ../apps/examples.
+install(DIRECTORY docs TYPE DOC PATTERN site EXCLUDE)
+install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The bsp project")
@@ -34,8 +36,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What it takes to run a job, and to build a program against the library.
-set(debian_packages g++ libboost-context-dev libboost-serialization-dev libmuparser-dev libfmt-dev
-                    libsimdjson-dev)
+set(debian_packages g++ pkg-config libboost-context-dev libboost-serialization-dev libmuparser-dev
+                    libfmt-dev libsimdjson-dev)
 if(BSP_OPEN_MPI_HEADER)
   list(APPEND debian_packages openmpi-bin libopenmpi-dev)
 else()

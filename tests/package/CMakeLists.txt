@@ -26,5 +26,5 @@ set_tests_properties(package.headers PROPERTIES TIMEOUT 600)
 
 # Only so that clang-tidy knows how to read them.
 add_library(bsp_consumer_sources OBJECT EXCLUDE_FROM_ALL
-  consumer/interop.cpp consumer/shift.cpp consumer/smooth.cpp consumer/sum.c)
+  consumer/interop.cpp consumer/ring.c consumer/shift.cpp consumer/smooth.cpp consumer/sum.c)
 target_link_libraries(bsp_consumer_sources PRIVATE bsp::boost bsp::eigen)

@@ -16,7 +16,8 @@ elseif(SUBDIRECTORY)
 elseif(BSP_RUNTIME_ONLY)
   find_package(bsp REQUIRED COMPONENTS runtime)
 else()
-  find_package(bsp REQUIRED)
+  # A project that asks for the first release gets every later one.
+  find_package(bsp 0.1 REQUIRED)
 endif()
 
 add_executable(sum sum.c)
