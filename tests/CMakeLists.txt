@@ -265,6 +265,7 @@ if(NOT BSP_SANITIZE)
   add_subdirectory(docs)
   add_subdirectory(manuals)
   add_subdirectory(package)
+  add_subdirectory(released)
   add_subdirectory(slurm)
 endif()
 
