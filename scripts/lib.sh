@@ -11,7 +11,7 @@ build_packages=(g++ make cmake openmpi-bin libopenmpi-dev libboost-dev libboost-
 site_packages=(doxygen python3-sphinx python3-myst-parser python3-breathe furo)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev iproute2 jq libsimgrid-dev chromium
-  pkg-config dpkg-dev file git procps gfortran hdf5-tools python3 "${site_packages[@]}")
+  pkg-config dpkg-dev file git procps gfortran hdf5-tools mandoc zsh python3 "${site_packages[@]}")
 
 say() { printf '\n== %s\n' "$*"; }
 
