@@ -39,3 +39,6 @@ set_target_properties(bsp_mpi_detector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMA
 target_compile_options(bsp_mpi_detector PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(bsp_mpi_detector PRIVATE -fno-sanitize=all LINKER:--as-needed)
 install(TARGETS bsp_mpi_detector LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/bsp)
+
+# The tool finds these by their names, which a parent project's CMAKE_DEBUG_POSTFIX would change.
+set_target_properties(bsp_heap_counter bsp_mpi_detector bsp_record PROPERTIES DEBUG_POSTFIX "")
