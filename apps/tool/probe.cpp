@@ -97,7 +97,7 @@ Action define_probe(CommandLine& command) {
                "Write the machine file, or with --gpu the GPU file");
   command.text("--name NAME", arguments->name,
                "The name in that file (default: rank 0's host name, or the GPU's name)");
-  command.positive("--seconds", arguments->options.seconds, "The seconds to spend on measuring");
+  command.seconds("--seconds", arguments->options.seconds, "The time to spend on measuring");
   command.whole("--max-words", arguments->max_words, 16,
                 "The most words of 8 bytes that a rank sends in a timed superstep");
   command.flag("--scattered", arguments->options.scattered,

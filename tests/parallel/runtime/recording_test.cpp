@@ -143,7 +143,8 @@ TEST_ON_RANKS(Recording, ShowsImbalance) {
   EXPECT_EQ(step.w_mean, (size() - 1) / 2.0);
   EXPECT_EQ(step.slowest_rank, size() - 1);
   EXPECT_GE(timing.compute.largest, 0.29);
-  EXPECT_EQ(timing.wait.largest > timing.l, size() > 1);
+  // A lone rank may wait too, since a preemption counts as waiting.
+  EXPECT_TRUE(size() == 1 || timing.wait.largest > timing.l);
   EXPECT_NEAR(timing.seconds,
               timing.compute.mean + timing.wait.mean + timing.transfer.mean + timing.l, 1e-9);
 }
