@@ -25,9 +25,13 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 include(cmake/without_cmake.cmake)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
-# docs/site is the generator of the manual's site. The manual links to ../apps/examples.
+# docs/site is the generator of the manual's site. The manual links to the examples and the headers.
 install(DIRECTORY docs TYPE DOC PATTERN site EXCLUDE)
 install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps)
+file(RELATIVE_PATH docs_to_headers ${CMAKE_INSTALL_FULL_DOCDIR}/bsp ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(MAKE_DIRECTORY ${for_install})
+file(CREATE_LINK ${docs_to_headers} ${for_install}/include SYMBOLIC)
+install(FILES ${for_install}/include DESTINATION ${CMAKE_INSTALL_DOCDIR}/bsp)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The bsp project")

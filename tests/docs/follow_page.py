@@ -26,7 +26,7 @@ BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```$", re.MULTILIN
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FIGURE = re.compile(
     r"(?<![\w.])[!+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?[kMGT%]?"
-    r"(?: (?:[num]?s|min|h|[KMGT]i?B(?:/s)?|B|[MGT]flop/s|nodes?))?(?!\w)"
+    r"(?: (?:[num]?s|min|h|[KMGT]i?B(?:/s)?|B|[MGT]flop/s|nodes?))?(?!\w)|(?<=  )-(?=\s)"
 )
 
 
