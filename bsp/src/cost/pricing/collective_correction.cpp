@@ -59,12 +59,12 @@ Correction correction_by_nodes(CollectiveSeries series, double nodes,
 
 }  // namespace
 
-Correction correction_for(const Link& link, bool reduces, double nodes, double per_node,
-                          const ModelledBarrier& modelled) {
+std::optional<Correction> correction_for(const Link& link, bool reduces, double nodes,
+                                         double per_node, const ModelledBarrier& modelled) {
   std::map<double, CollectiveSeries> by_ranks;
   add_collective_series(by_ranks, reduces ? link.all_reduces : link.barriers);
   add_collective_series(by_ranks, reduces ? link.barriers : link.all_reduces);
-  if (by_ranks.empty()) return {};
+  if (by_ranks.empty()) return std::nullopt;
 
   const auto above = by_ranks.lower_bound(per_node);
   if (above == by_ranks.end())
@@ -73,15 +73,15 @@ Correction correction_for(const Link& link, bool reduces, double nodes, double p
   if (above->first == per_node) return upper;
 
   // Contention and interrupts both go by the ranks of a node. With one, the model needs no help.
+  if (per_node <= 1) return std::nullopt;
   const bool has_lower = above != by_ranks.begin();
   const double lower_ranks = has_lower ? std::prev(above)->first : 1;
   const Correction lower =
       has_lower ? correction_by_nodes(std::prev(above)->second, nodes, modelled) : Correction{};
-  if (per_node <= lower_ranks) return lower;
   const double weight = (per_node - lower_ranks) / (above->first - lower_ranks);
-  return {std::lerp(lower.factor, upper.factor, weight),
-          std::max(lower.uncertainty, upper.uncertainty),
-          upper.caveat.empty() ? lower.caveat : upper.caveat};
+  return Correction{std::lerp(lower.factor, upper.factor, weight),
+                    std::max(lower.uncertainty, upper.uncertainty),
+                    upper.caveat.empty() ? lower.caveat : upper.caveat};
 }
 
 }  // namespace bsp::detail

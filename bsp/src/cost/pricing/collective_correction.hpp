@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include <bsp/cost/hardware.hpp>
@@ -25,7 +26,9 @@ using ModelledBarrier = std::function<double(double, double)>;
 
 /// The correction on `nodes` nodes, at least 2. It comes from the link's all-reduces if `reduces`
 /// is set, and otherwise from its barriers; each kind stands in where the other is missing.
-[[nodiscard]] Correction correction_for(const Link& link, bool reduces, double nodes,
-                                        double per_node, const ModelledBarrier& modelled);
+/// Empty if no measurement bears on that placement.
+[[nodiscard]] std::optional<Correction> correction_for(const Link& link, bool reduces, double nodes,
+                                                       double per_node,
+                                                       const ModelledBarrier& modelled);
 
 }  // namespace bsp::detail

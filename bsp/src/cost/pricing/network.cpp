@@ -256,20 +256,19 @@ double Network::barrier_seconds(const Layout& layout, bool reduces) {
   if (layout.nodes <= 1 || !machine_.between) return seconds;
 
   const Link& link = between();
-  if (link.barriers.empty() && link.all_reduces.empty()) {
-    if (layout.nodes > link.l.last_x())
-      doubt(doubt_of_extrapolation,
-            fmt::format(
-                "l is extrapolated from {} nodes, and the network is taken to keep its bandwidth",
-                link.l.last_x()));
-    return seconds;
-  }
   const auto modelled = [this](double nodes, double per_node) {
     return protocol_seconds(nodes, per_node);
   };
-  Correction correction = correction_for(link, reduces, layout.nodes, layout.per_node, modelled);
-  doubt(correction.uncertainty, std::move(correction.caveat));
-  return correction.factor * seconds;
+  if (auto correction = correction_for(link, reduces, layout.nodes, layout.per_node, modelled)) {
+    doubt(correction->uncertainty, std::move(correction->caveat));
+    return correction->factor * seconds;
+  }
+  if (layout.nodes > link.l.last_x())
+    doubt(doubt_of_extrapolation,
+          fmt::format(
+              "l is extrapolated from {} nodes, and the network is taken to keep its bandwidth",
+              link.l.last_x()));
+  return seconds;
 }
 
 double Network::protocol_seconds(double nodes, double per_node) {
