@@ -37,6 +37,8 @@ bool is_identifier(std::string_view name) {
 /// A parameter may be a count or a size, so only a final B says that it is in bytes.
 double parse_parameter(const std::string& name, const std::string& text) {
   if (const auto number = bsp::to_number(text)) return *number;
+  if (text.find('=') != std::string::npos)
+    throw WrongUsage(fmt::format("--set {}: give {} a --set of its own", name, bsp::excerpt(text)));
   if (!text.ends_with('B'))
     throw WrongUsage(fmt::format("--set {}: {} is not a number", name, bsp::excerpt(text)));
   try {

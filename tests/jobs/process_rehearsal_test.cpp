@@ -172,7 +172,7 @@ TEST_F(ByProcesses, ASizeMayStandInAnInputFile) {
   expect_failure(in_folder("echo mine >fixed.in; " + fixed), 2, "would replace it");
   EXPECT_EQ(test::read_file(scratch.path("fixed.in")), "mine\n");
   expect_failure(in_folder("bsp rehearse --ranks 2 --input case.in -o e -- sh program"), 2,
-                 "case.in=THAT_NAME");
+                 "--input TEMPLATE=THAT_NAME");
 }
 
 TEST_F(ByProcesses, TheAnswerNamesTheCostliestExchangesAndWhatOverlapWouldSave) {

@@ -42,6 +42,8 @@ std::string reason_for_processes(const Plan& plan, const Setting& setting, const
   for (const int p : counts) {
     Run trial = plan.runs[0];
     trial.p = p;
+    fmt::print(stderr, "      checking on {} processes that one process gives the same counts\n",
+               p);
     const Attempt::Times times{time_limit(first, plan.runs[0], p), 0};
     const Attempt apart(plan, trial, setting, Way::processes_unrecorded, times);
     // A program that runs in one process even so sets Options::ranks.

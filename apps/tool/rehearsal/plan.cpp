@@ -45,13 +45,15 @@ InputTemplate read_input_option(const std::string& option, const std::vector<std
   const std::size_t equals = may_be_input(option) ? std::string::npos : option.rfind('=');
   InputTemplate input{option.substr(0, equals), "",
                       equals == std::string::npos ? "" : option.substr(equals + 1)};
+  if (!fs::exists(input.path))
+    throw bsp::FileError(input.path, "--input names no file that exists");
   if (!may_be_input(input.path))
     throw bsp::FileError(input.path, "--input needs a file of at most 16 MiB");
   if (input.place.empty() && std::ranges::count(words, input.path, value_in) == 0) {
-    throw WrongUsage(
-        fmt::format("the program's arguments do not name {0}; if it reads a file of a "
-                    "fixed name, give --input {0}=THAT_NAME",
-                    input.path));
+    throw WrongUsage(fmt::format(
+        "the program's arguments do not name {0}; if it reads a file of a "
+        "fixed name, keep the template under another, and give --input TEMPLATE=THAT_NAME",
+        input.path));
   }
   input.text = contents_of(input.path);
   return input;
@@ -81,7 +83,7 @@ void require_placeholder(const std::string& name, Plan& plan) {
   if (std::ranges::any_of(plan.inputs, is_in_file)) return;
   throw WrongUsage(
       fmt::format("--set varies {0}, but the program's arguments have no {{{0}}}, nor has a file "
-                  "that they name",
+                  "that they name; for a file of a fixed name, give --input TEMPLATE=THAT_NAME",
                   name));
 }
 

@@ -66,6 +66,24 @@ std::string open_times_sentence(const Scaling& scaling) {
          (&fewest == &most ? "" : ", and " + range_on(most)) + ".";
 }
 
+/// Names the label whose laws leave most open, on the first count whose time is unknown.
+std::optional<std::string> doubt_sentence(const Scaling& scaling) {
+  const auto open = std::ranges::find_if(scaling.rows, [](const ScalingRow& row) {
+    return row.memory_fit != MemoryFit::exceeds && !row.prediction.known_seconds();
+  });
+  if (open == scaling.rows.end() || open->prediction.rows.empty()) return std::nullopt;
+  const auto interval_of = [](const PredictionRow& row) {
+    return row.cost.figures().seconds.interval;
+  };
+  const PredictionRow& widest = *std::ranges::max_element(
+      open->prediction.rows, {},
+      [&](const PredictionRow& row) { return interval_of(row).high - interval_of(row).low; });
+  return fmt::format(
+      "On {}, most of the doubt is in \"{}\", which may take {} to {}.",
+      counted(open->nodes, "node"), shortened(name_of(widest.steps.phase, widest.steps.label)),
+      format_seconds(interval_of(widest).low), format_seconds(interval_of(widest).high));
+}
+
 std::string limit_sentence(const Scaling& scaling, const ScalingLimit& limit) {
   const ScalingRow& row = scaling.rows[limit.row];
   const std::string_view cause =
@@ -118,6 +136,7 @@ std::string allocation_headline(const Scaling& scaling) {
 
 std::vector<std::string> allocation_paragraphs(const Scaling& scaling) {
   std::vector<std::string> paragraphs = choice_paragraphs(scaling);
+  if (const auto doubt = doubt_sentence(scaling)) paragraphs.push_back(*doubt);
   std::ranges::move(card_paragraphs(scaling.rows[scaling.described()].prediction),
                     std::back_inserter(paragraphs));
   return paragraphs;

@@ -106,6 +106,14 @@ TEST_F(Diagnosis, BlamesNoPartOfTheProgramForAPreemption) {
               testing::FieldsAre(2, 0, 1, 1, 0, 0));
 }
 
+TEST_F(Diagnosis, BlamesNoBarrierForAWaitFarLongerThanItself) {
+  const auto run =
+      study({ledger(2, R"({"h": 0, "seconds": 1003, "compute": 2, "l": 1, "wait": [2000, 1000]})")})
+          .runs[0];
+  EXPECT_THAT(run.measured.value_or(bsp::TimeBreakdown{}).diagnosis.whole,
+              testing::FieldsAre(2, 0, 0, 11, 0, 0));
+}
+
 TEST_F(Diagnosis, ShowsRegionsSummedOverContexts) {
   const bsp::Study uneven = study({ledger(2, R"({"w": [100, 0], "h": 0, "compute": [10, 5]}
 {"record": "region", "rank": 0, "name": "pack", "count": 1, "compute": 2}

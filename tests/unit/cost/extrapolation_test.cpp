@@ -157,6 +157,47 @@ TEST_F(Extrapolation, KnowsWhatOfAHaloStaysInANode) {
   }
 }
 
+TEST_F(Extrapolation, TakesTheDimensionFromMemoryWhereFixedCostsHideItInTheTime) {
+  // The resident sizes of a finite-volume code, in kB. It holds about 100 n^2 / (p - 1) bytes.
+  const std::map<int, std::map<double, double>> kilobytes{
+      {5, {{256, 2826}, {384, 4760}, {512, 7856}, {768, 16155}}},
+      {9, {{256, 2068}, {384, 3158}, {512, 4784}, {768, 8868}}},
+      {17, {{256, 1987}, {384, 2716}, {512, 3543}, {768, 5661}}},
+      {33, {{256, 2540}, {384, 3047}, {512, 3498}, {768, 4846}}}};
+  const Program program = [&](int p, double n) {
+    return std::vector<json>{
+        {{"label", "step"}, {"h", 0}, {"compute", 4e-3 + (1e-7 * n * n / p)}},
+        {{"record", "memory"}, {"rank", 0}, {"data_bytes", 1e3 * kilobytes.at(p).at(n)}}};
+  };
+  const bsp::Model model = fit(program, {5, 9, 17, 33}, {256, 384, 512, 768});
+  EXPECT_GT(predict(model, machine, 88, {{"n", 2e4}}).rank_memory().interval.high, 100 * 4e8 / 87);
+}
+
+TEST_F(Extrapolation, TellsTheIterationsOfAShortRunFromTheSetUpBeforeThem) {
+  std::vector<std::string> paths;
+  for (const int p : {4, 8, 16, 32}) {
+    for (const double n : {96, 128, 192, 256}) {
+      for (const int steps : {10, 20}) {
+        const double noise = paths.size() % 3 == 0 ? 1.2 : 0.9;
+        const double seconds = noise * 2e-9 * n * n * n / p;
+        const std::vector<json> lines{
+            {{"format", "bsp-ledger"}, {"version", 1}, {"p", p}},
+            {{"record", "parameters"}, {"values", {{"n", n}, {"steps", steps}}}},
+            {{"label", "halo"}, {"h", n}, {"compute", 20 * seconds}},
+            {{"label", "halo"}, {"h", n}, {"compute", seconds}, {"count", steps - 1}},
+            memory_of(24 * n * n * n / p)};
+        std::string text;
+        for (const json& line : lines) text += line.dump() + "\n";
+        paths.push_back(scratch.write(fmt::format("{}.jsonl", paths.size()), text));
+      }
+    }
+  }
+  const bsp::Prediction long_run =
+      predict(bsp::fit_model(paths), machine, 512, {{"n", 2048}, {"steps", 1e4}});
+  EXPECT_TRUE(long_run.known_seconds());
+  EXPECT_NEAR(long_run.compute_seconds / (1e4 * 2e-9 * 2048 * 2048 * 2048 / 512), 1, 0.2);
+}
+
 TEST_F(Extrapolation, GroupsOnOneNodeShareItsLink) {
   const bsp::Model model = fit(transposing_program, {4, 16, 36, 64});
   expect_as_its_ledger(model, transposing_program, 1024, 2048, 0.02);

@@ -107,7 +107,10 @@ TEST_F(Model, ARowOfUnknownTimeStillCountsAsTheCheapestAndInTheRangeOfNodes) {
   EXPECT_EQ(wasteful.fastest, 3);
   EXPECT_FALSE(wasteful.recommended);
   EXPECT_THAT(bsp::report::scaling_text(wasteful),
-              testing::AllOf(HasSubstr("that look efficient"), HasSubstr("The laws allow")));
+              testing::AllOf(HasSubstr("that look efficient"), HasSubstr("The laws allow"),
+                             HasSubstr("On 1 node, most of the doubt is in")));
+
+  EXPECT_EQ(compare("1e12/p/(p > 4 ? 2 : 1)", "p > 4 ? 3 : 1").recommended, 2);
 
   const bsp::Scaling cut_short = compare("1e12/p", "p > 2 ? 3 : 1");
   EXPECT_EQ(cut_short.recommended, 1);

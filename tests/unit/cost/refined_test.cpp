@@ -74,7 +74,7 @@ TEST(Refined, ATokenBucketLetsPassWhatComputeHasSavedUp) {
 
 TEST(Refined, ATokenBucketSpeedsUpNothingInsideANode) {
   bsp::Machine machine = cluster();
-  machine.between.value().burst = 1e-4;
+  machine.between = {.l = {{{2, 0}}}, .message = {{{1, 1e-8}, {1e9, 10}}}, .burst = 1e-4};
   const std::string line = R"({"w": 1e6, "h": 3000, "reduced": [8000, 4], "addressed": [0, 0, 0]})";
   EXPECT_NEAR(price(4, line, 4, machine).communication_seconds, 3 * 8e-6, 1e-12);
 }

@@ -105,6 +105,9 @@ struct PartSummary {
   std::vector<ChainShare> chains{};
   /// Where ranks differ, the card and the size decide which is the slowest, so several are kept.
   std::vector<GpuLoad> gpu_loads{};
+  /// The share of the part's compute time that its first superstep took. Only a fit needs it, so a
+  /// model file does not keep it.
+  double first_compute_share = 0;
 };
 
 /// One ledger in brief.

@@ -46,7 +46,8 @@ namespace bsp {
 ///     MPI_Barrier(communicator);
 ///     MPI_Comm_free(&communicator);
 ///
-/// Collective; ends the superstep as `World::sync` does. Throws UsageError in a rehearsal.
+/// Collective; ends the superstep as `World::sync` does. Throws UsageError if the ranks run in one
+/// process, as under `BSP_RANKS`.
 ///
 /// Cost: one superstep, one more barrier and an `MPI_Comm_dup`.
 [[nodiscard]] MPI_Comm mpi_communicator(World& world, Site site = std::source_location::current());

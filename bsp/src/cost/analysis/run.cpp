@@ -37,7 +37,7 @@ void add_traffic(TrafficMap& map, int p, const RankTotals& totals) {
   }
 }
 
-Breakdown measured_breakdown(const Superstep& step, const Timing& timing) {
+Breakdown measured_breakdown(const Superstep& step, const Timing& timing, bool is_in_one_node) {
   // Up to this many words are piggybacked on the barrier, so their time counts as latency.
   constexpr double most_free_words = 8;
   double unexplained = timing.seconds;
@@ -61,7 +61,13 @@ Breakdown measured_breakdown(const Superstep& step, const Timing& timing) {
                                                                        : for_any);
   // All ranks wait for one that has lost its core, which is no fault of the program.
   take(timing.preempted.largest);
-  if (step.h <= most_free_words) return {work, imbalance, 0, l + unexplained, host};
+  // A barrier lets its ranks go within a few times its own length, and inside a node no data
+  // travels meanwhile. A longer wait is also for a rank that has lost its core.
+  constexpr double most_barriers_of_skew = 10;
+  const bool is_free = step.h <= most_free_words;
+  if (l > 0 && (is_free || is_in_one_node))
+    unexplained = std::min(unexplained, timing.transfer.largest + (most_barriers_of_skew * l));
+  if (is_free) return {work, imbalance, 0, l + unexplained, host};
   return {work, imbalance, unexplained, l, host};
 }
 
@@ -130,7 +136,8 @@ class RunBuilder {
 
     is_measured_ = is_measured_ && step.timing;
     if (!is_measured_ || !step.timing) return;
-    const Breakdown time = measured_breakdown(step, *step.timing);
+    const Breakdown time =
+        measured_breakdown(step, *step.timing, records_.nodes == 1 && !records_.is_from_mpi_calls);
     const double weight = static_cast<double>(step.count) * step.rank_fraction(records_.p);
     measured_.rows.resize(profile_.rows().size());
     measured_.rows[row].add(time, weight);

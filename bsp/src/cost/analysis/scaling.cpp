@@ -52,6 +52,8 @@ std::optional<std::size_t> choose(const Scaling& scaling, RowFilter is_eligible,
   for (std::size_t place = 0; place < scaling.rows.size(); ++place) {
     if (is_eligible(scaling.rows[place])) places.push_back(place);
   }
+  // More nodes are hardly cheaper, so beyond the last that may be chosen a low price is noise.
+  while (!places.empty() && !may_be_chosen(scaling.rows[places.back()])) places.pop_back();
   if (places.empty()) return std::nullopt;
   const double least_price = price(std::ranges::min(places, {}, price));
   std::erase_if(places, [&](std::size_t place) {

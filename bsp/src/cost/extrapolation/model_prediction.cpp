@@ -137,9 +137,9 @@ Prediction predict(const Model& model, const Machine& machine, int p, const Vari
     price_model(at, machine, {.model = CostModel::classic, .gpu = options.gpu}, there);
     // The emulated device takes its memory and its time from the host.
     const GpuPrediction emulated = there.gpu.value_or(GpuPrediction());
-    return RehearsalOutlook{ranks * (there.memory_bytes + emulated.memory.value),
-                            ranks * (recorded_compute_seconds(at) + emulated.on_host_seconds),
-                            doubt_of(there)};
+    return RehearsalOutlook{
+        ranks * (there.rank_memory().interval.high + emulated.memory.interval.high),
+        ranks * (recorded_compute_seconds(at) + emulated.on_host_seconds), doubt_of(there)};
   });
   return prediction;
 }

@@ -42,6 +42,8 @@ struct Label {
   TrafficSums traffic{};
   std::set<std::size_t> rows_with_traffic{};
   GpuTally gpu{};
+  double first_compute_seconds = 0;
+  double compute_seconds = 0;
 };
 
 /// One ledger, with its own labels.
@@ -127,8 +129,10 @@ Digest digest_of(const std::string& path) {
     if (const auto found = traffic.find(std::tie(step.phase, step.label, step.source));
         found != traffic.end() && own.rows_with_traffic.insert(row).second)
       own.traffic.add(found->second);
-    const PathCompute compute = path_compute_of(
-        step, step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0, growth, ledger);
+    const double seconds = step.timing ? imbalance.slowest_seconds(step, *step.timing, row) : 0;
+    if (is_new) own.first_compute_seconds = seconds;
+    own.compute_seconds += static_cast<double>(step.count) * seconds;
+    const PathCompute compute = path_compute_of(step, seconds, growth, ledger);
     if (!step.group.empty() && paths_through.size() < most_chains_through_labels)
       paths_through.try_emplace(place->second, critical_paths[0]);
     for (CriticalPath& each : critical_paths) each.add(step, place->second, compute);
@@ -245,6 +249,8 @@ void add_run(Model& model, const Digest& digest, const Families& families) {
   Chains chains(digest.chains.size());
   std::map<std::size_t, TrafficSums> traffic;
   std::map<std::size_t, GpuTally> gpu;
+  std::map<std::size_t, double> first_seconds;
+  std::map<std::size_t, double> all_seconds;
   for (std::size_t place = 0; place < digest.labels.size(); ++place) {
     const Label& label = digest.labels[place];
     const PartName& name = families.of_labels.contains(label.family) ? label.family : label.name;
@@ -268,11 +274,15 @@ void add_run(Model& model, const Digest& digest, const Families& families) {
     }
     traffic[part].add(label.traffic);
     gpu[part].add(label.gpu);
+    first_seconds.try_emplace(part, label.first_compute_seconds);
+    all_seconds[part] += label.compute_seconds;
   }
   RunSummary& run = model.runs.emplace_back(digest.run);
   for (std::size_t part = 0; part < model.parts.size(); ++part) {
     PartSummary& summary = run.parts.emplace_back(summary_of(chains, part));
     summary.traffic = traffic[part].pattern(static_cast<int>(run.variables.at("p")));
+    if (all_seconds[part] > 0)
+      summary.first_compute_share = first_seconds[part] / all_seconds[part];
     for (auto& operations : gpu[part].loads(amounts_of(summary.steps, "").at("S")))
       summary.gpu_loads.push_back(
           load_of(std::move(operations), model.parts[part], families.of_kernels));

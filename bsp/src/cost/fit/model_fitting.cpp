@@ -90,6 +90,7 @@ class WorkMeasure {
   WorkMeasure(const Model& model, const RunSummary& example)
       : model_(model), is_declared_(declared(example) > 0) {}
 
+  [[nodiscard]] bool is_declared() const { return is_declared_; }
   double operator()(const RunSummary& run) const {
     return is_declared_ ? declared(run) : sum_over(run, &StepClass::compute_seconds);
   }
@@ -133,12 +134,11 @@ bool are_sizes_per_rank(const Model& model, const Names& names) {
   return false;
 }
 
-/// The power of `name` with which the work grows, as a whole number: between the run with the most
-/// work on a rank, and the one that differs from it only in having about a third of `name`.
-double dimension_of(const std::string& name, const Model& model, const Names& names) {
-  const Runs runs = model.runs;
-  const WorkMeasure work_of(model, runs[0]);
-  double dimension = 1;
+/// The power of `name` with which an amount grows: between the run with the most of it on a rank,
+/// and the one that differs from it only in having about a third of `name`.
+template <class Amount>
+double power_of(const std::string& name, Runs runs, const Names& names, const Amount& amount_of) {
+  double power = 1;
   std::pair<double, double> best{0, 0};
   for (const RunSummary& small : runs) {
     for (const RunSummary& large : runs) {
@@ -148,13 +148,50 @@ double dimension_of(const std::string& name, const Model& model, const Names& na
       });
       if (ratio <= 1 || !are_others_equal) continue;
       // A narrower span shows the steps of a law, and a wider one its fixed costs.
-      const std::pair merit(work_of(large), -std::abs(std::log(ratio / 3)));
-      if (work_of(small) == 0 || merit <= best) continue;
+      const std::pair merit(amount_of(large), -std::abs(std::log(ratio / 3)));
+      if (amount_of(small) == 0 || merit <= best) continue;
       best = merit;
-      dimension = std::log(merit.first / work_of(small)) / std::log(ratio);
+      power = std::log(merit.first / amount_of(small)) / std::log(ratio);
     }
   }
-  return std::clamp(std::round(dimension), 1.0, 4.0);
+  return power;
+}
+
+/// The power of `name` with which the work grows, as a whole number.
+double dimension_of(const std::string& name, const Model& model, const Names& names) {
+  const WorkMeasure work_of(model, model.runs[0]);
+  double power = power_of(name, model.runs, names, work_of);
+  // Fixed costs and noise hide the growth of a short time, but work grows at least as memory does.
+  if (!work_of.is_declared()) {
+    const auto memory_of = [](const RunSummary& run) { return run.memory.at("memory"); };
+    power = std::max(power, power_of(name, model.runs, names, memory_of));
+  }
+  return std::clamp(std::round(power), 1.0, 4.0);
+}
+
+/// Whether `name` only repeats the program: the supersteps grow in proportion to it, but neither
+/// the memory nor what one superstep does.
+bool is_iteration_count(const std::string& name, const Model& model, const Names& names) {
+  const auto power = [&](const auto& amount_of) {
+    return power_of(name, model.runs, names, amount_of);
+  };
+  const double of_supersteps = power([](const RunSummary& run) {
+    double count = 0;
+    for (const PartSummary& part : run.parts) count += amounts_of(part.steps, "").at("S");
+    return count;
+  });
+  return of_supersteps > 0.5 && of_supersteps < 1.2 &&
+         power([](const RunSummary& run) { return run.memory.at("memory"); }) < 0.15 &&
+         power([](const RunSummary& run) { return sum_over(run, &StepClass::h); }) < 1.2 &&
+         power(WorkMeasure(model, model.runs[0])) < 1.5;
+}
+
+FitVariable variable_of(const std::string& name, const Model& model, const Names& names,
+                        bool is_per_rank) {
+  if (name == "p") return {name};
+  if (is_iteration_count(name, model, names))
+    return {.name = name, .is_per_rank = true, .is_iteration_count = true};
+  return {name, dimension_of(name, model, names), is_per_rank};
 }
 
 double median_of(std::vector<double> values) {
@@ -185,10 +222,11 @@ std::optional<Rates> common_rates(Runs runs, const Names& paths) {
 }
 
 /// A rank's share of the job's data, up to a constant factor.
-Formula load_of(std::span<const FitVariable> variables) {
+Formula load_of(std::vector<FitVariable> variables) {
+  std::erase_if(variables, [](const FitVariable& variable) { return variable.is_iteration_count; });
   std::string text = "1";
   const bool is_divided = std::ranges::none_of(variables, &FitVariable::is_per_rank);
-  for (const auto& [name, dimension, is_per_rank] : variables) {
+  for (const auto& [name, dimension, is_per_rank, is_iteration_count] : variables) {
     if (name != "p") text += fmt::format("*{}^{}", name, dimension);
     if (name == "p" && is_divided) text += "/p";
   }
@@ -280,9 +318,9 @@ Model fit_model(std::span<const std::string> ledger_paths) {
   require_enough(model.runs, names, model);
 
   std::vector<FitVariable> variables;
+  variables.reserve(names.size());
   for (const std::string& name : names)
-    variables.push_back(
-        {name, name == "p" ? 1 : dimension_of(name, model, names), is_per_rank && name != "p"});
+    variables.push_back(variable_of(name, model, names, is_per_rank));
   const LawFinder finder(variables, points);
   for (std::size_t part = 0; part < model.parts.size(); ++part) {
     fit_part(model, part, finder);

@@ -161,7 +161,13 @@ std::string next_rehearsal(const Model& model, const Variables& target,
     const double gain = point == target ? HUGE_VAL : std::exp(doubt - (unlikeness / 2));
     merits.emplace_back(load > 1 ? -load : gain, point);
   }
-  return merits.empty() ? "" : command_for(model, std::ranges::max(merits).second);
+  if (merits.empty()) return "";
+  const auto& [merit, point] = *std::ranges::max_element(merits);
+  if (merit >= 0) return command_for(model, point);
+  const RehearsalOutlook outlook = outlook_of(point);
+  return fmt::format("{}  # large: up to {:.3g} GiB, and about {:.0f} min of one core",
+                     command_for(model, point), outlook.memory_bytes / 0x1p30,
+                     std::ceil(outlook.compute_seconds / 60));
 }
 
 }  // namespace bsp::detail

@@ -20,7 +20,7 @@ namespace bsp::detail {
 
 /// What the laws say of a run that might be rehearsed.
 struct RehearsalOutlook {
-  /// For all ranks together, at the high end of their intervals.
+  /// For all ranks together; the memory at the high end of its interval.
   double memory_bytes;
   double compute_seconds;
   /// How widely the laws differ there.

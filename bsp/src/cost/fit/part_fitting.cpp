@@ -159,7 +159,52 @@ class PartFitter {
         question.drivers.push_back(driver(name, complexity));
     }
     for (const Variables& amounts : amounts_) question.values.emplace_back(amounts.at("compute"));
-    return finder_.find(question);
+    return is_in_the_main_loop() ? find_by_superstep(std::move(question)) : finder_.find(question);
+  }
+
+  [[nodiscard]] bool is_in_the_main_loop() const {
+    const Law& repeats = part_.laws.at(part_.laws.contains("calls") ? "calls" : "S");
+    return !model_.runs[0].variables.contains("S") &&
+           std::ranges::any_of(repeats.formula.variable_names(), [&](const std::string& name) {
+             return finder_.is_iteration_count(name);
+           });
+  }
+
+  /// The first superstep of a loop also has the set-up before it, which in a short run hides how
+  /// the time grows with the iterations. So the law is found for one of the later supersteps, and
+  /// the set-up counts as so many more of these.
+  [[nodiscard]] Law find_by_superstep(LawFinder::Question question) const {
+    double set_up_seconds = 0;
+    double superstep_seconds = 0;
+    for (std::size_t run = 0; run < amounts_.size(); ++run) {
+      const double count = amounts_[run].at("S");
+      const double seconds = amounts_[run].at("compute");
+      const double first = seconds * model_.runs[run].parts[place_].first_compute_share;
+      question.values[run].reset();
+      if (count < 2) continue;
+      const double later = (seconds - first) / (count - 1);
+      question.values[run] = later;
+      set_up_seconds += first - later;
+      superstep_seconds += later;
+    }
+    if (superstep_seconds <= 0) return {};
+    const std::vector<double> counts = driver("S", 0).values;
+    std::erase_if(question.drivers, [](const LawFinder::Driver& each) { return each.name == "S"; });
+    for (LawFinder::Driver& each : question.drivers) {
+      each.name += "/max(S, 1)";
+      std::ranges::transform(each.values, counts, each.values.begin(),
+                             [](double sum, double count) { return sum / std::max(count, 1.0); });
+    }
+    question.is_of_one_iteration = true;
+    Law law = finder_.find(question);
+    const double extra = set_up_seconds / superstep_seconds;
+    const std::string factor = extra > 0.05 ? fmt::format("(S + {:.3g})", extra) : "S";
+    const auto of_all = [&](const Formula& one) {
+      return Formula(factor + "*(" + one.text() + ")");
+    };
+    law.formula = of_all(law.formula);
+    std::ranges::transform(law.rivals, law.rivals.begin(), of_all);
+    return law;
   }
 
   Model& model_;

@@ -145,7 +145,7 @@ OrderedJson json_of(const RunSummary& run) {
   for (const auto& [name, value] : run.memory) object["sizes"][name] = json_count(value);
   add_timing(object, run.timing);
   OrderedJson& parts = object["phases"] = OrderedJson::array();
-  for (const auto& [all_steps, traffic, chains, gpu_loads] : run.parts) {
+  for (const auto& [all_steps, traffic, chains, gpu_loads, first_compute_share] : run.parts) {
     OrderedJson& part = parts.emplace_back(OrderedJson{{"steps", OrderedJson::array()}});
     for (const StepClass& steps : all_steps) {
       OrderedJson& list = part["steps"].emplace_back();

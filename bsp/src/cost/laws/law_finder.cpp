@@ -125,6 +125,7 @@ class LawFinder::Inquiry {
   /// Leaves out the variables that the values do not depend on, with the samples that then repeat.
   void choose_terms() {
     std::set<std::string> unused;
+    if (question_.is_of_one_iteration) unused = finder_.iteration_counts_;
     std::vector<std::string> varied;
     for (std::size_t variable = 0; variable < finder_.names_.size(); ++variable) {
       if (levels_in(samples_, variable).size() > 1) varied.push_back(finder_.names_[variable]);
@@ -256,10 +257,11 @@ class LawFinder::Inquiry {
 
 LawFinder::LawFinder(const std::vector<FitVariable>& variables, std::span<const Variables> runs)
     : run_count_(runs.size()), points_(runs.begin(), runs.end()) {
-  for (const auto& [name, dimension, is_per_rank] : variables) {
+  for (const auto& [name, dimension, is_per_rank, is_iteration_count] : variables) {
     std::set<double> values;
     for (const Variables& run : runs) values.insert(run.at(name));
     names_.push_back(name);
+    if (is_iteration_count) iteration_counts_.insert(name);
     levels_.emplace_back(values.begin(), values.end());
   }
   add_far_points(variables);
@@ -273,7 +275,7 @@ void LawFinder::add_far_points(std::span<const FitVariable> variables) {
   for (const auto& [of_p, of_work] : growths) {
     Variables point = points_[0];
     for (std::size_t variable = 0; variable < variables.size(); ++variable) {
-      const auto& [name, dimension, is_per_rank] = variables[variable];
+      const auto& [name, dimension, is_per_rank, is_iteration_count] = variables[variable];
       const std::vector<double>& levels = levels_[variable];
       point[name] = name == "p"
                         ? std::clamp(std::round(of_p * levels.back()), levels.front(), 0x1p31)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 
 #include <bsp/cost/law.hpp>
@@ -34,6 +35,8 @@ class LawFinder {
     /// How often the thing occurs whose sizes the values sum. The law of one size is often simple
     /// where that of their number is not.
     std::optional<Driver> repeats = std::nullopt;
+    /// Whether the values are those of one iteration, so that no count of them is in the law.
+    bool is_of_one_iteration = false;
   };
 
   /// The variables are above zero in all `runs`.
@@ -41,6 +44,9 @@ class LawFinder {
 
   /// The runs, followed by points far beyond them at which laws are compared.
   [[nodiscard]] const std::vector<Variables>& points() const { return points_; }
+  [[nodiscard]] bool is_iteration_count(const std::string& name) const {
+    return iteration_counts_.contains(name);
+  }
   [[nodiscard]] Law find(const Question& question) const;
 
  private:
@@ -49,6 +55,7 @@ class LawFinder {
   void add_far_points(std::span<const FitVariable> variables);
 
   std::vector<std::string> names_;
+  std::set<std::string> iteration_counts_;
   std::size_t run_count_;
   std::vector<Variables> points_;
   /// The values that each variable takes, rising.

@@ -189,7 +189,7 @@ std::vector<Term> common_terms(std::span<const FitVariable> variables,
   // Each with its factor of p.
   std::vector<std::pair<Term, Factor>> products{{one, none}};
   for (std::size_t variable = 0; variable < variables.size(); ++variable) {
-    const auto& [name, dimension, is_per_rank] = variables[variable];
+    const auto& [name, dimension, is_per_rank, is_iteration_count] = variables[variable];
     const bool is_p = name == "p";
     std::vector<std::pair<Term, Factor>> longer;
     for (const Factor& factor :

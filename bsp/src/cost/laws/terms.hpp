@@ -40,6 +40,9 @@ struct FitVariable {
   /// Whether it is the size of a rank's part, and not of the whole problem. It then stays as it is
   /// in weak scaling.
   bool is_per_rank = false;
+  /// Whether it only says how often the program repeats itself, as a number of time steps does. It
+  /// is then per rank too.
+  bool is_iteration_count = false;
 };
 
 /// The terms in `variables`, with their values at `points`.

@@ -105,7 +105,7 @@ void Target::conclude(Prediction& prediction, bool is_timed) const {
   }
   if (busy_cores_ > node_.ranks) {
     compute_doubt = std::max(compute_doubt, doubt_of_other_processor);
-    warnings.push_back(fmt::format("the machine was probed with {} to a node, not {} {}",
+    warnings.push_back(fmt::format("the machine's figures are for {} to a node, not {} {}",
                                    node_.ranks, busy_cores_, threads_ > 1 ? "threads" : "ranks"));
   }
   if (node_.memory_bytes > 0 && peak_bytes_ * busy_ranks_ > node_.memory_bytes) {

@@ -183,7 +183,10 @@ void Channel::throw_usage(std::string_view cause, const Site* site) const {
 }
 
 void Channel::throw_unusable() {
-  if (!has_failed()) throw_usage("this World's Context has been closed");
+  if (!has_failed())
+    throw_usage(
+        "this World's block has ended, or its Context has been closed; what is to outlive a block "
+        "must be made in a Context from Environment::open");
   // A program that keeps catching this exception must still announce the failure.
   if (progress_hook_ != nullptr) progress_hook_->progress();
   rethrow();

@@ -55,7 +55,10 @@ Container& Handle::container(const char* call) const {
 Container& Handle::container_for_request(int rank, const char* call) const {
   Container& found = container(call);
   if (found.requests == nullptr) [[unlikely]] {
-    throw UsageError(fmt::format("{} on {}, whose World is gone", call, found.name()));
+    throw UsageError(
+        fmt::format("{} on {}, whose World is gone; what is to outlive a block must be made in a "
+                    "Context from Environment::open",
+                    call, found.name()));
   }
   if (rank < 0 || rank >= found.requests->channel().size()) [[unlikely]] {
     found.requests->channel().throw_usage(
