@@ -40,7 +40,7 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &p);
   const long n = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
   const long rows = (n * (rank + 1) / p) - (n * rank / p);
-  double* memory = n < p ? NULL : calloc(2 * (rows + 2) * n, sizeof(double));
+  double* memory = rows < 1 || n < 1 ? NULL : calloc(2 * (rows + 2) * n, sizeof(double));
   if (memory == NULL) {
     fprintf(stderr,
             "usage: diffusion N, for a grid that has a row for each rank and fits in memory\n");

@@ -6,8 +6,9 @@
 namespace gpu = bsp::gpu;
 using bsp::Index;
 
-gpu::Kernel stencil(const char* name, std::size_t points) {
-  return {.name = name, .flops = 5.0 * points, .bytes = 16.0 * points};
+gpu::Kernel stencil(const char* name, std::size_t size) {
+  const auto points = static_cast<double>(size);
+  return {.name = name, .flops = 5 * points, .bytes = 16 * points};
 }
 
 void diffuse(bsp::World& world, Index n) {

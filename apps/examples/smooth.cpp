@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
       u.front() = left.value();
       u.back() = right.value();
       for (std::size_t i = 1; i <= m; ++i) next[i] = (u[i - 1] + u[i] + u[i + 1]) / 3;
-      world.work(3.0 * m, 16.0 * m);
+      world.work(3 * double(m), 16 * double(m));
       std::swap(u, next);
     }
     const double peak = *std::max_element(u.begin() + 1, u.end() - 1);

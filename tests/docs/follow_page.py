@@ -26,7 +26,8 @@ BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```$", re.MULTILIN
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FIGURE = re.compile(
     r"(?<![\w.])[!+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?[kMGT%]?"
-    r"(?: (?:[num]?s|min|h|[KMGT]i?B(?:/s)?|B|[MGT]flop/s|nodes?))?(?!\w)|(?<=  )-(?=\s)"
+    r"(?: (?:[num]?s|min|h|[KMGT]i?B(?:/s)?|B|[MGT]flop/s|nodes?))?(?!\w)"
+    r"|(?<=  )(?:-|!?unknown)(?=\s)"
 )
 
 
@@ -42,7 +43,7 @@ def words_of(text):
 def require_shown(shown, output, is_timed):
     if is_timed:
         # Noise in a rehearsal can leave a time unknown, and then the answer has other sentences.
-        if "unknown" in re.findall(r"(?<=  )\w+", output):
+        if "most of the doubt is in" in words_of(output):
             return
         shown, output = FIGURE.sub("#", shown), FIGURE.sub("#", output)
     # Where a paragraph breaks depends on its figures, so only an exact line has to be a whole one.
