@@ -7,7 +7,7 @@ A fenced block is checked by its language, and by a comment on the line before i
   console               Each `$ command` must succeed. The lines after it must be in its output, in
                         that order; `...` marks lines that are left out.
   <!-- timed -->        Likewise, but the figures may differ.
-  <!-- fails -->        Likewise, but the last command must fail.
+  <!-- fails -->        Likewise, but the last command must fail. It may be timed too.
   <!-- not run: WHY --> A script or a bsp command must exist, and its --help must name the options.
   <!-- file: NAME -->   The block is written to NAME.
   cpp, c                The block must be part of a program in apps/examples that the page links.
@@ -93,9 +93,9 @@ def follow_commands(block, note, checkout):
             require_known_options(command, checkout)
             continue
         done = run(command)
-        should_fail = note == "fails" and number == len(commands)
+        should_fail = "fails" in note and number == len(commands)
         require((done.returncode != 0) == should_fail, f"the status is {done.returncode}")
-        require_shown(shown, done.stdout, note == "timed")
+        require_shown(shown, done.stdout, "timed" in note)
 
 
 def require_excerpt(block, page):
