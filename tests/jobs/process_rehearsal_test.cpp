@@ -103,6 +103,9 @@ TEST_F(ByProcesses, EachRunReadsAllOfTheStandardInput) {
                                     {"seq 30000 | ", 30000},
                                     {"(sleep 0.3; echo 9) | ", 9}})
     EXPECT_EQ(in_folder(input + rehearsal).out, fmt::format("{0}\n{0}\n", last)) << input;
+  std::ignore = scratch.write("program", "head -n 1 >>seen; exec mpi-job solves");
+  EXPECT_EQ(in_folder("{ read -r first; " + rehearsal + "; read -r next; echo $next; } <sizes").out,
+            "2\n2\n2\n");
   EXPECT_EQ(
       in_folder(
           "seq 2 3 | while read -r p; do bsp rehearse --ranks $p -o e -- mpi-job solves; done")

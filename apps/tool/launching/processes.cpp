@@ -1,5 +1,8 @@
 #include "tool/launching/processes.hpp"
 
+#include <filesystem>
+
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -42,6 +45,17 @@ const std::map<std::string, std::string>& launcher_settings() {
   return settings;
 }
 
+/// Open MPI 4.1's launcher often crashes at the end of a long input that it forwards. So it gets
+/// none, and rank 0 opens this process's descriptor.
+void give_input_to_rank_0(Child& launcher) {
+  static const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  launcher.words.insert(
+      launcher.words.end(),
+      {"sh", "-c", R"([ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" != 0 ] || exec <"$0"; exec "$@")",
+       std::filesystem::canonical("/proc/self/fd") / std::to_string(launcher.input)});
+  launcher.input = nothing;
+}
+
 }  // namespace
 
 StartUpCost StartUpCost::of(int p) {
@@ -78,7 +92,9 @@ Child launch_on_this_machine(const Child& rank, int p) {
   launcher.variables = launcher_settings();
   launcher.ends_descendants = true;
   launcher.words = {access(BSP_MPIEXEC, X_OK) == 0 ? BSP_MPIEXEC : "mpiexec", "-n",
-                    std::to_string(p), "env"};
+                    std::to_string(p)};
+  if (rank.input >= 0) give_input_to_rank_0(launcher);
+  launcher.words.emplace_back("env");
   for (const auto& [name, value] : rank.variables)
     launcher.words.push_back(fmt::format("{}={}", name, value));
   launcher.words.insert(launcher.words.end(), rank.words.begin(), rank.words.end());

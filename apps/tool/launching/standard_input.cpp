@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +37,15 @@ int taken_input() {
   }
 }
 
+/// Whoever opens a descriptor anew starts at its beginning, so the rest of a file needs its own.
+int copy_of_input_from(off_t offset) {
+  const int copy = memfd_create("input", MFD_CLOEXEC);
+  while (sendfile(copy, STDIN_FILENO, &offset, INT_MAX) > 0) {
+  }
+  lseek(copy, 0, SEEK_SET);
+  return copy;
+}
+
 bool has_writer_ended() {
   static const bool has_ended = [] {
     constexpr int wait_milliseconds = 50;
@@ -51,8 +61,9 @@ RepeatedInput::RepeatedInput() {
   struct stat status{};
   if (fstat(STDIN_FILENO, &status) != 0) return;
   if (S_ISREG(status.st_mode)) {
-    descriptor_ = open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
-    if (descriptor_ >= 0) lseek(descriptor_, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
+    const off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    descriptor_ =
+        offset == 0 ? open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC) : copy_of_input_from(offset);
   } else if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
     repeat_stream();
   }

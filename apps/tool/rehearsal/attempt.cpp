@@ -43,14 +43,13 @@ Attempt::Attempt(const Plan& plan, const Run& run, const Setting& setting, Way w
   const std::string path = ledgers_.recording_path();
   const double trial_seconds = times.trial_seconds;
   const bool is_trial = trial_seconds > 0;
-  Child child =
-      command_for({inputs.words(), {{"BSP_LEDGER", path}}, setting.stdout_to_stderr, is_trial},
-                  run.p, setting, way);
+  const RepeatedInput input;
+  Child program{inputs.words(), {{"BSP_LEDGER", path}}, setting.stdout_to_stderr, is_trial};
+  program.input = input.descriptor();
+  Child child = command_for(std::move(program), run.p, setting, way);
   const std::string checkpoints = path + ".checkpoints";
   std::filesystem::create_directory(checkpoints);
   child.variables["BSP_CHECKPOINT_FOLDER"] = checkpoints;
-  const RepeatedInput input;
-  child.input = input.descriptor();
   Progress progress(path + ".trace", run.p, times.expected_seconds);
   bool is_overdue = false;
   child.on_progress = [&](double seconds) {
