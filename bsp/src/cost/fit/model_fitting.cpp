@@ -47,15 +47,15 @@ Names choose_variables(const std::vector<Variables>& points, Model& model) {
   return names;
 }
 
-void require_enough(Runs runs, const Names& names, Model& model) {
-  if (names.empty())
+void require_enough(Runs runs, std::span<const FitVariable> variables, Model& model) {
+  if (variables.empty())
     throw UsageError(
         "all the ledgers have the same p and parameters; rehearse at several, and declare sizes by "
         "World::parameter");
-  for (const std::string& name : names) {
+  for (const auto& [name, dimension, is_per_rank, is_iteration_count] : variables) {
     std::set<double> values;
     for (const RunSummary& run : runs) values.insert(run.variables.at(name));
-    if (values.size() < 4)
+    if (values.size() < 4 && !is_iteration_count)
       model.warnings.push_back(fmt::format(
           "{} has only {} values; four or more tell laws apart far better", name, values.size()));
   }
@@ -315,12 +315,12 @@ Model fit_model(std::span<const std::string> ledger_paths) {
       (names != Names{"p"} || model.timing.is_from_mpi_calls) && are_sizes_per_rank(model, names);
   model.is_weak_scaling =
       is_per_rank || (names == Names{"p"} && has_other_sizes && grows_with_p(model));
-  require_enough(model.runs, names, model);
 
   std::vector<FitVariable> variables;
   variables.reserve(names.size());
   for (const std::string& name : names)
     variables.push_back(variable_of(name, model, names, is_per_rank));
+  require_enough(model.runs, variables, model);
   const LawFinder finder(variables, points);
   for (std::size_t part = 0; part < model.parts.size(); ++part) {
     fit_part(model, part, finder);
