@@ -112,6 +112,7 @@ TEST_F(Diagnosis, BlamesNoBarrierForAWaitFarLongerThanItself) {
           .runs[0];
   EXPECT_THAT(run.measured.value_or(bsp::TimeBreakdown{}).diagnosis.whole,
               testing::FieldsAre(2, 0, 0, 11, 0, 0));
+  EXPECT_EQ(run.measured.value_or(bsp::TimeBreakdown{}).timeline.slices.at(0).time.seconds(), 1003);
 }
 
 TEST_F(Diagnosis, ShowsRegionsSummedOverContexts) {

@@ -31,7 +31,11 @@ void TimelineBuilder::add_measured(const Superstep& step, std::size_t row, const
                                span.send_seconds, wait, receive, span.overlap_seconds});
     clock += span.compute_seconds + span.send_seconds + wait + receive;
   }
-  advance(step, time);
+  // What the verdict leaves out, as lost to other programs, was still spent waiting.
+  Breakdown elapsed = time;
+  elapsed.imbalance_seconds +=
+      std::max(0.0, step.timing.value_or(Timing{}).seconds - time.seconds());
+  advance(step, elapsed);
 }
 
 void TimelineBuilder::leave_gaps_for_late_hosts(const Superstep& step) {
