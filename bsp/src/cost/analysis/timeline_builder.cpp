@@ -19,13 +19,13 @@ TimelineBuilder::TimelineBuilder(int p, std::span<const TimelineSpan> recorded)
     : p_(p), recorded_(recorded) {}
 
 void TimelineBuilder::add_measured(const Superstep& step, std::size_t row, const Breakdown& time) {
-  const double l = step.timing.value_or(Timing{}).l;
-  if (step.timing && step.timing->between_blocks.largest > 0 && !step.is_among_neighbours)
+  const Timing timing = step.timing.value_or(Timing{});
+  if (timing.between_blocks.largest > 0 && !step.is_among_neighbours)
     leave_gaps_for_late_hosts(step);
   for (const TimelineSpan& span : recorded_in(step)) {
     enter(step.step);
     double& clock = clock_of(span.rank);
-    const double wait = std::max(0.0, span.barrier_seconds - l);
+    const double wait = std::max(0.0, span.barrier_seconds - timing.l);
     const double receive = span.barrier_seconds - wait + span.receive_seconds;
     timeline_.spans.push_back({span.rank, step.step, row, clock, span.compute_seconds,
                                span.send_seconds, wait, receive, span.overlap_seconds});
@@ -33,8 +33,7 @@ void TimelineBuilder::add_measured(const Superstep& step, std::size_t row, const
   }
   // What the verdict leaves out, as lost to other programs, was still spent waiting.
   Breakdown elapsed = time;
-  elapsed.imbalance_seconds +=
-      std::max(0.0, step.timing.value_or(Timing{}).seconds - time.seconds());
+  elapsed.imbalance_seconds += std::max(0.0, timing.seconds - time.seconds());
   advance(step, elapsed);
 }
 

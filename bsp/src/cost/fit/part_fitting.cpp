@@ -73,10 +73,15 @@ class PartFitter {
     return finder_.find(question_about(name, among, most_terms));
   }
 
+  /// The amount that counts how often the part occurs, once that has its law.
+  [[nodiscard]] const char* repeats_name() const {
+    return part_.laws.contains("calls") ? "calls" : "S";
+  }
+
   /// For a sum over the supersteps, once their number has its law.
   [[nodiscard]] Law find_sum(const std::string& name, Among among, int most_terms) const {
     LawFinder::Question question = question_about(name, among, most_terms);
-    const char* repeats = part_.laws.contains("calls") ? "calls" : "S";
+    const char* repeats = repeats_name();
     if (!part_.laws.at(repeats).formula.variable_names().empty())
       question.repeats = driver(repeats, 1);
     return finder_.find(question);
@@ -163,7 +168,7 @@ class PartFitter {
   }
 
   [[nodiscard]] bool is_in_the_main_loop() const {
-    const Law& repeats = part_.laws.at(part_.laws.contains("calls") ? "calls" : "S");
+    const Law& repeats = part_.laws.at(repeats_name());
     return !model_.runs[0].variables.contains("S") &&
            std::ranges::any_of(repeats.formula.variable_names(), [&](const std::string& name) {
              return finder_.is_iteration_count(name);
