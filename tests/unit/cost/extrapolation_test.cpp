@@ -198,6 +198,17 @@ TEST_F(Extrapolation, TellsTheIterationsOfAShortRunFromTheSetUpBeforeThem) {
   EXPECT_NEAR(long_run.compute_seconds / (1e4 * 2e-9 * 2048 * 2048 * 2048 / 512), 1, 0.2);
 }
 
+TEST_F(Extrapolation, KeepsTheComputeOfALabelThatNoRunHasRepeated) {
+  const Program program = [](int /*p*/, double steps) {
+    std::vector<json> lines{
+        {{"label", "step"}, {"h", 0}, {"compute", 1}, {"count", static_cast<int>(steps)}},
+        memory_of(1e6)};
+    if (steps >= 20) lines.push_back({{"label", "output"}, {"h", 0}, {"compute", 1}});
+    return lines;
+  };
+  EXPECT_TRUE(fit(program, {4, 8, 16, 32}, {10, 20, 30, 39}).parts.at(1).laws.contains("compute"));
+}
+
 TEST_F(Extrapolation, GroupsOnOneNodeShareItsLink) {
   const bsp::Model model = fit(transposing_program, {4, 16, 36, 64});
   expect_as_its_ledger(model, transposing_program, 1024, 2048, 0.02);

@@ -164,7 +164,10 @@ class PartFitter {
         question.drivers.push_back(driver(name, complexity));
     }
     for (const Variables& amounts : amounts_) question.values.emplace_back(amounts.at("compute"));
-    return is_in_the_main_loop() ? find_by_superstep(std::move(question)) : finder_.find(question);
+    if (is_in_the_main_loop()) {
+      if (std::optional<Law> law = find_by_superstep(question)) return *std::move(law);
+    }
+    return finder_.find(question);
   }
 
   [[nodiscard]] bool is_in_the_main_loop() const {
@@ -177,8 +180,8 @@ class PartFitter {
 
   /// The first superstep of a loop also has the set-up before it, which in a short run hides how
   /// the time grows with the iterations. So the law is found for one of the later supersteps, and
-  /// the set-up counts as so many more of these.
-  [[nodiscard]] Law find_by_superstep(LawFinder::Question question) const {
+  /// the set-up counts as so many more of these. Empty if no run has timed a later one.
+  [[nodiscard]] std::optional<Law> find_by_superstep(LawFinder::Question question) const {
     double set_up_seconds = 0;
     double superstep_seconds = 0;
     for (std::size_t run = 0; run < amounts_.size(); ++run) {
@@ -192,7 +195,7 @@ class PartFitter {
       set_up_seconds += first - later;
       superstep_seconds += later;
     }
-    if (superstep_seconds <= 0) return {};
+    if (superstep_seconds <= 0) return std::nullopt;
     const std::vector<double> counts = driver("S", 0).values;
     std::erase_if(question.drivers, [](const LawFinder::Driver& each) { return each.name == "S"; });
     for (LawFinder::Driver& each : question.drivers) {
