@@ -168,6 +168,8 @@ if(NOT BSP_SANITIZE)
 endif()
 add_executable(computing-job programs/computing_job.cpp)
 target_link_libraries(computing-job PRIVATE bsp::runtime OpenMP::OpenMP_CXX)
+add_executable(panel-job programs/panel_job.cpp)
+target_link_libraries(panel-job PRIVATE bsp::runtime)
 add_executable(shaped-job programs/shaped_job.cpp)
 target_link_libraries(shaped-job PRIVATE bsp::runtime)
 

@@ -31,6 +31,35 @@ TEST_F(Allocation, OfAFolderRecommendsNoNodesThatCannotHoldTheProblem) {
   EXPECT_EQ(header.out, "");
 }
 
+TEST_F(Allocation, PricesLongCollectivesAsTheirOwnLedgerDoes) {
+  const auto rehearse = [&](const char* folder, const char* runs, const char* lengths) {
+    const std::string command =
+        fmt::format("bsp rehearse {} -o {} -- panel-job {{n}} {}", runs, folder, lengths);
+    EXPECT_EQ(in_folder(fmt::format("rm -rf {}; {}", folder, command)).status, 0);
+  };
+  const std::string machine = " -m infiniband-200g --ranks-per-node 16";
+  for (const char* lengths : {"equal", ""}) {
+    rehearse("large", "--ranks 64 --set n=15360", lengths);
+    const json actual = result_of("bsp predict large/p64-n15360.jsonl" + machine)["labels"];
+    // No value of the first runs takes two supersteps. The second runs have both kinds.
+    for (const char* runs : {"--ranks 4,8,12,16 --set n=120,240,480,960",
+                             "--ranks 4,8,12,16 --set n=480,960,1920,3840"}) {
+      rehearse("d", runs, lengths);
+      const json fitted = result_of("bsp predict d --ranks 64 --set n=15360" + machine)["labels"];
+      for (const std::string label : {"broadcast", "all_reduce", "scan"}) {
+        const auto figure = [&](const json& rows, const char* key) {
+          const auto row =
+              std::ranges::find(rows, json(label), [](const json& one) { return one["label"]; });
+          return row == rows.end() ? NAN : (*row)[key].get<double>();
+        };
+        for (const char* key : {"supersteps", "H", "communication_seconds"})
+          EXPECT_NEAR(figure(fitted, key) / figure(actual, key), 1, 0.1)
+              << key << " of " << lengths << " " << label << " from " << runs;
+      }
+    }
+  }
+}
+
 TEST_F(Allocation, GivesTheHeaderOfTheRecommendedCount) {
   std::ignore =
       scratch.write("model.json", R"({"format": "bsp-model", "version": 2, "memory": "1e9",

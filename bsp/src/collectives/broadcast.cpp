@@ -1,6 +1,7 @@
 #include <bsp/collectives/broadcast.hpp>
 
 #include "collectives/transfer.hpp"
+#include "core/collective_thresholds.hpp"
 
 namespace bsp::detail {
 namespace {

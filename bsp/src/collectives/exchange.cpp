@@ -5,6 +5,7 @@
 #include <bsp/collectives/exchange.hpp>
 
 #include "collectives/transfer.hpp"
+#include "core/collective_thresholds.hpp"
 #include "runtime/channel/error_text.hpp"
 
 namespace bsp::detail {

@@ -47,9 +47,6 @@ using TakeSizes = FunctionRef<void(std::span<const Arrival>)>;
 void transfer(Team& team, const Call& call, TransferPlan plan, TakeChunks take,
               const TakeSizes* take_sizes = nullptr);
 
-/// From this part size on, a rendezvous is faster than copying into and out of shared memory.
-inline constexpr std::size_t rendezvous_part_bytes = std::size_t{256} << 10;
-
 /// The bytes to send to one rank, and the buffer that receives from it.
 struct SendRecv {
   Bytes sent;

@@ -11,6 +11,9 @@ namespace bsp::detail {
 /// supersteps.
 inline constexpr std::size_t two_stage_bytes = std::size_t{8} << 10;
 
+/// From this part size on, a rendezvous is faster than copying into and out of shared memory.
+inline constexpr std::size_t rendezvous_part_bytes = std::size_t{256} << 10;
+
 /// MPI sends a longer message only after a handshake, for which both ranks must call it.
 inline constexpr std::size_t eager_bytes = std::size_t{64} << 10;
 

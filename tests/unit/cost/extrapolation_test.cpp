@@ -1,5 +1,4 @@
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -9,22 +8,15 @@
 #include <bsp/bsp.hpp>
 #include <bsp/report/report.hpp>
 
-#include "support/files.hpp"
-
-// Models are fitted to ledgers of made-up programs, and judged by such a ledger of a far larger
-// run.
+#include "made_up_programs.hpp"
 
 namespace {
 
 using nlohmann::json;
+using test::Extrapolation;
+using test::memory_of;
+using test::Program;
 using testing::HasSubstr;
-
-/// The lines of a ledger after its header and its parameters.
-using Program = std::function<std::vector<json>(int p, double n)>;
-
-json memory_of(double bytes) {
-  return {{"record", "memory"}, {"rank", 0}, {"program_bytes", bytes}};
-}
 
 json totals_of(const std::string& label, int rank, const std::map<int, double>& bytes_to) {
   json totals{{"record", "totals"},
@@ -96,57 +88,6 @@ std::vector<int> half_of(int p, int half) {
   std::iota(ranks.begin(), ranks.end(), half * p / 2);
   return ranks;
 }
-
-class Extrapolation : public testing::Test {
- protected:
-  std::string write_ledger(const Program& program, int p, double n) {
-    const json rehearsal{{"pattern", {"./my solver", "--side={m}"}},
-                         {"command", {"./my solver", fmt::format("--side={}", n / 2)}}};
-    std::string text =
-        json{{"format", "bsp-ledger"}, {"version", 1}, {"p", p}, {"rehearsal", rehearsal}}.dump() +
-        "\n" + json{{"record", "parameters"}, {"values", {{"n", n}}}}.dump() + "\n";
-    for (const json& line : program(p, n)) text += line.dump() + "\n";
-    return scratch.write(fmt::format("p{}-n{}.jsonl", p, n), text);
-  }
-
-  /// The model comes back from its file.
-  bsp::Model fit(const Program& program, const std::vector<int>& ranks,
-                 const std::vector<double>& sizes = {32, 64, 128, 256}) {
-    std::vector<std::string> paths;
-    for (const int p : ranks) {
-      for (const double n : sizes) paths.push_back(write_ledger(program, p, n));
-    }
-    const std::string text = bsp::fit_model(paths).to_json();
-    bsp::Model model = bsp::Model::load(scratch.write("model.json", text));
-    EXPECT_EQ(model.to_json(), text);
-    return model;
-  }
-
-  void expect_as_its_ledger(const bsp::Model& model, const Program& program, int p, double n,
-                            double tolerance) {
-    const bsp::Prediction fitted = predict(model, machine, p, {{"n", n}}, options);
-    const bsp::Prediction actual = bsp::predict_file(write_ledger(program, p, n), machine, options);
-    SCOPED_TRACE(fmt::format("p = {}, n = {}, {} a node", p, n, options.ranks_per_node));
-    EXPECT_FALSE(fitted.has_unknown());
-    EXPECT_EQ(fitted.supersteps, actual.supersteps);
-    for (const auto figure : {&bsp::Cost::w, &bsp::Cost::h, &bsp::Cost::communication_seconds,
-                              &bsp::Cost::predicted_seconds})
-      EXPECT_NEAR(fitted.*figure, actual.*figure, tolerance * actual.*figure);
-    EXPECT_NEAR(fitted.memory_bytes, actual.memory_bytes, tolerance * actual.memory_bytes);
-  }
-
-  bsp::Scaling on_nodes(const bsp::Model& model, const std::vector<int>& nodes, double n) {
-    std::vector<bsp::Prediction> predictions;
-    predictions.reserve(nodes.size());
-    for (const int count : nodes)
-      predictions.push_back(predict(model, machine, 64 * count, {{"n", n}}));
-    return bsp::compare_rank_counts(predictions, 64, false);
-  }
-
-  test::Scratch scratch;
-  bsp::Machine machine = bsp::Machine::find("infiniband-200g");
-  bsp::PredictOptions options{.ranks_per_node = 128};
-};
 
 TEST_F(Extrapolation, KnowsWhatOfAHaloStaysInANode) {
   const bsp::Model model = fit(halo_program, {8, 16, 32, 64});

@@ -40,6 +40,8 @@ struct StepClass {
   double shared_bytes = 0;
   /// As `Shares::count`.
   double sharers = 0;
+  /// As `Shares::are_reduced`.
+  bool are_shares_reduced = false;
   /// As `Superstep::kept`, in words of 8 bytes.
   double kept = 0;
   /// The fraction of `w` that follows the start of the exchange.

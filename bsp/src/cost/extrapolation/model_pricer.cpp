@@ -30,7 +30,7 @@ Pipelining pipelining_of(const ModelPart& part) {
 Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_per_node) {
   std::optional<Shares> shares;
   if (steps.shared_bytes > 0)
-    shares = {steps.shared_bytes, steps.sharers, part.are_shares_reduced, steps.addressed};
+    shares = {steps.shared_bytes, steps.sharers, steps.are_shares_reduced, steps.addressed};
   return {
       .layout = Layout::spanning(std::round(steps.members), std::round(steps.span), ranks_per_node),
       .locality = std::nullopt,

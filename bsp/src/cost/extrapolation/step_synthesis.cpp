@@ -1,18 +1,21 @@
 #include "cost/extrapolation/step_synthesis.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
+#include "core/collective_thresholds.hpp"
 #include "cost/fit/traffic_pattern.hpp"
 
 namespace bsp::detail {
 namespace {
 
-StepClass mean_step(const Variables& amounts, Method method, double p) {
+StepClass mean_step(const Variables& amounts, const ModelPart& part, double p) {
   const auto each = [&](const char* name) { return amounts.at(name) / amounts.at("S"); };
   const double members = std::round(amounts.at("members"));
   return {.count = amounts.at("S"),
-          .method = method,
+          .method = part.method,
           .members = members,
           .span = std::clamp(std::round(amounts.at("span")), members, p),
           .w = each("W"),
@@ -24,7 +27,35 @@ StepClass mean_step(const Variables& amounts, Method method, double p) {
                         std::min(amounts.at("partners"), members - 1)},
           .shared_bytes = amounts.at("shared"),
           .sharers = std::clamp(amounts.at("sharers"), 1.0, members),
+          .are_shares_reduced = part.are_shares_reduced,
           .kept = each("kept")};
+}
+
+/// The two supersteps of long broadcasts, reductions or scans whose mean is `both`, as a ledger has
+/// them. The first deals out blocks of the value, and the second collects the results.
+std::array<StepClass, 2> stages_of(StepClass both, const std::string& collective, bool is_mpi) {
+  const double block_words = both.h / (both.members - 1);
+  const bool is_direct = collective == "broadcast" && 8 * block_words >= rendezvous_part_bytes;
+  both.count /= 2;
+  if (!is_mpi) {
+    both.method = is_direct ? Method::direct : Method::parts;
+    both.kept = is_direct ? 0 : block_words;
+  }
+  StepClass first = both;
+  StepClass second = both;
+  for (const auto figure : {&StepClass::w, &StepClass::bytes, &StepClass::compute_seconds})
+    first.*figure += std::exchange(second.*figure, 0);
+  second.overlapped_w = second.overlapped_compute = 0;
+  if (collective == "broadcast") first.addressed.volume = both.h;
+  if (collective == "reduce") second.addressed.volume = both.h;
+  if (!is_mpi && !is_direct && (collective == "broadcast" || collective == "all_reduce")) {
+    second.addressed = {};
+    second.kept = 0;
+    second.shared_bytes = 8 * block_words;
+    second.sharers = both.members;
+    second.are_shares_reduced = false;
+  }
+  return {first, second};
 }
 
 /// Gives the addressed traffic this sum, and as nearly as may be this largest value, unless that is
@@ -55,6 +86,17 @@ double carried_count(double count, double members, double new_members) {
   return members > 1 ? 1 + ((count - 1) / (members - 1) * (new_members - 1)) : new_members;
 }
 
+double weighted_mean(std::span<const StepClass> steps, double StepClass::* figure,
+                     double StepClass::* weight) {
+  double sum = 0;
+  double weights = 0;
+  for (const StepClass& each : steps) {
+    sum += each.count * each.*weight * each.*figure;
+    weights += each.count * each.*weight;
+  }
+  return weights > 0 ? sum / weights : 0;
+}
+
 double message_words(const StepClass& steps) {
   return steps.addressed.h / std::max(steps.addressed.partners, 1.0);
 }
@@ -68,12 +110,14 @@ std::vector<StepClass> StepSynthesis::steps(const Variables& amounts) const {
   if (point_.run() != nullptr) return point_.run()->parts[part_].steps;
   if (amounts.at("S") == 0) return {};
   const ModelPart& part = point_.model().parts[part_];
-  // A collective may follow its rule into a protocol that the nearest run does not show.
-  const auto shares = [](const StepClass& steps) { return steps.shared_bytes > 0; };
-  if (nearest_ == nullptr ||
-      (part.laws.contains("value") &&
-       std::ranges::any_of(nearest_->parts[part_].steps, shares) != (amounts.at("shared") > 0)))
-    return {mean_step(amounts, part.method, point_.variables().at("p"))};
+  if (nearest_ == nullptr) return {mean_step(amounts, part, point_.variables().at("p"))};
+  if (const std::vector<ValueLength> lengths = point_.mixed_value_lengths(part_); !lengths.empty())
+    return by_length(amounts, lengths);
+  // A collective may follow its rule into an algorithm that the nearest run does not show.
+  const auto is_long = [](const StepClass& steps) { return steps.addressed.h > 0; };
+  if (part.laws.contains("value") &&
+      (amounts.at("addressed") > 0 || std::ranges::any_of(nearest_->parts[part_].steps, is_long)))
+    return by_length(amounts, std::array{ValueLength{1, 1}});
   return stretched(amounts);
 }
 
@@ -83,7 +127,7 @@ std::vector<StepClass> StepSynthesis::stretched(const Variables& amounts) const 
   const std::vector<StepClass>& seen_steps = nearest_->parts[part_].steps;
   const Variables seen = amounts_of(seen_steps, part.collective);
   if (seen.at("addressed") == 0 && amounts.at("addressed") > 0)
-    return {mean_step(amounts, part.method, p)};
+    return {mean_step(amounts, part, p)};
   const auto growth = [&](const char* name) {
     return seen.at(name) > 0 ? amounts.at(name) / seen.at(name) : 1;
   };
@@ -119,6 +163,28 @@ std::vector<StepClass> StepSynthesis::stretched(const Variables& amounts) const 
           each.addressed.h *
           carried_count(before.addressed.volume / before.addressed.h, before.members, each.members);
     each.method = method_for(each);
+  }
+  return steps;
+}
+
+std::vector<StepClass> StepSynthesis::by_length(Variables amounts,
+                                                std::span<const ValueLength> lengths) const {
+  const ModelPart& part = point_.model().parts[part_];
+  amounts.insert(point_.variables().begin(), point_.variables().end());
+  std::vector<StepClass> steps;
+  for (const Variables& own : amounts_by_length(lengths, amounts, part.laws)) {
+    if (own.at("S") == 0) continue;
+    StepClass mean = mean_step(own, part, amounts.at("p"));
+    const std::vector<StepClass>& seen = nearest_->parts[part_].steps;
+    mean.overlapped_w = weighted_mean(seen, &StepClass::overlapped_w, &StepClass::w);
+    mean.overlapped_compute =
+        weighted_mean(seen, &StepClass::overlapped_compute, &StepClass::compute_seconds);
+    if (mean.addressed.h == 0) {
+      steps.push_back(mean);
+    } else {
+      std::ranges::copy(stages_of(mean, part.collective, point_.model().timing.is_from_mpi_calls),
+                        std::back_inserter(steps));
+    }
   }
   return steps;
 }

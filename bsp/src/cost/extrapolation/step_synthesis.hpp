@@ -22,6 +22,9 @@ class StepSynthesis {
 
  private:
   [[nodiscard]] std::vector<StepClass> stretched(const Variables& amounts) const;
+  /// For a collective whose values are of these `lengths`, each of which takes its own algorithm.
+  [[nodiscard]] std::vector<StepClass> by_length(Variables amounts,
+                                                 std::span<const ValueLength> lengths) const;
   /// The protocol that the runs used for messages nearest in size to those of `steps`.
   [[nodiscard]] Method method_for(const StepClass& steps) const;
 

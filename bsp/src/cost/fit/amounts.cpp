@@ -15,30 +15,14 @@ constexpr double hidden_growth = 0.02;
 constexpr double hidden_slowdown = 0.035;
 /// The error of a time is mostly noise, which does not add up without end.
 constexpr double furthest_reach_of_noise = 10;
+/// A run's classes tell only roughly how many of its values are of each length.
+constexpr double spreading_error = 0.03;
 
 /// The most that a law's error widens its interval by. Beyond that only its rivals do.
 double widest_factor_of(std::string_view name) {
   // The error of the buffers is mostly from their growing by doubling.
   if (name == "buffers") return 2;
   return name == "compute" ? 4 : 1e4;
-}
-
-struct CallPart {
-  double calls = 0;
-  double value_bytes = 0;
-};
-
-/// The fraction of a collective call that one of these supersteps is, and the size of the call's
-/// value. A broadcast, reduction or scan of a long value takes two supersteps. Zero for any other.
-CallPart call_part_of(const StepClass& steps, const std::string& collective) {
-  if (collective != "broadcast" && !collective.ends_with("_scan") &&
-      !collective.ends_with("reduce"))
-    return {};
-  if (steps.shared_bytes > 0 && (collective != "broadcast" || steps.sharers == 1) &&
-      steps.addressed.h == 0)
-    return {1, steps.shared_bytes};
-  return steps.members > 2 ? CallPart{0.5, 8 * steps.h * steps.members / (steps.members - 1)}
-                           : CallPart{1, 8 * steps.h};
 }
 
 /// The logarithm of the ratio of the variable's largest value in the runs to the one before.
@@ -51,6 +35,23 @@ double last_step_of(const Model& model, const std::string& name, double largest)
   return std::log(std::max(largest / before, 1.5));
 }
 
+/// Longer values may send less, by the other algorithm, so that any scenario may give either end.
+Scenarios traffic_between(std::span<const ValueLength> lengths, const Scenarios& known,
+                          const std::map<std::string, Law>& laws) {
+  const Variables low = traffic_over(lengths, known.low, laws);
+  const Variables high = traffic_over(lengths, known.high, laws);
+  const Variables likely = traffic_over(lengths, known.likely, laws);
+  const bool takes_both_algorithms =
+      likely.at("addressed") > 0 && likely.at("addressed") < likely.at("H");
+  Scenarios sums;
+  for (const auto& [name, sum] : likely) {
+    const auto [least, most] = std::minmax({low.at(name), sum, high.at(name)});
+    const double factor = takes_both_algorithms ? 1 + spreading_error : 1;
+    sums.set(name, {sum, {least / factor, most * factor}});
+  }
+  return sums;
+}
+
 }  // namespace
 
 Variables amounts_of(std::span<const StepClass> steps, const std::string& collective) {
@@ -59,7 +60,6 @@ Variables amounts_of(std::span<const StepClass> steps, const std::string& collec
   double sending = 0;
   double sharing = 0;
   for (const StepClass& each : steps) {
-    const auto [calls, value_bytes] = call_part_of(each, collective);
     const auto amounts = {std::pair("S", 1.0),
                           {"W", each.w},
                           {"H", each.h},
@@ -71,8 +71,6 @@ Variables amounts_of(std::span<const StepClass> steps, const std::string& collec
                           {"volume", each.addressed.volume},
                           {"members", each.members},
                           {"span", each.span},
-                          {"calls", calls},
-                          {"value", calls * value_bytes},
                           {"partners", each.addressed.partners},
                           {"shared", each.shared_bytes},
                           {"sharers", each.sharers}};
@@ -80,6 +78,10 @@ Variables amounts_of(std::span<const StepClass> steps, const std::string& collec
     sums["largest"] = std::max(sums["largest"], each.addressed.h);
     sending += each.addressed.h > 0 ? each.count : 0;
     sharing += each.shared_bytes > 0 ? each.count : 0;
+  }
+  for (const auto& [calls, value_bytes] : calls_by_class(steps, collective)) {
+    sums["calls"] += calls;
+    sums["value"] += calls * value_bytes;
   }
   const auto counts = {
       std::pair("members", sums["S"]), {"span", sums["S"]}, {"value", sums["calls"]},
@@ -172,6 +174,16 @@ const RunSummary* ModelPoint::nearest_run_with(std::size_t part) const {
   return nearest;
 }
 
+std::vector<ValueLength> ModelPoint::mixed_value_lengths(std::size_t part) const {
+  const ModelPart& own = model_.parts[part];
+  const RunSummary* nearest = nearest_run_with(part);
+  if (nearest == nullptr || !own.laws.contains("value")) return {};
+  std::vector<ValueLength> lengths =
+      spread_value_lengths(nearest->parts[part].steps, own.collective);
+  if (are_alike(lengths)) lengths.clear();
+  return lengths;
+}
+
 double ModelPoint::on_fewer_ranks(const Formula& formula, Variables variables) const {
   const auto ranks = model_.ranges.find("p");
   const double p = variables.at("p");
@@ -227,10 +239,14 @@ Scenarios ModelPoint::amounts(std::size_t part) const {
   const double p = variables_.at("p");
   Scenarios known{variables_, variables_, variables_};
   Scenarios amounts;
+  const std::vector<ValueLength> lengths = mixed_value_lengths(part);
+  Scenarios by_length;
   for (std::size_t i = 0; i < amount_names.size(); ++i) {
     const std::string name = amount_names[i];
     const auto law = own.laws.find(name);
     Estimate amount = law == own.laws.end() ? Estimate{} : estimate(law->second, known, name);
+    if (name == "S" && !lengths.empty()) by_length = traffic_between(lengths, known, own.laws);
+    if (by_length.likely.contains(name)) amount = by_length.of(name);
     if (name == "members")
       amount = Estimate::exactly(law == own.laws.end() ? p : std::clamp(amount.value, 1.0, p));
     if (name == "addressed" && !own.laws.contains("shared")) amount = amounts.of("H");

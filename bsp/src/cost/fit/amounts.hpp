@@ -5,6 +5,8 @@
 
 #include <bsp/cost/model.hpp>
 
+#include "cost/fit/value_lengths.hpp"
+
 // The quantities that a Model has laws for, as a run shows them and as the laws give them.
 
 namespace bsp::detail {
@@ -61,6 +63,8 @@ class ModelPoint {
   [[nodiscard]] const RunSummary* run() const { return run_; }
   /// That run, or else the nearest in which `part` has supersteps, or null.
   [[nodiscard]] const RunSummary* nearest_run_with(std::size_t part) const;
+  /// How the values of the part's collective differ in that run. Empty if they are all alike.
+  [[nodiscard]] std::vector<ValueLength> mixed_value_lengths(std::size_t part) const;
 
   /// All of `amount_names`, for `model.parts[part]`.
   [[nodiscard]] Scenarios amounts(std::size_t part) const;

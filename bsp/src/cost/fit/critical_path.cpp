@@ -37,6 +37,7 @@ StepClass class_of(const Superstep& step, int p, double compute_seconds) {
           .addressed = shares.rest,
           .shared_bytes = shares.bytes,
           .sharers = shares.count,
+          .are_shares_reduced = shares.are_reduced,
           .kept = step.kept,
           .overlapped_w = step.overlap ? fraction(step.overlap->w, step.w) : 0,
           .overlapped_compute =
@@ -58,6 +59,7 @@ double work_fraction(const Superstep& step, std::size_t place, WorkSource source
 void merge(StepClass& sum, const StepClass& other) {
   sum.count += other.count;
   sum.method = other.method;
+  sum.are_shares_reduced |= other.are_shares_reduced;
   const double part = other.count / sum.count;
   for (const auto mean : {&StepClass::members, &StepClass::span, &StepClass::w, &StepClass::bytes,
                           &StepClass::compute_seconds, &StepClass::h, &StepClass::requests,
@@ -70,7 +72,8 @@ void merge(StepClass& sum, const StepClass& other) {
 
 void StepClasses::add(std::size_t label, const StepClass& steps) {
   merge(classes_[{label, steps.method, binary_order(steps.addressed.h),
-                  binary_order(steps.shared_bytes), binary_order(steps.members)}],
+                  binary_order(steps.shared_bytes), binary_order(steps.members),
+                  steps.sharers > 1 && !steps.are_shares_reduced}],
         steps);
 }
 
@@ -80,7 +83,7 @@ void StepClasses::add(const StepClasses& other) {
 
 std::vector<StepClass> StepClasses::of(std::size_t label) const {
   std::vector<StepClass> steps;
-  for (auto item = classes_.lower_bound({label, Method::parts, -3000, 0, 0});
+  for (auto item = classes_.lower_bound({label, Method::parts, -3000, 0, 0, false});
        item != classes_.end() && std::get<0>(item->first) == label; ++item)
     steps.push_back(item->second);
   return steps;

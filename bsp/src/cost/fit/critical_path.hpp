@@ -22,8 +22,9 @@ class StepClasses {
   [[nodiscard]] std::vector<StepClass> of(std::size_t label) const;
 
  private:
-  /// The label, the protocol, and the binary orders of the traffic, the shares and the group.
-  using Key = std::tuple<std::size_t, Method, int, int, int>;
+  /// The label, the protocol, and the binary orders of the traffic, the shares and the group, and
+  /// whether several ranks share values that are not reduced.
+  using Key = std::tuple<std::size_t, Method, int, int, int, bool>;
 
   std::map<Key, StepClass> classes_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -112,13 +113,29 @@ class PartFitter {
       add("largest", find("largest", Among::runs_with_it, 2));
   }
 
-  /// Whether `law` gives the amount of each run, to within a fraction and so many words a
-  /// superstep.
-  [[nodiscard]] bool gives(const Law& law, const char* name, double fraction, double words) const {
-    return std::ranges::all_of(amounts_, [&](const Variables& seen) {
-      return seen.at("H") == 0 || std::abs(law.formula(seen) - seen.at(name)) <=
-                                      (fraction * seen.at(name)) + (words * seen.at("S"));
-    });
+  /// Whether a collective's `rule` gives the amount of each run, to within a fraction and so many
+  /// words a superstep.
+  [[nodiscard]] bool gives(const std::map<std::string, Law>& rule, const char* name,
+                           double fraction, double words) const {
+    for (std::size_t run = 0; run < amounts_.size(); ++run) {
+      const Variables& seen = amounts_[run];
+      const double given = traffic_over(value_lengths_in(run), seen, rule).at(name);
+      if (seen.at("H") > 0 &&
+          std::abs(given - seen.at(name)) > (fraction * seen.at(name)) + (words * seen.at("S")))
+        return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::vector<ValueLength> value_lengths_in(std::size_t run) const {
+    return value_lengths(model_.runs[run].parts[place_].steps, part_.collective);
+  }
+
+  [[nodiscard]] bool are_values_alike() const {
+    for (std::size_t run = 0; run < amounts_.size(); ++run) {
+      if (!are_alike(value_lengths_in(run))) return false;
+    }
+    return true;
   }
 
   /// Fits the size of a collective's value, if the collective's rule then gives the supersteps and
@@ -127,18 +144,19 @@ class PartFitter {
     std::map<std::string, Law> laws = rule_of(part_.collective, false);
     if (std::ranges::any_of(amounts_,
                             [](const Variables& seen) { return seen.at("requests") > 0; }) ||
-        !gives(laws.at("S"), "S", 0.05, 0) || !gives(laws.at("H"), "H", 0.05, 1))
+        !gives(laws, "S", 0.05, 0) || !gives(laws, "H", 0.05, 1))
       return false;
     const Law value = find("value", Among::runs_with_it, 3);
     const bool is_constant = value.formula.variable_names().empty() && value.rivals.empty();
     if (is_constant && value.formula({}) == 0) return false;
-    if (is_constant && value.formula({}) < two_stage_bytes) laws = rule_of(part_.collective, true);
+    if (is_constant && value.formula({}) < two_stage_bytes && are_values_alike())
+      laws = rule_of(part_.collective, true);
     add("value", value);
     part_.laws["calls"] = find("calls", Among::all_runs, 3);
     for (const char* name : {"S", "H"}) {
       // The rule leaves out the rounding to whole words.
       Law& law = laws.at(name);
-      law.is_exact = gives(law, name, 1e-9, 0);
+      law.is_exact = gives(laws, name, 1e-9, 0);
       law.error = law.is_exact ? 0 : 1e-3;
     }
     part_.laws.merge(laws);
@@ -154,15 +172,27 @@ class PartFitter {
     return driver;
   }
 
+  /// A collective's S and H jump where it changes algorithm, which the compute before it does not.
+  [[nodiscard]] LawFinder::Driver traffic_driver() const {
+    constexpr double complexity = 0.5;
+    if (!part_.laws.contains("value")) return driver("H", complexity);
+    LawFinder::Driver bytes = driver("value", complexity);
+    bytes.name = "calls*value";
+    std::ranges::transform(bytes.values, driver("calls", 0).values, bytes.values.begin(),
+                           std::multiplies());
+    return bytes;
+  }
+
   [[nodiscard]] Law find_compute() const {
     LawFinder::Question question{{}, Noise::measured};
     // Counts are exact, so a time that is a multiple of them extrapolates better than one with a
     // law of its own, found in noise.
     for (const auto& [name, complexity] :
-         {std::pair("W", -2.5), {"bytes", -1.5}, {"S", -1.0}, {"H", 0.5}}) {
+         {std::pair("W", -2.5), {"bytes", -1.5}, {repeats_name(), -1.0}}) {
       if (part_.laws.contains(name) && !model_.runs[0].variables.contains(name))
         question.drivers.push_back(driver(name, complexity));
     }
+    if (part_.laws.contains("H")) question.drivers.push_back(traffic_driver());
     for (const Variables& amounts : amounts_) question.values.emplace_back(amounts.at("compute"));
     if (is_in_the_main_loop()) {
       if (std::optional<Law> law = find_by_superstep(question)) return *std::move(law);
@@ -172,20 +202,20 @@ class PartFitter {
 
   [[nodiscard]] bool is_in_the_main_loop() const {
     const Law& repeats = part_.laws.at(repeats_name());
-    return !model_.runs[0].variables.contains("S") &&
-           std::ranges::any_of(repeats.formula.variable_names(), [&](const std::string& name) {
-             return finder_.is_iteration_count(name);
-           });
+    return std::ranges::any_of(repeats.formula.variable_names(), [&](const std::string& name) {
+      return finder_.is_iteration_count(name);
+    });
   }
 
   /// The first superstep of a loop also has the set-up before it, which in a short run hides how
   /// the time grows with the iterations. So the law is found for one of the later supersteps, and
   /// the set-up counts as so many more of these. Empty if no run has timed a later one.
   [[nodiscard]] std::optional<Law> find_by_superstep(LawFinder::Question question) const {
+    const std::string repeats = repeats_name();
     double set_up_seconds = 0;
     double superstep_seconds = 0;
     for (std::size_t run = 0; run < amounts_.size(); ++run) {
-      const double count = amounts_[run].at("S");
+      const double count = amounts_[run].at(repeats);
       const double seconds = amounts_[run].at("compute");
       const double first = seconds * model_.runs[run].parts[place_].first_compute_share;
       question.values[run].reset();
@@ -196,17 +226,19 @@ class PartFitter {
       superstep_seconds += later;
     }
     if (superstep_seconds <= 0) return std::nullopt;
-    const std::vector<double> counts = driver("S", 0).values;
-    std::erase_if(question.drivers, [](const LawFinder::Driver& each) { return each.name == "S"; });
+    const std::vector<double> counts = driver(repeats, 0).values;
+    std::erase_if(question.drivers,
+                  [&](const LawFinder::Driver& each) { return each.name == repeats; });
     for (LawFinder::Driver& each : question.drivers) {
-      each.name += "/max(S, 1)";
+      each.name += fmt::format("/max({}, 1)", repeats);
       std::ranges::transform(each.values, counts, each.values.begin(),
                              [](double sum, double count) { return sum / std::max(count, 1.0); });
     }
     question.is_of_one_iteration = true;
     Law law = finder_.find(question);
     const double extra = set_up_seconds / superstep_seconds;
-    const std::string factor = extra > 0.05 ? fmt::format("(S + {:.3g})", extra) : "S";
+    const std::string factor =
+        extra > 0.05 ? fmt::format("({} + {:.3g})", repeats, extra) : repeats;
     const auto of_all = [&](const Formula& one) {
       return Formula(factor + "*(" + one.text() + ")");
     };

@@ -45,7 +45,12 @@ PartSummary read_part_summary(const Json& object, const ModelPart& of_model, dou
   JsonSection section(object, "phases");
   PartSummary part;
   for (const Json& steps : as_list(section.required("steps"), "steps"))
-    part.steps.push_back(read_steps(steps, p));
+    part.steps.emplace_back(read_steps(steps, p)).are_shares_reduced = of_model.are_shares_reduced;
+  if (const Json* flags = section.find("reduced")) {
+    const Json::array_t& list = as_list(*flags, "reduced", part.steps.size());
+    for (std::size_t i = 0; i < list.size() && i < part.steps.size(); ++i)
+      part.steps[i].are_shares_reduced = as_flag(list[i], "reduced");
+  }
   if (const Json* overlaps = section.find("overlaps")) {
     const Json::array_t& list = as_list(*overlaps, "overlaps", part.steps.size());
     for (std::size_t i = 0; i < list.size() && i < part.steps.size(); ++i) {
@@ -157,6 +162,10 @@ OrderedJson json_of(const RunSummary& run) {
         })) {
       for (const StepClass& steps : all_steps)
         part["overlaps"].push_back({steps.overlapped_w, steps.overlapped_compute});
+    }
+    if (std::ranges::any_of(all_steps,
+                            [](const StepClass& steps) { return steps.shared_bytes > 0; })) {
+      for (const StepClass& steps : all_steps) part["reduced"].push_back(steps.are_shares_reduced);
     }
     for (const auto& [distance, bytes, messages] : traffic.bands)
       part["traffic"].push_back({json_count(distance), bytes, messages});
