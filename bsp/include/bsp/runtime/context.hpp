@@ -56,6 +56,8 @@ class Context {
   /// Completes the ledger and ends the World and its groups. Collective; a second call does
   /// nothing. Containers keep their local data, but can no longer communicate. Fails as `run` does
   /// if there are requests that no sync has delivered.
+  ///
+  /// Cost: an empty superstep, and collecting the rest of the ledger if one is recorded.
   void close();
 
  private:

@@ -79,6 +79,8 @@ class Environment {
 
   /// Opens a Context on all ranks, which may outlive the Environment. Collective. It needs MPI: in
   /// a rehearsal the program ends with a message.
+  ///
+  /// Cost: a few barriers, and setting up a transport unless a closed Context has left one.
   [[nodiscard]] Context open();
 
  private:
