@@ -171,14 +171,16 @@ std::vector<StepClass> StepSynthesis::by_length(Variables amounts,
                                                 std::span<const ValueLength> lengths) const {
   const ModelPart& part = point_.model().parts[part_];
   amounts.insert(point_.variables().begin(), point_.variables().end());
+  const std::vector<StepClass>& seen = nearest_->parts[part_].steps;
+  const double overlapped_w = weighted_mean(seen, &StepClass::overlapped_w, &StepClass::w);
+  const double overlapped_compute =
+      weighted_mean(seen, &StepClass::overlapped_compute, &StepClass::compute_seconds);
   std::vector<StepClass> steps;
   for (const Variables& own : amounts_by_length(lengths, amounts, part.laws)) {
     if (own.at("S") == 0) continue;
     StepClass mean = mean_step(own, part, amounts.at("p"));
-    const std::vector<StepClass>& seen = nearest_->parts[part_].steps;
-    mean.overlapped_w = weighted_mean(seen, &StepClass::overlapped_w, &StepClass::w);
-    mean.overlapped_compute =
-        weighted_mean(seen, &StepClass::overlapped_compute, &StepClass::compute_seconds);
+    mean.overlapped_w = overlapped_w;
+    mean.overlapped_compute = overlapped_compute;
     if (mean.addressed.h == 0) {
       steps.push_back(mean);
     } else {
