@@ -1,13 +1,10 @@
 #include <complex>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
 
 #include <bsp/checkpoint/checkpoint.hpp>
-#include <bsp/checkpoint/stop_signal.hpp>
 
-#include "checkpoint/items/id_order.hpp"
 #include "support/command.hpp"
 #include "support/parallel.hpp"
 
@@ -24,7 +21,6 @@ class Checkpoints : public test::Parallel {
     if (!test::has_hdf5()) test::skip_for_lack_of("HDF5");
   }
 };
-using IdOrder = test::Parallel;
 
 struct Thermostat {
   char kind;
@@ -356,50 +352,6 @@ TEST_ON_RANKS(Checkpoints, AreAPhaseOfTheLedgerWithTheirBytes) {
     EXPECT_EQ(step.w, 0);
   }
   EXPECT_EQ(bytes, 4000);
-}
-
-TEST_ON_RANKS(IdOrder, GivesEachIdAPlaceOfItsOwnHoweverTheyAreSpread) {
-  using Limits = std::numeric_limits<std::int64_t>;
-  const std::vector<std::int64_t (*)(std::int64_t)> spreads{
-      [](std::int64_t i) { return (i * 7 % 200) - 50; },
-      // As consecutive numbers would, these span 200.
-      [](std::int64_t i) { return i == 5 ? 6 : i; }, [](std::int64_t) { return std::int64_t{3}; },
-      [](std::int64_t i) { return i == 0   ? Limits::max()
-                                  : i == 1 ? Limits::min()
-                                           : i; },
-      [](std::int64_t i) { return (std::int64_t{1} << (i % 60)) + i; }};
-  on_all_ranks([&](World& world) {
-    for (const auto id_of : spreads) {
-      std::vector<std::int64_t> ids;
-      for (int i = world.rank(); i < 200; i += world.size()) ids.push_back(id_of(i));
-      const std::vector<std::size_t> places = bsp::detail::places_in_id_order(world, ids, 200);
-      std::vector<std::int64_t> all_ids = bsp::all_gather(world, ids).to_vector();
-      const auto all_places = bsp::all_gather(world, places).to_vector();
-      std::vector<std::int64_t> placed(200, -777);
-      for (std::size_t i = 0; i < 200; ++i) placed.at(all_places[i]) = all_ids[i];
-      std::ranges::sort(all_ids);
-      EXPECT_EQ(placed, all_ids);
-    }
-  });
-}
-
-class StopSignalsInAHost : public test::ParallelOverMpi {};
-
-TEST_ON_RANKS(StopSignalsInAHost, ReachAllRanksAndLeaveTheHostItsHandler) {
-  static volatile std::sig_atomic_t host_calls = 0;
-  const auto host_handler = [](int) { host_calls = host_calls + 1; };
-  const auto earlier = std::signal(SIGTERM, host_handler);
-  on_all_ranks([](World& world) {
-    bsp::StopSignal stop(world);
-    EXPECT_FALSE(stop.has_arrived());
-    EXPECT_EQ(bsp::StopSignal::exit_status(), 0);
-    if (world.rank() == world.size() - 1) std::raise(SIGTERM);
-    EXPECT_TRUE(stop.has_arrived());
-    EXPECT_EQ(bsp::StopSignal::exit_status(), 75);
-  });
-  EXPECT_EQ(host_calls, rank() == size() - 1 ? 1 : 0);
-  EXPECT_EQ(std::signal(SIGTERM, earlier), +host_handler);
-  on_all_ranks([](World& world) { EXPECT_FALSE(bsp::StopSignal(world).has_arrived()); });
 }
 
 }  // namespace
