@@ -4,7 +4,7 @@
 
 #include <bsp/core/error.hpp>
 
-#include "cost/pricing/network.hpp"
+#include "cost/network/network.hpp"
 #include "support/files.hpp"
 
 namespace {

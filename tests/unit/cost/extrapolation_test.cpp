@@ -89,6 +89,33 @@ std::vector<int> half_of(int p, int half) {
   return ranks;
 }
 
+TEST_F(Extrapolation, RanksThatTakeTurnsCostWhatOneThatAlwaysSendsDoes) {
+  const auto sending_to_all = [](bool take_turns) {
+    return [take_turns](int p, double n) {
+      const double h = 64 * n * (p - 1);
+      std::vector<json> lines{{{"label", "column"},
+                               {"count", p},
+                               {"w", 0},
+                               {"h", h},
+                               {"volume", h},
+                               {"partners", p - 1}}};
+      for (int rank = 0; rank < (take_turns ? p : 1); ++rank) {
+        std::map<int, double> bytes_to;
+        for (int to = 1; to < p; ++to)
+          bytes_to[(rank + to) % p] = 8 * 64 * n * (take_turns ? 1 : p);
+        lines.push_back(totals_of("column", rank, bytes_to));
+      }
+      return lines;
+    };
+  };
+  const double fixed_seconds =
+      bsp::predict_file(write_ledger(sending_to_all(false), 512, 1024), machine, options)
+          .communication_seconds;
+  const bsp::Model model = fit(sending_to_all(true), {4, 8, 16, 32});
+  EXPECT_NEAR(predict(model, machine, 512, {{"n", 1024}}, options).communication_seconds,
+              fixed_seconds, 0.05 * fixed_seconds);
+}
+
 TEST_F(Extrapolation, KnowsWhatOfAHaloStaysInANode) {
   const bsp::Model model = fit(halo_program, {8, 16, 32, 64});
   EXPECT_EQ(model.parts[0].topology, bsp::Topology::grid_3d);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <bsp/core/error.hpp>
@@ -214,6 +215,41 @@ TEST(Refined, TellsTrafficInsideANodeFromThatWhichSharesItsLink) {
   EXPECT_NEAR(price(8, shift(8, 1)).communication_seconds, 8e-6, 1e-12);
   EXPECT_NEAR(price(8, shift(8, 4), 1).communication_seconds, 8e-5, 1e-12);
   EXPECT_NEAR(price(8, shift(8, 4)).communication_seconds, 4 * 8000 / 2e8, 1e-12);
+}
+
+/// Eight times, a root sends 8,000 bytes to each other rank. With `all_follow`, each rank then
+/// does.
+std::string from_roots(bool take_turns, bool all_follow) {
+  std::string lines = R"({"count": 8, "w": 0, "h": 7000, "volume": 7000, "partners": 7})";
+  if (all_follow)
+    lines +=
+        "\n"
+        R"({"count": 8, "w": 0, "h": 7000, "volume": 56000, "partners": 7})";
+  for (int rank = 0; rank < 8; ++rank) {
+    const int as_root = take_turns ? 1 : 8 * static_cast<int>(rank == 0);
+    const int messages = as_root + (all_follow ? 8 : 0);
+    std::vector<std::array<int, 4>> traffic;
+    for (int to = 0; to < 8; ++to) {
+      if (to != rank && messages > 0) traffic.push_back({to, 13, messages, 8000 * messages});
+    }
+    lines += fmt::format(
+        "\n"
+        R"({{"record": "totals", "rank": {}, "count": 8, "traffic": {}}})",
+        rank, traffic);
+  }
+  return lines;
+}
+
+TEST(Refined, RanksThatTakeTurnsDoNotShareTheirNodesLink) {
+  const double root_seconds = (0.25 * 3 * 8e-6) + (4 * 8e-5);
+  const double all_seconds = (3 * 8e-6) + (4 * 4 * 8000 / 2e8);
+  for (const bool take_turns : {false, true}) {
+    SCOPED_TRACE(take_turns);
+    EXPECT_NEAR(price(8, from_roots(take_turns, false)).communication_seconds, 8 * root_seconds,
+                1e-12);
+    EXPECT_NEAR(price(8, from_roots(take_turns, true)).communication_seconds,
+                8 * (root_seconds + all_seconds), 1e-12);
+  }
 }
 
 TEST(Refined, PricesRequestsAndLoneSenders) {

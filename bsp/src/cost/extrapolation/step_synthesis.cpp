@@ -212,19 +212,22 @@ std::optional<Locality> StepSynthesis::locality(const StepClass& steps, int rank
   const ModelPart& part = point_.model().parts[part_];
   const PartSummary& seen = nearest_->parts[part_];
   const auto p = static_cast<int>(point_.variables().at("p"));
-  if (2 * steps.addressed.partners > steps.members &&
-      is_uniform(seen.traffic, amounts_of(seen.steps, "").at("span"))) {
-    Locality locality = Locality::spread_evenly(
-        Layout::spanning(std::round(steps.members), std::round(steps.span), ranks_per_node), 1);
-    // All of a node's ranks send at once, whichever groups they are in. Of the two supersteps of a
-    // long broadcast or reduction, one is the root's alone.
-    const bool has_root_step = part.collective == "broadcast" || part.collective == "reduce";
-    const double sending =
-        has_root_step ? std::min(0.5, seen.traffic.evenness) : seen.traffic.evenness;
-    locality.link_load = std::max(1.0, std::min(p, ranks_per_node) * sending);
-    return locality;
+  const Layout layout =
+      Layout::spanning(std::round(steps.members), std::round(steps.span), ranks_per_node);
+  if (2 * steps.addressed.partners <= steps.members ||
+      !is_uniform(seen.traffic, amounts_of(seen.steps, "").at("span"))) {
+    return locality_at({seen.traffic, nearest_->variables.at("p"), part.topology}, p,
+                       ranks_per_node)
+        .in_superstep(steps.addressed, layout, ranks_per_node);
   }
-  return locality_at({seen.traffic, nearest_->variables.at("p"), part.topology}, p, ranks_per_node);
+  // All of a node's ranks send at once, whichever groups they are in. The root of a long broadcast
+  // or reduction moves twice as much as the others, but in a superstep of its own.
+  const bool has_root_step = part.collective == "broadcast" || part.collective == "reduce";
+  const double sending = std::min(1.0, (has_root_step ? 2 : 1) * seen.traffic.evenness);
+  Locality locality = Locality::spread_evenly(layout, 1);
+  locality.link_load = std::max(1.0, std::min(p, ranks_per_node) * sending);
+  locality.balanced_link_load = layout.per_node;
+  return locality.in_superstep(steps.addressed, layout, ranks_per_node);
 }
 
 }  // namespace bsp::detail

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cost/fit/amounts.hpp"
-#include "cost/pricing/locality.hpp"
+#include "cost/network/locality.hpp"
 
 // Turns the sums that a part's laws give back into supersteps that can be priced one by one.
 

@@ -17,9 +17,10 @@
 #include "cost/fit/traffic_pattern.hpp"
 #include "cost/gpu_loads/gpu_tally.hpp"
 #include "cost/ledger_reader/ledger_source.hpp"
+#include "cost/network/exchange.hpp"
 #include "cost/pricing/core_speed.hpp"
 #include "cost/pricing/gpu_pricer.hpp"
-#include "cost/pricing/network.hpp"
+#include "cost/pricing/imbalance.hpp"
 
 namespace bsp::detail {
 namespace {

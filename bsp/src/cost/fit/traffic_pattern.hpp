@@ -5,7 +5,7 @@
 
 #include <bsp/cost/model.hpp>
 
-#include "cost/pricing/locality.hpp"
+#include "cost/network/locality.hpp"
 
 // Carries who talks to whom from the rank counts that were rehearsed to another.
 

@@ -12,7 +12,7 @@
 
 #include "cost/import/derivation.hpp"
 #include "cost/import/readers.hpp"
-#include "cost/pricing/network.hpp"
+#include "cost/network/network.hpp"
 
 namespace bsp::detail::importer {
 namespace {

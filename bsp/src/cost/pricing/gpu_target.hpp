@@ -5,7 +5,7 @@
 
 #include <bsp/cost/prediction.hpp>
 
-#include "cost/pricing/network.hpp"
+#include "cost/network/exchange.hpp"
 
 namespace bsp::detail {
 

@@ -51,7 +51,8 @@ Price RefinedPricer::price(const Superstep& step, std::size_t row,
   Exchange exchange = Exchange::of(
       step, step.group.empty() ? Layout::of(p_, per_node) : Layout::of(step.group, per_node));
   const auto known = localities_.find(std::tie(step.phase, step.label, step.source));
-  if (known != localities_.end()) exchange.locality = known->second;
+  if (known != localities_.end())
+    exchange.locality = known->second.in_superstep(exchange.addressed, exchange.layout, per_node);
   fresh_memory_.mark(exchange, row, static_cast<double>(step.count));
 
   Price price = price_compute(step, exchange, row);

@@ -5,6 +5,7 @@
 
 #include "cost/clocks/clocks.hpp"
 #include "cost/pricing/gpu_pricer.hpp"
+#include "cost/pricing/imbalance.hpp"
 #include "cost/pricing/refined.hpp"
 
 namespace bsp::detail {

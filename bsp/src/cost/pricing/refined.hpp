@@ -5,8 +5,8 @@
 
 #include <bsp/cost/prediction.hpp>
 
+#include "cost/network/network.hpp"
 #include "cost/pricing/core_speed.hpp"
-#include "cost/pricing/network.hpp"
 
 // The parts of the refined model that predictions from ledgers and from fitted models share.
 // docs/model.md has their formulas.

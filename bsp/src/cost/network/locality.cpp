@@ -1,4 +1,4 @@
-#include "cost/pricing/locality.hpp"
+#include "cost/network/locality.hpp"
 
 #include <algorithm>
 #include <array>
@@ -20,17 +20,26 @@ void Localities::RowTraffic::add(int from, const Traffic& traffic, int ranks_per
   }
 }
 
-Locality Localities::RowTraffic::locality() const {
+Locality Localities::RowTraffic::locality(int ranks_per_node) const {
   Load all;
   Load far;
+  double sum_bytes = 0;
+  double sum_far_bytes = 0;
+  int most_ports = 0;
   for (const auto& direction : ports_) {
+    std::unordered_map<int, int> ports_by_node;
     for (const auto& [rank, port] : direction) {
+      most_ports = std::max(most_ports, ++ports_by_node[rank / ranks_per_node]);
+      sum_bytes += port.all.bytes;
+      sum_far_bytes += port.far.bytes;
       all = {std::max(all.bytes, port.all.bytes), std::max(all.messages, port.all.messages)};
       far = {std::max(far.bytes, port.far.bytes), std::max(far.messages, port.far.messages)};
     }
   }
   if (far.bytes == 0 || far.messages == 0) return {0, 0, 0};
-  return {far.bytes / all.bytes, far.messages / all.messages, busiest_link_bytes_ / far.bytes};
+  const double far_share = far.bytes / all.bytes;
+  return {far_share, far.messages / all.messages, busiest_link_bytes_ / far.bytes,
+          most_ports * sum_far_bytes / sum_bytes / far_share};
 }
 
 Layout Layout::of(double ranks, int ranks_per_node) {
@@ -56,6 +65,19 @@ Locality Locality::spread_evenly(const Layout& layout, double balance) {
   return {share, share, std::lerp(1, layout.per_node, balance)};
 }
 
+Locality Locality::in_superstep(const Addressed& traffic, const Layout& layout,
+                                int ranks_per_node) const {
+  if (traffic.volume == 0 || traffic.h == 0 || far_bytes_share == 0) return *this;
+  const double senders = std::max(1.0, traffic.volume / traffic.h);
+  const double least = balanced_link_load * senders / layout.ranks;
+  // The other groups on a node may do the same at the same time.
+  const double groups = std::ceil(ranks_per_node / layout.per_node);
+  const double most = groups * (1 + ((senders - 1) / far_bytes_share));
+  Locality own = *this;
+  own.link_load = std::min(most, std::max(link_load, least));
+  return own;
+}
+
 void Localities::add(const RankTotals& totals) {
   if (ranks_per_node_ == 0) return;
   RowTraffic* row = nullptr;
@@ -69,7 +91,7 @@ void Localities::add(const RankTotals& totals) {
 
 std::map<RowName, Locality, std::less<>> Localities::by_row() const {
   std::map<RowName, Locality, std::less<>> localities;
-  for (const auto& [name, row] : rows_) localities.emplace(name, row.locality());
+  for (const auto& [name, row] : rows_) localities.emplace(name, row.locality(ranks_per_node_));
   return localities;
 }
 

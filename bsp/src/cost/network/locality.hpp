@@ -5,7 +5,9 @@
 #include <span>
 #include <unordered_map>
 
-#include "cost/pricing/imbalance.hpp"
+#include <bsp/cost/ledger.hpp>
+
+#include "cost/clocks/row_name.hpp"
 
 // The placement of ranks on nodes, and how much of their traffic crosses the network.
 
@@ -31,10 +33,19 @@ struct Locality {
   double far_partners_share;
   /// The bytes on the busiest node's network link, divided by the busiest rank's off-node bytes.
   double link_load;
+  /// What `link_load` is in a superstep in which all members move as much as the busiest, or 0 if
+  /// that is not known.
+  double balanced_link_load = 0;
 
   /// The default when the targets are not known: each rank's partners are spread uniformly.
   /// `balance` is 0 for a single sender and 1 if all ranks send equally.
   [[nodiscard]] static Locality spread_evenly(const Layout& layout, double balance);
+
+  /// A label's Locality, for one of its supersteps. Sums over a label do not tell ranks that take
+  /// turns from ranks that send at once, but the superstep's volume does: the busiest link carries
+  /// at least an even share of it, and at most all.
+  [[nodiscard]] Locality in_superstep(const Addressed& traffic, const Layout& layout,
+                                      int ranks_per_node) const;
 };
 
 /// Finds each label's Locality from who sent how much to whom.
@@ -66,7 +77,7 @@ class Localities {
   class RowTraffic {
    public:
     void add(int from, const Traffic& traffic, int ranks_per_node);
-    [[nodiscard]] Locality locality() const;
+    [[nodiscard]] Locality locality(int ranks_per_node) const;
 
    private:
     std::array<std::unordered_map<int, Port>, 2> ports_;

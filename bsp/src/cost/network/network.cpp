@@ -1,4 +1,4 @@
-#include "cost/pricing/network.hpp"
+#include "cost/network/network.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 #include <bsp/core/input_file.hpp>
 
 #include "core/collective_thresholds.hpp"
-#include "cost/pricing/collective_correction.hpp"
+#include "cost/network/collective_correction.hpp"
 
 namespace bsp::detail {
 namespace {
@@ -30,10 +30,6 @@ constexpr double assumed_background = 0.7;
 /// Open MPI's choice for an all-to-all of short parts.
 constexpr double least_partners_for_bruck = 31;
 constexpr double bruck_bytes = 1 << 10;
-
-bool is_halo(const Exchange& exchange) {
-  return exchange.collective == "halo" || exchange.collective == "reverse halo";
-}
 
 /// Whether a blocking exchange sets up links, and so takes one more exchange.
 bool connects_neighbours(const Exchange& exchange) {
@@ -58,7 +54,7 @@ double partners_of(const Exchange& exchange) {
 bool are_messages_eager(const Exchange& exchange) {
   const double count = exchange.method == Method::messages ? exchange.requests : 0;
   const auto longest_bytes =
-      static_cast<double>(eager_bytes * (is_halo(exchange) ? most_eager_pieces : 1));
+      static_cast<double>(eager_bytes * (exchange.is_halo() ? most_eager_pieces : 1));
   return word_bytes * exchange.addressed.h <=
          longest_bytes * std::max({exchange.addressed.partners, count, 1.0});
 }
@@ -89,37 +85,6 @@ double balance_of(const Exchange& exchange) {
 }
 
 }  // namespace
-
-Exchange Exchange::of(const Superstep& step, const Layout& layout) {
-  return {
-      .layout = layout,
-      .locality = std::nullopt,
-      .method = step.method,
-      .addressed = step.shares ? step.shares->rest : Addressed{step.h, step.volume, step.partners},
-      .requests = step.requests,
-      .shares = step.shares,
-      .collective = step.collective,
-      .kept = step.kept,
-      .is_among_neighbours = step.is_among_neighbours,
-      .is_started = step.overlap.has_value(),
-      .is_tested = step.overlap && step.overlap->is_tested,
-      .pipelining = step.pipelining};
-}
-
-void FreshMemory::mark(Exchange& exchange, std::size_t label, double count) {
-  const auto growth = [count](double& largest, double words) {
-    const double before = std::exchange(largest, std::max(largest, words));
-    return (largest - before) / std::max(count, 1.0);
-  };
-  // An MPI program brings its own buffers.
-  if (exchange.method == Method::messages) return;
-  // A put lands in an array that the program has filled before.
-  if (!exchange.collective.empty() && !is_halo(exchange))
-    exchange.fresh_result_words =
-        growth(largest_results_[label], exchange.addressed.h + exchange.kept);
-  if (exchange.method != Method::direct)
-    exchange.fresh_buffer_words = growth(largest_buffer_, exchange.addressed.h);
-}
 
 Network::Network(const Machine& machine, const Node& node)
     : machine_(machine),
@@ -209,7 +174,7 @@ ExchangeCost Network::price(const Exchange& exchange) {
                                   ? neighbour_seconds(exchange)
                                   : barrier_seconds(exchange.layout, reduces);
   const double avoidable_seconds =
-      is_halo(exchange) ? std::max(0.0, each_seconds - neighbour_seconds(exchange)) : 0;
+      exchange.is_halo() ? std::max(0.0, each_seconds - neighbour_seconds(exchange)) : 0;
   const double latency_seconds =
       (exchange_count * each_seconds) + (coldness * cold.rate_at(exchange.compute_seconds)) +
       (exchange.collective == "split" ? split_seconds(exchange.layout) : 0);
@@ -318,7 +283,7 @@ Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {
   const double bytes = word_bytes * exchange.addressed.h;
   double chunk_count = 1;
   // A Halo's long messages go whole, and so do a started collective's and a GPU's.
-  if (exchange.method == Method::parts && !is_halo(exchange) && !exchange.is_started &&
+  if (exchange.method == Method::parts && !exchange.is_halo() && !exchange.is_started &&
       !exchange.device) {
     const auto chunk_bytes = static_cast<double>(
         collective_chunk_bytes(static_cast<int>(layout.ranks), layout.nodes <= 1));

@@ -1,4 +1,4 @@
-#include "cost/pricing/collective_correction.hpp"
+#include "cost/network/collective_correction.hpp"
 
 #include <algorithm>
 #include <cmath>
