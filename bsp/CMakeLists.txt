@@ -14,7 +14,7 @@ bsp_sources_in(runtime_sources
 bsp_sources_in(mpi_sources transport/mpi transport/mpi/links transport/mpi/wrappers interop)
 bsp_sources_in(cost_sources
   cost/json cost/ledger_reader cost/machine cost/clocks cost/network cost/pricing cost/laws cost/fit
-  cost/extrapolation cost/gpu_loads cost/analysis report report/export cost/import)
+  cost/model_file cost/extrapolation cost/gpu_loads cost/analysis report report/export cost/import)
 bsp_sources_in(probe_sources probe)
 bsp_sources_in(gpu_sources gpu gpu/driver gpu/emulation)
 bsp_sources_in(gpu_ghost_sources gpu/ghosts)

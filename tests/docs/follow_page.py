@@ -8,6 +8,7 @@ A fenced block is checked by its language, and by a comment on the line before i
                         that order; `...` marks lines that are left out.
   <!-- timed -->        Likewise, but the figures may differ.
   <!-- fails -->        Likewise, but the last command must fail. It may be timed too.
+  <!-- with CUDA -->    Likewise, but only if bsp was built with the CUDA toolkit.
   <!-- not run: WHY --> A script or a bsp command must exist, and its --help must name the options.
   <!-- file: NAME -->   The block is written to NAME.
   cpp, c                The block must be part of a program in apps/examples that the page links.
@@ -117,6 +118,8 @@ def follow(page, checkout):
     for note, language, block in BLOCK.findall(text):
         if note.startswith("file: "):
             Path(note.removeprefix("file: ")).write_text(block)
+        elif note == "with CUDA" and "BSP_NVCC" not in os.environ:
+            print(f"without CUDA, this is left out:\n{block}")
         elif language == "console":
             follow_commands(block, note, checkout)
         elif language in ("c", "cpp"):
@@ -127,6 +130,8 @@ def follow(page, checkout):
 
 def main(checkout, prefix, page):
     os.environ["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
+    if "BSP_NVCC" in os.environ:
+        os.environ["PATH"] += f":{Path(os.environ['BSP_NVCC']).parent}"
     os.environ["PKG_CONFIG_PATH"] = str(next(prefix.rglob("bsp.pc")).parent)
     # The pages show a machine without a GPU.
     os.environ["CUDA_VISIBLE_DEVICES"] = ""

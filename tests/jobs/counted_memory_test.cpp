@@ -37,6 +37,11 @@ TEST_F(CountedMemory, IsTheFullestRanksHoweverItAllocates) {
   EXPECT_NEAR(rehearse("allocating-job result 4").program_bytes, 4.25 * mebibyte, fixed_bytes);
 }
 
+TEST_F(CountedMemory, TellsTheOtherRanksFromTheFullest) {
+  EXPECT_NEAR(rehearse("allocating-job last-rank 16").other_bytes, 2 * mebibyte, fixed_bytes);
+  EXPECT_NEAR(rehearse("allocating-job array 4").other_bytes, 4 * mebibyte, fixed_bytes);
+}
+
 TEST_F(CountedMemory, GrowsByExactlyWhatTheProgramAsksFor) {
   EXPECT_EQ(rehearse("allocating-job last-rank 7").program_bytes -
                 rehearse("allocating-job last-rank 4").program_bytes,

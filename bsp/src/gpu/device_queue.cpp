@@ -51,6 +51,12 @@ DeviceQueue::DeviceQueue(DeviceBinding binding, std::unique_ptr<Driver> driver,
 
 DeviceQueue::~DeviceQueue() {
   wait_quietly();
+  {
+    const WaitScope emulating = emulation_scope();
+    workspace_ = {};
+    pinned_.clear();
+    scratch_.clear();
+  }
   binding_.remove_hook(*this);
   binding_.record_memory(-static_cast<std::int64_t>(allocated_bytes_));
 }

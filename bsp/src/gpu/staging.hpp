@@ -46,6 +46,9 @@ class Staging {
     used_bytes_ = 0;
   }
 
+  /// Frees all memory.
+  void clear() { blocks_.clear(); }
+
  private:
   std::function<Allocation(std::size_t)> allocate_;
   std::vector<Allocation> blocks_;

@@ -153,6 +153,8 @@ std::string gpu_paragraph(const GpuPrediction& prediction) {
     text += "; the real GPU took " + format_seconds(prediction.measured_seconds);
   if (prediction.on_host_seconds == 0 || !prediction.time().known()) return text + ".";
   const double gain = prediction.on_host_seconds / prediction.seconds();
+  // The comparison with the whole node follows, and says more.
+  if (gain > 1 && prediction.on_cpus) return text + ".";
   text += fmt::format(
       ". A rank's own core would need at least {} for those kernels, so against one core ",
       format_seconds(prediction.on_host_seconds));

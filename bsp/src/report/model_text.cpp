@@ -37,13 +37,16 @@ std::string model_text(const Model& model) {
     for (const auto& [typical, laws] : part.gpu)
       text += name_of(part, typical) + "\n" + laws_text(laws, {"count", "items", "flops", "bytes"});
   }
-  return text + "the fullest rank\n" +
-         laws_text(model.memory, {"memory", "buffers", "device_memory"}) + "\n" +
+  text += "the fullest rank\n" + laws_text(model.memory, {"memory", "buffers", "device_memory"});
+  if (const auto others = model.memory.find("other_memory"); others != model.memory.end())
+    text += "any other rank\n" + laws_text({{"memory", others->second}}, {"memory"});
+  return text + "\n" +
          wrapped(
              "W is in flops, H in words, memory in bytes, and compute in seconds on the machine "
-             "that "
-             "recorded it. At the right: the error at the largest runs when fitted to the smaller, "
-             "and +N if N other laws fit as well but differ further out." +
+             "that recorded it. At the right: the error at the largest runs when fitted to the "
+             "smaller, "
+             "and +N if N other laws fit as well but differ further out. man bsp-fit explains the "
+             "other names." +
              std::string(model.has_gpu_work()
                              ? " A kernel's items, flops and bytes are sums over its count."
                              : ""));

@@ -49,11 +49,11 @@ std::string verdict(const Prediction& prediction) {
     text += fmt::format("Overlapped compute hides a further {} of communication and latency.\n",
                         format_seconds(prediction.hidden_seconds));
   if (const auto& interval = prediction.interval) {
-    text +=
-        fmt::format("Likely between {} and {}; the classic model says {}\n",
-                    format_seconds(interval->low), format_seconds(interval->high),
-                    prediction.known_classic_seconds() ? format_seconds(prediction.classic_seconds)
-                                                       : "nothing");
+    text += fmt::format("Likely between {} and {}", format_seconds(interval->low),
+                        format_seconds(interval->high));
+    if (prediction.known_classic_seconds())
+      text += "; the classic model says " + format_seconds(prediction.classic_seconds);
+    text += "\n";
   }
   text += open_points(prediction);
   if (prediction.has_groups)

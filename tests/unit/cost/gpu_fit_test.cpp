@@ -130,6 +130,38 @@ TEST_F(GpuFit, GroupsRunSideBySide) {
   });
 }
 
+TEST_F(GpuFit, TheHostsCallsDoNotGrowWithTheDataButItsWorkDoes) {
+  const auto with_host = [](double seconds_of_a_point) {
+    return [seconds_of_a_point](int p, double n) {
+      std::vector<json> lines = stencil(p, n);
+      // The emulated kernels leave the caches colder as they grow.
+      const double seconds = 1e-5 + (2e-7 * n / std::sqrt(p)) + (seconds_of_a_point * n * n / p);
+      lines[0]["compute"] = seconds;
+      lines[0]["gpu"][0]["host"] = seconds;
+      return lines;
+    };
+  };
+  const auto host_seconds = [&](double seconds_of_a_point) {
+    const bsp::Prediction far = predict(fit(with_host(seconds_of_a_point)), 64, 16384);
+    EXPECT_TRUE(far.known_seconds());
+    return far.compute_seconds - far.gpu_seconds;
+  };
+  EXPECT_LT(host_seconds(0), 10 * 50e-6);
+  EXPECT_NEAR(host_seconds(1e-7) / (10 * 1e-7 * 16384 * 16384 / 64), 1, 0.2);
+}
+
+TEST_F(GpuFit, ALoneRankCopiesNoGhosts) {
+  const bsp::Model model = fit([](int p, double n) {
+    return std::vector{
+        steps({{kernel("smooth", n * n / p, 5, 16), {{"d2h", 8 * n}, {"message", true}}}})};
+  });
+  const auto copied_bytes = [&](int p) {
+    return predict(model, p, 100).gpu.value_or(bsp::GpuPrediction()).d2h_bytes;
+  };
+  EXPECT_DOUBLE_EQ(copied_bytes(3), 8000);
+  EXPECT_EQ(copied_bytes(1), 0);
+}
+
 TEST_F(GpuFit, KernelsThatAreNumberedByLevelShareALaw) {
   expect_agreement(
       [](int p, double n) {

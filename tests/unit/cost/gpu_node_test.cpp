@@ -73,6 +73,27 @@ TEST_F(GpuNode, HasARankForEachCardAndSaysWhatItAssumes) {
   EXPECT_THROW(std::ignore = predict(2, stream, {.gpus_per_node = -1}), bsp::UsageError);
 }
 
+TEST_F(GpuNode, TheKernelsOfGroupsAreThoseOfTheBusiestBetweenTwoBarriers) {
+  const auto in_group = [](const char* members, const char* kernel, double bytes) {
+    return fmt::format(
+        R"({{"group": {}, "count": 4, "w": 0, "h": 0, "gpu": [{{"operations": [{{"kernel": "{}", "bytes": {}}}]}}]}})"
+        "\n",
+        members, kernel, bytes);
+  };
+  const bsp::Prediction prediction =
+      predict(8,
+              in_group("[0]", "heavy", 1e9) + in_group("[1, 2, 3, 4, 5, 6, 7]", "light", 1e7) +
+                  R"({"w": 0, "h": 0})"
+                  "\n" +
+                  in_group("[0]", "light", 1e7) + in_group("[1, 2]", "heavy", 1e9),
+              {});
+  const bsp::GpuPrediction gpu = prediction.gpu.value_or(bsp::GpuPrediction());
+  EXPECT_NEAR(gpu.seconds(), 8 * (1e-2 + 5e-6), 1e-9);
+  EXPECT_NEAR(gpu.seconds(), prediction.gpu_seconds, 1e-9);
+  ASSERT_EQ(gpu.kernels.size(), 1);
+  EXPECT_EQ(gpu.kernels[0].launches, 8);
+}
+
 TEST_F(GpuNode, RanksOnOneCardTakeTurnsAndShareItsMemory) {
   const std::string lines = stream + memory_of(4e9);
   const nlohmann::json alone = answer(12, lines, {.gpus_per_node = 2});

@@ -72,6 +72,48 @@ TEST(Law, LetsFewRanksFollowAnother) {
               testing::StartsWith("p >= 16 ? 4*n/sqrt(p) :"));
 }
 
+TEST(Law, DoesNotTakeRoundingForAnotherPath) {
+  const bsp::Law law = rediscover("floor(n/p)", {{4, 8, 16, 32, 64}, {5e5, 1e6, 2e6, 4e6}});
+  EXPECT_EQ(law.formula.text(), "n/p");
+  EXPECT_FALSE(law.is_exact);
+}
+
+TEST(Law, LeavesOpenWhereBetweenTwoRunsThePathChanges) {
+  const bsp::Law law = rediscover("(n < 1.2e5 ? 1 : 3)*n/p");
+  std::vector<bsp::Formula> formulas = law.rivals;
+  formulas.push_back(law.formula);
+  const auto values_at = [&](double n) {
+    std::vector<double> values;
+    values.reserve(formulas.size());
+    for (const bsp::Formula& formula : formulas) values.push_back(formula({{"p", 10}, {"n", n}}));
+    return values;
+  };
+  EXPECT_THAT(values_at(1e5), testing::Each(testing::DoubleEq(1e4)));
+  for (const auto& [n, truth] : {std::pair(1.9e5, 5.7e4), {1e4, 1e3}}) {
+    const auto [low, high] = std::ranges::minmax(values_at(n));
+    EXPECT_GT(high, 2 * low) << n;
+    EXPECT_GE(high, truth) << n;
+  }
+}
+
+TEST(Law, OfTimeStepsIsLinearFromAnyTwoValues) {
+  for (const auto& [few, many] : {std::pair(2.0, 4.0), {1, 2}, {2, 16}, {4, 16}, {10, 20}}) {
+    std::vector<bsp::Variables> points;
+    LawFinder::Question question;
+    for (const double p : {4, 8, 16, 32}) {
+      for (const double steps : {few, many}) {
+        points.push_back({{"p", p}, {"steps", steps}});
+        question.values.emplace_back(steps * (p - 1));
+      }
+    }
+    const LawFinder finder(
+        {{"p"}, {.name = "steps", .is_per_rank = true, .is_iteration_count = true}}, points);
+    const bsp::Law law = finder.find(question);
+    EXPECT_EQ(law.formula.text(), "steps*(p - 1)") << few;
+    EXPECT_THAT(law.rivals, testing::IsEmpty()) << few;
+  }
+}
+
 TEST(Law, KeepsARivalThatTheRunsCannotRuleOut) {
   // From 8 to 64 ranks the neighbours of a block in three dimensions happen to number log2(p).
   const bsp::Law law = rediscover("log2(p)", {.ranks = {8, 16, 32, 64}});

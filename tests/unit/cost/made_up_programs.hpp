@@ -28,7 +28,11 @@ class Extrapolation : public testing::Test {
     const nlohmann::json rehearsal{{"pattern", {"./my solver", "--side={m}"}},
                                    {"command", {"./my solver", fmt::format("--side={}", n / 2)}}};
     std::string text =
-        nlohmann::json{{"format", "bsp-ledger"}, {"version", 1}, {"p", p}, {"rehearsal", rehearsal}}
+        nlohmann::json{{"format", "bsp-ledger"},
+                       {"version", 1},
+                       {"p", p},
+                       {"mpi_calls", is_from_mpi_calls},
+                       {"rehearsal", rehearsal}}
             .dump() +
         "\n" + nlohmann::json{{"record", "parameters"}, {"values", {{"n", n}}}}.dump() + "\n";
     for (const nlohmann::json& line : program(p, n)) text += line.dump() + "\n";
@@ -70,6 +74,7 @@ class Extrapolation : public testing::Test {
   }
 
   Scratch scratch;
+  bool is_from_mpi_calls = false;
   bsp::Machine machine = bsp::Machine::find("infiniband-200g");
   bsp::PredictOptions options{.ranks_per_node = 128};
 };

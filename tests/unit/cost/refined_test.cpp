@@ -217,6 +217,20 @@ TEST(Refined, TellsTrafficInsideANodeFromThatWhichSharesItsLink) {
   EXPECT_NEAR(price(8, shift(8, 4)).communication_seconds, 4 * 8000 / 2e8, 1e-12);
 }
 
+TEST(Refined, RanksWithinANodeTakeTheirTimeThoughTheNetworkIsFaster) {
+  bsp::Machine machine = cluster();
+  machine.inside = {.l = {{{4, 2e-6}}}, .message = {{{1, 1e-7}, {1e9, 100}}}};
+  std::string ring = R"({"w": 0, "h": 1000, "volume": 5000, "partners": 1})";
+  for (int rank = 0; rank < 5; ++rank) {
+    ring += fmt::format(
+        "\n"
+        R"({{"record": "totals", "rank": {}, "count": 1, "traffic": [[{}, 13, 1, 8000]]}})",
+        rank, (rank + 1) % 5);
+  }
+  EXPECT_NEAR(price(5, ring, 4, machine).communication_seconds, 8e-4, 1e-12);
+  EXPECT_NEAR(price(5, ring, 1, machine).communication_seconds, 8e-5, 1e-12);
+}
+
 /// Eight times, a root sends 8,000 bytes to each other rank. With `all_follow`, each rank then
 /// does.
 std::string from_roots(bool take_turns, bool all_follow) {

@@ -406,6 +406,10 @@ struct Ledger {
   std::vector<MpiCall> mpi_calls{};
   /// The most memory that one stretch of compute was seen to touch. 0 if that was not sampled.
   double working_set_bytes = 0;
+  /// The rank whose `memory` record is the largest.
+  int fullest_rank = 0;
+  /// As `rank_bytes`, for the second fullest rank. 0 if the ledger does not tell ranks apart.
+  double other_bytes = 0;
 
   /// The memory that the fullest rank needs: with a host application that of its whole process, and
   /// `data_bytes` where allocations were not counted.

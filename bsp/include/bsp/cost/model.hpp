@@ -96,6 +96,7 @@ struct Model {
   std::vector<ModelPart> parts{};
   /// In bytes: "memory", the program's peak on its fullest rank; "buffers", the runtime's own on a
   /// rank; "working_set", what a rank accesses repeatedly; and "device_memory", its peak on a GPU.
+  /// "other_memory" is the second fullest rank's, with its buffers, if that is far less.
   std::map<std::string, Law> memory{};
   /// The conditions for which the "compute" laws hold.
   Recording timing{};

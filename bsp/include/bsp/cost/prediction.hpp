@@ -179,6 +179,8 @@ struct Prediction : Cost {
   double memory_bytes = 0;
   /// Set in a prediction from a fitted Model.
   std::optional<Interval> memory_interval;
+  /// The peak memory of the second fullest rank. If it is empty, all ranks count as the fullest.
+  std::optional<Estimate> other_memory;
   /// From a fitted Model whose laws leave anything open: a `bsp rehearse` command for the run that
   /// would tell most, or a description of it.
   std::string next_rehearsal;
@@ -205,6 +207,8 @@ struct Prediction : Cost {
   [[nodiscard]] Estimate rank_memory() const {
     return {memory_bytes, memory_interval.value_or(Interval{memory_bytes, memory_bytes})};
   }
+  /// The most memory that so many of the ranks need together.
+  [[nodiscard]] Estimate memory_of(int rank_count) const;
   /// `predicted_seconds` with `interval`, or else with that of the laws.
   [[nodiscard]] Estimate time() const {
     return {predicted_seconds, interval.value_or(figures().seconds.interval)};

@@ -90,7 +90,8 @@ struct DeviceOptions {
 /// - The check takes 8 bytes for each element of the arrays that a kernel writes.
 /// - It goes by whole elements, so two threads that write different members of one struct count
 ///   too. A reference that a thread takes and does not use counts as a read.
-/// - It does not see a write that leaves a value as it was, an access through `View::data`, or what
+/// - It does not see a thread's writes if together they leave a value as it was, an access through
+/// `View::data`, or what
 ///   `submit` runs. It knows no atomics but those of gpu/atomics.hpp.
 class Device {
  public:

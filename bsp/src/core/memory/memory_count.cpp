@@ -82,11 +82,19 @@ MemoryPeaks MemoryCount::peaks() const {
   // Under MPI every process runs the code around the blocks.
   std::int64_t program_bytes = outside_account->peak_bytes();
   std::int64_t runtime_bytes = 0;
+  std::int64_t fullest_bytes = 0;
+  std::int64_t other_bytes = 0;
   for (const RankMemory& rank : ranks_) {
+    const std::int64_t own_bytes =
+        std::max(outside_account->peak_bytes(), outside_bytes_ + rank.program.peak_bytes()) +
+        rank.runtime.peak_bytes();
+    other_bytes = std::max(other_bytes, std::min(fullest_bytes, own_bytes));
+    fullest_bytes = std::max(fullest_bytes, own_bytes);
     program_bytes = std::max(program_bytes, outside_bytes_ + rank.program.peak_bytes());
     runtime_bytes = std::max(runtime_bytes, rank.runtime.peak_bytes());
   }
-  return {static_cast<std::uint64_t>(program_bytes), static_cast<std::uint64_t>(runtime_bytes)};
+  return {static_cast<std::uint64_t>(program_bytes), static_cast<std::uint64_t>(runtime_bytes),
+          static_cast<std::uint64_t>(other_bytes)};
 }
 
 }  // namespace bsp::detail

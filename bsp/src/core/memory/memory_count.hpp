@@ -22,6 +22,8 @@ struct alignas(64) RankMemory {
 struct MemoryPeaks {
   std::uint64_t program_bytes = 0;
   std::uint64_t runtime_bytes = 0;
+  /// Both together, on the second fullest rank.
+  std::uint64_t other_bytes = 0;
 };
 
 /// The memory accounts of the ranks of one rehearsal.

@@ -34,7 +34,7 @@ std::optional<SaveCost> save_cost(const Prediction& prediction, double disk_band
     cost.bytes += prediction.p * row.steps.sums.bytes;
   }
   if (cost.count == 0 || cost.bytes == 0) {
-    const double memory_bytes = prediction.p * prediction.rank_memory().known().value_or(0);
+    const double memory_bytes = prediction.memory_of(prediction.p).known().value_or(0);
     if (disk_bandwidth == 0 || memory_bytes == 0) return std::nullopt;
     return SaveCost{.bytes = memory_bytes, .seconds = memory_bytes / disk_bandwidth};
   }

@@ -141,7 +141,7 @@ Scaling compare_rank_counts(std::vector<Prediction> predictions, int ranks_per_n
     row.speedup = gain * (is_weak_scaling ? prediction.p : first.p);
     row.efficiency = row.speedup / prediction.p;
     row.node_hours = row.nodes * prediction.predicted_seconds / 3600;
-    row.node_memory = prediction.rank_memory() * std::min(prediction.p, ranks_per_node);
+    row.node_memory = prediction.memory_of(std::min(prediction.p, ranks_per_node));
     const std::optional<Node>& node = prediction.machine.node;
     row.memory_fit = row.node_fit = fit_of(row.node_memory, node ? node->memory_bytes : 0);
     if (prediction.gpu && prediction.has_gpu_work())

@@ -106,9 +106,13 @@ bool is_weak_scaling(const std::vector<Run>& runs, const std::vector<Places>& pr
 /// For two runs of one command. An MPI program declares no size that would show it.
 bool has_size_per_rank(const Run& few, const Run& many) {
   const double p_factor = static_cast<double>(many.ledger.p) / few.ledger.p;
+  // A rank that holds the whole problem holds as much on any number of ranks.
+  const auto bytes_of = [](const Ledger& ledger) {
+    return ledger.other_bytes > 0 ? ledger.other_bytes : ledger.rank_bytes();
+  };
   return few.ledger.is_from_mpi_calls &&
          detail::is_constant_per_rank(flops_of_a_rank(few), flops_of_a_rank(many), p_factor) &&
-         detail::is_constant_per_rank(few.ledger.rank_bytes(), many.ledger.rank_bytes(), p_factor);
+         detail::is_constant_per_rank(bytes_of(few.ledger), bytes_of(many.ledger), p_factor);
 }
 
 std::vector<Series> sort_into_series(const std::vector<Run>& runs, const Model* model) {

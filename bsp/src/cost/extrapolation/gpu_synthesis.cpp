@@ -44,7 +44,7 @@ std::optional<double> least_count(Predicate holds) {
 }  // namespace
 
 GpuSynthesis::GpuSynthesis(const ModelPoint& point, std::size_t part, const Estimate& supersteps)
-    : part_(point.model().parts[part]) {
+    : part_(point.model().parts[part]), is_alone_(point.variables().at("p") == 1) {
   const Model& model = point.model();
   if (const RunSummary* nearest = point.nearest_run_with(part))
     seen_loads_ = nearest->parts[part].gpu_loads;
@@ -105,7 +105,7 @@ std::vector<std::vector<GpuOperation>> GpuSynthesis::loads(Variables Scenarios::
     for (const auto& [place, count, launch] : seen) {
       const Growth& growth = growths_[place];
       const Variables& amounts = growth.amounts.*scenario;
-      if (amounts.at("count") == 0) continue;
+      if (amounts.at("count") == 0 || (is_alone_ && part_.gpu[place].typical.is_message)) continue;
       GpuOperation& operation = load.emplace_back(part_.gpu[place].typical);
       operation.count = count * (amounts.at("count") / growth.seen.at("count"));
       operation.launch = stretched(launch, growth, amounts);

@@ -32,6 +32,8 @@ class GpuSynthesis {
                                         const Variables& amounts);
 
   const ModelPart& part_;
+  /// A lone rank has no messages to copy.
+  bool is_alone_;
   std::vector<GpuLoad> seen_loads_;
   /// For each of `part_.gpu`.
   std::vector<Growth> growths_;

@@ -138,7 +138,7 @@ Prediction predict(const Model& model, const Machine& machine, int p, const Vari
     // The emulated device takes its memory and its time from the host.
     const GpuPrediction emulated = there.gpu.value_or(GpuPrediction());
     return RehearsalOutlook{
-        ranks * (there.rank_memory().interval.high + emulated.memory.interval.high),
+        there.memory_of(there.p).interval.high + (ranks * emulated.memory.interval.high),
         ranks * (recorded_compute_seconds(at) + emulated.on_host_seconds), doubt_of(there)};
   });
   return prediction;

@@ -46,6 +46,21 @@ Exchange exchange_of(const StepClass& steps, const ModelPart& part, int ranks_pe
       .pipelining = pipelining_of(part)};
 }
 
+double working_set_at(const ModelPoint& point, const Scenarios& sizes,
+                      const Prediction& prediction) {
+  const Model& model = point.model();
+  const double by_law = sizes.likely.at("working_set");
+  double bytes = by_law > 0 ? by_law : prediction.memory_bytes;
+  if (!model.timing.is_from_mpi_calls || point.run() != nullptr) return bytes;
+  // In small runs MPI's own memory hides the law. But sampled traffic counts each page once.
+  for (std::size_t part = 0; part < model.parts.size(); ++part) {
+    const Scenarios amounts = point.amounts(part);
+    const Variables& own = amounts.likely.at("bytes") > 0 ? amounts.likely : amounts.high;
+    bytes = std::max(bytes, own.at("bytes") / std::max(own.at("S"), 1.0));
+  }
+  return bytes;
+}
+
 /// The GPU work of a part's slowest rank, summed over its supersteps.
 struct PartGpuTimes {
   GpuTimes classic;
@@ -67,12 +82,10 @@ class ModelPricer {
               const Prediction& prediction, const Scenarios& sizes)
       : point_(point), prediction_(prediction) {
     const bool has_gpu_work = point.model().has_gpu_work();
-    const double set_bytes = sizes.likely.at("working_set");
     if (const Node* node = node_to_refine_on(machine, options)) {
-      target_.emplace(
-          machine, *node, prediction.p, placed_on(machine, options, has_gpu_work),
-          Footprint{prediction.memory_bytes, set_bytes > 0 ? set_bytes : prediction.memory_bytes},
-          point.run() != nullptr ? point.run()->timing : point.model().timing);
+      target_.emplace(machine, *node, prediction.p, placed_on(machine, options, has_gpu_work),
+                      working_set_at(point, sizes, prediction),
+                      point.run() != nullptr ? point.run()->timing : point.model().timing);
     }
     if (!has_gpu_work && !options.describes_gpus()) return;
     const GpuJob job{prediction.p, sizes.of("device_memory")};
@@ -242,6 +255,7 @@ void price_model(const ModelPoint& point, const Machine& machine, const PredictO
   memory += sizes.of("buffers");
   prediction.memory_bytes = memory.value;
   prediction.memory_interval = memory.interval;
+  if (sizes.likely.at("other_memory") > 0) prediction.other_memory = sizes.of("other_memory");
   prediction.w_is_timed = !any_part_has(model, "W") && any_part_has(model, "compute");
   ModelPricer pricer(point, machine, options, prediction, sizes);
 

@@ -17,6 +17,9 @@ constexpr double hidden_slowdown = 0.035;
 constexpr double furthest_reach_of_noise = 10;
 /// A run's classes tell only roughly how many of its values are of each length.
 constexpr double spreading_error = 0.03;
+/// The recorder of MPI calls is sure to sample the memory traffic of so many stretches this long.
+constexpr double least_repeats_to_sample = 10;
+constexpr double seconds_to_sample = 1e-3;
 
 /// The most that a law's error widens its interval by. Beyond that only its rivals do.
 double widest_factor_of(std::string_view name) {
@@ -255,13 +258,32 @@ Scenarios ModelPoint::amounts(std::size_t part) const {
     // A parameter of the same name comes first, as it did before "bytes" could be used.
     if (i < usable_amount_count && !variables_.contains(name)) known.set(name, amount);
   }
-  if (const RunSummary* nearest = nearest_run_with(part);
-      nearest != nullptr && model_.timing.is_from_mpi_calls && !own.laws.contains("bytes")) {
-    const Variables seen = observed_amounts(model_, *nearest, part);
-    if (seen.at("compute") > 0)
-      amounts.set("bytes", amounts.of("compute") * (seen.at("bytes") / seen.at("compute")));
-  }
+  if (model_.timing.is_from_mpi_calls && !own.laws.contains("bytes"))
+    amounts.set("bytes", sampled_bytes(part, amounts));
   return amounts;
+}
+
+Estimate ModelPoint::sampled_bytes(std::size_t part, const Scenarios& amounts) const {
+  const RunSummary* nearest = nullptr;
+  double least = HUGE_VAL;
+  for (const RunSummary& run : model_.runs) {
+    const Variables seen = amounts_of(run.parts[part].steps, "");
+    const double distance = distance_between(model_, run.variables, variables_);
+    // The stretches of a small run are too short to be sampled, which does not make them free.
+    if (seen.at("bytes") > 0 && seen.at("compute") > 0 && distance < least)
+      std::tie(least, nearest) = std::pair(distance, &run);
+  }
+  const Estimate seconds = amounts.of("compute");
+  if (nearest != nullptr) {
+    const Variables seen = observed_amounts(model_, *nearest, part);
+    return seconds * (seen.at("bytes") / seen.at("compute"));
+  }
+  // A stretch that recurs, and is this long, would have been. It may be all memory traffic.
+  const double count = amounts.likely.at("S");
+  const std::optional<Rates>& rates = model_.timing.rates;
+  if (!rates || count < least_repeats_to_sample || seconds.value < count * seconds_to_sample)
+    return {};
+  return {0, {0, seconds.interval.high * rates->bandwidth.rate_at(model_.timing.set_bytes)}};
 }
 
 Scenarios ModelPoint::operation_amounts(std::size_t part, std::size_t place,
@@ -290,10 +312,10 @@ Scenarios ModelPoint::memory() const {
   Scenarios sizes;
   for (const char* name : memory_names) {
     const auto law = model_.memory.find(name);
-    if (law == model_.memory.end()) {
-      sizes.set(name, {});
-    } else if (run_ != nullptr && run_->memory.contains(name)) {
+    if (run_ != nullptr && run_->memory.contains(name)) {
       sizes.set(name, Estimate::exactly(run_->memory.at(name)));
+    } else if (law == model_.memory.end()) {
+      sizes.set(name, {});
     } else {
       sizes.set(name, estimate(law->second, {variables_, variables_, variables_}, name));
     }

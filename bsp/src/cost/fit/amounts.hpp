@@ -17,7 +17,8 @@ inline constexpr std::array amount_names{"members",  "calls",  "value",   "S",  
                                          "partners", "volume", "shared",  "sharers",  "addressed",
                                          "largest",  "kept"};
 inline constexpr std::size_t usable_amount_count = 7;
-inline constexpr std::array memory_names{"memory", "buffers", "working_set", "device_memory"};
+inline constexpr std::array memory_names{"memory", "buffers", "other_memory", "working_set",
+                                         "device_memory"};
 /// The laws of a kernel's launches or copies. Each may use its part's "S", and those before it.
 inline constexpr std::array operation_amount_names{"count", "items", "flops", "bytes"};
 
@@ -79,6 +80,8 @@ class ModelPoint {
   /// The fewest ranks of the runs may have a formula of their own, without p. Below them an amount
   /// that ranks divide still goes on rising, up to the result. That is 0 in all other cases.
   [[nodiscard]] double on_fewer_ranks(const Formula& formula, Variables variables) const;
+  /// The memory traffic of an MPI program, which keeps its ratio to the compute in `amounts`.
+  [[nodiscard]] Estimate sampled_bytes(std::size_t part, const Scenarios& amounts) const;
   /// `known` holds the variables, and the amounts that the law may use.
   [[nodiscard]] Estimate estimate(const Law& law, const Scenarios& known,
                                   std::string_view name) const;

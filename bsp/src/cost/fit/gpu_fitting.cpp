@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -139,6 +141,27 @@ void fit_gpu_work(Model& model, std::size_t part, const LawFinder& finder) {
   for (std::size_t place = 0; place < model.parts[part].gpu.size(); ++place)
     OperationFitter(model, part, place, finder, supersteps).fit();
   warn_of_shared_names(model, part);
+}
+
+bool only_drives_a_gpu(const Model& model, std::size_t part) {
+  constexpr double seconds_of_a_superstep = 100e-6;
+  constexpr double seconds_of_an_operation = 20e-6;
+  const ModelPart& own = model.parts[part];
+  if (!model.has_gpu_work() || own.laws.contains("W") || own.laws.contains("bytes")) return false;
+  std::multimap<double, bool, std::greater<>> is_short_by_memory;
+  for (const RunSummary& run : model.runs) {
+    const Variables amounts = amounts_of(run.parts[part].steps, "");
+    if (amounts.at("S") == 0 || !run.memory.contains("device_memory")) continue;
+    double most_seconds = amounts.at("S") * seconds_of_a_superstep;
+    for (std::size_t place = 0; place < own.gpu.size(); ++place)
+      most_seconds +=
+          seconds_of_an_operation * amounts_of(run.parts[part].gpu_loads, place).at("count");
+    is_short_by_memory.emplace(run.memory.at("device_memory"),
+                               amounts.at("compute") < most_seconds);
+  }
+  // Work on data would show most in the fullest runs. One of them may have been interrupted.
+  return std::ranges::count(is_short_by_memory | std::views::values | std::views::take(3), true) >=
+         2;
 }
 
 }  // namespace bsp::detail

@@ -82,6 +82,7 @@ Variables memory_of(const Ledger& ledger) {
   Variables sizes{{"memory", ledger.rank_bytes() - ledger.runtime_bytes},
                   {"buffers", ledger.runtime_bytes},
                   {"working_set", working_set_bytes(ledger)}};
+  if (ledger.other_bytes > 0) sizes["other_memory"] = ledger.other_bytes;
   if (ledger.device_bytes > 0) sizes["device_memory"] = ledger.device_bytes;
   return sizes;
 }

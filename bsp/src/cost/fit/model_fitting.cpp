@@ -11,10 +11,10 @@
 #include "cost/fit/amounts.hpp"
 #include "cost/fit/gpu_fitting.hpp"
 #include "cost/fit/ledger_summary.hpp"
+#include "cost/fit/memory_fitting.hpp"
 #include "cost/fit/next_rehearsal.hpp"
 #include "cost/fit/parameters.hpp"
 #include "cost/fit/part_fitting.hpp"
-#include "cost/laws/peak_law.hpp"
 
 namespace bsp {
 namespace {
@@ -122,13 +122,17 @@ bool are_sizes_per_rank(const Model& model, const Names& names) {
       return (one.variables.at(name) == other.variables.at(name)) != (name == "p");
     });
   };
+  // A rank that holds the whole problem holds as much on any number of ranks.
+  const auto memory_of = [](const RunSummary& run) {
+    return run.memory.at(run.memory.contains("other_memory") ? "other_memory" : "memory");
+  };
   // The runs are sorted by decreasing p, and then by decreasing size.
   for (const RunSummary& many : runs) {
     for (const RunSummary& few : std::views::reverse(runs)) {
       const double p_factor = many.variables.at("p") / few.variables.at("p");
       if (p_factor > 1 && differs_only_in_p(few, many))
         return is_constant_per_rank(work_of(few), work_of(many), p_factor) &&
-               is_constant_per_rank(few.memory.at("memory"), many.memory.at("memory"), p_factor);
+               is_constant_per_rank(memory_of(few), memory_of(many), p_factor);
     }
   }
   return false;
@@ -221,66 +225,13 @@ std::optional<Rates> common_rates(Runs runs, const Names& paths) {
   return common;
 }
 
-/// A rank's share of the job's data, up to a constant factor.
-Formula load_of(std::vector<FitVariable> variables) {
-  std::erase_if(variables, [](const FitVariable& variable) { return variable.is_iteration_count; });
-  std::string text = "1";
-  const bool is_divided = std::ranges::none_of(variables, &FitVariable::is_per_rank);
-  for (const auto& [name, dimension, is_per_rank, is_iteration_count] : variables) {
-    if (name != "p") text += fmt::format("*{}^{}", name, dimension);
-    if (name == "p" && is_divided) text += "/p";
-  }
-  return Formula(text);
-}
-
-/// Adds a rival with what the runs could hide: as much data as their scatter, and a few words for
-/// each rank at a time when less else is held.
-void allow_for_hidden_growth(Law& memory, Runs runs, const Formula& load, double scatter) {
-  constexpr int hidden_bytes_for_each_rank = 96;
-  std::string text = fmt::format("({}) + {}*p", memory.formula.text(), hidden_bytes_for_each_rank);
-  if (scatter > 0 && load.variable_names() != Names{"p"}) {
-    const RunSummary& fullest = *std::ranges::max_element(
-        runs, {}, [&](const RunSummary& run) { return load(run.variables); });
-    text +=
-        fmt::format(" + {:.3g}{}", scatter * fullest.memory.at("memory") / load(fullest.variables),
-                    load.text().substr(1));
-  }
-  memory.rivals.emplace_back(text);
-}
-
-void fit_memory(Model& model, const LawFinder& finder, const Formula& load, bool is_counted) {
-  std::vector<double> loads;
-  loads.reserve(model.runs.size());
-  for (const RunSummary& run : model.runs) loads.push_back(load(run.variables));
-  for (const std::string name : memory_names) {
-    const bool is_peak = (is_counted && name != "working_set") || name == "device_memory";
-    LawFinder::Question question{{}, is_peak ? Noise::none : Noise::measured};
-    for (const RunSummary& run : model.runs) {
-      const auto found = run.memory.find(name);
-      question.values.push_back(found == run.memory.end() ? std::nullopt
-                                                          : std::optional(found->second));
-    }
-    if (std::ranges::count(question.values, std::optional<double>()) == std::ssize(model.runs))
-      continue;
-    Law law = is_peak ? find_peak_law(finder, question, loads) : finder.find(question);
-    if (law.formula.text() != "0") model.memory[name] = std::move(law);
-  }
-  // A resident size goes by pages, and by what the allocator keeps.
-  constexpr double scatter_of_resident_sizes = 0.1;
-  if (const auto law = model.memory.find("memory");
-      law != model.memory.end() && !law->second.is_exact)
-    allow_for_hidden_growth(
-        law->second, model.runs, load,
-        is_counted ? std::min(law->second.error, 0.01) : scatter_of_resident_sizes);
-}
-
 /// Warns if the compute laws fit badly. Each part is weighted by its time in the largest run.
 void warn_of_noise(Model& model) {
   const RunSummary& largest = model.runs[0];
   double doubtful_seconds = 0;
   for (std::size_t part = 0; part < model.parts.size(); ++part) {
     const auto law = model.parts[part].laws.find("compute");
-    if (law != model.parts[part].laws.end())
+    if (law != model.parts[part].laws.end() && !only_drives_a_gpu(model, part))
       doubtful_seconds +=
           amounts_of(largest.parts[part].steps, "").at("compute") * law->second.error;
   }
@@ -326,7 +277,7 @@ Model fit_model(std::span<const std::string> ledger_paths) {
     fit_part(model, part, finder);
     fit_gpu_work(model, part, finder);
   }
-  fit_memory(model, finder, load_of(variables), is_memory_counted);
+  fit_memory(model, finder, variables, is_memory_counted);
   model.rehearsal = common_command(paths, finder);
   warn_of_noise(model);
   return std::move(model);

@@ -8,6 +8,7 @@
 
 #include "core/collective_thresholds.hpp"
 #include "cost/fit/amounts.hpp"
+#include "cost/fit/gpu_fitting.hpp"
 #include "cost/fit/traffic_pattern.hpp"
 
 namespace bsp::detail {
@@ -192,7 +193,9 @@ class PartFitter {
       if (part_.laws.contains(name) && !model_.runs[0].variables.contains(name))
         question.drivers.push_back(driver(name, complexity));
     }
-    if (part_.laws.contains("H")) question.drivers.push_back(traffic_driver());
+    question.is_free_of_sizes = only_drives_a_gpu(model_, place_);
+    if (part_.laws.contains("H") && !question.is_free_of_sizes)
+      question.drivers.push_back(traffic_driver());
     for (const Variables& amounts : amounts_) question.values.emplace_back(amounts.at("compute"));
     if (is_in_the_main_loop()) {
       if (std::optional<Law> law = find_by_superstep(question)) return *std::move(law);

@@ -183,6 +183,7 @@ Locality locality_at(const SeenTraffic& seen, int p, int ranks_per_node) {
   const DistanceMap map(seen.topology, seen.p, p);
   double mean_far_bytes = 0;
   Band busiest;
+  Band interior;
   for (const Band& band : seen.pattern.bands) {
     const double parted = parted_fraction(map(band.distance), ranks_per_node);
     mean_far_bytes += parted * band.bytes;
@@ -190,10 +191,18 @@ Locality locality_at(const SeenTraffic& seen, int p, int ranks_per_node) {
     const double at_edge = parted == 0 ? 0 : std::max(parted, 0.5);
     busiest = {0, busiest.bytes + (at_edge * band.bytes),
                busiest.messages + (at_edge * band.messages)};
+    // One in its middle has them inside, unless they are over half a node away.
+    const double in_middle = parted < 0.5 ? 1 : 1 - parted;
+    interior = {0, interior.bytes + (in_middle * band.bytes),
+                interior.messages + (in_middle * band.messages)};
   }
   if (p <= ranks_per_node || busiest.bytes == 0) return {0, 0, 0};
-  return {std::min(busiest.bytes, 1.0), std::min(busiest.messages, 1.0),
-          std::max(1.0, ranks_per_node * seen.pattern.evenness * mean_far_bytes / busiest.bytes)};
+  return {.far_bytes_share = std::min(busiest.bytes, 1.0),
+          .far_partners_share = std::min(busiest.messages, 1.0),
+          .link_load = std::max(
+              1.0, ranks_per_node * seen.pattern.evenness * mean_far_bytes / busiest.bytes),
+          .near_bytes_share = interior.bytes,
+          .near_partners_share = interior.messages};
 }
 
 }  // namespace bsp::detail

@@ -27,8 +27,9 @@ class JsonSection {
   /// Throws if `key` is missing, and then names any key that looks like a misspelling of it.
   [[nodiscard]] const Json& required(std::string_view key);
   [[nodiscard]] std::string text(std::string_view key);
-  /// Sets `value` to `read(json, key)` if the key is there.
-  template <class T, class Read>
+  /// Sets `value` to `read(json, key)` if the key is there. The default type picks among the
+  /// overloads of a reader such as `as_amount`.
+  template <class T, class Read = double (*)(const Json&, std::string_view)>
   void optional(std::string_view key, T& value, Read read) {
     if (const Json* found = find(key)) value = read(*found, key);
   }

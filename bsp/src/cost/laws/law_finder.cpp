@@ -38,6 +38,18 @@ std::set<int> levels_in(const std::vector<Sample>& samples, std::size_t variable
   return levels;
 }
 
+/// The largest relative error of `candidate` at the samples.
+double largest_miss(const Candidate& candidate, const std::vector<Sample>& samples) {
+  double miss = 0;
+  for (const Sample& sample : samples) {
+    const double given = candidate.at(sample.point);
+    if (given != sample.value)
+      miss =
+          std::max(miss, std::abs(given - sample.value) / std::max(std::abs(given), sample.value));
+  }
+  return miss;
+}
+
 /// Leaves out each term that on these samples is a multiple of a far simpler one. Nothing speaks
 /// for such a term, as when one of its factors happens to be the same in all runs.
 std::vector<const Term*> without_disguises(std::vector<const Term*> terms,
@@ -100,13 +112,9 @@ class LawFinder::Inquiry {
     // Two values that agree may be one stair of many.
     if (level_count(regimes[chosen]) < 3 && regimes[chosen].skipped > 0)
       rivals.push_back(best_of_all);
-    Law law{.error = candidates[chosen].is_exact ? 0 : candidates[chosen].error,
-            .is_exact = candidates[chosen].is_exact};
-    law.formula = whole_formula(candidates[chosen], regimes[chosen], law.is_exact);
-    for (const std::size_t rival : rivals) {
-      bool ignored = false;
-      law.rivals.push_back(whole_formula(candidates[rival], regimes[rival], ignored));
-    }
+    Law law = whole_law(candidates[chosen], regimes[chosen]);
+    for (const std::size_t rival : rivals)
+      law.rivals.push_back(whole_law(candidates[rival], regimes[rival]).formula);
     return law;
   }
 
@@ -126,6 +134,10 @@ class LawFinder::Inquiry {
   void choose_terms() {
     std::set<std::string> unused;
     if (question_.is_of_one_iteration) unused = finder_.iteration_counts_;
+    if (question_.is_free_of_sizes) {
+      unused.insert(finder_.names_.begin(), finder_.names_.end());
+      unused.erase("p");
+    }
     std::vector<std::string> varied;
     for (std::size_t variable = 0; variable < finder_.names_.size(); ++variable) {
       if (levels_in(samples_, variable).size() > 1) varied.push_back(finder_.names_[variable]);
@@ -234,18 +246,36 @@ class LawFinder::Inquiry {
     return candidates;
   }
 
-  /// Adds a formula for the runs outside the regime. Clears `is_exact` if that misses any of them.
-  [[nodiscard]] Formula whole_formula(const Candidate& candidate, const Regime& regime,
-                                      bool& is_exact) const {
-    if (regime.skipped == 0) return Formula(candidate.text());
+  /// Adds a formula for the runs outside the regime, and a rival for the values that no run has.
+  [[nodiscard]] Law whole_law(const Candidate& candidate, const Regime& regime) const {
+    Law law{.formula = Formula(candidate.text()),
+            .error = candidate.is_exact ? 0 : candidate.error,
+            .is_exact = candidate.is_exact};
+    if (regime.skipped == 0) return law;
     std::vector<Sample> others = samples_;
     std::erase_if(others, [&](const Sample& sample) { return regime.holds(sample); });
+    // So small a miss is the rounding of a size that the ranks do not divide, and no other path.
+    constexpr double most_from_rounding = 0.02;
+    if (const double miss = largest_miss(candidate, others); miss < most_from_rounding) {
+      law.error = std::max(law.error, miss);
+      law.is_exact = law.is_exact && miss < 1e-9;
+      return law;
+    }
+    const std::string& name = finder_.names_[regime.variable];
+    const std::vector<double>& levels = finder_.levels_[regime.variable];
+    const double last_below = levels[*levels_in(others, regime.variable).rbegin()];
     const bool is_one_run = others.size() == 1;
     const Law below = Inquiry(finder_, question_, std::move(others)).law(false);
-    is_exact = is_exact && (below.is_exact || is_one_run);
-    return Formula(fmt::format("{} >= {} ? {} : {}", finder_.names_[regime.variable],
-                               finder_.levels_[regime.variable][regime.first_level],
-                               candidate.text(), below.formula.text()));
+    const auto switching = [&](std::string_view comparison, double value) {
+      return Formula(fmt::format("{} {} {} ? {} : {}", name, comparison, value, candidate.text(),
+                                 below.formula.text()));
+    };
+    law.is_exact = law.is_exact && (below.is_exact || is_one_run);
+    law.formula = switching(">=", levels[regime.first_level]);
+    // The switch lies anywhere between two runs. And the runs at one value do not tell how the
+    // quantity changes around it.
+    law.rivals.push_back(switching(regime.skipped == 1 ? "!=" : ">", last_below));
+    return law;
   }
 
   const LawFinder& finder_;

@@ -37,6 +37,8 @@ class LawFinder {
     std::optional<Driver> repeats = std::nullopt;
     /// Whether the values are those of one iteration, so that no count of them is in the law.
     bool is_of_one_iteration = false;
+    /// Whether the values are known to change only with p and with the drivers.
+    bool is_free_of_sizes = false;
   };
 
   /// The variables are above zero in all `runs`.

@@ -194,7 +194,7 @@ MpiCall read_call(Element line) {
           count("any_source_count")};
 }
 
-void read_memory(Element line, Ledger& ledger) {
+void raise_memory(Element line, Ledger& ledger) {
   const auto raise = [&](double& bytes, std::string_view key) {
     bytes = std::max(bytes, amount(line, key));
   };
@@ -204,6 +204,19 @@ void read_memory(Element line, Ledger& ledger) {
   raise(ledger.runtime_bytes, "runtime_bytes");
   raise(ledger.host_bytes, "host_bytes");
   raise(ledger.working_set_bytes, "working_set_bytes");
+  raise(ledger.other_bytes, "other_bytes");
+}
+
+void read_memory(Element line, Ledger& ledger) {
+  Ledger own;
+  raise_memory(line, own);
+  const int rank = static_cast<int>(std::min<double>(amount(line, "rank"), ledger.p));
+  if (rank != ledger.fullest_rank) {
+    ledger.other_bytes =
+        std::max(ledger.other_bytes, std::min(own.rank_bytes(), ledger.rank_bytes()));
+    if (own.rank_bytes() > ledger.rank_bytes()) ledger.fullest_rank = rank;
+  }
+  raise_memory(line, ledger);
 }
 
 void read_threads(Element line, Ledger& ledger) {

@@ -251,6 +251,7 @@ void append_memory(Buffer& out, int rank, const MemoryUse& use) {
   if (use.counted.program_bytes > 0) {
     line["program_bytes"] = use.counted.program_bytes;
     line["runtime_bytes"] = use.counted.runtime_bytes;
+    line["other_bytes"] = use.counted.other_bytes;
   }
   append_line(out, line);
 }

@@ -23,23 +23,29 @@ void Localities::RowTraffic::add(int from, const Traffic& traffic, int ranks_per
 Locality Localities::RowTraffic::locality(int ranks_per_node) const {
   Load all;
   Load far;
+  Load near;
   double sum_bytes = 0;
   double sum_far_bytes = 0;
   int most_ports = 0;
   for (const auto& direction : ports_) {
     std::unordered_map<int, int> ports_by_node;
     for (const auto& [rank, port] : direction) {
+      near.raise_to({port.all.bytes - port.far.bytes, port.all.messages - port.far.messages});
       most_ports = std::max(most_ports, ++ports_by_node[rank / ranks_per_node]);
       sum_bytes += port.all.bytes;
       sum_far_bytes += port.far.bytes;
-      all = {std::max(all.bytes, port.all.bytes), std::max(all.messages, port.all.messages)};
-      far = {std::max(far.bytes, port.far.bytes), std::max(far.messages, port.far.messages)};
+      all.raise_to(port.all);
+      far.raise_to(port.far);
     }
   }
   if (far.bytes == 0 || far.messages == 0) return {0, 0, 0};
   const double far_share = far.bytes / all.bytes;
-  return {far_share, far.messages / all.messages, busiest_link_bytes_ / far.bytes,
-          most_ports * sum_far_bytes / sum_bytes / far_share};
+  return {far_share,
+          far.messages / all.messages,
+          busiest_link_bytes_ / far.bytes,
+          most_ports * sum_far_bytes / sum_bytes / far_share,
+          near.bytes / all.bytes,
+          near.messages / all.messages};
 }
 
 Layout Layout::of(double ranks, int ranks_per_node) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <span>
@@ -36,6 +37,10 @@ struct Locality {
   /// What `link_load` is in a superstep in which all members move as much as the busiest, or 0 if
   /// that is not known.
   double balanced_link_load = 0;
+  /// The most that any rank trades inside its node, as shares of the busiest rank's traffic. It is
+  /// another rank's than the far shares if only those at a node's edge have partners outside.
+  double near_bytes_share = 1 - far_bytes_share;
+  double near_partners_share = 1 - far_partners_share;
 
   /// The default when the targets are not known: each rank's partners are spread uniformly.
   /// `balance` is 0 for a single sender and 1 if all ranks send equally.
@@ -65,6 +70,10 @@ class Localities {
     void add(const Traffic& traffic) {
       bytes += traffic.bytes;
       messages += traffic.messages;
+    }
+    void raise_to(const Load& other) {
+      bytes = std::max(bytes, other.bytes);
+      messages = std::max(messages, other.messages);
     }
   };
 

@@ -256,11 +256,12 @@ Network::AddressedCost Network::transfer_cost(const Exchange& exchange, const Me
     return chunk_count * messages_seconds(link, own, exchange.method, balance);
   };
   const Link* peer_link = exchange.device ? exchange.device->peer_link : nullptr;
+  const auto seconds_inside = [&](double bytes_share, double partners_share) {
+    if (bytes_share <= 0) return 0.0;
+    return seconds_on(peer_link != nullptr ? *peer_link : inside(), bytes_share, partners_share);
+  };
   const double near_seconds =
-      locality.far_bytes_share < 1
-          ? seconds_on(peer_link != nullptr ? *peer_link : inside(), 1 - locality.far_bytes_share,
-                       1 - locality.far_partners_share)
-          : 0;
+      seconds_inside(1 - locality.far_bytes_share, 1 - locality.far_partners_share);
   if (locality.far_bytes_share == 0) return {near_seconds};
 
   const Link& link = between();
@@ -274,7 +275,12 @@ Network::AddressedCost Network::transfer_cost(const Exchange& exchange, const Me
     far_seconds = std::max(
         far_seconds, locality.link_load * locality.far_bytes_share * messages.bytes * byte_seconds);
   }
-  return {near_seconds + far_seconds, far_seconds};
+  // A full node's shared memory can be slower than the network. Only what the network adds to it
+  // can then be hidden.
+  const double interior_seconds = std::max(
+      near_seconds, seconds_inside(locality.near_bytes_share, locality.near_partners_share));
+  const double seconds = std::max(near_seconds + far_seconds, interior_seconds);
+  return {seconds, std::min(far_seconds, seconds - interior_seconds)};
 }
 
 Network::AddressedCost Network::addressed_cost(const Exchange& exchange) {

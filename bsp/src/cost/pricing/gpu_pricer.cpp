@@ -13,6 +13,10 @@ GpuPricer::GpuPricer(const Ledger& records, const Machine& machine, const Predic
 void GpuPricer::add(const Superstep& step) {
   times_.clear();
   slowest_ = {};
+  if (step.group.empty() && !group_sums_.empty()) {
+    add_busiest_groups(sums_);
+    group_sums_.clear();
+  }
   if (step.gpu.empty()) return;
   for (const GpuWork& work : step.gpu) {
     GpuTimes& times = times_.emplace_back(target_.times_of(work.operations));
@@ -20,8 +24,29 @@ void GpuPricer::add(const Superstep& step) {
   }
   const auto slowest = std::ranges::max_element(times_, {}, &GpuTimes::seconds);
   slowest_ = *slowest;
-  sums_.add(step.gpu[slowest - times_.begin()].operations,
-            static_cast<double>(step.count) * step.rank_fraction(p_));
+  GpuSums& sums =
+      step.group.empty() ? sums_ : group_sums_.try_emplace(step.group, target_).first->second;
+  sums.add(step.gpu[slowest - times_.begin()].operations, static_cast<double>(step.count));
+}
+
+void GpuPricer::add_busiest_groups(GpuSums& sums) const {
+  std::map<int, double> seconds_by_rank;
+  for (const auto& [members, own] : group_sums_) {
+    for (const int rank : members) seconds_by_rank[rank] += own.seconds();
+  }
+  if (seconds_by_rank.empty()) return;
+  const int busiest = std::ranges::max_element(seconds_by_rank, {}, [](const auto& item) {
+                        return item.second;
+                      })->first;
+  for (const auto& [members, own] : group_sums_) {
+    if (std::ranges::count(members, busiest) > 0) sums.add(own);
+  }
+}
+
+void GpuPricer::conclude(Prediction& prediction) const {
+  GpuSums sums = sums_;
+  add_busiest_groups(sums);
+  sums.conclude(prediction);
 }
 
 void GpuPricer::extend(Price& price, const Superstep& step, bool is_timed) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "cost/clocks/clocks.hpp"
@@ -25,12 +26,17 @@ class GpuPricer {
   /// compared by measured time if `is_timed`, and otherwise by flops.
   void extend(Price& price, const Superstep& step, bool is_timed) const;
   /// As `GpuTarget::conclude`.
-  void conclude(Prediction& prediction) const { sums_.conclude(prediction); }
+  void conclude(Prediction& prediction) const;
 
  private:
+  /// Groups work side by side, so only those of the rank with the most GPU time count.
+  void add_busiest_groups(GpuSums& sums) const;
+
   int p_;
   GpuTarget target_;
   GpuSums sums_;
+  /// By their members: the groups' work since the last superstep of all ranks.
+  std::map<std::vector<int>, GpuSums> group_sums_;
   /// For each of `Superstep::gpu`.
   std::vector<GpuTimes> times_;
   GpuTimes slowest_;

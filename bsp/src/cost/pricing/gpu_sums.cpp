@@ -28,18 +28,27 @@ Estimate GpuEstimate::time() const {
 namespace detail {
 
 void GpuSums::add(std::span<const GpuOperation> operations, double weight) {
-  const auto seconds_of = [&](const Launch& launch) {
-    return KernelCost::of(launch, target_.gpu()).seconds;
-  };
   for (const GpuOperation& operation : operations) {
     const GpuCost cost = target_.cost_of(operation);
-    total_.add(cost, weight);
-    KernelRow& row = row_of(operation.kernel);
-    row.add(cost, weight);
-    if (cost.launches > 0 &&
-        (!row.longest || seconds_of(operation.launch) > seconds_of(*row.longest)))
-      row.longest = operation.launch;
+    add_to_row(operation.kernel, cost, weight,
+               cost.launches > 0 ? std::optional(operation.launch) : std::nullopt);
   }
+}
+
+void GpuSums::add(const GpuSums& other) {
+  for (const KernelRow& row : other.rows_) add_to_row(row.name, row, 1, row.longest);
+}
+
+void GpuSums::add_to_row(const std::string& kernel, const GpuCost& cost, double weight,
+                         const std::optional<Launch>& launch) {
+  const auto seconds_of = [&](const Launch& each) {
+    return KernelCost::of(each, target_.gpu()).seconds;
+  };
+  total_.add(cost, weight);
+  KernelRow& row = row_of(kernel);
+  row.add(cost, weight);
+  if (launch && (!row.longest || seconds_of(*launch) > seconds_of(*row.longest)))
+    row.longest = launch;
 }
 
 void GpuSums::add_ends(std::span<const GpuOperation> low, std::span<const GpuOperation> high,

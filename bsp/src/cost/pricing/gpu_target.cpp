@@ -54,7 +54,9 @@ std::optional<Estimate> cards_for(const Estimate& bytes, double card_bytes) {
 void warn_of_undeclared_work(const std::vector<KernelRow>& kernels,
                              std::vector<std::string>& warnings) {
   const auto found = std::ranges::find_if(kernels, [](const KernelRow& row) {
-    return row.launches > 0 && row.flops + row.bytes == 0 && !is_own_kernel(row.name);
+    // On a tiny grid a fitted kernel may have nothing left to do.
+    const bool is_empty = row.ends && row.longest && row.longest->items[0] == 0;
+    return row.launches > 0 && row.flops + row.bytes == 0 && !is_own_kernel(row.name) && !is_empty;
   });
   if (found == kernels.end()) return;
   warnings.push_back(
@@ -177,7 +179,7 @@ std::optional<CpuComparison> GpuTarget::compare_with_cpus(const Prediction& pred
   // The CPUs need no staging, and are taken to hide as much of the rest.
   const double staging_seconds = is_refined_ ? sums.staging_seconds : 0;
   const double cards_seconds = prediction.gpu_seconds + std::min(staging_seconds, exchange_seconds);
-  // A ledger's sums are means over its groups, of which the critical path may have more.
+  // Where groups wait for each other, the critical path has more than any one rank.
   const double cpus_seconds =
       sums.on_node_seconds *
       std::max(1.0, prediction.gpu_seconds / (sums.seconds() - staging_seconds));

@@ -24,6 +24,16 @@ std::optional<double> Prediction::error_of(const Cost& cost) const {
   return relative_error(cost.predicted_seconds, cost.measured_seconds);
 }
 
+Estimate Prediction::memory_of(int rank_count) const {
+  Estimate all = rank_memory();
+  const Estimate other = other_memory.value_or(all);
+  all += Estimate{std::min(other.value, all.value),
+                  {std::min(other.interval.low, all.interval.low),
+                   std::min(other.interval.high, all.interval.high)}} *
+         (rank_count - 1);
+  return all;
+}
+
 Prediction predict(const Ledger& ledger, const Machine& machine, const PredictOptions& options) {
   const bool has_gpu_work = std::ranges::any_of(
       ledger.supersteps, [](const Superstep& step) { return !step.gpu.empty(); });

@@ -40,8 +40,7 @@ RefinedPricer::RefinedPricer(const Ledger& records, const Machine& machine, cons
       has_set_size_(records.data_bytes > 0),
       machine_(machine),
       node_(node),
-      target_(machine, node, p_, options, {records.rank_bytes(), working_set_bytes(records)},
-              recording_of(records)),
+      target_(machine, node, p_, options, working_set_bytes(records), recording_of(records)),
       imbalance_(records),
       localities_(localities.by_row()) {}
 
@@ -88,7 +87,7 @@ Price RefinedPricer::price_compute(const Superstep& step, const Exchange& exchan
              node_,
              p_,
              {.ranks_per_node = target_.ranks_per_node(), .threads = target_.threads()},
-             {0, step.bytes},
+             step.bytes,
              {}});
 }
 
@@ -143,6 +142,7 @@ Prediction Predictor::finish(const Ledger& ledger, const Profile& profile) const
   prediction.has_groups = has_groups_;
   prediction.is_partial = ledger.is_partial;
   prediction.memory_bytes = ledger.rank_bytes();
+  if (ledger.other_bytes > 0) prediction.other_memory = Estimate::exactly(ledger.other_bytes);
   prediction.warnings = machine_.warnings;
 
   const Clocks& classic = prediction.w_is_timed ? timed_ : declared_;

@@ -42,7 +42,7 @@ Localities localities_for(const Machine& machine, const PredictOptions& options,
 }
 
 Target::Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
-               Footprint footprint, Recording recording)
+               double set_bytes, Recording recording)
     : machine_(machine),
       node_(node),
       p_(p),
@@ -51,8 +51,7 @@ Target::Target(const Machine& machine, const Node& node, int p, const PredictOpt
       threads_(options.threads > 0 ? options.threads
                                    : std::clamp(node.ranks / busy_ranks_, 1, recording.threads)),
       busy_cores_(cores_for(busy_ranks_, threads_)),
-      peak_bytes_(footprint.peak_bytes),
-      speed_(CoreSpeed::on(machine.r, node, busy_cores_, footprint.set_bytes / threads_)),
+      speed_(CoreSpeed::on(machine.r, node, busy_cores_, set_bytes / threads_)),
       recording_(std::move(recording)),
       recorder_speed_(recorder_speed(recording_, machine, node).value_or(speed_)),
       network_(machine, node) {}
@@ -108,10 +107,12 @@ void Target::conclude(Prediction& prediction, bool is_timed) const {
     warnings.push_back(fmt::format("the machine's figures are for {} to a node, not {} {}",
                                    node_.ranks, busy_cores_, threads_ > 1 ? "threads" : "ranks"));
   }
-  if (node_.memory_bytes > 0 && peak_bytes_ * busy_ranks_ > node_.memory_bytes) {
-    warnings.push_back(
-        fmt::format("with {} ranks a node would need {:.1f} GiB of memory, but has {:.1f}",
-                    prediction.p, peak_bytes_ * busy_ranks_ / 0x1p30, node_.memory_bytes / 0x1p30));
+  if (const Estimate memory = prediction.memory_of(busy_ranks_);
+      fit_of(memory, node_.memory_bytes) == MemoryFit::exceeds) {
+    warnings.push_back(fmt::format(
+        "with {} ranks a node would need {}{:.1f} GiB of memory, but has {:.1f}", prediction.p,
+        memory.known() ? "" : "at least ", memory.known().value_or(memory.interval.low) / 0x1p30,
+        node_.memory_bytes / 0x1p30));
   }
   warnings.insert(warnings.end(), network_.caveats().begin(), network_.caveats().end());
 

@@ -25,17 +25,12 @@ namespace bsp::detail {
 [[nodiscard]] Localities localities_for(const Machine& machine, const PredictOptions& options,
                                         bool has_gpu_work);
 
-/// The peak memory and the working set of one rank.
-struct Footprint {
-  double peak_bytes;
-  double set_bytes;
-};
-
 /// A job of p ranks placed on a machine: the speed of its cores, and its Network.
 class Target {
  public:
+  /// `set_bytes` is the working set of one rank.
   Target(const Machine& machine, const Node& node, int p, const PredictOptions& options,
-         Footprint footprint, Recording recording);
+         double set_bytes, Recording recording);
 
   [[nodiscard]] int ranks_per_node() const { return ranks_per_node_; }
   [[nodiscard]] int threads() const { return threads_; }
@@ -48,7 +43,7 @@ class Target {
   [[nodiscard]] double untimed_seconds(double flops, double bytes, const Exchange& exchange) const;
 
   /// Sets the model's name, the interval and the warnings. `is_timed` says whether any compute was
-  /// priced from measured times.
+  /// priced from measured times. `prediction` must have its memory.
   void conclude(Prediction& prediction, bool is_timed) const;
 
  private:
@@ -62,7 +57,6 @@ class Target {
   int busy_ranks_;
   int threads_;
   int busy_cores_;
-  double peak_bytes_;
   CoreSpeed speed_;
   Recording recording_;
   CoreSpeed recorder_speed_;

@@ -63,7 +63,9 @@ class ThreadRunner {
       log.clear();
       run_row(item_at<3>(thread, launch_.items), 1);
       if (const std::optional<Race> race = check_->add(thread, log))
-        throw std::runtime_error("BSP_CHECK: " + race_text(*race));
+        throw std::runtime_error(
+            "BSP_CHECK: " + race_text(*race) +
+            ". The check goes by whole elements, each taken from its View by []");
     }
   }
 
@@ -80,8 +82,8 @@ class ThreadRunner {
     static std::atomic_flag has_warned;
     if (const std::optional<Race> race = lockstep.commit(); race && !has_warned.test_and_set()) {
       warn(
-          fmt::format("kernel {} loses writes, as it would on a GPU: {}. BSP_CHECK=1 finds all "
-                      "races, and stops at the first",
+          fmt::format("kernel {} may lose writes, as it would on a GPU: {}. BSP_CHECK=1 watches "
+                      "every thread, and stops at the first race",
                       excerpt(launch_.kernel), race_text(*race)));
     }
     return thread;
@@ -105,8 +107,10 @@ class ThreadRunner {
     const std::string element = launch_.arrays[race.array].element_text(race.index);
     const auto [one, other] = std::minmax(race.writer, race.other);
     if (race.do_both_write) {
-      return fmt::format("threads {} and {} both write {}; use bsp::gpu::atomic_add or its like",
-                         thread_text(one), thread_text(other), element);
+      return fmt::format(
+          "threads {} and {} both write {}; use bsp::gpu::atomic_add or its like, and atomic_load "
+          "to read it",
+          thread_text(one), thread_text(other), element);
     }
     return fmt::format(
         "thread {} writes {}, which thread {} touches too; write to another array, "

@@ -53,9 +53,17 @@ bool FootprintSampler::clear_referenced_bits() {
   return is_cleared;
 }
 
-void FootprintSampler::take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds compute) {
+void FootprintSampler::take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds& compute) {
   const std::uint64_t bytes = std::max(touched_bytes(), baseline_bytes_) - baseline_bytes_;
-  stretch.next_sample = resampling_factor * stretch.total;
+  // Marking a page can take far longer than a pass over it in the cache. A stretch that took much
+  // longer still did other work than the last time.
+  constexpr int most_slowdown = 4;
+  constexpr Nanoseconds most_to_mark_a_page = 1000;
+  const auto pages = static_cast<Nanoseconds>(bytes / page_bytes());
+  if (stretch.latest > 0 &&
+      compute < (most_slowdown * stretch.latest) + (pages * most_to_mark_a_page))
+    compute = std::min(compute, stretch.latest);
+  stretch.next_sample = resampling_factor * (stretch.total + compute);
   if (stretch.sample == nullptr && header_.footprint_count < header_.footprints.size())
     stretch.sample = &header_.footprints[header_.footprint_count++];
   if (stretch.sample != nullptr) *stretch.sample = {key, bytes, compute};
@@ -64,14 +72,9 @@ void FootprintSampler::take_sample(std::uint32_t key, Stretch& stretch, Nanoseco
 bool FootprintSampler::note(std::uint32_t key, Nanoseconds& compute) {
   Stretch& stretch = stretches_[key];
   const bool was_sampled = std::exchange(is_sampling_, false);
-  if (was_sampled && stretch.latest > 0) {
-    // A stretch that took much longer did other work than the last time.
-    constexpr int most_slowdown = 4;
-    if (compute < most_slowdown * stretch.latest) compute = std::min(compute, stretch.latest);
-  }
+  if (was_sampled) take_sample(key, stretch, compute);
   stretch.total += compute;
   stretch.latest = compute;
-  if (was_sampled) take_sample(key, stretch, compute);
   if (previous_ != nullptr) previous_->successor = &stretch;
   previous_ = &stretch;
 

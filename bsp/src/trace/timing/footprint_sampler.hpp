@@ -35,7 +35,7 @@ class FootprintSampler {
   };
 
   [[nodiscard]] bool clear_referenced_bits();
-  void take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds compute);
+  void take_sample(std::uint32_t key, Stretch& stretch, Nanoseconds& compute);
 
   Header& header_;
   double budget_;

@@ -1,4 +1,4 @@
-#include "cost/fit/run_summary_json.hpp"
+#include "cost/model_file/run_summary_json.hpp"
 
 #include <algorithm>
 #include <array>

@@ -9,9 +9,9 @@
 #include <bsp/cost/model.hpp>
 
 #include "cost/fit/amounts.hpp"
-#include "cost/fit/run_summary_json.hpp"
 #include "cost/gpu_loads/gpu_json.hpp"
 #include "cost/ledger_writer/step_summary.hpp"
+#include "cost/model_file/run_summary_json.hpp"
 
 namespace bsp {
 namespace {
