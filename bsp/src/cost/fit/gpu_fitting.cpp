@@ -144,24 +144,22 @@ void fit_gpu_work(Model& model, std::size_t part, const LawFinder& finder) {
 }
 
 bool only_drives_a_gpu(const Model& model, std::size_t part) {
-  constexpr double seconds_of_a_superstep = 100e-6;
-  constexpr double seconds_of_an_operation = 20e-6;
+  constexpr double most_from_cold_caches_seconds = 50e-6;
   const ModelPart& own = model.parts[part];
   if (!model.has_gpu_work() || own.laws.contains("W") || own.laws.contains("bytes")) return false;
-  std::multimap<double, bool, std::greater<>> is_short_by_memory;
+  std::multimap<double, double, std::greater<>> seconds_by_memory;
   for (const RunSummary& run : model.runs) {
     const Variables amounts = amounts_of(run.parts[part].steps, "");
-    if (amounts.at("S") == 0 || !run.memory.contains("device_memory")) continue;
-    double most_seconds = amounts.at("S") * seconds_of_a_superstep;
-    for (std::size_t place = 0; place < own.gpu.size(); ++place)
-      most_seconds +=
-          seconds_of_an_operation * amounts_of(run.parts[part].gpu_loads, place).at("count");
-    is_short_by_memory.emplace(run.memory.at("device_memory"),
-                               amounts.at("compute") < most_seconds);
+    if (amounts.at("S") > 0 && run.memory.contains("device_memory"))
+      seconds_by_memory.emplace(run.memory.at("device_memory"),
+                                amounts.at("compute") / amounts.at("S"));
   }
+  if (seconds_by_memory.empty()) return false;
+  const auto all_seconds = seconds_by_memory | std::views::values;
+  const double most_seconds = std::ranges::min(all_seconds) + most_from_cold_caches_seconds;
   // Work on data would show most in the fullest runs. One of them may have been interrupted.
-  return std::ranges::count(is_short_by_memory | std::views::values | std::views::take(3), true) >=
-         2;
+  return std::ranges::count_if(all_seconds | std::views::take(3),
+                               [&](double seconds) { return seconds < most_seconds; }) >= 2;
 }
 
 }  // namespace bsp::detail

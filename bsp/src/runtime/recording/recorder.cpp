@@ -329,6 +329,7 @@ void Recorder::claim_records() {
 
 void Recorder::flush(Channel& channel, std::optional<std::string_view> error) {
   const UncountedMemory uncounted;
+  const InRuntime in_runtime;
   const Nanoseconds start = now();
   claim_records();
   records_->name_steps();
