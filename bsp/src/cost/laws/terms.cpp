@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t most_terms = 2000;
 /// Over the usual reach of a prediction a logarithm grows about as this power does.
 constexpr double power_of_a_logarithm = 0.15;
-constexpr double complexity_of_uneven_iterations = 2;
 
 struct Factor {
   std::string text;
@@ -174,6 +173,13 @@ double complexity_of_pair(const Factor& of_p, const Factor& of_size, double dime
          (has_too_many_axes ? 2 : 0) + (outgrows_the_work ? 2 : 0);
 }
 
+/// Two values are enough for a number of time steps only because it counts in proportion. At 2 and
+/// 4, for one, three kinds of logarithm would fit as well, and outvote that.
+double complexity_of_iterations(const FitVariable& variable, const Factor& factor) {
+  const bool is_plain = factor.text.empty() || factor.text == "*" + variable.name;
+  return variable.is_iteration_count && !is_plain ? 2 : 0;
+}
+
 }  // namespace
 
 std::string Term::text() const {
@@ -196,10 +202,7 @@ std::vector<Term> common_terms(std::span<const FitVariable> variables,
     for (const Factor& factor :
          is_p ? factors_of_p() : factors_of_size(name, has_p && !is_per_rank)) {
       Term alone = evaluated(factor, dimension, points);
-      // Two values are enough for a number of time steps only because it counts in proportion. At 2
-      // and 4, for one, three kinds of logarithm would fit as well, and outvote that.
-      if (is_iteration_count && !factor.text.empty() && factor.text != "*" + name)
-        alone.complexity += complexity_of_uneven_iterations;
+      alone.complexity += complexity_of_iterations(variables[variable], factor);
       if (is_per_rank) alone.weak_growth = std::max(0.0, alone.weak_growth - 1);
       for (auto [term, of_p] : products) {
         multiply(term, variable, alone);
