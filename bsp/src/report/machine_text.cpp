@@ -1,6 +1,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bsp/core/input_file.hpp>
 #include <bsp/report/gpu.hpp>

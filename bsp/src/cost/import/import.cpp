@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bsp/core/error.hpp>
 #include <bsp/core/input_file.hpp>
