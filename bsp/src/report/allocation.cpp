@@ -106,14 +106,12 @@ std::vector<std::string> choice_paragraphs(const Scaling& scaling) {
   const bool are_all_timed = std::ranges::all_of(scaling.rows, [](const ScalingRow& each) {
     return each.prediction.known_seconds().has_value();
   });
-  const auto fits = [](const ScalingRow& each) {
-    return each.memory_fit == MemoryFit::fits || each.prediction.model == "formula";
-  };
-  const std::string rule = fmt::format(
-      "the {} {} that uses its node-hours at least {} as well as the cheapest{}",
-      scaling.is_weak ? "largest" : "fastest", are_all_timed ? "here" : "of known time",
-      percent(Scaling::least_efficiency),
-      scaling.recommended && !std::ranges::all_of(scaling.rows, fits) ? " that surely fits" : "");
+  const bool do_all_fit = std::ranges::all_of(scaling.rows, &ScalingRow::surely_fits);
+  const std::string rule =
+      fmt::format("the {} {} that uses its node-hours at least {} as well as the cheapest{}",
+                  scaling.is_weak ? "largest" : "fastest", are_all_timed ? "here" : "of known time",
+                  percent(Scaling::least_efficiency),
+                  scaling.recommended && !do_all_fit ? " that surely fits" : "");
   std::string reason = scaling.recommended ? "It is " + rule + "."
                                            : "Memory aside, " + rule + " is " + job_of(row) + ".";
   if (const auto [least, most] = scaling.recommended_nodes; least < most)

@@ -44,9 +44,8 @@ std::string model_text(const Model& model) {
          wrapped(
              "W is in flops, H in words, memory in bytes, and compute in seconds on the machine "
              "that recorded it. At the right: the error at the largest runs when fitted to the "
-             "smaller, "
-             "and +N if N other laws fit as well but differ further out. man bsp-fit explains the "
-             "other names." +
+             "smaller, and +N if N other laws fit as well but differ further out. man bsp-fit "
+             "explains the other names." +
              std::string(model.has_gpu_work()
                              ? " A kernel's items, flops and bytes are sums over its count."
                              : ""));

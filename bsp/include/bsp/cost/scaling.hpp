@@ -23,12 +23,17 @@ struct ScalingRow {
   double efficiency = 0;
   /// `nodes` times the predicted time in hours.
   double node_hours = 0;
-  /// In bytes, with every rank as full as the fullest. 0 if nothing is known of it.
+  /// In bytes, as `Prediction::memory_of` gives it. 0 if nothing is known of it.
   Estimate node_memory{};
   /// In the nodes' memory, and with GPU work also in the cards'.
   MemoryFit memory_fit = MemoryFit::unknown;
   /// In the nodes' memory alone.
   MemoryFit node_fit = MemoryFit::unknown;
+
+  /// Whether memory allows this count to be recommended. A typed formula says nothing of memory.
+  [[nodiscard]] bool surely_fits() const {
+    return memory_fit == MemoryFit::fits || prediction.model == "formula";
+  }
 };
 
 /// What wastes most of the node-hours that are added between two rank counts.

@@ -91,8 +91,7 @@ struct DeviceOptions {
 /// - It goes by whole elements, so two threads that write different members of one struct count
 ///   too. A reference that a thread takes and does not use counts as a read.
 /// - It does not see a thread's writes if together they leave a value as it was, an access through
-/// `View::data`, or what
-///   `submit` runs. It knows no atomics but those of gpu/atomics.hpp.
+///   `View::data`, or what `submit` runs. It knows no atomics but those of gpu/atomics.hpp.
 class Device {
  public:
   /// Opens the device. Throws Error if no GPU can be used where one must be; Backend says when that

@@ -25,7 +25,7 @@ bool may_fit(const ScalingRow& row) {
   return row.memory_fit != MemoryFit::exceeds;
 }
 bool surely_fits(const ScalingRow& row) {
-  return row.memory_fit == MemoryFit::fits || row.prediction.model == "formula";
+  return row.surely_fits();
 }
 
 /// The time with compute at the high end of the interval and the rest at the low one, for a `tilt`
